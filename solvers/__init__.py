@@ -1,0 +1,1 @@
+"""What is true: formulas, answers, their syntaxes, checking and classical solving. No torch."""

@@ -1,0 +1,61 @@
+"""The built-in checker and solver. Both are exact, and need neither Spot nor PySAT.
+
+They raise `Undecided` when their budget runs out; they never guess.
+"""
+
+from solvers.answers import Answer, Assignment, Cube, Trace, Verdict, completed
+from solvers.budget import Budget
+from solvers.circuit import AND, INPUT, Circuit
+from solvers.evaluation import evaluate
+from solvers.formula import Formula, Logic, conjunction
+from solvers.tableau import find_cube, find_lasso
+
+
+def check(formula: Formula, answer: Answer, budget: Budget) -> Verdict:
+    """Whether `answer` allows something, and everything that it allows satisfies `formula`."""
+    trace = answer if isinstance(answer, Trace) else Trace((), (conjunction(answer.literals),))
+    circuit = Circuit()
+    root = circuit.add(formula)
+    steps = [circuit.add(step) for step in trace.steps]
+    if any(find_cube(circuit, step, budget) is None for step in set(steps)):
+        return Verdict(False)
+
+    loop_start = len(trace.prefix)
+    if evaluate(circuit, root, _stated_literals(circuit, steps), loop_start, budget):
+        return Verdict(True)
+    violation = find_lasso(circuit, root ^ 1, budget, steps, loop_start)
+    if violation is None:
+        return Verdict(True)
+    cubes = [completed(cube, formula.names) for cube in violation[0]]
+    if isinstance(answer, Assignment):
+        return Verdict(False, Assignment.of(cubes[0]))
+    return Verdict(False, Trace.of_cubes(cubes, violation[1]))
+
+
+def solve(formula: Formula, logic: Logic, budget: Budget) -> Answer | None:
+    """Some correct answer, or None if the formula is unsatisfiable."""
+    circuit = Circuit()
+    root = circuit.add(formula)
+    if logic == Logic.PROP:
+        cube = find_cube(circuit, root, budget)
+        return None if cube is None else Assignment.of(cube)
+    lasso = find_lasso(circuit, root, budget)
+    return None if lasso is None else Trace.of_cubes(*lasso)
+
+
+def _stated_literals(circuit: Circuit, steps: list[int]) -> list[Cube]:
+    """For each step, the literals among its conjuncts."""
+    names = {signal: str(name) for name, signal in circuit.inputs.items()}
+    cubes: list[Cube] = []
+    for step in steps:
+        cube: dict[str, bool] = {}
+        conjuncts = [step]
+        while conjuncts:
+            signal = conjuncts.pop()
+            kind, left, right = circuit.gates[signal >> 1]
+            if kind == INPUT:
+                cube[names[signal & ~1]] = not signal & 1
+            elif kind == AND and not signal & 1:
+                conjuncts += (left, right)
+        cubes.append(cube)
+    return cubes

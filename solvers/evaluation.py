@@ -1,0 +1,52 @@
+"""Three-valued evaluation on a lasso: the quick way to settle most checks without a search."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from solvers.budget import Budget
+from solvers.circuit import AND, INPUT, NEXT, Circuit
+
+
+def evaluate(
+    circuit: Circuit,
+    root: int,
+    cubes: Sequence[Mapping[Any, bool]],
+    loop_start: int,
+    budget: Budget,
+) -> bool | None:
+    """True if `root` holds however the cubes are filled in, False if it never does.
+
+    None settles nothing: `(a & b) | (a & !b)` is None under `a`, though it must hold.
+    """
+    last = len(cubes) - 1
+    everywhere = (2 << last) - 1
+
+    def shifted(steps: int) -> int:
+        return steps >> 1 | (steps >> loop_start & 1) << last
+
+    def until(left: int, right: int) -> int:
+        reached = right
+        while (wider := right | left & shifted(reached)) != reached:
+            reached = wider
+            budget.spend(0)
+        return reached
+
+    given: dict[int, int] = {}
+    for step, cube in enumerate(cubes):
+        for label, value in cube.items():
+            if (signal := circuit.inputs.get(label)) is not None:
+                signal ^= not value
+                given[signal] = given.get(signal, 0) | 1 << step
+
+    sure = [everywhere, 0]  # per signal: the steps at which it surely holds, one bit each
+    for kind, left, right in circuit.gates[1 : (root >> 1) + 1]:
+        if kind == AND:
+            sure += (sure[left] & sure[right], sure[left ^ 1] | sure[right ^ 1])
+        elif kind == INPUT:
+            sure += (given.get(len(sure), 0), given.get(len(sure) + 1, 0))
+        elif kind == NEXT:
+            sure += (shifted(sure[left]), shifted(sure[left ^ 1]))
+        else:
+            possible = until(everywhere ^ sure[left ^ 1], everywhere ^ sure[right ^ 1])
+            sure += (until(sure[left], sure[right]), everywhere ^ possible)
+    return True if sure[root] & 1 else False if sure[root ^ 1] & 1 else None

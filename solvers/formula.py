@@ -1,0 +1,95 @@
+"""Immutable formulas of future-time LTL and propositional logic.
+
+A formula is a flat tuple of nodes in prefix order, not a tree of objects. Comparing, hashing,
+pickling and walking it therefore never recurse, however deep it nests.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum
+from typing import TypeVar
+
+MAX_SIZE = 200_000
+
+T = TypeVar("T")
+
+
+class Logic(StrEnum):
+    LTL = "ltl"
+    PROP = "prop"
+
+
+class Op(IntEnum):
+    FALSE = 0
+    TRUE = 1
+    NOT = 2
+    NEXT = 3
+    EVENTUALLY = 4
+    ALWAYS = 5
+    AND = 6
+    OR = 7
+    IMPLIES = 8
+    EQUIV = 9
+    XOR = 10
+    UNTIL = 11
+    RELEASE = 12
+    WEAK_UNTIL = 13
+    STRONG_RELEASE = 14
+
+
+SPELLING = dict(
+    zip(Op, ["0", "1", "!", "X", "F", "G", "&", "|", "->", "<->", "xor", "U", "R", "W", "M"], strict=True)
+)
+OPERATORS = {text: op for op, text in SPELLING.items()}
+ARITY = {op: 0 if op <= Op.TRUE else 1 if op <= Op.ALWAYS else 2 for op in Op}
+TEMPORAL = frozenset(OPERATORS[letter] for letter in "XFGURWM")
+
+Node = Op | str  # a string is the name of a proposition
+
+
+@dataclass(frozen=True, slots=True)
+class Formula:
+    """A formula, kept exactly as it was written: nothing is simplified or reordered."""
+
+    nodes: tuple[Node, ...]
+
+    @property
+    def size(self) -> int:
+        return len(self.nodes)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The distinct propositions, in order of first appearance."""
+        return tuple(dict.fromkeys(node for node in self.nodes if isinstance(node, str)))
+
+    @property
+    def is_temporal(self) -> bool:
+        return not TEMPORAL.isdisjoint(self.nodes)
+
+    def renamed(self, renaming: Mapping[str, str]) -> "Formula":
+        """Names that `renaming` does not mention stay as they are."""
+        return Formula(tuple(renaming.get(n, n) if isinstance(n, str) else n for n in self.nodes))
+
+    def fold(self, proposition: Callable[[str], T], operator: Callable[..., T]) -> T:
+        """Compute bottom-up: `proposition(name)` at names, `operator(op, *operands)` elsewhere."""
+        stack: list[T] = []
+        for node in reversed(self.nodes):
+            if isinstance(node, str):
+                stack.append(proposition(node))
+            elif (arity := ARITY[node]) == 2:
+                stack.append(operator(node, stack.pop(), stack.pop()))
+            elif arity == 1:
+                stack.append(operator(node, stack.pop()))
+            else:
+                stack.append(operator(node))
+        return stack[0]
+
+
+def conjunction(literals: Iterable[tuple[str, bool]]) -> Formula:
+    """The conjunction of (name, value) literals; `1` when there are none."""
+    nodes: list[Node] = []
+    count = 0
+    for name, value in literals:
+        nodes += (name,) if value else (Op.NOT, name)
+        count += 1
+    return Formula((Op.AND,) * (count - 1) + tuple(nodes) if count else (Op.TRUE,))

@@ -1,0 +1,109 @@
+"""One door to checking and classical solving, which picks the tool and holds the time limit."""
+
+import logging
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import StrEnum
+from importlib.util import find_spec
+from typing import Self, TypeVar
+
+from solvers import builtin
+from solvers.answers import Answer, Trace, Verdict
+from solvers.budget import Budget, Undecided
+from solvers.errors import ToolError
+from solvers.formula import Formula, Logic
+from solvers.shortest import shortest_answer
+from solvers.worker import Worker
+
+T = TypeVar("T")
+
+DEFAULT_TIMEOUT = 10.0
+# What `auto` lets the built-in search try before it pays for starting another process.
+QUICK_STEPS = 100_000
+
+_TOOLS = {Logic.LTL: "spot", Logic.PROP: "pysat"}
+_INSTALL = {
+    "spot": "Spot is not installed (conda install -c conda-forge spot)",
+    "pysat": "PySAT is not installed (pip install python-sat)",
+}
+_log = logging.getLogger("ltlkit")
+
+
+class Checker(StrEnum):
+    AUTO = "auto"  # the built-in search first, then Spot or PySAT if it is slow
+    SPOT = "spot"  # only Spot, or PySAT for propositional logic
+    BUILTIN = "builtin"
+
+
+@dataclass(frozen=True)
+class Solution:
+    answer: Answer | None  # None: unsatisfiable
+    solver: str
+
+
+class Reasoner:
+    """Checks and solves exactly, or raises `Undecided`. Use it in a `with` block."""
+
+    def __init__(self, checker: Checker = Checker.AUTO, timeout: float = DEFAULT_TIMEOUT) -> None:
+        self.checker = checker
+        self.timeout = timeout
+        self._worker = Worker()
+        self._broken: set[str] = set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._worker.close()
+
+    def check(self, formula: Formula, answer: Answer) -> Verdict:
+        logic = Logic.LTL if isinstance(answer, Trace) else Logic.PROP
+        verdict, _ = self._run(
+            logic, lambda budget: builtin.check(formula, answer, budget), "check", formula, answer
+        )
+        return verdict
+
+    def solve(self, formula: Formula, logic: Logic) -> Solution:
+        def search(budget: Budget) -> Answer | None:
+            if budget.steps_left < math.inf:
+                return shortest_answer(formula, logic, budget)
+            # With only the clock as a limit, shortening an answer could use up all of it.
+            with suppress(Undecided):
+                return shortest_answer(formula, logic, Budget(QUICK_STEPS, budget.seconds_left))
+            return builtin.solve(formula, logic, budget)
+
+        return Solution(*self._run(logic, search, "solve", formula))
+
+    def _run(
+        self, logic: Logic, search: Callable[[Budget], T], function: str, *arguments: object
+    ) -> tuple[T, str]:
+        """The result of `search` or of the outside tool's `function`, and who gave it."""
+        budget = Budget(seconds=self.timeout)
+        tool = _TOOLS[logic]
+        if self.checker == Checker.AUTO:
+            with suppress(Undecided):
+                return search(Budget(QUICK_STEPS, self.timeout)), "builtin"
+        if self.checker == Checker.SPOT:
+            require_tool(logic)
+        if self.checker != Checker.BUILTIN and tool not in self._broken and find_spec(tool):
+            module = f"solvers.{tool}_backend"
+            try:
+                result = self._worker.call(module, function, *arguments, seconds=budget.seconds_left)
+                return result, tool
+            except ToolError as error:
+                if self.checker == Checker.SPOT:
+                    raise
+                self._broken.add(tool)
+                _log.warning("%s; going on with the built-in solver", error)
+            except Undecided:
+                if self.checker == Checker.SPOT:
+                    raise
+        return search(budget), "builtin"
+
+
+def require_tool(logic: Logic) -> None:
+    """Raise unless the ground-truth tool of `logic` is installed."""
+    if find_spec(_TOOLS[logic]) is None:
+        raise ToolError(_INSTALL[_TOOLS[logic]])

@@ -1,0 +1,91 @@
+"""A helper process that runs Spot and PySAT calls under a time limit.
+
+Neither library can be relied on to stop when asked, either can crash the process, and Spot fails to
+load after torch. So they run in a fresh interpreter that never imports torch. The limit is an alarm
+signal with its default action: the kernel ends the helper, even if its parent is already gone.
+"""
+
+import importlib
+import os
+import pickle
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from solvers.budget import Undecided
+from solvers.errors import ToolError
+
+_LONGEST_ALARM = 1e8  # seconds; `setitimer` rejects infinity
+_START = "import sys; sys.path.insert(0, sys.argv[1]); import solvers.worker as w; w.serve()"
+
+
+class Worker:
+    """Starts its process at the first call, and again after a call has ended it."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def call(self, module: str, function: str, *arguments: object, seconds: float) -> Any:
+        """Return `module.function(*arguments)`, or raise `Undecided` on a time-out or a crash."""
+        if seconds <= 0:
+            raise Undecided("the time limit ran out")
+        process = self._process = self._process or subprocess.Popen(
+            # -P: a folder named `solvers` or `spot` in the working directory must not be imported.
+            [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[1])],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,  # Ctrl-C is for the parent, which then ends the helper
+        )
+        assert process.stdin and process.stdout
+        try:
+            pickle.dump((module, function, arguments, min(seconds, _LONGEST_ALARM)), process.stdin)
+            process.stdin.flush()
+            result = pickle.load(process.stdout)
+        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+            status = process.wait()
+            self.close()
+            if status == -signal.SIGALRM:
+                raise Undecided("the time limit ran out") from None
+            raise Undecided(f"the solver's process died with status {status}") from None
+        except BaseException:
+            self.close()
+            raise
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    def close(self) -> None:
+        process, self._process = self._process, None
+        if process is not None:
+            with suppress(BrokenPipeError), process:
+                process.kill()
+
+
+def serve() -> None:
+    """The helper's side: answer requests until the parent closes the pipe."""
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints must not land among the replies
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    with suppress(EOFError):
+        while True:
+            pickle.dump(_run(*pickle.load(sys.stdin.buffer)), replies)
+            replies.flush()
+
+
+def _run(module: str, function: str, arguments: tuple[object, ...], seconds: float) -> object:
+    try:
+        target = getattr(importlib.import_module(module), function)
+    except Exception as error:
+        return ToolError(f"{module} could not load its library: {error}")
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        return target(*arguments)
+    except (RuntimeError, MemoryError) as error:  # such as Spot's limit of 32 acceptance sets
+        reason = str(error).partition("\n")[0] or "out of memory"
+        return Undecided(f"the solver gave up: {reason}")
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
