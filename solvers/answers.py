@@ -86,6 +86,7 @@ def completed(cube: Cube, names: Iterable[str]) -> dict[str, bool]:
 
 def _without_order(step: Formula) -> Hashable:
     """A value that ignores the order, grouping and repetition of operands of `&` and `|`."""
+
     # Subformulas are kept as text, because hashing nested tuples would recurse.
     def text(part: tuple[Op | None, set[str]]) -> str:
         op, members = part

@@ -38,7 +38,11 @@ class Op(IntEnum):
 
 
 SPELLING = dict(
-    zip(Op, ["0", "1", "!", "X", "F", "G", "&", "|", "->", "<->", "xor", "U", "R", "W", "M"], strict=True)
+    zip(
+        Op,
+        ["0", "1", "!", "X", "F", "G", "&", "|", "->", "<->", "xor", "U", "R", "W", "M"],
+        strict=True,
+    )
 )
 OPERATORS = {text: op for op, text in SPELLING.items()}
 ARITY = {op: 0 if op <= Op.TRUE else 1 if op <= Op.ALWAYS else 2 for op in Op}

@@ -17,8 +17,10 @@ _LETTERS = frozenset("abcdefghijklmnopqrstuvwxyz")
 
 
 def tokenize(text: str) -> list[str]:
-    """Split any Polish text into tokens. `join` undoes it."""
-    tokens = _TOKEN.findall(text)
+    """Split any Polish text into tokens, up to a comment. `join` undoes it."""
+    tokens: list[str] = _TOKEN.findall(text)
+    if "#" in tokens:
+        del tokens[tokens.index("#") :]
     return ["x" if token == '"x"' else token for token in tokens] if '"x"' in text else tokens
 
 
@@ -26,6 +28,11 @@ def join(tokens: Iterable[str]) -> str:
     """Write tokens without spaces, quoting an `x` that would spell `xor` with the next two."""
     # The markers keep the operator `xor`, and those letters inside a quoted name, from matching.
     return ("\0" + "\0".join(tokens)).replace("\0x\0o\0r", '"x"or').replace("\0", "")
+
+
+def spell_out_xor(tokens: Iterable[str]) -> list[str]:
+    """The tokens with each `xor` taken as the names `x`, `o` and `r`."""
+    return [part for token in tokens for part in (token if token == "xor" else [token])]
 
 
 def is_name(token: str) -> bool:
@@ -86,8 +93,12 @@ def parse_answer(text: str, logic: Logic) -> Answer:
     return parse_trace(text) if logic == Logic.LTL else parse_assignment(text)
 
 
+def formula_tokens(formula: Formula) -> list[str]:
+    return [token_of(node) if isinstance(node, str) else SPELLING[node] for node in formula.nodes]
+
+
 def format_formula(formula: Formula) -> str:
-    return join(token_of(n) if isinstance(n, str) else SPELLING[n] for n in formula.nodes)
+    return join(formula_tokens(formula))
 
 
 def format_answer(answer: Answer) -> str:
@@ -118,9 +129,8 @@ def _formula(tokens: Sequence[str]) -> Formula:
     except InputError as as_operator:
         if "xor" not in tokens:
             raise
-        letters = [part for token in tokens for part in (token if token == "xor" else [token])]
         try:
-            return Formula(_nodes(letters))
+            return Formula(_nodes(spell_out_xor(tokens)))
         except InputError:
             raise as_operator from None
 

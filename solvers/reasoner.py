@@ -90,7 +90,9 @@ class Reasoner:
         if self.checker != Checker.BUILTIN and tool not in self._broken and find_spec(tool):
             module = f"solvers.{tool}_backend"
             try:
-                result = self._worker.call(module, function, *arguments, seconds=budget.seconds_left)
+                result = self._worker.call(
+                    module, function, *arguments, seconds=budget.seconds_left
+                )
                 return result, tool
             except ToolError as error:
                 if self.checker == Checker.SPOT:

@@ -1,0 +1,1 @@
+"""What to learn from: drawing problems, labelling them, and dataset files. No torch."""

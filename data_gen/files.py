@@ -1,0 +1,67 @@
+"""Reading a user's text files, and writing ours so that a crash never leaves half of one."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from solvers.errors import InputError
+
+STDIN = Path("-")
+
+
+def describe(path: Path) -> str:
+    """How messages name a file."""
+    return "standard input" if path == STDIN else str(path)
+
+
+def read_lines(path: Path) -> list[str]:
+    """The lines of a UTF-8 file. A stray byte becomes U+FFFD, and spoils its own line only."""
+    try:
+        data = sys.stdin.buffer.read() if path == STDIN else path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror}", path) from None
+    if b"\0" in data:
+        raise InputError("this is UTF-16 or not text at all; save it as UTF-8", describe(path))
+    lines = [line.decode(errors="replace") for line in data.splitlines()]
+    return [line.removeprefix("\ufeff") for line in lines]
+
+
+def content_lines(lines: list[str]) -> Iterator[tuple[int, str]]:
+    """The lines that are neither blank nor a comment, numbered from one."""
+    for number, line in enumerate(lines, start=1):
+        if line.strip() and not line.lstrip().startswith("#"):
+            yield number, line
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Open a temporary file that takes the place of `path` once the block has succeeded."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with temporary.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_file(path: Path, content: str | bytes) -> None:
+    with replacing(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+def require_writable(path: Path, overwrite: bool) -> None:
+    """Refuse a result file now, rather than after the work that was to fill it."""
+    if path.exists() and not path.is_file():
+        raise InputError("is not a regular file, so results cannot be written to it", path)
+    if path.exists() and not overwrite:
+        raise InputError("already exists; pass --overwrite to replace it", path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not os.access(path.parent, os.W_OK):
+        raise InputError("cannot write to this folder", path.parent)

@@ -1,0 +1,131 @@
+"""Settings declared once, as dataclass fields, and then read from flags, YAML or a stored run."""
+
+import dataclasses
+import difflib
+import math
+import typing
+from collections.abc import Mapping
+from contextlib import suppress
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+
+from data_gen.files import read_lines
+from solvers.errors import InputError
+
+T = TypeVar("T")
+
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class SettingError(InputError):
+    """A bad value for the setting `key`. A caller that read it from a file adds the line."""
+
+    def __init__(self, key: str, cause: str) -> None:
+        super().__init__(f"{key} {cause}")
+        self.key = key
+
+
+def option(default: T, help: str, minimum: float | None = None, flag: str | None = None) -> T:
+    """A dataclass field that carries its help text, its least value, and any special flag name."""
+    metadata = {"help": help, "minimum": minimum, "flag": flag}
+    return dataclasses.field(default=default, metadata=metadata)
+
+
+def value_type(field: "dataclasses.Field[Any]") -> Any:
+    """The field's type, without any `| None`."""
+    return next(iter(typing.get_args(field.type)), field.type)
+
+
+def coerce_fields(settings: Any) -> None:
+    """For `__post_init__`: give each value its declared type, and hold it to its minimum."""
+    for field in dataclasses.fields(settings):
+        value = getattr(settings, field.name)
+        if value is None and type(None) in typing.get_args(field.type):
+            continue
+        value = _coerce(field.name, value, value_type(field))
+        minimum = field.metadata["minimum"]
+        if minimum is not None and value < minimum:
+            raise SettingError(field.name, f"must be at least {minimum:g}, not {value}")
+        object.__setattr__(settings, field.name, value)
+
+
+def as_plain(settings: Any) -> dict[str, Any]:
+    """The settings as values that YAML can hold."""
+    values = dataclasses.asdict(settings)
+    return {key: str(v) if isinstance(v, str | Path) else v for key, v in values.items()}
+
+
+def read_yaml(path: Path) -> tuple[dict[str, Any], dict[str, int]]:
+    """A YAML file's top-level values, and the line of each key. `Batch-Size` is `batch_size`."""
+    text = "\n".join(read_lines(path))
+    try:
+        root = yaml.compose(text, Loader=yaml.SafeLoader)
+        values = yaml.safe_load(text)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else None
+        raise InputError(f"not valid YAML: {error.problem}", path, line) from None
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise InputError(f"not valid YAML: {error}", path) from None
+    if root is None:
+        raise InputError("the file is empty", path)
+    if not isinstance(values, dict):
+        raise InputError("expected lines of 'key: value'", path, root.start_mark.line + 1)
+    lines: dict[str, int] = {}
+    for node, _ in root.value:
+        key, line = _normal_key(node.value), node.start_mark.line + 1
+        if key in lines:
+            raise InputError(f"'{key}' is already set on line {lines[key]}", path, line)
+        lines[key] = line
+    return {_normal_key(key): value for key, value in values.items()}, lines
+
+
+def build(kind: type[T], values: Mapping[str, Any], path: Path, lines: Mapping[str, int]) -> T:
+    """Settings from `values`. A mistake in a key that is in `lines` is placed in the file."""
+    known = [field.name for field in dataclasses.fields(kind)]  # type: ignore[arg-type]
+    for key in values:
+        if key not in known:
+            close = difflib.get_close_matches(key, known, n=1)
+            hint = f"did you mean '{close[0]}'?" if close else f"the keys are {', '.join(known)}"
+            raise InputError(f"unknown key '{key}'; {hint}", path, lines.get(key))
+    try:
+        return kind(**values)
+    except SettingError as error:
+        if error.key in lines:
+            raise error.at(path, lines[error.key]) from None
+        raise
+
+
+def require_version(values: Mapping[str, Any], supported: int, path: object) -> None:
+    version = values.get("format_version")
+    if not isinstance(version, int):
+        raise InputError("format_version is missing or not a whole number", path)
+    if version > supported:
+        cause = f"format version {version} is newer than this ltlkit reads ({supported}); upgrade"
+        raise InputError(cause, path)
+
+
+def _normal_key(key: object) -> str:
+    return str(key).lower().replace("-", "_")
+
+
+def _coerce(key: str, value: object, kind: Any) -> Any:
+    text = str(value).strip()
+    is_scalar = isinstance(value, str | int | float | Path)
+    with suppress(ValueError, KeyError, OverflowError):
+        if kind is bool:
+            return _BOOLEANS[text.lower()]
+        if kind is int and float(text).is_integer():  # YAML reads 1e5 as text
+            return value if isinstance(value, int) else int(float(text))
+        if kind is float and math.isfinite(float(text)):
+            return float(text)
+        if issubclass(kind, StrEnum):
+            return kind(text.lower().replace("_", "-"))
+        if kind in (str, Path) and is_scalar:
+            return kind(text)
+    wanted = {bool: "true or false", int: "a whole number", float: "a number"}.get(kind, "text")
+    if issubclass(kind, StrEnum):
+        wanted = "one of " + ", ".join(kind)
+    raise SettingError(key, f"must be {wanted}, not {'empty' if value is None else repr(value)}")

@@ -1,0 +1,98 @@
+"""Samples as tensors, in batches of like length."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from data_gen.dataset import Sample
+from ltlkit.positions import tree_paths
+from ltlkit.vocabulary import END, PAD, START, Vocabulary
+
+# Batches are cut from pools of this many batches. Sorting a whole epoch would save a little more
+# padding, but give batches in which every answer has the same length.
+_POOL = 64
+
+
+class Batch(NamedTuple):
+    source: Tensor
+    paths: Tensor
+    target: Tensor
+    padded: bool
+
+
+class _Ragged:
+    """Rows of ids, stored end to end."""
+
+    def __init__(self, rows: Sequence[Sequence[int]]) -> None:
+        self.ids = np.fromiter(chain.from_iterable(rows), np.int16)
+        self.lengths = np.fromiter(map(len, rows), np.int64)
+        self.starts = self.lengths.cumsum() - self.lengths
+
+    def padded(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+        columns = np.arange(self.lengths[rows].max())
+        ids = self.ids.take(self.starts[rows, None] + columns, mode="clip")
+        return np.where(columns < self.lengths[rows, None], ids, PAD).astype(np.int64)
+
+
+def source_tensors(
+    rows: Sequence[Sequence[int]], vocabulary: Vocabulary, device: torch.device
+) -> tuple[Tensor, Tensor]:
+    """Padded ids and tree paths."""
+    return _with_paths(_Ragged(rows).padded(np.arange(len(rows))), vocabulary, device)
+
+
+class Batches:
+    """An endless series of batches. Each depends only on the seed and its step, so a resumed run
+    sees what an unbroken one would."""
+
+    def __init__(
+        self, samples: Sequence[Sample], vocabulary: Vocabulary, batch_size: int, seed: int
+    ) -> None:
+        self._sources = _Ragged([vocabulary.encode(sample.problem) for sample in samples])
+        self._targets = _Ragged([[START, *vocabulary.encode(s.answer), END] for s in samples])
+        self._vocabulary = vocabulary
+        self._batch_size = batch_size
+        self._seed = seed % (1 << 63)
+        self._per_epoch = -(-len(samples) // batch_size)
+        self._epoch: tuple[int, list[NDArray[np.int64]]] = (-1, [])
+
+    def get(self, step: int, device: torch.device, rename_among: int = 0) -> Batch:
+        """The batch of `step`; with `rename_among`, each sample's symbols are permuted."""
+        epoch, index = divmod(step, self._per_epoch)
+        if epoch != self._epoch[0]:
+            self._epoch = (epoch, self._cut_epoch(epoch))
+        rows = self._epoch[1][index]
+        source, target = self._sources.padded(rows), self._targets.padded(rows)
+        if rename_among:
+            ordinary = self._vocabulary.ordinary
+            renamed = np.tile(np.arange(ordinary + rename_among), (len(rows), 1))
+            rng = np.random.default_rng([self._seed, 1, step])
+            renamed[:, ordinary:] = rng.permuted(renamed[:, ordinary:], axis=1)
+            source, target = (np.take_along_axis(renamed, ids, axis=1) for ids in (source, target))
+        return Batch(
+            *_with_paths(source, self._vocabulary, device),
+            torch.from_numpy(target).to(device),
+            padded=bool((source == PAD).any()),
+        )
+
+    def _cut_epoch(self, epoch: int) -> list[NDArray[np.int64]]:
+        rng = np.random.default_rng([self._seed, 0, epoch])
+        size = self._batch_size
+        order = rng.permutation(len(self._sources.lengths))
+        pools = np.arange(len(order)) // (_POOL * size)
+        order = order[np.lexsort((self._sources.lengths[order], pools))]
+        return [
+            order[index * size : (index + 1) * size] for index in rng.permutation(self._per_epoch)
+        ]
+
+
+def _with_paths(
+    source: NDArray[np.int64], vocabulary: Vocabulary, device: torch.device
+) -> tuple[Tensor, Tensor]:
+    paths = tree_paths(np.array(vocabulary.arities)[source])
+    return torch.from_numpy(source).to(device), torch.from_numpy(paths).to(device)

@@ -1,0 +1,53 @@
+"""The command line. Each command parses, calls the library and prints."""
+
+import logging
+import os
+import sys
+from importlib import metadata
+from typing import Annotated
+
+import typer
+
+from ltlkit.cli.generate import generate
+from ltlkit.cli.solve import solve
+from ltlkit.cli.terminal import ExitCode, say
+from ltlkit.cli.train import train
+from ltlkit.cli.verify import verify
+from solvers.errors import LtlkitError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (generate, train, solve, verify):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"ltlkit {metadata.version('ltlkit')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _ltlkit(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    """Solve LTL and propositional formulas with transformers, and check every answer."""
+
+
+def main() -> None:
+    logging.basicConfig(format="warning: %(message)s")
+    try:
+        app(prog_name="ltlkit")
+    except LtlkitError as error:
+        say(f"error: {error}")
+        sys.exit(ExitCode.BAD_INPUT)
+    except OSError as error:
+        place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        say(f"error: {place}{error.strerror or error}")
+        sys.exit(ExitCode.BAD_INPUT)

@@ -1,0 +1,140 @@
+"""`ltlkit solve`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from data_gen.files import describe, read_lines, require_writable, write_file
+from data_gen.formula_files import FormulaFile, Syntax, read_formulas
+from ltlkit.cli.flags import CheckerFlag, Overwrite, Timeout
+from ltlkit.cli.terminal import answer_text, counted, exit_code, print_table, progress_bar, say
+from ltlkit.predictions import Record, Status, encode_answer
+from ltlkit.solving import Engine, Solver
+from solvers.errors import InputError
+from solvers.formula import Logic
+from solvers.reasoner import DEFAULT_TIMEOUT, Checker, Reasoner
+
+if TYPE_CHECKING:
+    from ltlkit.trained_model import TrainedModel
+
+MAX_BEAM = 1000
+
+
+def solve(
+    file: Annotated[
+        Path | None,
+        typer.Argument(metavar="FILE|-", help="Formulas, one a line, or a DeepLTL data file."),
+    ] = None,
+    formula: Annotated[
+        list[str] | None, typer.Option("--formula", "-f", help="A formula, in place of FILE.")
+    ] = None,
+    logic: Annotated[
+        Logic | None, typer.Option(case_sensitive=False, help="Default: worked out.")
+    ] = None,
+    syntax: Annotated[
+        Syntax | None, typer.Option(case_sensitive=False, help="Default: worked out.")
+    ] = None,
+    model: Annotated[Path | None, typer.Option(metavar="RUN", help="A trained run.")] = None,
+    engine: Annotated[
+        Engine,
+        typer.Option(
+            case_sensitive=False,
+            help="model: its top beam alone. auto: its first correct beam, else classical.",
+        ),
+    ] = Engine.AUTO,
+    beam: Annotated[
+        int | None, typer.Option(min=1, max=MAX_BEAM, help="Beam width. Default: 3.")
+    ] = None,
+    renamings: Annotated[
+        int, typer.Option(min=0, help="Also solve this many renamings; implies --engine model.")
+    ] = 0,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    checker: CheckerFlag = Checker.AUTO,
+    expect: Annotated[
+        Literal["sat", "unsat"] | None,
+        typer.Option(case_sensitive=False, help="Exit with 1 on the other verdict."),
+    ] = None,
+    device: Annotated[str, typer.Option(help="Where the model runs.")] = "auto",
+    out: Annotated[Path | None, typer.Option(help="Write the predictions to this file.")] = None,
+    overwrite: Overwrite = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print predictions, not a table.")
+    ] = False,
+) -> None:
+    """Solve formulas. Every answer reported as sat has been checked."""
+    if renamings and engine == Engine.CLASSICAL:
+        raise InputError("--renamings measures a model, and cannot go with --engine classical")
+    engine = Engine.MODEL if renamings else engine
+    if engine == Engine.MODEL and model is None:
+        raise InputError("--engine model and --renamings need --model RUN; see `ltlkit train`")
+    lines, source = _input(file, formula)
+    if out:
+        require_writable(out, overwrite)
+    trained = _load(model, device) if model and engine != Engine.CLASSICAL else None
+    model_logic = Logic(trained.task.name) if trained else Logic.PROP
+    formulas = read_formulas(lines, source, syntax, logic, model_logic)
+    if trained and formulas.logic != model_logic:
+        raise InputError(f"is a model for {model_logic}, but {source} is {formulas.logic}", model)
+    only_classical = "; no --model, so solved classically" * (engine == Engine.AUTO and not model)
+    total = counted(len(formulas.problems), f"{formulas.logic} formula")
+    say(f"{source}: {total} in {formulas.reading}{only_classical}")
+
+    records: list[Record] = []
+    try:
+        with Reasoner(checker, timeout) as reasoner:
+            _collect(Solver(reasoner, engine, trained, beam, renamings), formulas, records, as_json)
+    finally:  # on Ctrl-C too, what is finished is kept
+        if out and records:
+            write_file(out, "".join(record.to_json() + "\n" for record in records))
+    if not as_json:
+        print_table(["#", "formula", "verdict", "answer", "found by"], list(map(_row, records)))
+
+    statuses = Counter(record.status for record in records if record.renaming is None)
+    say(", ".join(f"{statuses[status]:,} {status}" for status in Status if statuses[status]))
+    unexpected = (
+        expect is not None and statuses[Status.UNSAT if expect == "sat" else Status.SAT] > 0
+    )
+    raise typer.Exit(exit_code(Status.ERROR in statuses, unexpected, Status.UNKNOWN in statuses))
+
+
+def _input(file: Path | None, formulas: list[str] | None) -> tuple[list[str], str]:
+    if (file is None) == (not formulas):
+        raise InputError("give either a file (- for standard input) or -f FORMULA")
+    if file is None:
+        return [text.replace("\n", " ") for text in formulas or []], "-f"
+    file = file / "test.txt" if (file / "test.txt").is_file() else file
+    return read_lines(file), describe(file)
+
+
+def _load(run: Path, device: str) -> "TrainedModel":
+    from ltlkit.hardware import choose_device
+    from ltlkit.runs import load_model
+
+    model = load_model(run, choose_device(device))
+    if model.task.name not in list(Logic):
+        raise InputError(f"is a model for the {model.task.name} task, which has no formulas", run)
+    return model
+
+
+def _collect(solver: Solver, formulas: FormulaFile, records: list[Record], as_json: bool) -> None:
+    with progress_bar("solving") as update:
+        for record in solver.solve(formulas.problems, formulas.logic):
+            records.append(record)
+            update(record.id, len(formulas.problems))
+            if record.status == Status.ERROR and record.renaming is None:
+                say(f"error: {record.message}")
+            if as_json:
+                print(record.to_json(), flush=True)
+
+
+def _row(record: Record) -> list[str]:
+    answer = answer_text(encode_answer(record.answer))
+    if record.status == Status.UNKNOWN:
+        answer = f"{answer} ({record.message})".strip()
+    finder = record.engine or ""
+    if record.solver or (record.candidate or 1) > 1:
+        finder += f" ({record.solver or f'beam {record.candidate}'})"
+    number = f"{record.id}{' renamed' * (record.renaming is not None)}"
+    return [number, record.formula_text, record.status, answer, finder]

@@ -1,0 +1,98 @@
+"""What the commands show: results on stdout, messages and progress on stderr, plain when piped."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import Any
+
+from solvers.infix import format_name
+
+_WIDEST_PADDING = 60  # a longer cell pushes its own row out of line, not every other row
+_STYLES = {"sat": "green", "unsat": "cyan", "unknown": "yellow", "error": "red"}
+
+
+class ExitCode(IntEnum):
+    DONE = 0
+    WRONG = 1
+    BAD_INPUT = 2
+    UNKNOWN = 3
+
+
+def exit_code(bad_input: bool, wrong: bool, unknown: bool) -> ExitCode:
+    if bad_input:
+        return ExitCode.BAD_INPUT
+    return ExitCode.WRONG if wrong else ExitCode.UNKNOWN if unknown else ExitCode.DONE
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a user's text cannot steer the terminal."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else " " if c == "\t" else ascii(c)[1:-1] for c in text)
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def answer_text(encoded: Any) -> str:
+    """An answer for people, from its form in a record."""
+    if isinstance(encoded, dict):
+        pairs = (
+            f"{format_name(n)}={int(v) if isinstance(v, bool) else v}" for n, v in encoded.items()
+        )
+        return ", ".join(pairs) or "(any values)"
+    return "" if encoded is None else str(encoded)
+
+
+def print_table(
+    header: Sequence[str], rows: Sequence[Sequence[str]], numeric: bool = False
+) -> None:
+    cells = [[printable(cell) for cell in row] for row in (header, *rows)]
+    if not sys.stdout.isatty():
+        widths = [
+            min(_WIDEST_PADDING, max(map(len, column))) for column in zip(*cells, strict=True)
+        ]
+        pad = str.rjust if numeric else str.ljust
+        for row in cells:
+            print("  ".join(map(pad, row, widths)).rstrip())
+        return
+
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False)
+    for title in header:
+        table.add_column(title, overflow="fold", justify="right" if numeric else "left")
+    for row in cells[1:]:
+        styles = [
+            _STYLES.get(c, "") if t == "verdict" else "" for t, c in zip(header, row, strict=True)
+        ]
+        table.add_row(*map(Text, row, styles))
+    Console().print(table)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[..., None]]:
+    """Gives `update(done, total, note="")`, which draws a bar only if stderr is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done, total, note="": None
+        return
+
+    from rich.console import Console
+    from rich.progress import Progress, TextColumn
+
+    columns = (*Progress.get_default_columns(), TextColumn("{task.fields[note]}", markup=False))
+    console = Console(stderr=True)
+    # Rich sends captured stdout to its own console, which is right only if both are the terminal.
+    with Progress(
+        *columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as bar:
+        task = bar.add_task(title, total=None, note="")
+        yield lambda done, total, note="": bar.update(task, completed=done, total=total, note=note)

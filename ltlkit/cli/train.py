@@ -1,0 +1,59 @@
+"""`ltlkit train`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ltlkit.cli.flags import Overwrite, settings_flags
+from ltlkit.cli.terminal import progress_bar, say
+from ltlkit.settings import TrainSettings
+
+if TYPE_CHECKING:
+    from ltlkit.training import Report
+
+
+@settings_flags(TrainSettings)
+def train(
+    source: Annotated[
+        Path, typer.Argument(metavar="DIR|CONFIG.yaml", help="A dataset folder, or a config file.")
+    ],
+    out: Annotated[Path, typer.Option(help="The run folder to write.")],
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Continue from the last checkpoint in --out, if any.")
+    ] = False,
+    overwrite: Overwrite = False,
+    **flags: Any,
+) -> None:
+    """Train a model on a dataset."""
+    from ltlkit.configuration import resolve_settings
+    from ltlkit.training import Trainer
+
+    settings = resolve_settings(source, flags, out, resume, overwrite)
+    trainer = Trainer(settings, out, resume)
+    model = trainer.model
+    parameters = sum(parameter.numel() for parameter in model.network.parameters())
+    precision = "bf16" if trainer.bf16 else "fp32"
+    say(
+        f"{settings.embedding} model for {model.task.name}: {parameters:,} parameters, "
+        f"{model.experience.symbols} symbols, {trainer.device}, {precision}"
+    )
+    if trainer.progress >= 1:
+        say("this run has spent its budget; to go on, give a larger total of --minutes or --steps")
+    elif trainer.step:
+        say(f"resuming at step {trainer.step:,}")
+    with progress_bar("training") as update:
+        trainer.train(
+            lambda loss: update(trainer.progress, 1, f"step {trainer.step:,}  loss {loss:.3f}"),
+            lambda report: say(_describe(report)),
+        )
+    print(f"{out}: {_describe(trainer.reports[-1])}")
+
+
+def _describe(report: "Report") -> str:
+    minutes, seconds = divmod(round(report.seconds), 60)
+    correct = "not measured" if report.val_correct is None else f"{report.val_correct:.1%}"
+    return (
+        f"step {report.step:,} at {minutes}:{seconds:02}, loss {report.loss:.3f}, "
+        f"verified on validation {correct}"
+    )

@@ -1,0 +1,174 @@
+"""The predictions format: JSON Lines, one record per formula."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from data_gen.options import require_version
+from data_gen.tasks import require_logic
+from solvers import infix
+from solvers.answers import Answer, Assignment, Trace
+from solvers.errors import InputError
+from solvers.formula import Formula, Logic
+
+FORMAT_VERSION = 1
+
+
+class Status(StrEnum):
+    SAT = "sat"
+    UNSAT = "unsat"
+    UNKNOWN = "unknown"
+    ERROR = "error"
+
+
+@dataclass(frozen=True)
+class Malformed:
+    """An answer that is not a trace or an assignment, as it came."""
+
+    raw: Any
+    cause: str
+
+
+@dataclass(frozen=True)
+class Record:
+    id: Any
+    logic: Logic
+    formula: Formula | str  # text only in an error record, where it did not parse
+    status: Status = Status.UNKNOWN
+    answer: Answer | Malformed | None = None
+    engine: str | None = None
+    verified: bool = False
+    solver: str | None = None  # which classical solver
+    candidate: int | None = None  # which of the model's beams, counting from one
+    message: str | None = None
+    reference: Answer | None = None
+    renaming: Mapping[str, str] | None = None
+
+    @property
+    def formula_text(self) -> str:
+        return self.formula if isinstance(self.formula, str) else infix.format_formula(self.formula)
+
+    def to_json(self) -> str:
+        always = {
+            "id": self.id,
+            "logic": self.logic,
+            "formula": self.formula_text,
+            "status": self.status,
+            "answer": encode_answer(self.answer),
+            "engine": self.engine,
+            "verified": self.verified,
+        }
+        when_known = {
+            "solver": self.solver,
+            "candidate": self.candidate,
+            "message": self.message,
+            "reference": encode_answer(self.reference),
+            "renaming": self.renaming,
+            "format_version": FORMAT_VERSION,
+        }
+        return json.dumps(always | {k: v for k, v in when_known.items() if v is not None})
+
+
+def encode_answer(answer: Answer | Malformed | None) -> Any:
+    if isinstance(answer, Trace):
+        return infix.format_trace(answer)
+    if isinstance(answer, Assignment):
+        return dict(answer.literals)
+    return answer.raw if answer else None
+
+
+def parse_record(line: str) -> Record:
+    """Read what `verify` needs of one line. A bad answer is `Malformed`; all else bad raises."""
+    try:
+        fields = json.loads(line)
+    except json.JSONDecodeError as error:
+        is_cut = line.lstrip().startswith("{") and (
+            error.pos >= len(line.rstrip()) or not line.rstrip().endswith("}")
+        )
+        cause = "the record is cut off" if is_cut else "not valid JSON"
+        raise InputError(f"{cause} ({error.msg.removesuffix(' at')})", column=error.colno) from None
+    except (RecursionError, ValueError):
+        raise InputError("not a record: a value is too large or nests too deeply") from None
+    if not isinstance(fields, dict):
+        raise InputError('expected one JSON object a line, with "formula" and "answer"')
+    fields = {key.lower(): value for key, value in fields.items()}
+    require_version({"format_version": 1} | fields, FORMAT_VERSION, None)
+    for key in ("formula", "answer"):
+        if key not in fields:
+            raise InputError(f'the record has no "{key}"')
+    text, raw = fields["formula"], fields["answer"]
+    if not isinstance(text, str):
+        raise InputError('"formula" must be a string')
+
+    status = _choice(fields, "status", Status) or Status.UNKNOWN
+    try:
+        formula = infix.parse_formula(text)
+    except InputError as error:
+        if status == Status.ERROR and raw is None:
+            return Record(fields.get("id"), Logic.LTL, text, status)
+        raise _within("formula", error) from None
+    looks_temporal = formula.is_temporal or any(
+        isinstance(fields.get(key), str) for key in ("answer", "reference")
+    )
+    logic = _choice(fields, "logic", Logic) or (Logic.LTL if looks_temporal else Logic.PROP)
+    if status != Status.ERROR or raw is not None:
+        require_logic(formula, logic)
+
+    answer: Answer | Malformed | None
+    try:
+        answer = _decode_answer(raw, logic)
+    except InputError as error:
+        answer = Malformed(raw, str(error))
+    try:
+        reference = _decode_answer(fields.get("reference"), logic)
+    except InputError as error:
+        raise _within("reference", error) from None
+    return Record(
+        fields.get("id"),
+        logic,
+        formula,
+        status,
+        answer,
+        reference=reference,
+        renaming=_renaming(fields),
+    )
+
+
+def _decode_answer(raw: object, logic: Logic) -> Answer | None:
+    if raw is None:
+        return None
+    if logic == Logic.LTL:
+        if not isinstance(raw, str):
+            raise InputError('an LTL answer must be a string such as "a; cycle{b}"')
+        return infix.parse_trace(raw)
+    if not isinstance(raw, dict) or any(value not in (True, False) for value in raw.values()):
+        raise InputError('a propositional answer must be an object such as {"a": true}')
+    return Assignment.of({name: bool(value) for name, value in raw.items()})
+
+
+def _choice(fields: Mapping[str, Any], key: str, kind: type[StrEnum]) -> Any:
+    if fields.get(key) is None:
+        return None
+    try:
+        return kind(str(fields[key]).lower())
+    except ValueError:
+        raise InputError(f'"{key}" must be one of {", ".join(kind)}, not {fields[key]!r}') from None
+
+
+def _renaming(fields: Mapping[str, Any]) -> dict[str, str] | None:
+    renaming = fields.get("renaming")
+    if renaming is None:
+        return None
+    new_names = renaming.values() if isinstance(renaming, dict) else [None]
+    if not all(isinstance(n, str) for n in new_names) or len(set(new_names)) != len(new_names):
+        raise InputError('"renaming" must map each name to a different new name')
+    if fields.get("id") is None:
+        raise InputError('a record with "renaming" needs the "id" of its formula')
+    return dict(renaming)
+
+
+def _within(key: str, error: InputError) -> InputError:
+    column = f", at its character {error.column}" if error.column else ""
+    return InputError(f'in "{key}"{column}: {error.cause}')

@@ -1,0 +1,98 @@
+"""The settings of a model and of its training. Flags, YAML keys and help all follow from these."""
+
+from dataclasses import dataclass, fields
+from enum import StrEnum
+from pathlib import Path
+
+from data_gen.options import SettingError, coerce_fields, option
+from data_gen.symbols import MAX_SYMBOLS
+
+DEFAULT_MINUTES = 10.0
+
+
+class Embedding(StrEnum):
+    DUAL_PART = "dual-part"
+    PLAIN = "plain"
+    ALPHA_RENAMING = "alpha-renaming"  # plain, with every training sample renamed at random
+
+
+class RandomMethod(StrEnum):
+    HYPERCUBE = "hypercube"
+    NEIGHBOURS = "neighbours"
+    NORMAL = "normal"
+
+
+class Loss(StrEnum):
+    ADACOS = "adacos"
+    CROSS_ENTROPY = "cross-entropy"
+
+
+class Optimizer(StrEnum):
+    MUON = "muon"
+    ADAMW = "adamw"
+
+
+class Precision(StrEnum):
+    AUTO = "auto"
+    BF16 = "bf16"
+    FP32 = "fp32"
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    embedding: Embedding = option(Embedding.DUAL_PART, "How symbols are embedded.")
+    symbols: int | None = option(None, "Symbols in training. Default: the data's.", minimum=1)
+    random_width: int = option(12, "Width of the random part, d_beta.", minimum=1)
+    random_method: RandomMethod = option(RandomMethod.HYPERCUBE, "How random parts are drawn.")
+    normalize_parts: bool = option(True, "L2-normalise the learned and the random part.")
+    normalize_rows: bool = option(True, "L2-normalise whole embedding rows.")
+    normalize_features: bool = option(True, "L2-normalise the last features.")
+    tie: bool = option(True, "One matrix for encoder, decoder and output.")
+    loss: Loss = option(Loss.ADACOS, "The loss.")
+    width: int = option(64, "Width of the model.", minimum=2)
+    heads: int = option(4, "Attention heads.", minimum=1)
+    feed_forward: int = option(128, "Width of the feed-forward layers.", minimum=1)
+    encoder_layers: int = option(4, "Encoder layers.", minimum=1)
+    decoder_layers: int = option(2, "Decoder layers.", minimum=1)
+    dropout: float = option(0.0, "Dropout after attention and feed-forward.", minimum=0)
+
+    def __post_init__(self) -> None:
+        coerce_fields(self)
+        if self.width % (2 * self.heads):
+            cause = f"({self.width}) must be a multiple of twice the number of heads ({self.heads})"
+            raise SettingError("width", cause)
+        if self.embedding == Embedding.DUAL_PART and self.random_width >= self.width:
+            raise SettingError("random_width", f"must be less than width ({self.width})")
+        if self.loss == Loss.ADACOS and not (self.normalize_rows and self.normalize_features):
+            key = "normalize_features" if self.normalize_rows else "normalize_rows"
+            raise SettingError(
+                key, "can be off only with the cross-entropy loss: AdaCos needs cosines"
+            )
+        if self.dropout >= 1:
+            raise SettingError("dropout", "must be less than 1")
+        if (self.symbols or 0) > MAX_SYMBOLS:
+            raise SettingError("symbols", f"is past the limit of {MAX_SYMBOLS}")
+
+
+@dataclass(frozen=True)
+class TrainSettings(ModelSettings):
+    data: Path | None = option(None, "The dataset folder, in place of a config's.")
+    minutes: float | None = option(
+        None, f"Time budget. Default: {DEFAULT_MINUTES:g}, unless steps are given.", minimum=0.001
+    )
+    steps: int | None = option(None, "Step budget.", minimum=1)
+    init: str | None = option(None, "Fine-tune: start from this run's model.")
+    seed: int = option(0, "Seed of the weights, the batches and the random parts.")
+    device: str = option("auto", "cpu, cuda, cuda:1, ...; auto takes CUDA when present.")
+    precision: Precision = option(Precision.AUTO, "auto takes bf16 where the hardware has it.")
+    batch_size: int = option(128, "Samples per step.", minimum=1)
+    optimizer: Optimizer = option(
+        Optimizer.MUON, "Muon for matrices and AdamW elsewhere, or AdamW."
+    )
+    learning_rate: float = option(0.003, "Peak learning rate.", minimum=0)
+    weight_decay: float = option(0.05, "Weight decay of the matrices.", minimum=0)
+    validation_samples: int = option(500, "Samples to solve and check at each report.", minimum=0)
+    report_seconds: float = option(30.0, "Seconds between reports and checkpoints.", minimum=0)
+
+
+MODEL_KEYS = tuple(field.name for field in fields(ModelSettings))

@@ -1,0 +1,127 @@
+"""Solving formulas with a model, a classical solver, or both. Only a checked answer is `sat`."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from itertools import islice, permutations
+from random import Random
+from typing import TYPE_CHECKING
+
+from data_gen.formula_files import Problem
+from data_gen.symbols import MAX_SYMBOLS, SYMBOLS
+from ltlkit.predictions import Malformed, Record, Status
+from solvers import polish
+from solvers.answers import Answer
+from solvers.budget import Undecided
+from solvers.errors import InputError, LtlkitError
+from solvers.formula import Formula, Logic
+from solvers.reasoner import Reasoner
+
+if TYPE_CHECKING:
+    from ltlkit.trained_model import TrainedModel
+
+_RECORDS_PER_BATCH = 512
+
+
+class Engine(StrEnum):
+    AUTO = "auto"
+    MODEL = "model"
+    CLASSICAL = "classical"
+
+
+@dataclass(frozen=True)
+class Solver:
+    reasoner: Reasoner
+    engine: Engine
+    model: "TrainedModel | None" = None
+    beam: int | None = None
+    renamings: int = 0
+
+    def solve(self, problems: Sequence[Problem], logic: Logic) -> Iterator[Record]:
+        """A record per problem, in order, each followed by its renamed variants."""
+        unsolved = self._blank_records(problems, logic)
+        while batch := list(islice(unsolved, _RECORDS_PER_BATCH)):
+            candidates = self._ask_model(batch)
+            for index, record in enumerate(batch):
+                if isinstance(record.formula, str):
+                    yield record
+                elif self.engine == Engine.MODEL:
+                    yield self._top_beam(record, record.formula, candidates[index])
+                else:
+                    yield self._any_answer(record, record.formula, candidates.get(index))
+
+    def _blank_records(self, problems: Sequence[Problem], logic: Logic) -> Iterator[Record]:
+        for number, problem in enumerate(problems, start=1):
+            formula = problem.formula
+            if isinstance(formula, InputError):
+                yield Record(number, logic, problem.text, Status.ERROR, message=str(formula))
+                continue
+            yield Record(number, logic, formula, reference=problem.reference)
+            if self.model and self.renamings and 0 < len(formula.names) <= MAX_SYMBOLS:
+                for renaming in _renamings(formula, self.model.experience.symbols, self.renamings):
+                    yield Record(number, logic, formula.renamed(renaming), renaming=renaming)
+
+    def _ask_model(self, batch: list[Record]) -> dict[int, list[str] | LtlkitError]:
+        """By index in the batch: the model's candidates, or why it cannot read the formula."""
+        if self.model is None:
+            return {}
+        formulas = {i: r.formula for i, r in enumerate(batch) if isinstance(r.formula, Formula)}
+        return dict(
+            zip(formulas, self.model.propose(list(formulas.values()), self.beam), strict=True)
+        )
+
+    def _top_beam(
+        self, record: Record, formula: Formula, candidates: list[str] | LtlkitError
+    ) -> Record:
+        record = replace(record, engine="model")
+        if isinstance(candidates, LtlkitError):
+            return replace(
+                record, status=Status.ERROR, message=f"formula {record.id}: {candidates}"
+            )
+        try:
+            answer = polish.parse_answer(candidates[0], record.logic)
+        except InputError as error:
+            malformed = Malformed(candidates[0], error.cause)
+            return replace(record, answer=malformed, message=f"malformed answer: {error.cause}")
+        return self._checked(record, formula, answer)
+
+    def _any_answer(
+        self, record: Record, formula: Formula, candidates: list[str] | LtlkitError | None
+    ) -> Record:
+        for rank, text in enumerate(candidates if isinstance(candidates, list) else [], start=1):
+            attempt = self._top_beam(record, formula, [text])
+            if attempt.verified:
+                return replace(attempt, candidate=rank)
+        record = replace(record, engine="classical")
+        try:
+            solution = self.reasoner.solve(formula, record.logic)
+        except Undecided as reason:
+            return replace(record, message=str(reason))
+        record = replace(record, solver=solution.solver)
+        if solution.answer is None:
+            return replace(record, status=Status.UNSAT)
+        return self._checked(record, formula, solution.answer)
+
+    def _checked(self, record: Record, formula: Formula, answer: Answer) -> Record:
+        record = replace(record, answer=answer)
+        try:
+            correct = self.reasoner.check(formula, answer).correct
+        except Undecided as reason:
+            return replace(record, message=f"answer not checked: {reason}")
+        if not correct:
+            return replace(record, message="wrong answer")
+        return replace(record, status=Status.SAT, verified=True)
+
+
+def _renamings(formula: Formula, trained_symbols: int, most: int) -> list[dict[str, str]]:
+    """All renamings onto the model's symbols, or a repeatable sample of `most` of them."""
+    names = formula.names
+    symbols = SYMBOLS[: max(trained_symbols, len(names))]
+    if math.perm(len(symbols), len(names)) <= most:
+        images = dict.fromkeys(permutations(symbols, len(names)))
+    else:
+        rng, images = Random(polish.format_formula(formula)), {}
+        while len(images) < most:
+            images[tuple(rng.sample(symbols, len(names)))] = None
+    return [dict(zip(names, image, strict=True)) for image in images]

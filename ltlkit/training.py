@@ -1,0 +1,212 @@
+"""The training loop: steps within a budget, verified validation, and checkpoints."""
+
+import json
+import math
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from random import Random
+
+import torch
+
+from data_gen.dataset import Dataset, open_for_training
+from data_gen.files import write_file
+from data_gen.options import SettingError
+from data_gen.symbols import SYMBOL_INDEX
+from ltlkit import runs
+from ltlkit.batches import Batches
+from ltlkit.hardware import choose_device, uses_bf16
+from ltlkit.optimizers import make_optimizers, schedule
+from ltlkit.settings import DEFAULT_MINUTES, Embedding, TrainSettings
+from ltlkit.trained_model import MAX_TOKENS, Experience, TrainedModel
+from solvers import polish
+from solvers.errors import InputError, LtlkitError
+
+
+@dataclass(frozen=True)
+class Report:
+    """One line of the metrics log."""
+
+    step: int
+    samples: int
+    seconds: float
+    loss: float  # the mean since the last report
+    val_correct: float | None  # the share of top beams that the checker accepts
+    scale: float
+
+
+class Trainer:
+    """Builds a model, or takes one up again, and trains it into the folder `run`."""
+
+    def __init__(self, settings: TrainSettings, run: Path, resume: bool = False) -> None:
+        if settings.data is None:
+            raise SettingError("data", "is not set: name the dataset folder")
+        self.settings = settings
+        self.run = run
+        self.device = choose_device(settings.device)
+        self.bf16 = uses_bf16(self.device, settings.precision)
+        self.reports: list[Report] = []
+        self.step = self.samples = 0
+        self.seconds = 0.0
+
+        dataset = open_for_training(settings.data)
+        resuming = resume and (run / runs.CHECKPOINT).exists()
+        torch.manual_seed(self._seed("weights"))
+        if resuming:
+            self.model = _new_model(dataset, settings, runs.read_config(run))
+        elif settings.init:
+            base = runs.load_model(Path(settings.init), torch.device("cpu"))
+            self.model = _new_model(dataset, settings, base)
+            _inherit_weights(self.model, base)
+        else:
+            self.model = _new_model(dataset, settings, None)
+        self.model.network.to(self.device)
+        self.optimizers = make_optimizers(self.model.network, settings)
+        if resuming:
+            self._restore()
+
+        vocabulary = self.model.vocabulary
+        self.batches = Batches(dataset.train, vocabulary, settings.batch_size, settings.seed)
+        count = min(len(dataset.val), settings.validation_samples)
+        self.validation = [sample.problem for sample in Random(0).sample(dataset.val, count)]
+
+    @property
+    def progress(self) -> float:
+        """The share that is spent of whichever budget ends first."""
+        steps, minutes = self.settings.steps, self.settings.minutes
+        seconds = 60 * (minutes or (math.inf if steps else DEFAULT_MINUTES))
+        return max(self.step / (steps or math.inf), self.seconds / seconds)
+
+    def train(
+        self,
+        on_step: Callable[[torch.Tensor], None] = lambda loss: None,
+        on_report: Callable[[Report], None] = lambda report: None,
+    ) -> None:
+        if not self.step:
+            for name in runs.RUN_FILES:  # an overwritten run's weights must not pass for ours
+                (self.run / name).unlink(missing_ok=True)
+        runs.write_config(self.run, self.model)
+        started = time.monotonic() - self.seconds
+        last_report = self.seconds
+        losses = []
+        while self.progress < 1:
+            losses.append(self._take_step())
+            self.seconds = time.monotonic() - started
+            on_step(losses[-1])
+            if self.progress >= 1 or self.seconds - last_report >= self.settings.report_seconds:
+                on_report(self._checkpoint(float(torch.stack(losses).mean())))
+                last_report, losses = time.monotonic() - started, []
+        # A kill between the checkpoint and these files leaves them behind it, so write them anyway.
+        self._publish()
+
+    def _take_step(self) -> torch.Tensor:
+        network, settings = self.model.network, self.settings
+        if not network.training:
+            network.train()
+        renames = settings.embedding == Embedding.ALPHA_RENAMING
+        batch = self.batches.get(self.step, self.device, self.model.experience.symbols * renames)
+        torch.manual_seed(self._seed(self.step))
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
+            loss: torch.Tensor = network(*batch)
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+        for optimizer in self.optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = settings.learning_rate * schedule(self.progress)
+            optimizer.step()
+            optimizer.zero_grad()
+        self.step += 1
+        self.samples += len(batch.source)
+        return loss.detach()
+
+    def _checkpoint(self, loss: float) -> Report:
+        network, task = self.model.network, self.model.task
+        if not math.isfinite(loss) or not all(p.isfinite().all() for p in network.parameters()):
+            raise LtlkitError(
+                f"training diverged by step {self.step}; try a lower learning rate. "
+                f"Any earlier checkpoint in {self.run} is untouched"
+            )
+        answers = self.model.answer(self.validation)
+        correct = sum(map(task.is_correct, self.validation, (beams[0] for beams in answers)))
+        share = correct / len(answers) if answers else None
+        scale = float(network.loss.scale)
+        self.reports.append(Report(self.step, self.samples, self.seconds, loss, share, scale))
+
+        tensors = {f"model/{name}": value for name, value in network.state_dict().items()}
+        for number, optimizer in enumerate(self.optimizers):
+            for index, state in optimizer.state_dict()["state"].items():
+                tensors |= {f"{number}/{index}/{key}": value for key, value in state.items()}
+        reports = [asdict(report) for report in self.reports]
+        runs.write_tensors(self.run / runs.CHECKPOINT, tensors, reports=reports)
+        self._publish()
+        return self.reports[-1]
+
+    def _publish(self) -> None:
+        runs.write_tensors(self.run / runs.WEIGHTS, self.model.network.state_dict())
+        lines = (json.dumps(asdict(report)) + "\n" for report in self.reports)
+        write_file(self.run / runs.METRICS, "".join(lines))
+
+    def _restore(self) -> None:
+        path = self.run / runs.CHECKPOINT
+        tensors, facts = runs.read_tensors(path)
+        weights = {}
+        states = [optimizer.state_dict() for optimizer in self.optimizers]
+        for name, tensor in tensors.items():
+            owner, _, rest = name.partition("/")
+            if owner == "model":
+                weights[rest] = tensor
+            else:
+                index, key = rest.split("/")
+                states[int(owner)]["state"].setdefault(int(index), {})[key] = tensor
+        runs.set_weights(self.model, weights, path)
+        for optimizer, state in zip(self.optimizers, states, strict=True):
+            optimizer.load_state_dict(state)
+        self.reports = [Report(**report) for report in facts["reports"]]
+        last = self.reports[-1]
+        self.step, self.samples, self.seconds = last.step, last.samples, last.seconds
+
+    def _seed(self, purpose: object) -> int:
+        return Random(f"{self.settings.seed}/{purpose}").getrandbits(63)
+
+
+def _new_model(
+    dataset: Dataset, settings: TrainSettings, base: TrainedModel | None
+) -> TrainedModel:
+    """An untrained model for this data, and for all that `base` has been trained on."""
+    task = dataset.task
+    if base and base.task is not task:
+        cause = f"holds {task.name} data, but the model is for {base.task.name}"
+        raise InputError(cause, settings.data)
+    in_problems: set[str] = set()
+    in_answers: set[str] = set()
+    longest_answer = 0
+    for sample in dataset.train + dataset.val:
+        problem, answer = map(polish.tokenize, sample)
+        if max(len(problem), len(answer)) > MAX_TOKENS:
+            cause = f"has a sample past the limit of {MAX_TOKENS} tokens"
+            raise InputError(f"{cause}: {sample.problem[:40]}...", settings.data)
+        in_problems.update(problem)
+        in_answers.update(answer)
+        longest_answer = max(longest_answer, len(answer))
+
+    names = map(polish.name_of, filter(polish.is_name, in_problems | in_answers))
+    symbols = 1 + max(map(SYMBOL_INDEX.__getitem__, names), default=0)
+    if settings.symbols and settings.symbols < symbols and not base:
+        raise SettingError("symbols", f"is {settings.symbols}, but the data uses {symbols}")
+    before = base.experience if base else Experience(0, [], 0)
+    experience = Experience(
+        max(symbols, settings.symbols or 0, before.symbols),
+        [token for token in task.tokens if token in in_problems or token in before.operators],
+        max(longest_answer, before.longest_answer),
+    )
+    return TrainedModel(
+        task, base.vocabulary.task_tokens if base else task.tokens, settings, experience
+    )
+
+
+def _inherit_weights(model: TrainedModel, base: TrainedModel) -> None:
+    """Copy `base` into `model`, whose plain embedding may have rows for more symbols."""
+    weights = model.network.state_dict()
+    for name, tensor in base.network.state_dict().items():
+        weights[name][tuple(map(slice, tensor.shape))] = tensor
