@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from data_gen.dataset import Sample
-from ltlkit.positions import tree_paths
 from ltlkit.vocabulary import END, PAD, START, Vocabulary
 
 # Batches are cut from pools of this many batches. Sorting a whole epoch would save a little more
@@ -20,7 +19,6 @@ _POOL = 64
 
 class Batch(NamedTuple):
     source: Tensor
-    paths: Tensor
     target: Tensor
     padded: bool
 
@@ -39,11 +37,8 @@ class _Ragged:
         return np.where(columns < self.lengths[rows, None], ids, PAD).astype(np.int64)
 
 
-def source_tensors(
-    rows: Sequence[Sequence[int]], vocabulary: Vocabulary, device: torch.device
-) -> tuple[Tensor, Tensor]:
-    """Padded ids and tree paths."""
-    return _with_paths(_Ragged(rows).padded(np.arange(len(rows))), vocabulary, device)
+def pad(rows: Sequence[Sequence[int]]) -> Tensor:
+    return torch.from_numpy(_Ragged(rows).padded(np.arange(len(rows))))
 
 
 class Batches:
@@ -75,7 +70,7 @@ class Batches:
             renamed[:, ordinary:] = rng.permuted(renamed[:, ordinary:], axis=1)
             source, target = (np.take_along_axis(renamed, ids, axis=1) for ids in (source, target))
         return Batch(
-            *_with_paths(source, self._vocabulary, device),
+            torch.from_numpy(source).to(device),
             torch.from_numpy(target).to(device),
             padded=bool((source == PAD).any()),
         )
@@ -89,10 +84,3 @@ class Batches:
         return [
             order[index * size : (index + 1) * size] for index in rng.permutation(self._per_epoch)
         ]
-
-
-def _with_paths(
-    source: NDArray[np.int64], vocabulary: Vocabulary, device: torch.device
-) -> tuple[Tensor, Tensor]:
-    paths = tree_paths(np.array(vocabulary.arities)[source])
-    return torch.from_numpy(source).to(device), torch.from_numpy(paths).to(device)

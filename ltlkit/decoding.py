@@ -1,16 +1,25 @@
 """Batched beam search with a cache of keys and values."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import torch
 from torch import Tensor
 
-from ltlkit.batches import source_tensors
+from ltlkit.batches import pad
+from ltlkit.losses import AdaCos
 from ltlkit.model import Transformer
 from ltlkit.vocabulary import END, PAD, START, Vocabulary
 
 _TOKENS_PER_BATCH = 16_384
+# AdaCos settles on a scale near 3, at which even a certain token gets a probability near 0.6. Each
+# token would then cost so much that the shortest answer wins, right or wrong.
+_LEAST_ADACOS_SCALE = 16.0
+
+# From problems (count, length) and answers so far (count, beams, length), and the number of ids:
+# which tokens may come next (count, beams, ids).
+Constraint = Callable[[Vocabulary, Tensor, Tensor, int], Tensor]
 
 
 def beam_search(
@@ -20,6 +29,7 @@ def beam_search(
     beam: int,
     trained_symbols: int,
     longest_answer: int,
+    constraint: Constraint | None = None,
 ) -> list[list[str]]:
     """For each problem, up to `beam` answers as they came from the model, the likeliest first.
 
@@ -33,26 +43,48 @@ def beam_search(
     while order:
         count = max(1, _TOKENS_PER_BATCH // (len(sources[order[0]]) + 8 * beam))
         batch, order = order[:count], order[count:]
-        source, paths = source_tensors([sources[index] for index in batch], vocabulary, device)
+        source = pad([sources[index] for index in batch]).to(device)
         id_limits = (source.amax(dim=1) + 1).clamp(min=vocabulary.ordinary + trained_symbols)
         length_limits = (2 * (source != PAD).sum(dim=1)).clamp(min=longest_answer) + 8
         model.grow(int(id_limits.max()) - vocabulary.ordinary)
-        found = _search(model, source, paths, beam, id_limits, length_limits)
+        allowed = partial(constraint, vocabulary) if constraint else None
+        found = _search(model, source, beam, id_limits, length_limits, allowed)
         for index, beams in zip(batch, found, strict=True):
             answers[index] = [vocabulary.decode(ids) for ids in beams]
     return answers
+
+
+def complete_assignments(
+    vocabulary: Vocabulary, source: Tensor, tokens: Tensor, ids: int
+) -> Tensor:
+    """The `Constraint` that gives each proposition of the formula a value, once."""
+    allowed = torch.zeros(*tokens.shape[:2], ids, dtype=torch.bool, device=tokens.device)
+    if tokens.shape[2] % 2 == 0:  # after START and a name
+        allowed[..., vocabulary.encode("01")] = True
+        return allowed
+    allowed.scatter_(2, source[:, None].expand(-1, tokens.shape[1], -1), True)
+    allowed.scatter_(2, tokens, False)
+    allowed[..., : vocabulary.ordinary] = False
+    allowed[..., END] = ~allowed.any(dim=2)
+    return allowed
+
+
+def decoding_scale(model: Transformer) -> float:
+    """What turns the model's outputs into the logits that beams are ranked by."""
+    scale = float(model.loss.scale)
+    return max(scale, _LEAST_ADACOS_SCALE) if isinstance(model.loss, AdaCos) else scale
 
 
 @torch.no_grad()
 def _search(
     model: Transformer,
     source: Tensor,
-    paths: Tensor,
     beam: int,
     id_limits: Tensor,
     length_limits: Tensor,
+    allowed: Callable[[Tensor, Tensor, int], Tensor] | None,
 ) -> list[list[list[int]]]:
-    state = model.encode(source, paths)
+    state, scale = model.encode(source), decoding_scale(model)
     device, ids = source.device, torch.arange(len(state.output), device=source.device)
     barred = (ids >= id_limits[:, None]) | (ids == PAD) | (ids == START)  # (problems, vocabulary)
     only_pad = torch.where(ids == PAD, 0.0, -math.inf)
@@ -65,7 +97,9 @@ def _search(
     while len(active):
         beams = tokens.shape[1]
         outputs = model.decode(tokens[:, :, -1].reshape(-1, 1), state).view(len(active), beams, -1)
-        logits = (model.loss.scale * outputs).masked_fill(barred[active, None], -math.inf)
+        logits = (scale * outputs).masked_fill(barred[active, None], -math.inf)
+        if allowed:
+            logits = logits.masked_fill(~allowed(source[active], tokens, len(ids)), -math.inf)
         # An ended beam stays in the race with its score unchanged.
         extended = scores[..., None] + torch.where(
             ended[..., None], only_pad, logits.log_softmax(-1)
@@ -79,15 +113,12 @@ def _search(
         done = ended.all(dim=1) | (tokens.shape[2] > length_limits[active])
         state.keep_beams((rows * beams + parents)[~done].flatten())
         if done.any():
-            for problem, found, real in zip(
-                active[done].tolist(),
-                tokens[done].tolist(),
-                (~scores[done].isinf()).tolist(),
-                strict=True,
+            # With fewer possible answers than beams, the spare beams score minus infinity.
+            counts = scores[done].isfinite().sum(dim=1).clamp(min=1).tolist()
+            for problem, found, count in zip(
+                active[done].tolist(), tokens[done].tolist(), counts, strict=True
             ):
-                results[problem] = [
-                    row for row, is_real in zip(found, real, strict=True) if is_real
-                ]
+                results[problem] = found[:count]
             state.keep_problems(~done)
             active, tokens, scores, ended = (x[~done] for x in (active, tokens, scores, ended))
     return results

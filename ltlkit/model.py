@@ -1,6 +1,7 @@
 """The encoder-decoder transformer of arXiv 2410.17161. Its baselines are settings of it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import torch
@@ -9,8 +10,9 @@ from torch.nn import functional
 
 from ltlkit.embeddings import DualPartEmbedding, PlainEmbedding
 from ltlkit.losses import IGNORE, AdaCos, CrossEntropy
-from ltlkit.positions import PATH_STEPS, path_features, rotate, rotations
+from ltlkit.rotary import rotate, rotations
 from ltlkit.settings import Embedding, Loss, ModelSettings
+from ltlkit.tree_positions import TreePositions
 from ltlkit.vocabulary import PAD
 
 KeysValues = tuple[Tensor, Tensor]  # each (batch, heads, length, head width)
@@ -81,17 +83,27 @@ class Layer(nn.Module):
             nn.Linear(settings.feed_forward, settings.width, bias=False),
         )
         self.dropout = nn.Dropout(settings.dropout)
+        # Each block starts close to doing nothing, which shortens the first plateau.
+        with torch.no_grad():
+            for name, weight in self.named_parameters():
+                if name.endswith(("out.weight", "feed_forward.3.weight")):
+                    weight.mul_(0.1)
 
 
 class Transformer(nn.Module):
-    def __init__(self, settings: ModelSettings, ordinary: int, symbols: int, is_tree: bool) -> None:
+    def __init__(
+        self, settings: ModelSettings, tokens: Sequence[str], symbols: int, is_tree: bool
+    ) -> None:
         super().__init__()
         self.settings = settings
-        self.ordinary = ordinary
+        ordinary = len(tokens)
         # For the encoder, the decoder and the output; or, when tied, one for all three.
         self.tables = [_table(settings, ordinary, symbols) for _ in range(1 if settings.tie else 3)]
         self.embeddings = nn.ModuleList(self.tables)
-        self.path = nn.Linear(2 * PATH_STEPS, settings.width, bias=False) if is_tree else None
+        heads = settings.heads * settings.encoder_layers
+        self.tree = (
+            TreePositions(tokens, settings.width, heads, settings.tree_context) if is_tree else None
+        )
         self.encoder = nn.ModuleList(Layer(settings, False) for _ in range(settings.encoder_layers))
         self.decoder = nn.ModuleList(Layer(settings, True) for _ in range(settings.decoder_layers))
         self.encoder_norm = nn.LayerNorm(settings.width)
@@ -108,29 +120,34 @@ class Transformer(nn.Module):
         for table in self.tables:
             table.grow(symbols)
 
-    def forward(self, source: Tensor, paths: Tensor, target: Tensor, padded: bool = True) -> Tensor:
+    def forward(self, source: Tensor, target: Tensor, padded: bool = True) -> Tensor:
         """The loss. `target` runs from START to END; `padded` is whether `source` has any PAD."""
         if self.training:
             seed = int(torch.randint(1 << 62, ()))  # untied tables still agree on the random parts
             for table in self.tables:
                 table.redraw(seed)
-        outputs = self.decode(target[:, :-1], self.encode(source, paths, padded))
+        outputs = self.decode(target[:, :-1], self.encode(source, padded))
         loss: Tensor = self.loss(outputs, target[:, 1:].masked_fill(target[:, 1:] == PAD, IGNORE))
         return loss
 
-    def encode(self, source: Tensor, paths: Tensor, padded: bool = True) -> DecoderState:
+    def encode(self, source: Tensor, padded: bool = True) -> DecoderState:
         weights = [table.weight for table in self.tables] * (3 // len(self.tables))
         visible = (source != PAD)[:, None, None, :] if padded else None
         x = self._embed(source, weights[0])  # (batch, length, width)
-        rotation = None
-        if self.path is None:
+        rotation, masks = None, [visible] * len(self.encoder)
+        if self.tree is None:
             rotation = self._rotations(0, source)
         else:
-            x = x + self.path(path_features(paths))
-        for layer in _layers(self.encoder):
+            places, biases = self.tree(source)
+            x = x + places
+            if biases is not None:
+                if visible is not None:
+                    biases = biases.masked_fill(~visible.transpose(0, 1), -math.inf)
+                masks = [bias.transpose(0, 1) for bias in biases.chunk(len(self.encoder))]
+        for layer, mask in zip(_layers(self.encoder), masks, strict=True):
             normed = layer.own_norm(x)
             context = layer.own.keys_values(normed, rotation)
-            x = x + layer.dropout(layer.own(normed, context, rotation, visible))
+            x = x + layer.dropout(layer.own(normed, context, rotation, mask))
             x = x + layer.dropout(layer.feed_forward(x))
         x = self.encoder_norm(x)
         memory = [layer.cross.keys_values(x, rotation) for layer in _layers(self.decoder)]
@@ -140,7 +157,7 @@ class Transformer(nn.Module):
         """Outputs (batch, length, vocabulary) for a whole answer, or for its next single token."""
         past, state.cache = state.cache, []
         rotation = self._rotations(past[0][0].shape[2] if past else 0, tokens)
-        cross_rotation = rotation if self.path is None else None
+        cross_rotation = rotation if self.tree is None else None
         x = self._embed(tokens, state.embedding)
         for index, layer in enumerate(_layers(self.decoder)):
             normed = layer.own_norm(x)

@@ -42,12 +42,15 @@ class Precision(StrEnum):
 class ModelSettings:
     embedding: Embedding = option(Embedding.DUAL_PART, "How symbols are embedded.")
     symbols: int | None = option(None, "Symbols in training. Default: the data's.", minimum=1)
-    random_width: int = option(12, "Width of the random part, d_beta.", minimum=1)
+    random_width: int = option(16, "Width of the random part, d_beta.", minimum=1)
     random_method: RandomMethod = option(RandomMethod.HYPERCUBE, "How random parts are drawn.")
     normalize_parts: bool = option(True, "L2-normalise the learned and the random part.")
     normalize_rows: bool = option(True, "L2-normalise whole embedding rows.")
     normalize_features: bool = option(True, "L2-normalise the last features.")
     tie: bool = option(True, "One matrix for encoder, decoder and output.")
+    tree_context: bool = option(
+        True, "Add polarity and tree relations to the paper's tree positions."
+    )
     loss: Loss = option(Loss.ADACOS, "The loss.")
     width: int = option(64, "Width of the model.", minimum=2)
     heads: int = option(4, "Attention heads.", minimum=1)
@@ -85,11 +88,11 @@ class TrainSettings(ModelSettings):
     seed: int = option(0, "Seed of the weights, the batches and the random parts.")
     device: str = option("auto", "cpu, cuda, cuda:1, ...; auto takes CUDA when present.")
     precision: Precision = option(Precision.AUTO, "auto takes bf16 where the hardware has it.")
-    batch_size: int = option(128, "Samples per step.", minimum=1)
+    batch_size: int = option(64, "Samples per step.", minimum=1)
     optimizer: Optimizer = option(
         Optimizer.MUON, "Muon for matrices and AdamW elsewhere, or AdamW."
     )
-    learning_rate: float = option(0.003, "Peak learning rate.", minimum=0)
+    learning_rate: float = option(0.005, "Peak learning rate.", minimum=0)
     weight_decay: float = option(0.05, "Weight decay of the matrices.", minimum=0)
     validation_samples: int = option(500, "Samples to solve and check at each report.", minimum=0)
     report_seconds: float = option(30.0, "Seconds between reports and checkpoints.", minimum=0)

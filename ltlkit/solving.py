@@ -37,6 +37,7 @@ class Solver:
     model: "TrainedModel | None" = None
     beam: int | None = None
     renamings: int = 0
+    complete: bool = False
 
     def solve(self, problems: Sequence[Problem], logic: Logic) -> Iterator[Record]:
         """A record per problem, in order, each followed by its renamed variants."""
@@ -67,9 +68,8 @@ class Solver:
         if self.model is None:
             return {}
         formulas = {i: r.formula for i, r in enumerate(batch) if isinstance(r.formula, Formula)}
-        return dict(
-            zip(formulas, self.model.propose(list(formulas.values()), self.beam), strict=True)
-        )
+        candidates = self.model.propose(list(formulas.values()), self.beam, self.complete)
+        return dict(zip(formulas, candidates, strict=True))
 
     def _top_beam(
         self, record: Record, formula: Formula, candidates: list[str] | LtlkitError

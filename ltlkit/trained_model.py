@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from data_gen.symbols import place
 from data_gen.tasks import Task
-from ltlkit.decoding import beam_search
+from ltlkit.decoding import beam_search, complete_assignments
 from ltlkit.model import Transformer
 from ltlkit.random_vectors import require_capacity
 from ltlkit.settings import Embedding, TrainSettings
@@ -35,25 +35,37 @@ class TrainedModel:
         self.settings = settings
         self.experience = experience
         self.vocabulary = Vocabulary(tokens)
-        ordinary = self.vocabulary.ordinary
+        ordinary = self.vocabulary.ordinary_tokens
         self.network = Transformer(settings, ordinary, experience.symbols, task.is_tree)
 
-    def answer(self, problems: Sequence[str], beam: int | None = None) -> list[list[str]]:
-        """Candidate answers to problems in Polish text over the standard symbols, best first."""
+    def answer(
+        self, problems: Sequence[str], beam: int | None = None, complete: bool = False
+    ) -> list[list[str]]:
+        """Candidate answers to problems in Polish text over the standard symbols, best first.
+
+        With `complete`, which is for assignments only, every proposition gets a value.
+        """
         self.network.eval()
         known = self.experience
         beam = beam or self.task.beam
+        constraint = complete_assignments if complete else None
         return beam_search(
-            self.network, self.vocabulary, problems, beam, known.symbols, known.longest_answer
+            self.network,
+            self.vocabulary,
+            problems,
+            beam,
+            known.symbols,
+            known.longest_answer,
+            constraint,
         )
 
     def propose(
-        self, formulas: Sequence[Formula], beam: int | None = None
+        self, formulas: Sequence[Formula], beam: int | None = None, complete: bool = False
     ) -> list[list[str] | LtlkitError]:
         """For each formula, `answer`'s candidates in the user's names, or why there are none."""
         readings = [self._read(formula) for formula in formulas]
         problems = [reading[0] for reading in readings if isinstance(reading, tuple)]
-        answers = iter(self.answer(problems, beam))
+        answers = iter(self.answer(problems, beam, complete))
         return [
             [polish.rename(text, reading[1]) for text in next(answers)]
             if isinstance(reading, tuple)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 
 from data_gen.symbols import SYMBOLS
 from solvers import polish
-from solvers.formula import ARITY, OPERATORS
 
 PAD, START, END = range(3)
 _SPECIAL = ("<pad>", "<start>", "<end>")
@@ -13,10 +12,10 @@ _SPECIAL = ("<pad>", "<start>", "<end>")
 class Vocabulary:
     def __init__(self, task_tokens: Sequence[str]) -> None:
         self.task_tokens = tuple(task_tokens)
-        self.ordinary = len(_SPECIAL) + len(task_tokens)
-        self._tokens = [*_SPECIAL, *task_tokens, *map(polish.token_of, SYMBOLS)]
+        self.ordinary_tokens = (*_SPECIAL, *task_tokens)
+        self.ordinary = len(self.ordinary_tokens)
+        self._tokens = [*self.ordinary_tokens, *map(polish.token_of, SYMBOLS)]
         self._ids = {token: index for index, token in enumerate(self._tokens)}
-        self.arities = [ARITY[OPERATORS[t]] if t in OPERATORS else 0 for t in self._tokens]
 
     def encode(self, text: str) -> list[int]:
         return [self._ids[token] for token in polish.tokenize(text)]

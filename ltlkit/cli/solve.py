@@ -50,6 +50,9 @@ def solve(
     renamings: Annotated[
         int, typer.Option(min=0, help="Also solve this many renamings; implies --engine model.")
     ] = 0,
+    complete: Annotated[
+        bool, typer.Option("--complete", help="Make a prop model give every proposition a value.")
+    ] = False,
     timeout: Timeout = DEFAULT_TIMEOUT,
     checker: CheckerFlag = Checker.AUTO,
     expect: Annotated[
@@ -74,6 +77,8 @@ def solve(
         require_writable(out, overwrite)
     trained = _load(model, device) if model and engine != Engine.CLASSICAL else None
     model_logic = Logic(trained.task.name) if trained else Logic.PROP
+    if complete and not (trained and model_logic == Logic.PROP):
+        raise InputError("--complete needs a --model for propositional logic")
     formulas = read_formulas(lines, source, syntax, logic, model_logic)
     if trained and formulas.logic != model_logic:
         raise InputError(f"is a model for {model_logic}, but {source} is {formulas.logic}", model)
@@ -84,7 +89,12 @@ def solve(
     records: list[Record] = []
     try:
         with Reasoner(checker, timeout) as reasoner:
-            _collect(Solver(reasoner, engine, trained, beam, renamings), formulas, records, as_json)
+            _collect(
+                Solver(reasoner, engine, trained, beam, renamings, complete),
+                formulas,
+                records,
+                as_json,
+            )
     finally:  # on Ctrl-C too, what is finished is kept
         if out and records:
             write_file(out, "".join(record.to_json() + "\n" for record in records))

@@ -1,0 +1,43 @@
+# The development environment pins torch: an unpinned one brings gigabytes of CUDA libraries.
+# On a GPU machine, override it: make install TORCH=torch
+TORCH ?= torch==2.13.0
+PYTHON ?= python3
+CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
+BIN := .venv/bin
+
+.PHONY: install demo test lint wheel-test clean
+
+install: .venv/.installed
+
+$(BIN)/python:
+ifneq ($(CONDA),)
+	"$(CONDA)" create --yes --quiet --prefix "$(CURDIR)/.venv" --override-channels -c conda-forge \
+		python=3.11 pip spot
+else
+	$(PYTHON) -m venv .venv
+	@echo "No conda found, so no Spot: it would add --checker spot, --labels spot and a stronger solver for large LTL formulas."
+endif
+
+.venv/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet "$(TORCH)" --editable ".[dev]"
+	touch $@
+
+demo: install
+	$(BIN)/ltlkit generate ltl --count 50000 --out out/demo/data --overwrite
+	$(BIN)/ltlkit train examples/demo.yaml --out out/demo/run --overwrite
+	$(BIN)/ltlkit solve examples/formula.txt --model out/demo/run --out out/demo/predictions.jsonl --overwrite
+	$(BIN)/ltlkit verify out/demo/predictions.jsonl
+
+test: lint
+	$(BIN)/python -m pytest -q
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+wheel-test: install
+	TORCH="$(TORCH)" bash tests/installed.sh
+
+clean:
+	rm -rf .venv out dist .mypy_cache .pytest_cache .ruff_cache

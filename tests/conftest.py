@@ -1,0 +1,102 @@
+import json
+import os
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from ltlkit.cli import main
+from solvers.reasoner import Checker, Reasoner
+
+ROOT = Path(__file__).parents[1]
+
+
+class Result(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def records(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture
+def ltlkit(monkeypatch, capsys, tmp_path):
+    """Runs the command line in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["ltlkit", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Result(stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def python():
+    """Runs a script in a fresh interpreter, and returns what it prints."""
+
+    def run(script, **options):
+        result = subprocess.run(
+            [sys.executable, "-c", script], capture_output=True, text=True, cwd=ROOT, **options
+        )
+        assert result.returncode == 0, result.stderr
+        return result.stdout.strip()
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def needs_spot():
+    if find_spec("spot") is None:
+        assert not os.environ.get("LTLKIT_REQUIRE_SPOT"), "Spot is required, but not installed"
+        pytest.skip("Spot is not installed")
+
+
+@pytest.fixture(scope="session")
+def ground_truth():
+    with Reasoner(Checker.SPOT) as reasoner:
+        yield reasoner
+
+
+@pytest.fixture(scope="session")
+def datasets(tmp_path_factory):
+    """A small dataset folder for each task."""
+    from data_gen.generation import generate
+    from data_gen.settings import DataSettings
+    from data_gen.tasks import TASKS
+
+    root = tmp_path_factory.mktemp("data")
+    for name, task in TASKS.items():
+        generate(task, DataSettings(count=1500, size="3..8"), root / name)
+    return root
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory, datasets):
+    """A small, briefly trained run for each logic."""
+    from ltlkit.settings import TrainSettings
+    from ltlkit.training import Trainer
+
+    root = tmp_path_factory.mktemp("runs")
+    for name in ("ltl", "prop"):
+        settings = TrainSettings(
+            data=datasets / name,
+            steps=400,
+            batch_size=32,
+            width=32,
+            heads=2,
+            feed_forward=64,
+            encoder_layers=2,
+            decoder_layers=1,
+            random_width=5,
+            precision="fp32",
+        )
+        Trainer(settings, root / name).train()
+    return root

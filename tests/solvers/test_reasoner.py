@@ -1,0 +1,82 @@
+import os
+from itertools import combinations
+
+import pytest
+
+from solvers import infix, reasoner
+from solvers.budget import Undecided
+from solvers.errors import ToolError
+from solvers.formula import Logic
+from solvers.reasoner import Checker, Reasoner
+from solvers.worker import Worker
+
+
+def pigeonhole(holes):
+    pigeons = range(holes + 1)
+    clauses = [" | ".join(f"p{p}_{h}" for h in range(holes)) for p in pigeons]
+    clauses += [f"!p{p}_{h} | !p{q}_{h}" for h in range(holes) for p, q in combinations(pigeons, 2)]
+    return infix.parse_formula(" & ".join(f"({clause})" for clause in clauses))
+
+
+def test_a_worker_is_ended_at_the_limit_or_by_a_crash_and_then_starts_again():
+    worker = Worker()
+    first = worker.call("os", "getpid", seconds=30)
+    with pytest.raises(Undecided, match="time limit"):
+        worker.call("time", "sleep", 600, seconds=0.05)
+    with pytest.raises(Undecided, match="died with status 7"):
+        worker.call("os", "_exit", 7, seconds=30)
+    last = worker.call("os", "getpid", seconds=30)
+    worker.close()
+    for pid in (first, last):
+        with pytest.raises(ProcessLookupError):
+            os.kill(pid, 0)
+
+
+@pytest.mark.parametrize("checker", list(Checker))
+def test_the_time_limit_holds_in_every_checker(checker):
+    with Reasoner(checker, timeout=0.3) as limited, pytest.raises(Undecided, match="time limit"):
+        limited.solve(pigeonhole(14), Logic.PROP)
+
+
+def test_the_time_limit_holds_inside_spots_translation(needs_spot):
+    formula = infix.parse_formula(" & ".join(f"G(r{i} -> X X F g{i})" for i in range(20)))
+    with Reasoner(Checker.SPOT, 0.3) as limited, pytest.raises(Undecided, match="time limit"):
+        limited.solve(formula, Logic.LTL)
+
+
+def test_auto_hands_a_hard_formula_on():
+    with Reasoner(timeout=60) as auto:
+        assert auto.solve(pigeonhole(2), Logic.PROP) == reasoner.Solution(None, "builtin")
+        assert auto.solve(pigeonhole(7), Logic.PROP) == reasoner.Solution(None, "pysat")
+
+
+def test_spot_works_after_torch_was_imported(needs_spot, python):
+    script = """
+import torch
+from solvers.infix import parse_formula
+from solvers.reasoner import Reasoner
+with Reasoner("spot") as reasoner:
+    solution = reasoner.solve(parse_formula("G a & F !a"), "ltl")
+print(solution.answer, solution.solver)
+"""
+    assert python(script) == "None spot"
+
+
+@pytest.mark.parametrize("source", ["raise ImportError('GLIBCXX not found')", "unrelated = True"])
+def test_a_spot_that_does_not_load_is_reported(source, tmp_path, monkeypatch, caplog):
+    (tmp_path / "spot.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setattr(reasoner, "QUICK_STEPS", 0)
+    formula = infix.parse_formula("F a")
+    with Reasoner(Checker.SPOT) as strict, pytest.raises(ToolError, match=r"GLIBCXX|unrelated"):
+        strict.solve(formula, Logic.LTL)
+    with Reasoner(Checker.AUTO) as auto:
+        assert auto.solve(formula, Logic.LTL).solver == "builtin"
+    assert "could not load" in caplog.text
+
+
+def test_a_missing_spot_says_how_to_get_it(monkeypatch):
+    monkeypatch.setattr(reasoner, "find_spec", lambda name: None)
+    with Reasoner(Checker.SPOT) as strict, pytest.raises(ToolError, match="conda-forge"):
+        strict.solve(infix.parse_formula("F a"), Logic.LTL)

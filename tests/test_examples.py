@@ -1,0 +1,19 @@
+import pytest
+
+from tests.conftest import ROOT
+
+EXAMPLES = ROOT / "examples"
+
+
+@pytest.mark.parametrize(("name", "satisfiable"), [("formula.txt", 5), ("propositional.txt", 2)])
+def test_the_example_formulas_get_their_verdicts(ltlkit, name, satisfiable):
+    records = ltlkit("solve", EXAMPLES / name, "--json").records
+    assert [record["status"] for record in records] == ["sat"] * satisfiable + ["unsat"]
+
+
+@pytest.mark.parametrize("config", sorted(EXAMPLES.glob("*.yaml")), ids=lambda path: path.name)
+def test_the_example_configs_train(ltlkit, datasets, config):
+    data = datasets / ("prop" if "prop" in config.name else "ltl")
+    brief = ("--steps", 1, "--batch-size", 4, "--validation-samples", 2)
+    result = ltlkit("train", config, "--out", "run", "--data", data, *brief)
+    assert result.code == 0 and "step 1 " in result.out
