@@ -2,7 +2,7 @@
 # On a GPU machine, override it: make install TORCH=torch
 TORCH ?= torch==2.13.0
 PYTHON ?= python3
-CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
+CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool) 2>/dev/null)))
 BIN := .venv/bin
 
 .PHONY: install demo test lint wheel-test clean

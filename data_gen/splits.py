@@ -43,7 +43,7 @@ class Quotas:
         self._exhausted.add(size)
 
     def missing(self) -> Counter[Cell]:
-        """How many more samples each cell needs. Empty when done, or when all sizes have run out."""
+        """How many more each cell needs. Empty when done, or when all sizes have run out."""
         missing: Counter[Cell] = Counter()
         sizes = [size for size in self._sizes if size not in self._exhausted]
         for split, wanted in self._wanted.items():

@@ -84,8 +84,10 @@ def parse_record(line: str) -> Record:
     try:
         fields = json.loads(line)
     except json.JSONDecodeError as error:
-        is_cut = line.lstrip().startswith("{") and (
-            error.pos >= len(line.rstrip()) or not line.rstrip().endswith("}")
+        is_cut = (
+            error.pos >= len(line.rstrip())
+            or error.msg.startswith("Unterminated")
+            or (line.lstrip().startswith("{") and not line.rstrip().endswith("}"))
         )
         cause = "the record is cut off" if is_cut else "not valid JSON"
         raise InputError(f"{cause} ({error.msg.removesuffix(' at')})", column=error.colno) from None

@@ -73,7 +73,7 @@ class TreePositions(nn.Module):
 
 
 def subtrees(arities: Tensor) -> Tensor:
-    """For rows of arities in prefix order: whether node i is in the subtree of node j, at [i, j]."""
+    """For rows of arities in prefix order: at [i, j], whether i is in the subtree of j."""
     open_slots = (arities - 1).cumsum(1) - (arities - 1)  # before each node
     later = torch.ones(2 * arities.shape[1:], dtype=torch.bool, device=arities.device).tril()
     # A subtree ends at the first node before which fewer slots are open than before its root.

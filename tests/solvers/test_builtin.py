@@ -160,7 +160,7 @@ def test_deep_formulas_are_solved_and_checked():
 
 def test_a_spent_budget_gives_no_verdict():
     with pytest.raises(Undecided):
-        builtin.solve(infix.parse_formula("GF a & FG !a"), Logic.LTL, Budget(steps=3))
+        builtin.solve(infix.parse_formula("GF(a & b) & FG !a"), Logic.LTL, Budget(steps=3))
 
 
 @pytest.mark.parametrize("spellings", ["! X U &", "! | X R F", "! & | <-> X U G"])
