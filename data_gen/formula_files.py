@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
-from itertools import islice
 
 from data_gen import dataset
 from data_gen.files import content_lines
@@ -46,13 +45,14 @@ def read_formulas(
     syntax: Syntax | None = None,
     logic: Logic | None = None,
     if_no_temporal_operator: Logic = Logic.PROP,
+    may_be_black: bool = True,
 ) -> FormulaFile:
     """Every formula of `lines`. A bad line becomes a `Problem` that holds its error."""
     content = list(content_lines(lines))
     if not content:
         raise InputError("has no formulas: it is empty, or holds only comments", source)
     texts = [text for _, text in content]
-    chosen = syntax or _guess_syntax(list(islice(texts, _LINES_TO_GUESS_FROM)))
+    chosen = syntax or _guess_syntax(texts[:_LINES_TO_GUESS_FROM])
     reading = f"{chosen} syntax"
 
     if chosen == Syntax.DEEPLTL and isinstance(task := dataset.detect_task(lines), LogicTask):
@@ -61,10 +61,12 @@ def read_formulas(
         logic = task.logic
     parse: Callable[[str], Formula] = polish.parse_formula
     if chosen == Syntax.SPOT:
-        whole_words = syntax is None and infix.parenthesises_every_atom(texts)
+        whole_words = may_be_black and syntax is None and infix.parenthesises_every_atom(texts)
         parse = partial(infix.parse_formula, split_words=not whole_words)
         if whole_words:
             reading += ", each word in parentheses being one name (--syntax spot splits 'Xa')"
+        elif syntax is None and _reads_otherwise_as_polish(texts[:_LINES_TO_GUESS_FROM]):
+            reading += ", though it could also be Polish (--syntax polish)"
 
     def read(line: int, text: str) -> Problem:
         try:
@@ -93,6 +95,13 @@ def _with_reference(problem: Problem, entry: dataset.Entry, logic: Logic, source
         return Problem(problem.line, problem.text, error)
     reference = polish.parse_answer(sample.answer, logic) if sample.has_answer else None
     return Problem(problem.line, problem.text, problem.formula, reference)
+
+
+def _reads_otherwise_as_polish(texts: list[str]) -> bool:
+    try:
+        return list(map(polish.parse_formula, texts)) != list(map(infix.parse_formula, texts))
+    except InputError:
+        return False
 
 
 def _guess_syntax(texts: list[str]) -> Syntax:

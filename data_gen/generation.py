@@ -35,7 +35,7 @@ JOBS_PER_ROUND = 16
 _MAX_DRAWS_PER_JOB = 2000
 _LABELS_PER_JOB = 200
 # A size has run out after this many problems of that size in a row that could not be used, or,
-# being the smallest still wanted, after this many draws of any size that added nothing to it.
+# being the smallest still wanted or never yet drawn, after this many draws that added nothing.
 _USELESS_PROBLEMS = 1000
 _USELESS_DRAWS = 50_000
 
@@ -98,6 +98,7 @@ def _drawn_samples(task: Task, settings: DataSettings, run: _Map) -> Iterator[Sa
     seen: set[str] = set()
     useless_problems: Counter[int] = Counter()
     useless_draws: Counter[int] = Counter()
+    never_drawn = set(settings.sizes)
     for round_number in count():
         missing = quotas.missing()
         if not missing:
@@ -105,12 +106,14 @@ def _drawn_samples(task: Task, settings: DataSettings, run: _Map) -> Iterator[Sa
         sizes = frozenset(size for size, _ in missing)
         draws = min(_MAX_DRAWS_PER_JOB, max(100, missing.total() // 4))
         seeds = [f"{settings.seed}/{round_number}/{job}" for job in range(JOBS_PER_ROUND)]
-        useless_draws[min(sizes)] += draws * len(seeds)
+        for size in {min(sizes), *(sizes & never_drawn)}:
+            useless_draws[size] += draws * len(seeds)
 
         chosen: dict[str, Cell] = {}
         for drawn in run(partial(_draw, task, settings, sizes, draws), seeds):
             for problem, cell in drawn:
                 useless_problems[cell[0]] += 1
+                never_drawn.discard(cell[0])
                 if missing[cell] > 0 and problem not in seen:
                     missing[cell] -= 1
                     seen.add(problem)

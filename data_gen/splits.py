@@ -32,7 +32,8 @@ class Quotas:
 
     def __init__(self, count: int, sizes: Iterable[int]) -> None:
         self._wanted = Counter(_PATTERN * (count // 10) + _PATTERN[: count % 10])
-        self._sizes = list(sizes)
+        # The last sizes take any remainder; golden-ratio order spreads those over the whole range.
+        self._sizes = sorted(sizes, key=lambda size: size * 0.618034 % 1)
         self._filled: Counter[Cell] = Counter()
         self._exhausted: set[int] = set()
 
@@ -48,7 +49,7 @@ class Quotas:
         sizes = [size for size in self._sizes if size not in self._exhausted]
         for split, wanted in self._wanted.items():
             rest = wanted - sum(self._filled[size, split] for size in self._exhausted)
-            # Later sizes take the remainder, so a cell's target never falls as others run out.
+            # In a fixed order, a cell's target never falls as other sizes run out.
             for index, size in enumerate(sizes):
                 target = (rest + index) // len(sizes)
                 missing[size, split] = target - self._filled[size, split]

@@ -25,6 +25,7 @@ def resolve_settings(
         raise InputError("there is no such dataset folder or config file", source)
     if source.suffix.lower() == ".txt":
         raise InputError("is a data file; name the folder that holds train.txt", source)
+    _refuse_foreign_config(run, source)
     given, lines = ({"data": source}, {}) if source.is_dir() else read_yaml(source)
     given = {**given, **flags}
     lines = {key: line for key, line in lines.items() if key not in flags}
@@ -36,7 +37,7 @@ def resolve_settings(
         fixed += ["symbols", "optimizer"]
         if "minutes" in given or "steps" in given:
             inherited |= {"minutes": None, "steps": None}
-    elif not overwrite and any((run / name).exists() for name in _results(resume)):
+    elif not overwrite and any((run / name).exists() for name in (runs.WEIGHTS, runs.CHECKPOINT)):
         hint = "it has no checkpoint to resume" if resume else "pass --resume to continue it"
         raise InputError(f"already holds a run; {hint}, or --overwrite to replace it", run)
     elif given.get("init"):
@@ -58,7 +59,8 @@ def resolve_settings(
     return settings
 
 
-def _results(resume: bool) -> tuple[str, ...]:
-    """The files that starting afresh must not destroy unasked."""
-    # A run that was killed before its first checkpoint has only a config, and may start again.
-    return (runs.WEIGHTS, runs.METRICS) if resume else runs.RUN_FILES
+def _refuse_foreign_config(run: Path, source: Path) -> None:
+    """A run writes its own config.yaml, which must never take the place of the user's."""
+    path = run / runs.CONFIG
+    if path.exists() and (path.samefile(source) or "format_version" not in read_yaml(path)[0]):
+        raise InputError("would be replaced by the run's own config; choose another --out", path)

@@ -13,6 +13,7 @@ from ltlkit.model import Transformer
 from ltlkit.vocabulary import END, PAD, START, Vocabulary
 
 _TOKENS_PER_BATCH = 16_384
+_TOKEN_PAIRS_PER_BATCH = 1 << 20  # attention's memory goes by these
 # AdaCos settles on a scale near 3, at which even a certain token gets a probability near 0.6. Each
 # token would then cost so much that the shortest answer wins, right or wrong.
 _LEAST_ADACOS_SCALE = 16.0
@@ -41,7 +42,10 @@ def beam_search(
     device = next(model.parameters()).device
     answers: list[list[str]] = [[] for _ in problems]
     while order:
-        count = max(1, _TOKENS_PER_BATCH // (len(sources[order[0]]) + 8 * beam))
+        length = len(sources[order[0]])
+        count = max(
+            1, min(_TOKENS_PER_BATCH // (length + 8 * beam), _TOKEN_PAIRS_PER_BATCH // length**2)
+        )
         batch, order = order[:count], order[count:]
         source = pad([sources[index] for index in batch]).to(device)
         id_limits = (source.amax(dim=1) + 1).clamp(min=vocabulary.ordinary + trained_symbols)

@@ -22,5 +22,5 @@ def uses_bf16(device: torch.device, precision: Precision) -> bool:
     if precision != Precision.AUTO:
         return precision == Precision.BF16
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())  # AMX implies it

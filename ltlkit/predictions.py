@@ -80,7 +80,10 @@ def encode_answer(answer: Answer | Malformed | None) -> Any:
 
 
 def parse_record(line: str) -> Record:
-    """Read what `verify` needs of one line. A bad answer is `Malformed`; all else bad raises."""
+    """Read what `verify` needs of one line.
+
+    A bad answer is `Malformed`, and a bad reference leaves a `message`. Other faults raise.
+    """
     try:
         fields = json.loads(line)
     except json.JSONDecodeError as error:
@@ -104,7 +107,8 @@ def parse_record(line: str) -> Record:
     if not isinstance(text, str):
         raise InputError('"formula" must be a string')
 
-    status = _choice(fields, "status", Status) or Status.UNKNOWN
+    claim = str(fields.get("status")).lower()  # other tools have statuses of their own
+    status = Status(claim) if claim in list(Status) else Status.UNKNOWN
     try:
         formula = infix.parse_formula(text)
     except InputError as error:
@@ -114,7 +118,7 @@ def parse_record(line: str) -> Record:
     looks_temporal = formula.is_temporal or any(
         isinstance(fields.get(key), str) for key in ("answer", "reference")
     )
-    logic = _choice(fields, "logic", Logic) or (Logic.LTL if looks_temporal else Logic.PROP)
+    logic = _logic(fields) or (Logic.LTL if looks_temporal else Logic.PROP)
     if status != Status.ERROR or raw is not None:
         require_logic(formula, logic)
 
@@ -123,16 +127,18 @@ def parse_record(line: str) -> Record:
         answer = _decode_answer(raw, logic)
     except InputError as error:
         answer = Malformed(raw, str(error))
+    reference = message = None
     try:
         reference = _decode_answer(fields.get("reference"), logic)
     except InputError as error:
-        raise _within("reference", error) from None
+        message = _within("reference", error).cause
     return Record(
         fields.get("id"),
         logic,
         formula,
         status,
         answer,
+        message=message,
         reference=reference,
         renaming=_renaming(fields),
     )
@@ -150,13 +156,12 @@ def _decode_answer(raw: object, logic: Logic) -> Answer | None:
     return Assignment.of({name: bool(value) for name, value in raw.items()})
 
 
-def _choice(fields: Mapping[str, Any], key: str, kind: type[StrEnum]) -> Any:
-    if fields.get(key) is None:
+def _logic(fields: Mapping[str, Any]) -> Logic | None:
+    if (name := fields.get("logic")) is None:
         return None
-    try:
-        return kind(str(fields[key]).lower())
-    except ValueError:
-        raise InputError(f'"{key}" must be one of {", ".join(kind)}, not {fields[key]!r}') from None
+    if str(name).lower() not in list(Logic):
+        raise InputError(f'"logic" must be one of {", ".join(Logic)}, not {name!r}')
+    return Logic(name.lower())
 
 
 def _renaming(fields: Mapping[str, Any]) -> dict[str, str] | None:

@@ -80,7 +80,7 @@ def write_tensors(path: Path, tensors: Mapping[str, Tensor], **facts: object) ->
 def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
     """The tensors of a file, and the facts that were stored with them."""
     if not path.is_file():
-        raise InputError("is missing; the run may not have reached its first checkpoint", path)
+        raise InputError("is missing", path)
     try:
         with safe_open(path, framework="pt") as file:
             facts = json.loads((file.metadata() or {}).get("ltlkit", "{}"))

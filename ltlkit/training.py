@@ -11,7 +11,7 @@ from random import Random
 import torch
 
 from data_gen.dataset import Dataset, open_for_training
-from data_gen.files import write_file
+from data_gen.files import require_writable, write_file
 from data_gen.options import SettingError
 from data_gen.symbols import SYMBOL_INDEX
 from ltlkit import runs
@@ -83,10 +83,9 @@ class Trainer:
         on_step: Callable[[torch.Tensor], None] = lambda loss: None,
         on_report: Callable[[Report], None] = lambda report: None,
     ) -> None:
-        if not self.step:
-            for name in runs.RUN_FILES:  # an overwritten run's weights must not pass for ours
-                (self.run / name).unlink(missing_ok=True)
-        runs.write_config(self.run, self.model)
+        require_writable(self.run / runs.WEIGHTS, overwrite=True)
+        if self.step:
+            runs.write_config(self.run, self.model)  # a resumed run may have a new budget
         started = time.monotonic() - self.seconds
         last_report = self.seconds
         losses = []
@@ -131,6 +130,11 @@ class Trainer:
         correct = sum(map(task.is_correct, self.validation, (beams[0] for beams in answers)))
         share = correct / len(answers) if answers else None
         scale = float(network.loss.scale)
+        if not self.reports:
+            # Only now, so that a run which fails early leaves what it was to overwrite.
+            for name in runs.RUN_FILES:
+                (self.run / name).unlink(missing_ok=True)
+            runs.write_config(self.run, self.model)
         self.reports.append(Report(self.step, self.samples, self.seconds, loss, share, scale))
 
         tensors = {f"model/{name}": value for name, value in network.state_dict().items()}

@@ -87,6 +87,10 @@ def parse_trace(text: str) -> Trace:
     raise InputError("a trace must end with its loop, as in 'a; cycle{b}'")
 
 
+def without_comments(text: str) -> str:
+    return _LEXEME.sub(lambda match: "" if match["comment"] else match[0], text)
+
+
 def parenthesises_every_atom(lines: Iterable[str]) -> bool:
     """Whether this is BLACK's style, `(a) & X (Xu)`, in which a word is never split."""
     found = False
@@ -102,7 +106,7 @@ def parenthesises_every_atom(lines: Iterable[str]) -> bool:
 
 def format_name(name: str) -> str:
     """The name, in quotes only if this parser or Spot's would otherwise misread it."""
-    reserved = name in _OPERATORS or name.lower() in _CONSTANTS
+    reserved = name in _OPERATORS or name.lower() in _CONSTANTS or name == "first_match"
     return name if _BARE_NAME.fullmatch(name) and not reserved else quote(name)
 
 
@@ -194,7 +198,10 @@ def _parse(tokens: Sequence[_Token], end_column: int) -> Formula:
         elif wants_operand and (arity == 1 or token.text == "("):
             waiting.append(token)
         elif wants_operand:
-            raise InputError(f"expected an operand before '{token.text}'", column=token.column)
+            hint = f"; as a name it needs quotes, {quote(token.text)}" * token.text.isalpha()
+            raise InputError(
+                f"expected an operand before '{token.text}'{hint}", column=token.column
+            )
         elif isinstance(node, Op) and arity == 2:
             reduce_above(_PRECEDENCE[node] - (node in _GROUPS_LEFT))
             waiting.append(token)

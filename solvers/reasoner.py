@@ -1,7 +1,6 @@
 """One door to checking and classical solving, which picks the tool and holds the time limit."""
 
 import logging
-import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,8 +19,10 @@ from solvers.worker import Worker
 T = TypeVar("T")
 
 DEFAULT_TIMEOUT = 10.0
-# What `auto` lets the built-in search try before it pays for starting another process.
-QUICK_STEPS = 100_000
+QUICK_STEPS = 100_000  # a fraction of a second
+# What `auto` gives the built-in search first. PySAT is nearly always the faster on a hard formula,
+# but the tableau often finds a model at once where Spot's translation would never end.
+_LTL_TIME_SHARE = 0.25
 
 _TOOLS = {Logic.LTL: "spot", Logic.PROP: "pysat"}
 _INSTALL = {
@@ -67,9 +68,7 @@ class Reasoner:
 
     def solve(self, formula: Formula, logic: Logic) -> Solution:
         def search(budget: Budget) -> Answer | None:
-            if budget.steps_left < math.inf:
-                return shortest_answer(formula, logic, budget)
-            # With only the clock as a limit, shortening an answer could use up all of it.
+            # Only so much for a short answer: any answer is better than none.
             with suppress(Undecided):
                 return shortest_answer(formula, logic, Budget(QUICK_STEPS, budget.seconds_left))
             return builtin.solve(formula, logic, budget)
@@ -84,6 +83,8 @@ class Reasoner:
         tool = _TOOLS[logic]
         if self.checker == Checker.AUTO:
             with suppress(Undecided):
+                if logic == Logic.LTL:
+                    return search(Budget(seconds=_LTL_TIME_SHARE * self.timeout)), "builtin"
                 return search(Budget(QUICK_STEPS, self.timeout)), "builtin"
         if self.checker == Checker.SPOT:
             require_tool(logic)

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 from importlib import metadata
 from typing import Annotated
@@ -42,6 +43,7 @@ def _ltlkit(
 
 def main() -> None:
     logging.basicConfig(format="warning: %(message)s")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
     try:
         app(prog_name="ltlkit")
     except LtlkitError as error:

@@ -14,6 +14,7 @@ from ltlkit.predictions import Record, Status, encode_answer
 from ltlkit.solving import Engine, Solver
 from solvers.errors import InputError
 from solvers.formula import Logic
+from solvers.infix import without_comments
 from solvers.reasoner import DEFAULT_TIMEOUT, Checker, Reasoner
 
 if TYPE_CHECKING:
@@ -79,7 +80,9 @@ def solve(
     model_logic = Logic(trained.task.name) if trained else Logic.PROP
     if complete and not (trained and model_logic == Logic.PROP):
         raise InputError("--complete needs a --model for propositional logic")
-    formulas = read_formulas(lines, source, syntax, logic, model_logic)
+    if trained and model_logic == Logic.PROP:
+        logic = logic or Logic.PROP  # so that a temporal line spoils only itself
+    formulas = read_formulas(lines, source, syntax, logic, model_logic, may_be_black=not formula)
     if trained and formulas.logic != model_logic:
         raise InputError(f"is a model for {model_logic}, but {source} is {formulas.logic}", model)
     only_classical = "; no --model, so solved classically" * (engine == Engine.AUTO and not model)
@@ -95,11 +98,14 @@ def solve(
                 records,
                 as_json,
             )
-    finally:  # on Ctrl-C too, what is finished is kept
+    except KeyboardInterrupt:
+        say(f"interrupted; the results are partial, with {counted(len(records), 'record')}")
+        raise
+    finally:
         if out and records:
             write_file(out, "".join(record.to_json() + "\n" for record in records))
-    if not as_json:
-        print_table(["#", "formula", "verdict", "answer", "found by"], list(map(_row, records)))
+        if records and not as_json:
+            print_table(["#", "formula", "verdict", "answer", "found by"], list(map(_row, records)))
 
     statuses = Counter(record.status for record in records if record.renaming is None)
     say(", ".join(f"{statuses[status]:,} {status}" for status in Status if statuses[status]))
@@ -113,7 +119,7 @@ def _input(file: Path | None, formulas: list[str] | None) -> tuple[list[str], st
     if (file is None) == (not formulas):
         raise InputError("give either a file (- for standard input) or -f FORMULA")
     if file is None:
-        return [text.replace("\n", " ") for text in formulas or []], "-f"
+        return [" ".join(without_comments(text).splitlines()) for text in formulas or []], "-f"
     file = file / "test.txt" if (file / "test.txt").is_file() else file
     return read_lines(file), describe(file)
 

@@ -34,20 +34,27 @@ def verify(
         raise InputError("has no records: it is empty", source)
     errors: list[str] = []
 
+    def complain(error: InputError, line: int) -> None:
+        errors.append(str(error.at(source, line)))
+        say(f"error: {errors[-1]}")
+
     def records(update: Callable[[int, int], None]) -> Iterator[tuple[int, Record]]:
         for done, (number, line) in enumerate(lines):
             update(done, len(lines))
             try:
-                yield number, parse_record(line)
+                record = parse_record(line)
             except InputError as error:
-                errors.append(str(error.at(source, number)))
-                say(f"error: {errors[-1]}")
+                complain(error, number)
+                continue
+            if record.message:
+                complain(InputError(record.message), number)
+            yield number, record
 
     with Reasoner(checker, timeout) as reasoner, progress_bar("checking") as update:
         report = score(records(update), reasoner)
     if as_json:
         print(json.dumps(report | {"errors": errors}))
-    elif len(errors) < len(lines):
+    elif report["total"] or not errors:
         _print_report(report)
     wrong = report["incorrect"] + report["malformed"] > 0
     raise typer.Exit(exit_code(bool(errors), wrong, report["unknown"] > 0))

@@ -73,6 +73,12 @@ def test_sizes_are_even_apart_from_those_that_run_out(ltlkit):
     assert max(large) - min(large) <= 3
 
 
+def test_a_small_test_split_still_spans_the_sizes(ltlkit):
+    ltlkit("generate", "copy", "--out", "d", "--count", 100, "--size", "6..35", "--workers", 1)
+    sizes = [len(sample.problem) for sample in read("d", "copy")["test"]]
+    assert min(sizes) <= 10 and max(sizes) >= 31
+
+
 def test_the_bytes_depend_on_the_seed_but_not_on_the_workers(ltlkit):
     for out, workers, seed in (("one", 1, 5), ("two", 2, 5), ("other", 1, 6)):
         options = ("--count", 300, "--size", "8..20", "--workers", workers, "--seed", seed)

@@ -1,5 +1,6 @@
 import io
 import json
+import signal
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from ltlkit.decoding import decoding_scale
 from ltlkit.runs import load_model
 from ltlkit.trained_model import TrainedModel
 from ltlkit.vocabulary import END, PAD, START
+from solvers.reasoner import Reasoner
 from tests.conftest import ROOT
 
 
@@ -187,8 +189,36 @@ def test_bad_usage_names_place_and_cause(ltlkit, arguments, message):
     assert result.code == 2 and message in result.err and not result.out
 
 
-def test_a_model_of_the_other_logic_is_refused(ltlkit, models):
-    assert "is a model for prop" in ltlkit("solve", "-f", "F a", "--model", models / "prop").err
+def test_a_model_of_the_other_logic_is_refused_line_by_line_where_it_can_be(
+    ltlkit, models, datasets
+):
+    mixed = ltlkit("solve", "-f", "a", "-f", "F a", "--model", models / "prop", "--json")
+    assert [record["status"] for record in mixed.records] == ["sat", "error"]
+    assert "is a model for ltl" in ltlkit("solve", datasets / "prop", "--model", models / "ltl").err
+
+
+@pytest.mark.parametrize("formula", ["G a  # safety\n& F !a", "# both\n(Ga) & !(Fa)"])
+def test_a_formula_on_the_command_line_is_read_whole_and_as_plain_text(ltlkit, formula):
+    assert ltlkit("solve", "-f", formula, "--json").records[0]["status"] == "unsat"
+
+
+def test_text_that_is_both_infix_and_polish_is_pointed_out(ltlkit):
+    assert "--syntax polish" in ltlkit("solve", "-f", "Uab").err
+    assert "--syntax polish" not in ltlkit("solve", "-f", "Xa").err
+
+
+def test_a_termination_keeps_the_finished_results(ltlkit, monkeypatch):
+    solve = Reasoner.solve
+
+    def terminated_at_b(self, formula, logic):
+        if "b" in formula.names:
+            signal.raise_signal(signal.SIGTERM)
+        return solve(self, formula, logic)
+
+    monkeypatch.setattr(Reasoner, "solve", terminated_at_b)
+    result = ltlkit("solve", "-f", "G a", "-f", "G b", "--out", "p.jsonl")
+    assert result.code == 130 and "partial" in result.err and "cycle{a}" in result.out
+    assert json.loads(Path("p.jsonl").read_text())["answer"] == "cycle{a}"
 
 
 def test_classical_work_loads_neither_torch_nor_a_solver_library(python, tmp_path):

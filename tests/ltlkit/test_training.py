@@ -35,7 +35,7 @@ def test_a_dual_part_model_copies_symbols_that_it_never_saw_and_a_plain_one_cann
     ]
     copied = {}
     for embedding in ("dual-part", "plain"):
-        settings = TrainSettings(data=datasets / "copy", steps=700, embedding=embedding, **SMALL)
+        settings = TrainSettings(data=datasets / "copy", steps=500, embedding=embedding, **SMALL)
         Trainer(settings, tmp_path / embedding).train()
         assert metrics(tmp_path / embedding)[-1]["val_correct"] > 0.7
         answers = runs.load_model(tmp_path / embedding, CPU).answer(unseen)
@@ -55,10 +55,10 @@ def test_a_dual_part_model_copies_symbols_that_it_never_saw_and_a_plain_one_cann
     ],
 )
 def test_every_variant_learns_and_then_takes_more_symbols(ltlkit, datasets, flags):
-    command = ("train", datasets / "ltl", "--out", "run", "--steps", 40, *FLAGS, *flags.split())
-    assert ltlkit(*command, "--report-seconds", 0, "--validation-samples", 0).code == 0
-    losses = [line["loss"] for line in metrics("run")]
-    assert len(losses) == 40 and sum(losses[-5:]) < 0.8 * sum(losses[:5])
+    command = ("train", datasets / "ltl", "--out", "run", "--steps", 150, *FLAGS, *flags.split())
+    assert ltlkit(*command, "--validation-samples", 150).code == 0
+    # Not the loss, which AdaCos rescales as it goes. An untrained model writes no valid trace.
+    assert metrics("run")[-1]["val_correct"] > 0.25
     twelve = " & ".join("abcdefghijkl")
     (record,) = ltlkit(
         "solve", "-f", twelve, "--model", "run", "--engine", "model", "--json"
@@ -163,6 +163,22 @@ def test_a_run_is_not_replaced_unasked_and_damage_is_named(ltlkit, datasets):
         Path("run", name).write_bytes(Path("run", name).read_bytes()[:5000])
     assert "checkpoint.safetensors: is cut off" in ltlkit(*command, "--resume").err
     assert "model.safetensors: is cut off" in ltlkit("solve", "-f", "a", "--model", "run").err
+
+
+def test_a_failed_run_leaves_what_it_was_to_overwrite(ltlkit, datasets):
+    command = ("train", datasets / "ltl", "--out", "run", "--steps", 5, *FLAGS)
+    ltlkit(*command)
+    before = weights("run")
+    assert ltlkit(*command, "--overwrite", "--init", "run", "--learning-rate", 1e30).code == 2
+    torch.testing.assert_close(weights("run"), before)
+
+
+def test_a_users_config_in_the_run_folder_is_never_replaced(ltlkit, datasets):
+    text = f"data: {datasets / 'ltl'}\nsteps: 1\n"
+    Path("config.yaml").write_text(text)
+    for source in ("config.yaml", datasets / "ltl"):
+        assert "choose another --out" in ltlkit("train", source, "--out", ".", "--overwrite").err
+    assert Path("config.yaml").read_text() == text
 
 
 def test_an_epoch_has_each_sample_once_in_batches_of_like_length():

@@ -107,6 +107,12 @@ def test_a_bad_record_is_named_and_the_others_are_scored(ltlkit, line, message):
     assert result.records[0]["correct"] == result.records[0]["total"] == 1
 
 
+def test_a_bad_optional_field_does_not_hide_a_wrong_answer(verify):
+    wrong = {"formula": "F a", "answer": "cycle{1}"}
+    code, report = verify(wrong | {"status": "timeout"}, wrong | {"reference": "cycle{"})
+    assert (code, report["incorrect"], len(report["errors"])) == (2, 2, 1)
+
+
 def test_an_empty_file_is_not_a_pass(ltlkit):
     Path("p.jsonl").touch()
     result = ltlkit("verify", "p.jsonl")

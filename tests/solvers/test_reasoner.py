@@ -67,7 +67,7 @@ def test_a_spot_that_does_not_load_is_reported(source, tmp_path, monkeypatch, ca
     (tmp_path / "spot.py").write_text(source)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    monkeypatch.setattr(reasoner, "QUICK_STEPS", 0)
+    monkeypatch.setattr(reasoner, "_LTL_TIME_SHARE", -1)
     formula = infix.parse_formula("F a")
     with Reasoner(Checker.SPOT) as strict, pytest.raises(ToolError, match=r"GLIBCXX|unrelated"):
         strict.solve(formula, Logic.LTL)

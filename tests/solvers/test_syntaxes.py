@@ -12,7 +12,7 @@ from tests.oracles import random_assignment, random_formula, random_trace
 
 AWKWARD_NAMES = [
     *["a", "x", "o", "r", "Grant", "X1", "U", "V", "xor", "TRUE", "door.open", "Fa", "cycle"],
-    *['say "hi"', "back\\slash", "a;b", "}", "#1", "é", "x[3]", "1", "p26", "axorb"],
+    *['say "hi"', "back\\slash", "a;b", "}", "#1", "é", "x[3]", "1", "p26", "axorb", "first_match"],
 ]
 
 
@@ -58,6 +58,7 @@ def test_printing_adds_no_needless_quotes_or_parentheses(text):
     [
         ("a &", "column 4: expected an operand after '&'"),
         ("a & (b | c", "column 5: this '(' is never closed"),
+        ("Q -> R", "column 6: expected an operand before 'R'; as a name it needs quotes, \"R\""),
         ("a)", "column 2: this ')' closes nothing"),
         ("a b", "column 3: expected a binary operator before 'b'"),
         ("a $ b", "column 3: unexpected '$'"),
