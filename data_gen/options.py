@@ -99,9 +99,10 @@ def build(kind: type[T], values: Mapping[str, Any], path: Path, lines: Mapping[s
 
 
 def require_version(values: Mapping[str, Any], supported: int, path: object) -> None:
-    version = values.get("format_version")
-    if not isinstance(version, int):
-        raise InputError("format_version is missing or not a whole number", path)
+    try:
+        version = _coerce("format_version", values.get("format_version"), int)
+    except SettingError as error:
+        raise error.at(path) from None
     if version > supported:
         cause = f"format version {version} is newer than this ltlkit reads ({supported}); upgrade"
         raise InputError(cause, path)

@@ -107,7 +107,7 @@ def parse_record(line: str) -> Record:
     if not isinstance(text, str):
         raise InputError('"formula" must be a string')
 
-    claim = str(fields.get("status")).lower()  # other tools have statuses of their own
+    claim = str(fields.get("status")).strip().lower()  # other tools have statuses of their own
     status = Status(claim) if claim in list(Status) else Status.UNKNOWN
     try:
         formula = infix.parse_formula(text)
@@ -159,9 +159,9 @@ def _decode_answer(raw: object, logic: Logic) -> Answer | None:
 def _logic(fields: Mapping[str, Any]) -> Logic | None:
     if (name := fields.get("logic")) is None:
         return None
-    if str(name).lower() not in list(Logic):
+    if (logic := str(name).strip().lower()) not in list(Logic):
         raise InputError(f'"logic" must be one of {", ".join(Logic)}, not {name!r}')
-    return Logic(name.lower())
+    return Logic(logic)
 
 
 def _renaming(fields: Mapping[str, Any]) -> dict[str, str] | None:

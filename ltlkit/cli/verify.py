@@ -32,6 +32,8 @@ def verify(
     lines = list(content_lines(read_lines(predictions)))
     if not lines:
         raise InputError("has no records: it is empty", source)
+    if lines[0][1].strip() in ("[", "{"):
+        raise InputError("this is one JSON document; expected a record a line", source, lines[0][0])
     errors: list[str] = []
 
     def complain(error: InputError, line: int) -> None:

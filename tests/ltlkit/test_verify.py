@@ -113,6 +113,14 @@ def test_a_bad_optional_field_does_not_hide_a_wrong_answer(verify):
     assert (code, report["incorrect"], len(report["errors"])) == (2, 2, 1)
 
 
+def test_a_json_array_gets_one_message(ltlkit):
+    Path("p.json").write_text(json.dumps([{"formula": "a", "answer": {}}], indent=1))
+    result = ltlkit("verify", "p.json")
+    assert (
+        result.err == "error: p.json, line 1: this is one JSON document; expected a record a line\n"
+    )
+
+
 def test_an_empty_file_is_not_a_pass(ltlkit):
     Path("p.jsonl").touch()
     result = ltlkit("verify", "p.jsonl")
