@@ -24,6 +24,7 @@ MODELS = {
     "dual-part": ["--embedding", "dual-part"],
     "alpha-renaming": ["--embedding", "alpha-renaming", "--symbols", "10"],
     "plain": ["--embedding", "plain"],
+    "dual-part-no-tree-context": ["--embedding", "dual-part", "--no-tree-context"],
 }
 DATA = {
     "train": ["--count", "300000"],

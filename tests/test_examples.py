@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.conftest import ROOT
@@ -17,3 +19,10 @@ def test_the_example_configs_train(ltlkit, datasets, config):
     brief = ("--steps", 1, "--batch-size", 4, "--validation-samples", 2)
     result = ltlkit("train", config, "--out", "run", "--data", data, *brief)
     assert result.code == 0 and "step 1 " in result.out
+
+
+def test_the_python_example_of_the_docs_runs():
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/model.md").read_text(), re.DOTALL)
+    names = {}
+    exec(example, names)
+    assert names["embedding"].learned.grad.any()

@@ -1,8 +1,9 @@
 """`ltlkit solve`."""
 
 from collections import Counter
+from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -21,6 +22,11 @@ if TYPE_CHECKING:
     from ltlkit.trained_model import TrainedModel
 
 MAX_BEAM = 1000
+
+
+class Expectation(StrEnum):
+    SAT = "sat"
+    UNSAT = "unsat"
 
 
 def solve(
@@ -57,7 +63,7 @@ def solve(
     timeout: Timeout = DEFAULT_TIMEOUT,
     checker: CheckerFlag = Checker.AUTO,
     expect: Annotated[
-        Literal["sat", "unsat"] | None,
+        Expectation | None,
         typer.Option(case_sensitive=False, help="Exit with 1 on the other verdict."),
     ] = None,
     device: Annotated[str, typer.Option(help="Where the model runs.")] = "auto",
@@ -110,7 +116,8 @@ def solve(
     statuses = Counter(record.status for record in records if record.renaming is None)
     say(", ".join(f"{statuses[status]:,} {status}" for status in Status if statuses[status]))
     unexpected = (
-        expect is not None and statuses[Status.UNSAT if expect == "sat" else Status.SAT] > 0
+        expect is not None
+        and statuses[Status.UNSAT if expect == Expectation.SAT else Status.SAT] > 0
     )
     raise typer.Exit(exit_code(Status.ERROR in statuses, unexpected, Status.UNKNOWN in statuses))
 
