@@ -15,7 +15,7 @@ from data_gen.options import read_yaml, require_version
 from data_gen.symbols import SYMBOL_INDEX
 from data_gen.tasks import TASKS, TIMED_OUT, UNSATISFIABLE, Task, find_task
 from solvers import polish
-from solvers.errors import InputError
+from solvers.errors import InputError, parses
 from solvers.infix import QUOTED
 
 FORMAT_VERSION = 1
@@ -86,7 +86,7 @@ def entries(lines: list[str], task: Task) -> Iterator[Entry]:
             or answer_task(following[0][1]) is not None
             or (
                 following[0][0] == number + 1
-                and not _is_formula(following[0][1])
+                and not parses(polish.parse_formula, following[0][1])
                 and (len(following) == 1 or answer_task(following[1][1]) is None)
             )
         )
@@ -167,11 +167,3 @@ def write_dataset(
     }
     write_file(folder / MANIFEST, yaml.safe_dump(manifest, sort_keys=False))
     return manifest
-
-
-def _is_formula(text: str) -> bool:
-    try:
-        polish.parse_formula(text)
-    except InputError:
-        return False
-    return True

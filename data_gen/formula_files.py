@@ -10,7 +10,7 @@ from data_gen.files import content_lines
 from data_gen.tasks import TASKS, LogicTask, require_logic
 from solvers import infix, polish
 from solvers.answers import Answer
-from solvers.errors import InputError
+from solvers.errors import InputError, parses
 from solvers.formula import Formula, Logic
 
 _LINES_TO_GUESS_FROM = 200
@@ -106,14 +106,6 @@ def _reads_otherwise_as_polish(texts: list[str]) -> bool:
 
 def _guess_syntax(texts: list[str]) -> Syntax:
     """The syntax in which the most lines make sense. Infix wins a tie, so `Run` is a name."""
-
-    def parses(parse: Callable[[str], Formula], text: str) -> bool:
-        try:
-            parse(text)
-        except InputError:
-            return False
-        return True
-
     is_polish = [parses(polish.parse_formula, text) for text in texts]
     answers = sum(
         follows_formula and dataset.answer_task(text) is not None

@@ -74,15 +74,17 @@ class Solver:
     def _top_beam(
         self, record: Record, formula: Formula, candidates: list[str] | LtlkitError
     ) -> Record:
-        record = replace(record, engine="model")
         if isinstance(candidates, LtlkitError):
-            return replace(
-                record, status=Status.ERROR, message=f"formula {record.id}: {candidates}"
-            )
+            message = f"formula {record.id}: {candidates}"
+            return replace(record, engine="model", status=Status.ERROR, message=message)
+        return self._candidate(record, formula, candidates[0])
+
+    def _candidate(self, record: Record, formula: Formula, text: str) -> Record:
+        record = replace(record, engine="model")
         try:
-            answer = polish.parse_answer(candidates[0], record.logic)
+            answer = polish.parse_answer(text, record.logic)
         except InputError as error:
-            malformed = Malformed(candidates[0], error.cause)
+            malformed = Malformed(text, error.cause)
             return replace(record, answer=malformed, message=f"malformed answer: {error.cause}")
         return self._checked(record, formula, answer)
 
@@ -90,7 +92,7 @@ class Solver:
         self, record: Record, formula: Formula, candidates: list[str] | LtlkitError | None
     ) -> Record:
         for rank, text in enumerate(candidates if isinstance(candidates, list) else [], start=1):
-            attempt = self._top_beam(record, formula, [text])
+            attempt = self._candidate(record, formula, text)
             if attempt.verified:
                 return replace(attempt, candidate=rank)
         record = replace(record, engine="classical")

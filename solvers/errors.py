@@ -1,5 +1,7 @@
 """The errors that reach a user as a message instead of a traceback."""
 
+from collections.abc import Callable
+
 
 class LtlkitError(Exception):
     """Something that the user can put right."""
@@ -36,3 +38,12 @@ class InputError(LtlkitError):
 
 class ToolError(LtlkitError):
     """Spot or PySAT is needed, but is missing or does not load."""
+
+
+def parses(parse: Callable[[str], object], text: str) -> bool:
+    """Whether `parse` takes `text` without an `InputError`."""
+    try:
+        parse(text)
+    except InputError:
+        return False
+    return True
