@@ -2,16 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import yaml
-
-from data_gen.files import content_lines, read_lines, write_file
+from data_gen.files import content_lines, read_lines
 from data_gen.options import read_yaml, require_version
+from data_gen.splits import SPLITS
 from data_gen.symbols import SYMBOL_INDEX
 from data_gen.tasks import TASKS, TIMED_OUT, UNSATISFIABLE, Task, find_task
 from solvers import polish
@@ -19,8 +18,8 @@ from solvers.errors import InputError, parses
 from solvers.infix import QUOTED
 
 FORMAT_VERSION = 1
-SPLITS = ("train", "val", "test")
 MANIFEST = "dataset.yaml"
+UNFINISHED = "unfinished"  # the folder in which `generate` works
 
 _ASSIGNMENT = re.compile(r"(?:[a-z][01])+")
 _QUOTED_OR_COMMENT = re.compile(rf"{QUOTED}|(#.*|\s+)")
@@ -49,6 +48,7 @@ class Dataset:
     task: Task
     train: list[Sample]
     val: list[Sample]
+    symbols: int = 0  # that further samples may use, if there are to be any
 
 
 def answer_task(line: str) -> str | None:
@@ -124,46 +124,47 @@ def read_samples(path: Path, task: Task) -> list[Sample]:
     return samples
 
 
-def open_for_training(folder: Path) -> Dataset:
-    """The training and validation samples that have an answer. `test.txt` is never opened."""
-    train_file, val_file = folder / "train.txt", folder / "val.txt"
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """What `dataset.yaml` says, if there is one. Its task is known to exist."""
+    if not (path := folder / MANIFEST).exists():
+        return {}
+    values, lines = read_yaml(path)
+    require_version(values, FORMAT_VERSION, path)
+    find_task(values.get("task"), path, lines.get("task"))
+    return values
+
+
+def folder_task(folder: Path) -> Task:
+    """The task of a dataset folder, by its manifest or else by the look of `train.txt`."""
+    train_file = folder / "train.txt"
     if not train_file.is_file():
+        if (folder / UNFINISHED).is_dir():
+            raise InputError("is unfinished; run the same `ltlkit generate` again", folder)
         cause = "has no train.txt" if folder.is_dir() else "is not a dataset folder"
         raise InputError(f"{cause}; make one with `ltlkit generate`", folder)
-    if (folder / MANIFEST).exists():
-        values, lines = read_yaml(folder / MANIFEST)
-        require_version(values, FORMAT_VERSION, folder / MANIFEST)
-        task = find_task(values.get("task"), folder / MANIFEST, lines.get("task"))
-    elif detected := detect_task(read_lines(train_file)):
-        task = detected
-    else:
-        raise InputError("has no samples in DeepLTL's two-line format", train_file)
-    train = [sample for sample in read_samples(train_file, task) if sample.has_answer]
-    if not train:
-        raise InputError("has no sample with an answer to learn from", train_file)
-    val = read_samples(val_file, task) if val_file.exists() else []
-    return Dataset(task, train, [sample for sample in val if sample.has_answer])
+    if manifest := read_manifest(folder):
+        return find_task(manifest["task"])
+    return file_task(train_file)
+
+
+def file_task(path: Path) -> Task:
+    if (task := detect_task(read_lines(path))) is None:
+        raise InputError("has no samples in DeepLTL's two-line format", path)
+    return task
+
+
+def read_answered(path: Path, task: Task) -> list[Sample]:
+    """The samples that have an answer; none if there is no such file."""
+    return [s for s in read_samples(path, task) if s.has_answer] if path.exists() else []
+
+
+def open_for_training(folder: Path) -> Dataset:
+    """The training and validation samples that have an answer. `test.txt` is never opened."""
+    task = folder_task(folder)
+    if not (train := read_answered(folder / "train.txt", task)):
+        raise InputError("has no sample with an answer to learn from", folder / "train.txt")
+    return Dataset(task, train, read_answered(folder / "val.txt", task))
 
 
 def dataset_files(folder: Path) -> list[Path]:
     return [*(folder / f"{split}.txt" for split in SPLITS), folder / MANIFEST]
-
-
-def write_dataset(
-    folder: Path, task: Task, splits: Mapping[str, Sequence[Sample]], details: Mapping[str, Any]
-) -> dict[str, Any]:
-    """Write the folder, the manifest last, and return the manifest."""
-    for split in SPLITS:
-        text = "".join(f"{problem}\n{answer}\n" for problem, answer in splits[split])
-        write_file(folder / f"{split}.txt", text)
-    answers = Counter(sample.answer for split in SPLITS for sample in splits[split])
-    manifest = {
-        "format_version": FORMAT_VERSION,
-        "task": task.name,
-        **details,
-        "counts": {split: len(splits[split]) for split in SPLITS},
-        "unsatisfiable": answers[UNSATISFIABLE],
-        "timed_out": answers[TIMED_OUT],
-    }
-    write_file(folder / MANIFEST, yaml.safe_dump(manifest, sort_keys=False))
-    return manifest

@@ -5,123 +5,73 @@ up, so the result is often smaller. Spot itself is not used: its seeded output d
 process has done before.
 """
 
-import math
-from bisect import bisect
-from collections.abc import Mapping, Sequence
-from itertools import accumulate
+from collections.abc import Iterator, Mapping
 from random import Random
 
-from data_gen.options import SettingError
-from solvers.formula import ARITY, OPERATORS, TEMPORAL, Formula, Node, Op
+import numpy as np
 
-_Nodes = tuple[Node, ...]
-_Drawn = tuple[_Nodes, tuple[_Nodes, ...]]  # a formula, and its operands if it is an & or a |
+from data_gen.compiled.text import encode_nodes
+from data_gen.compiled.trees import draw_trees
+from data_gen.identities import Built, build
+from data_gen.symbols import SYMBOLS
+from solvers.compiled.rows import Array, Rows
+from solvers.formula import ARITY, Op
 
-_TRUE: _Nodes = (Op.TRUE,)
-_FALSE: _Nodes = (Op.FALSE,)
-
-# What a binary operator comes to when its left operand is 0, its left is 1, its right is 0, its
-# right is 1, or both are equal: a constant, the other operand (=), its negation (!), or itself (.).
-_IDENTITIES = {
-    Op.IMPLIES: "1=!11",
-    Op.EQUIV: "!=!=1",
-    Op.XOR: "=!=!0",
-    Op.UNTIL: "=.01=",
-    Op.RELEASE: ".=01=",
-    Op.WEAK_UNTIL: "=1.1=",
-    Op.STRONG_RELEASE: "0=0.=",
-}
+_TRIES_PER_NODE = 4
+_TRIES_PER_FORMULA = 200  # for each of its tokens
 
 
-def parse_weights(text: str, allowed: Sequence[Op]) -> dict[Op, float]:
-    """Read a list such as `! & |:0.5`, or `all`."""
-    if text.lower() == "all":
-        return dict.fromkeys(allowed, 1.0)
-    known = {spelling: op for spelling, op in OPERATORS.items() if op in allowed}
-    weights: dict[Op, float] = {}
-    for item in text.replace(",", " ").split():
-        spelling, _, number = item.partition(":")
-        if spelling not in known:
-            raise SettingError("operators", f"has {spelling!r}; choose from {' '.join(known)}")
-        try:
-            weight = float(number or 1)
-        except ValueError:
-            weight = math.nan
-        if not 0 <= weight < math.inf:
-            raise SettingError("operators", f"needs a weight of 0 or more in {item!r}")
-        if weight:
-            weights[known[spelling]] = weight
-    if not any(ARITY[op] for op in weights):
-        raise SettingError("operators", "must have at least one operator")
-    return weights
+def draw_formulas(
+    weights: Mapping[Op, float], names: range, wanted: Array, largest_tree: int, rng: Random
+) -> Rows:
+    """`wanted[size]` formulas of each size that has any; see `draw_trees` for `names`.
+
+    Chance all but never gives ten names in 19 tokens, or 200 tokens with one name. Such formulas
+    are put together on purpose, so that no cell of a grid stays empty.
+    """
+    drawn = draw_trees(weights, names, wanted, largest_tree, rng.getrandbits(64))
+    missing = wanted - np.bincount(drawn.lengths, minlength=len(wanted))
+    built = []
+    for size in np.flatnonzero(missing).tolist():
+        for _ in range(missing[size]):
+            if (formula := _constructed(weights, names, size, rng)) is None:
+                break
+            built.append(encode_nodes(formula[0]))
+    return Rows.joined([drawn, Rows.of(built)]) if built else drawn
 
 
-class _Choice:
-    def __init__(self, weights: Mapping[Node, float]) -> None:
-        self.nodes = list(weights)
-        self.bounds = list(accumulate(weights.values()))
+def _constructed(weights: Mapping[Op, float], names: range, size: int, rng: Random) -> Built | None:
+    """A formula of exactly this size, without constants: a node that shrinks is drawn again."""
+    symbols = SYMBOLS[: names[-1]]
+    operators = [op for op in sorted(weights) if ARITY[op]]
+    tries: Iterator[int] = iter(range(_TRIES_PER_FORMULA * size))
 
-    def pick(self, rng: Random) -> Node:
-        return self.nodes[bisect(self.bounds, rng.random() * self.bounds[-1])]
+    def subtree(size: int, required: list[str]) -> Built | None:
+        if size == 1:
+            return build(required[0] if required else rng.choice(symbols))
+        has_room = {1: size >= 2 * len(required), 2: size > 2}
+        roots = [op for op in operators if has_room[ARITY[op]]]
+        for _ in zip(range(_TRIES_PER_NODE * bool(roots)), tries, strict=False):
+            (op,) = rng.choices(roots, [weights[root] for root in roots])
+            operands = []
+            for part in _parts(size, required, rng) if ARITY[op] == 2 else [(size - 1, required)]:
+                if (operand := subtree(*part)) is None:
+                    break
+                operands.append(operand)
+            if len(operands) == ARITY[op] and len((result := build(op, *operands))[0]) == size:
+                return result
+        return None
 
-
-class FormulaDrawer:
-    def __init__(self, names: Sequence[str], weights: Mapping[Op, float]) -> None:
-        def of_arity(*arities: int) -> dict[Node, float]:
-            return {op: weights[op] for op in sorted(weights) if ARITY[op] in arities}
-
-        leaves = _Choice(of_arity(0) | dict.fromkeys(names, 1.0))
-        # Which nodes can be the root of a tree of size 1, of size 2, and of any larger size.
-        self._roots = [leaves, _Choice(of_arity(1)) if of_arity(1) else leaves]
-        self._roots.append(_Choice(of_arity(1, 2)))
-
-    def __call__(self, rng: Random, tree_size: int) -> Formula:
-        return Formula(self._draw(rng, tree_size)[0])
-
-    def _draw(self, rng: Random, size: int) -> _Drawn:
-        node = self._roots[size - 1 if size < 3 else 2].pick(rng)
-        if isinstance(node, str) or ARITY[node] == 0:
-            return (node,), ()
-        if ARITY[node] == 1:
-            return _unary(node, self._draw(rng, size - 1))
-        left_size = 1 + int(rng.random() * (size - 2))
-        left, right = self._draw(rng, left_size), self._draw(rng, size - 1 - left_size)
-        return _binary(node, left, right) if node in _IDENTITIES else _junction(node, left, right)
+    required = rng.sample(symbols, names.start)
+    return next(filter(None, (subtree(size, required) for _ in tries)), None)
 
 
-def _unary(op: Op, operand: _Drawn) -> _Drawn:
-    nodes, parts = operand
-    if op == Op.NOT:
-        if nodes in (_TRUE, _FALSE):
-            return _FALSE if nodes == _TRUE else _TRUE, ()
-        return nodes[1:] if nodes[0] == op else (op, *nodes), parts
-    if nodes == _TRUE or (op != Op.NEXT and (nodes == _FALSE or nodes[0] == op)):
-        return operand  # Spot keeps `X 0`
-    return (op, *nodes), ()
-
-
-def _binary(op: Op, left: _Drawn, right: _Drawn) -> _Drawn:
-    a, b = left[0], right[0]
-    cases = (a == _FALSE, a == _TRUE, b == _FALSE, b == _TRUE, a == b)
-    if any(cases):
-        others = (right, right, left, left, left)
-        for applies, result, other in zip(cases, _IDENTITIES[op], others, strict=True):
-            if applies and result in "01":
-                return (OPERATORS[result],), ()
-            if applies and result != ".":
-                return other if result == "=" else _unary(Op.NOT, other)
-    return (op, *a, *b), ()
-
-
-def _junction(op: Op, left: _Drawn, right: _Drawn) -> _Drawn:
-    """An & or a |: flattened, without repeats, propositional operands first, grouped left."""
-    neutral, absorbing = (_TRUE, _FALSE) if op == Op.AND else (_FALSE, _TRUE)
-    if absorbing in (left[0], right[0]):
-        return absorbing, ()
-    if right[0] in (neutral, left[0]):
-        return left
-    if left[0] == neutral:
-        return right
-    parts = [p for nodes, inner in (left, right) for p in (inner if nodes[0] == op else [nodes])]
-    parts = sorted(dict.fromkeys(parts), key=lambda part: not TEMPORAL.isdisjoint(part))
-    return sum(parts, (op,) * (len(parts) - 1)), tuple(parts)
+def _parts(size: int, required: list[str], rng: Random) -> list[tuple[int, list[str]]]:
+    """Sizes and required names for two operands. A tree of n tokens holds (n + 1) // 2 names."""
+    left = rng.randint(1, size - 2)
+    if size == 2 * len(required) - 1 and left % 2 == 0:
+        left -= 1
+    right = size - 1 - left
+    share = round(len(required) * left / (size - 1))
+    share = max(len(required) - (right + 1) // 2, min(share, (left + 1) // 2))
+    return [(left, required[:share]), (right, required[share:])]

@@ -1,15 +1,28 @@
 """The settings of `generate`."""
 
+import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
 from data_gen.options import SettingError, coerce_fields, option
 from data_gen.symbols import MAX_SYMBOLS
+from solvers.formula import ARITY, OPERATORS, Op
 from solvers.reasoner import DEFAULT_TIMEOUT
 
 MAX_DRAWN_SIZE = 300
+MAX_COUNT = 1_000_000_000  # of one shard, which keeps 12 bytes in memory for each sample
+
+# What `aps` and `size` are unless given: the first of these flags that is set decides.
+_PRESETS = {
+    "wide": ("20..26", "90..100"),
+    "grid": ("10", "1..50"),
+    "patterns": ("5", "10..60"),
+    "hard": ("5", "10..35"),
+}
+_STANDARD = ("5", "1..35")
 
 
 class Labels(StrEnum):
@@ -20,8 +33,12 @@ class Labels(StrEnum):
 @dataclass(frozen=True)
 class DataSettings:
     count: int = option(10_000, "Samples in total, split 80/10/10.", minimum=1)
-    aps: str = option("5", "Propositions to draw from; with M..N, at least M of N in each formula.")
-    size: str = option("1..35", "Sizes in Polish tokens, MIN..MAX, spread evenly.")
+    aps: str | None = option(
+        None, "Propositions to draw from; with M..N, at least M of N in each formula. Default: 5."
+    )
+    size: str | None = option(
+        None, "Sizes in Polish tokens, MIN..MAX, spread evenly. Default: 1..35."
+    )
     seed: int = option(0, "Seed of the draw.")
     operators: str | None = option(
         None,
@@ -32,22 +49,105 @@ class DataSettings:
         False, "Rename each training sample in order of first appearance in its answer."
     )
     source: Path | None = option(None, "Label this file's formulas instead.", flag="--from")
-    timeout: float = option(DEFAULT_TIMEOUT, "Seconds for one label by Spot or PySAT.", 0.001)
+    timeout: float = option(DEFAULT_TIMEOUT, "Seconds for one call of Spot or PySAT.", 0.001)
+    hard: bool = option(
+        False,
+        "Only formulas that no constant trace satisfies; for prop, those with 4 or more "
+        "propositions that at most 1/8 of the assignments satisfy. Sizes 10..35.",
+        flag="--hard",
+    )
+    grid: bool = option(
+        False,
+        "Fill every pair of a number of propositions and a size equally. Up to 10 and 50.",
+        flag="--grid",
+    )
+    wide: bool = option(False, "20..26 propositions and sizes 90..100.", flag="--wide")
+    patterns: bool = option(
+        False, "Conjunctions of specification patterns. Sizes 10..60.", flag="--patterns"
+    )
+    audit: str = option("200", "Labels, and rejections, for Spot or PySAT to confirm; or 'all'.")
+    shard: str | None = option(None, "I/N: make only the I-th of N parts of --count.")
 
     def __post_init__(self) -> None:
         coerce_fields(self)
+        presets = [flag for flag in _PRESETS if getattr(self, flag)]
+        defaults = _PRESETS[presets[0]] if presets else _STANDARD
+        for key, default in zip(("aps", "size"), defaults, strict=True):
+            if getattr(self, key) is None:
+                object.__setattr__(self, key, default)
+        if self.source and presets:
+            raise SettingError(presets[0], "shapes the draw, and cannot go with --from")
+        if self.patterns and (self.grid or self.operators is not None):
+            raise SettingError("patterns", "cannot go with --grid or --operators")
         if self.sizes.start < 1:
             raise SettingError("size", "must start at 1 or more")
-        _ = self.name_counts
+        _ = self.name_counts, self.audit_size
+        if not self.own_count:
+            raise SettingError("count", f"leaves nothing for shard {self.shard}")
+        if self.own_count > MAX_COUNT:
+            raise SettingError("count", f"is past the limit of {MAX_COUNT:,} a shard; use --shard")
 
     @property
     def sizes(self) -> range:
-        return _span("size", self.size, 1, MAX_DRAWN_SIZE)
+        return _span("size", str(self.size), 1, MAX_DRAWN_SIZE)
 
     @property
     def name_counts(self) -> range:
         """How many distinct names a problem may have."""
-        return _span("aps", self.aps, 0, MAX_SYMBOLS)
+        return _span("aps", str(self.aps), 0, MAX_SYMBOLS)
+
+    @property
+    def name_groups(self) -> list[range]:
+        """The ranges of `name_counts` that are filled separately: all as one, except in a grid."""
+        if not self.grid:
+            return [self.name_counts]
+        return [range(count, count + 1) for count in self.name_counts if count]
+
+    @property
+    def audit_size(self) -> float:
+        if self.audit.lower() == "all":
+            return math.inf
+        if not re.fullmatch(r"0*[1-9][0-9]{0,11}", self.audit):
+            raise SettingError("audit", f"must be 'all' or a number from 1, not {self.audit!r}")
+        return int(self.audit)
+
+    @property
+    def part(self) -> tuple[int, int]:
+        """The shard's number from 0, and how many there are. N/N is 0/N, so either count works."""
+        match = re.fullmatch(r"([0-9]{1,6})\s*/\s*([0-9]{1,6})", self.shard or "0/1")
+        if self.shard == "" or not match or not 0 <= int(match[1]) <= int(match[2]) > 0:
+            cause = f"must be I/N with I from 0 to N, as in 3/8, not {self.shard!r}"
+            raise SettingError("shard", cause)
+        return int(match[1]) % int(match[2]), int(match[2])
+
+    @property
+    def own_count(self) -> int:
+        """This shard's share of `count`."""
+        index, parts = self.part
+        return (self.count + index) // parts
+
+
+def parse_weights(text: str, allowed: Sequence[Op]) -> dict[Op, float]:
+    """Read a list such as `! & |:0.5`, or `all`."""
+    if text.lower() == "all":
+        return dict.fromkeys(allowed, 1.0)
+    known = {spelling: op for spelling, op in OPERATORS.items() if op in allowed}
+    weights: dict[Op, float] = {}
+    for item in text.replace(",", " ").split():
+        spelling, _, number = item.partition(":")
+        if spelling not in known:
+            raise SettingError("operators", f"has {spelling!r}; choose from {' '.join(known)}")
+        try:
+            weight = float(number or 1)
+        except ValueError:
+            weight = math.nan
+        if not 0 <= weight < math.inf:
+            raise SettingError("operators", f"needs a weight of 0 or more in {item!r}")
+        if weight:
+            weights[known[spelling]] = weight
+    if not any(ARITY[op] for op in weights):
+        raise SettingError("operators", "must have at least one operator")
+    return weights
 
 
 def _span(key: str, text: str, default_low: int, limit: int) -> range:

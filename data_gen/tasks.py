@@ -1,35 +1,34 @@
 """The tasks. Each says how to draw a problem, label it, and check an answer.
 
-Problems and answers are lines of Polish text, just as a dataset file holds them, so the generator,
-the trainer and the decoder need to know no task by name.
+Problems and answers are lines of Polish text, just as a dataset file holds them, or rows of their
+tokens. So the generator, the trainer and the decoder need to know no task by name.
 """
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from random import Random
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from data_gen.options import SettingError
-from data_gen.random_formulas import FormulaDrawer, parse_weights
-from data_gen.settings import DataSettings, Labels
-from data_gen.symbols import SYMBOLS
+from data_gen.settings import DataSettings, Labels, parse_weights
 from solvers import builtin, polish
-from solvers.answers import Answer
 from solvers.budget import Budget, Undecided
 from solvers.errors import InputError
 from solvers.formula import SPELLING, TEMPORAL, Formula, Logic, Op
-from solvers.reasoner import QUICK_STEPS, Checker, Reasoner, require_tool
-from solvers.shortest import shortest_answer
+from solvers.hardness import HARD_NAMES
+from solvers.reasoner import QUICK_STEPS, require_tool
+from solvers.shortest import MAX_TABLE_NAMES
+
+# Drawing and labelling need numba, so their modules are imported when they are first used.
+if TYPE_CHECKING:
+    from solvers.compiled.results import Labelled
+    from solvers.compiled.rows import Array, Rows
 
 # DeepLTL's marks for a problem without an answer.
 UNSATISFIABLE = "{0}"
 TIMED_OUT = "-"
 
-LABEL_STEPS = 1_000_000
 _DEEPLTL_MAX_SIZE = 35
-
-Draw = Callable[[Random, int], list[str]]
 
 
 class Task(Protocol):
@@ -48,11 +47,17 @@ class Task(Protocol):
     def beam(self) -> int:
         """The beam width that the paper decodes with."""
 
-    def drawer(self, settings: DataSettings) -> Draw:
-        """A function that gives a problem's tokens, from a generator and the least size wanted."""
+    def require_supported(self, settings: DataSettings) -> None:
+        """Raise unless the task can draw and label with these settings."""
 
-    def label(self, problem: str, settings: DataSettings, ground_truth: Reasoner) -> str:
-        """The answer, `UNSATISFIABLE` or `TIMED_OUT`."""
+    def draw(self, settings: DataSettings, names: range, wanted: "Array", rng: Random) -> "Rows":
+        """`wanted[size]` problems of each size that has any.
+
+        They are over the first `names[-1]` symbols, and each has at least `names.start` of them.
+        """
+
+    def label(self, problems: "Rows", settings: DataSettings) -> "Labelled":
+        """The default label of each problem, or the reason to reject it."""
 
     def normalize_problem(self, text: str) -> str:
         """The line as we would write it. Raises `InputError` if it is malformed."""
@@ -87,23 +92,35 @@ class LogicTask:
         punctuation = (";", "{", "}") if self.logic == Logic.LTL else ()
         return (*(SPELLING[op] for op in self.operators), *punctuation)
 
-    def drawer(self, settings: DataSettings) -> Draw:
+    def require_supported(self, settings: DataSettings) -> None:
+        self._weights(settings)
         if settings.labels == Labels.SPOT:
             require_tool(self.logic)
-        weights = parse_weights(settings.operators or self.default_operators, self.operators)
-        draw = FormulaDrawer(SYMBOLS[: settings.name_counts[-1]], weights)
+        if self.logic == Logic.LTL:
+            return
+        if settings.patterns:
+            raise SettingError("patterns", "are temporal, and need the ltl task")
+        if settings.hard and not HARD_NAMES <= settings.name_counts[-1] <= MAX_TABLE_NAMES:
+            cause = f"must end between {HARD_NAMES} and {MAX_TABLE_NAMES} for hard prop formulas"
+            raise SettingError("aps", cause)
+
+    def draw(self, settings: DataSettings, names: range, wanted: "Array", rng: Random) -> "Rows":
+        if settings.patterns:
+            from data_gen.patterns import draw_specifications
+
+            return draw_specifications(names, wanted, rng)
+        from data_gen.random_formulas import draw_formulas
+
         # Hardly any propositional tree, or LTL tree past DeepLTL's sizes, escapes the identities
         # unshrunk. So those start out larger than the largest size wanted.
-        wanted = settings.sizes[-1]
-        largest = wanted + max(round(self.headroom * wanted), wanted - _DEEPLTL_MAX_SIZE)
-        return lambda rng, least: polish.formula_tokens(draw(rng, rng.randint(least, largest)))
+        size = settings.sizes[-1]
+        largest_tree = size + max(round(self.headroom * size), size - _DEEPLTL_MAX_SIZE)
+        return draw_formulas(self._weights(settings), names, wanted, largest_tree, rng)
 
-    def label(self, problem: str, settings: DataSettings, ground_truth: Reasoner) -> str:
-        try:
-            answer = self._solve(polish.parse_formula(problem), settings, ground_truth)
-        except Undecided:
-            return TIMED_OUT
-        return UNSATISFIABLE if answer is None else polish.format_answer(answer)
+    def label(self, problems: "Rows", settings: DataSettings) -> "Labelled":
+        from data_gen.labelling import label_formulas
+
+        return label_formulas(problems, self.logic, settings)
 
     def normalize_problem(self, text: str) -> str:
         formula = polish.parse_formula(text)
@@ -119,16 +136,8 @@ class LogicTask:
             return builtin.check(formula, parsed, Budget(QUICK_STEPS)).correct
         return False
 
-    def _solve(
-        self, formula: Formula, settings: DataSettings, ground_truth: Reasoner
-    ) -> Answer | None:
-        if settings.labels == Labels.SPOT:
-            return ground_truth.solve(formula, self.logic).answer
-        with suppress(Undecided):
-            return shortest_answer(formula, self.logic, Budget(LABEL_STEPS))
-        # A process of its own, because Spot's witness depends on what it has solved before.
-        with Reasoner(Checker.AUTO, settings.timeout) as fresh:
-            return fresh.solve(formula, self.logic).answer
+    def _weights(self, settings: DataSettings) -> dict[Op, float]:
+        return parse_weights(settings.operators or self.default_operators, self.operators)
 
 
 class CopyTask:
@@ -139,14 +148,29 @@ class CopyTask:
     is_tree = False
     beam = 1
 
-    def drawer(self, settings: DataSettings) -> Draw:
-        if settings.operators is not None:
-            raise SettingError("operators", "does not apply to the copy task")
-        symbols = [polish.token_of(name) for name in SYMBOLS[: settings.name_counts[-1]]]
-        return lambda rng, least: rng.choices(symbols, k=rng.randint(least, settings.sizes[-1]))
+    def require_supported(self, settings: DataSettings) -> None:
+        for key in ("operators", "hard", "patterns"):
+            if getattr(settings, key) not in (None, False):
+                raise SettingError(key, "does not apply to the copy task")
 
-    def label(self, problem: str, settings: DataSettings, ground_truth: Reasoner) -> str:
-        return problem
+    def draw(self, settings: DataSettings, names: range, wanted: "Array", rng: Random) -> "Rows":
+        from solvers.compiled.rows import NAME, Rows
+
+        def string(size: int) -> list[int]:
+            symbols = range(NAME, NAME + names[-1])
+            if not names.start:
+                return rng.choices(symbols, k=size)
+            used = rng.sample(symbols, rng.randint(names.start, min(names[-1], size)))
+            return rng.sample(used + rng.choices(used, k=size - len(used)), size)
+
+        return Rows.of([string(size) for size, count in enumerate(wanted) for _ in range(count)])
+
+    def label(self, problems: "Rows", settings: DataSettings) -> "Labelled":
+        import numpy as np
+
+        from solvers.compiled.results import SOLVED, Labelled
+
+        return Labelled(np.full(len(problems), SOLVED, np.int8), problems)
 
     def normalize_problem(self, text: str) -> str:
         tokens = polish.spell_out_xor(polish.tokenize(text))

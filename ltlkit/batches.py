@@ -1,6 +1,6 @@
 """Samples as tensors, in batches of like length."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from ltlkit.vocabulary import END, PAD, START, Vocabulary
 # Batches are cut from pools of this many batches. Sorting a whole epoch would save a little more
 # padding, but give batches in which every answer has the same length.
 _POOL = 64
+_FRESH_SAMPLES = 1 << 15  # drawn at a time: enough to spread evenly over the sizes
 
 
 class Batch(NamedTuple):
@@ -84,3 +85,29 @@ class Batches:
         return [
             order[index * size : (index + 1) * size] for index in rng.permutation(self._per_epoch)
         ]
+
+
+class FreshBatches:
+    """Like `Batches`, from samples that `draw(count, seed)` makes as the steps go by."""
+
+    def __init__(
+        self,
+        draw: Callable[[int, str], list[Sample]],
+        vocabulary: Vocabulary,
+        batch_size: int,
+        seed: int,
+    ) -> None:
+        self._draw = draw
+        self._vocabulary = vocabulary
+        self._batch_size = batch_size
+        self._seed = seed
+        self._steps_per_draw = -(-_FRESH_SAMPLES // batch_size)
+        self._current: tuple[int, Batches] | None = None
+
+    def get(self, step: int, device: torch.device, rename_among: int = 0) -> Batch:
+        number = step // self._steps_per_draw
+        if self._current is None or self._current[0] != number:
+            count = self._steps_per_draw * self._batch_size
+            samples = self._draw(count, f"{self._seed}/{number}")
+            self._current = number, Batches(samples, self._vocabulary, self._batch_size, self._seed)
+        return self._current[1].get(step, device, rename_among)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
@@ -45,6 +45,7 @@ class Record:
     message: str | None = None
     reference: Answer | None = None
     renaming: Mapping[str, str] | None = None
+    written: Mapping[str, Any] = field(default_factory=dict)  # the fields, if it was read
 
     @property
     def formula_text(self) -> str:
@@ -113,7 +114,7 @@ def parse_record(line: str) -> Record:
         formula = infix.parse_formula(text)
     except InputError as error:
         if status == Status.ERROR and raw is None:
-            return Record(fields.get("id"), Logic.LTL, text, status)
+            return Record(fields.get("id"), Logic.LTL, text, status, written=fields)
         raise _within("formula", error) from None
     looks_temporal = formula.is_temporal or any(
         isinstance(fields.get(key), str) for key in ("answer", "reference")
@@ -141,6 +142,7 @@ def parse_record(line: str) -> Record:
         message=message,
         reference=reference,
         renaming=_renaming(fields),
+        written=fields,
     )
 
 

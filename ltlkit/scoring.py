@@ -2,9 +2,10 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from operator import itemgetter
 from statistics import fmean
 from typing import Any
 
@@ -14,6 +15,9 @@ from solvers.answers import Answer
 from solvers.budget import Undecided
 from solvers.formula import Formula
 from solvers.reasoner import Reasoner
+
+ALLOWS_COUNTEREXAMPLE = "it allows a counterexample"
+ALLOWS_NOTHING = "it allows no sequence at all"
 
 
 class Outcome(StrEnum):
@@ -51,8 +55,8 @@ def judge(record: Record, reasoner: Reasoner) -> Judgement:
         if isinstance(formula, Formula) and answer is not None:
             verdict = reasoner.check(formula, answer)
             if not verdict.correct:
-                reason = "a counterexample" if verdict.counterexample else "no sequence at all"
-                return Judgement(Outcome.INCORRECT, f"it allows {reason}", verdict.counterexample)
+                reason = ALLOWS_COUNTEREXAMPLE if verdict.counterexample else ALLOWS_NOTHING
+                return Judgement(Outcome.INCORRECT, reason, verdict.counterexample)
             if record.status == Status.UNSAT:
                 return Judgement(Outcome.INCORRECT, "the formula is satisfiable", answer)
             is_exact = record.reference is not None and record.reference.key() == answer.key()
@@ -67,41 +71,67 @@ def judge(record: Record, reasoner: Reasoner) -> Judgement:
     return Judgement(Outcome.UNKNOWN, "there is no answer")
 
 
-def score(records: Iterable[tuple[int, Record]], reasoner: Reasoner) -> dict[str, Any]:
-    """The report of `verify --json`, from records and their line numbers."""
-    overall = Tally()
-    by_size: dict[int, Tally] = defaultdict(Tally)
-    by_names: dict[int, Tally] = defaultdict(Tally)
+class Scoreboard:
+    """Gathers the report of `verify --json`."""
 
-    def tallies(formula: Formula | str) -> list[Tally]:
-        if isinstance(formula, str):
-            return [overall]
-        return [overall, by_size[formula.size], by_names[len(formula.names)]]
+    def __init__(self) -> None:
+        self._overall = Tally()
+        self._by_size: dict[int, Tally] = defaultdict(Tally)
+        self._by_names: dict[int, Tally] = defaultdict(Tally)
+        self._failures: list[dict[str, Any]] = []
+        # Per formula and renaming. The formula is part of the key because joined files repeat ids.
+        self._variants: dict[tuple[str, Formula], dict[Hashable, Hashable]] = defaultdict(dict)
 
-    failures = []
-    # Per formula and renaming. The formula is part of the key because joined files repeat ids.
-    variants: dict[tuple[str, Formula], dict[Hashable, Hashable]] = defaultdict(dict)
-    for line, record in records:
+    def add(self, line: int, record: Record, reasoner: Reasoner) -> None:
+        formula = record.formula
         if record.renaming is None:
-            judgement = judge(record, reasoner)
-            for tally in tallies(record.formula):
-                tally.outcomes[judgement.outcome] += 1
-            if judgement.reason:
-                failures.append(_failure(line, record, judgement))
-        elif isinstance(record.formula, Formula) and record.status != Status.ERROR:
+            verdict = judge(record, reasoner)
+            if isinstance(formula, Formula):
+                self.count(formula.size, len(formula.names), verdict.outcome)
+            else:
+                self._overall.outcomes[verdict.outcome] += 1
+            if verdict.reason:
+                example = encode_answer(verdict.counterexample)
+                self.add_failure(line, record.written, verdict.outcome, verdict.reason, example)
+        elif isinstance(formula, Formula) and record.status != Status.ERROR:
             undo = {new: old for old, new in record.renaming.items()}
-            group = variants[json.dumps(record.id), record.formula.renamed(undo)]
-            group.setdefault(frozenset(undo.items()), _undone_answer(record, record.formula, undo))
+            group = self._variants[json.dumps(record.id), formula.renamed(undo)]
+            group.setdefault(frozenset(undo.items()), _undone_answer(record, formula, undo))
 
-    for (_, formula), answers in variants.items():
-        if len(answers) >= 2:
-            for tally in tallies(formula):
-                tally.covariances.append(1 - (len(set(answers.values())) - 1) / (len(answers) - 1))
-    return overall.as_json() | {
-        "by_size": {size: by_size[size].as_json() for size in sorted(by_size)},
-        "by_propositions": {count: by_names[count].as_json() for count in sorted(by_names)},
-        "failures": failures,
-    }
+    def count(self, size: int, names: int, outcome: Outcome, records: int = 1) -> None:
+        for tally in self._tallies(size, names):
+            tally.outcomes[outcome] += records
+
+    def add_failure(
+        self, line: int, written: Mapping[str, Any], outcome: Outcome, reason: str, example: Any
+    ) -> None:
+        self._failures.append(
+            {
+                "line": line,
+                "id": written.get("id"),
+                "formula": written.get("formula"),
+                "answer": written.get("answer"),
+                "outcome": outcome.value,
+                "reason": reason,
+                "counterexample": example,
+            }
+        )
+
+    def report(self) -> dict[str, Any]:
+        while self._variants:
+            (_, formula), answers = self._variants.popitem()
+            if len(answers) >= 2:
+                covariance = 1 - (len(set(answers.values())) - 1) / (len(answers) - 1)
+                for tally in self._tallies(formula.size, len(formula.names)):
+                    tally.covariances.append(covariance)
+        return self._overall.as_json() | {
+            "by_size": {key: tally.as_json() for key, tally in sorted(self._by_size.items())},
+            "by_propositions": {key: t.as_json() for key, t in sorted(self._by_names.items())},
+            "failures": sorted(self._failures, key=itemgetter("line")),
+        }
+
+    def _tallies(self, size: int, names: int) -> list[Tally]:
+        return [self._overall, self._by_size[size], self._by_names[names]]
 
 
 def _undone_answer(record: Record, formula: Formula, undo: dict[str, str]) -> Hashable:
@@ -116,15 +146,3 @@ def _undone_answer(record: Record, formula: Formula, undo: dict[str, str]) -> Ha
         text = str(answer.raw)
         return polish.rename(text, undone(polish.names_in(text)))
     return None if answer is None else answer.renamed(undone(answer.names)).key()
-
-
-def _failure(line: int, record: Record, judgement: Judgement) -> dict[str, Any]:
-    return {
-        "line": line,
-        "id": record.id,
-        "formula": record.formula_text,
-        "answer": encode_answer(record.answer),
-        "outcome": judgement.outcome.value,
-        "reason": judgement.reason,
-        "counterexample": encode_answer(judgement.counterexample),
-    }

@@ -80,6 +80,10 @@ class ModelSettings:
 @dataclass(frozen=True)
 class TrainSettings(ModelSettings):
     data: Path | None = option(None, "The dataset folder, in place of a config's.")
+    fresh: bool = option(
+        False,
+        "Draw new samples for every step, with the dataset's settings, in place of train.txt.",
+    )
     minutes: float | None = option(
         None, f"Time budget. Default: {DEFAULT_MINUTES:g}, unless steps are given.", minimum=0.001
     )

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from random import Random
+from typing import TYPE_CHECKING
 
 import torch
 
@@ -15,13 +16,16 @@ from data_gen.files import require_writable, write_file
 from data_gen.options import SettingError
 from data_gen.symbols import SYMBOL_INDEX
 from ltlkit import runs
-from ltlkit.batches import Batches
+from ltlkit.batches import Batches, FreshBatches
 from ltlkit.hardware import choose_device, uses_bf16
 from ltlkit.optimizers import make_optimizers, schedule
 from ltlkit.settings import DEFAULT_MINUTES, Embedding, TrainSettings
 from ltlkit.trained_model import MAX_TOKENS, Experience, TrainedModel
 from solvers import polish
 from solvers.errors import InputError, LtlkitError
+
+if TYPE_CHECKING:
+    from data_gen.fresh import FreshSamples
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,8 @@ class Trainer:
         self.step = self.samples = 0
         self.seconds = 0.0
 
-        dataset = open_for_training(settings.data)
+        fresh = _fresh_samples(settings.data) if settings.fresh else None
+        dataset = fresh.preview() if fresh else open_for_training(settings.data)
         resuming = resume and (run / runs.CHECKPOINT).exists()
         torch.manual_seed(self._seed("weights"))
         if resuming:
@@ -66,8 +71,10 @@ class Trainer:
         if resuming:
             self._restore()
 
-        vocabulary = self.model.vocabulary
-        self.batches = Batches(dataset.train, vocabulary, settings.batch_size, settings.seed)
+        batching = (self.model.vocabulary, settings.batch_size, settings.seed)
+        self.batches: Batches | FreshBatches = (
+            FreshBatches(fresh.draw, *batching) if fresh else Batches(dataset.train, *batching)
+        )
         count = min(len(dataset.val), settings.validation_samples)
         self.validation = [sample.problem for sample in Random(0).sample(dataset.val, count)]
 
@@ -174,6 +181,12 @@ class Trainer:
         return Random(f"{self.settings.seed}/{purpose}").getrandbits(63)
 
 
+def _fresh_samples(folder: Path) -> "FreshSamples":
+    from data_gen.fresh import FreshSamples  # only now, since it loads numba
+
+    return FreshSamples(folder)
+
+
 def _new_model(
     dataset: Dataset, settings: TrainSettings, base: TrainedModel | None
 ) -> TrainedModel:
@@ -196,6 +209,7 @@ def _new_model(
 
     names = map(polish.name_of, filter(polish.is_name, in_problems | in_answers))
     symbols = 1 + max(map(SYMBOL_INDEX.__getitem__, names), default=0)
+    symbols = max(symbols, dataset.symbols)
     if settings.symbols and settings.symbols < symbols and not base:
         raise SettingError("symbols", f"is {settings.symbols}, but the data uses {symbols}")
     before = base.experience if base else Experience(0, [], 0)

@@ -3,6 +3,8 @@
 They raise `Undecided` when their budget runs out; they never guess.
 """
 
+from itertools import product
+
 from solvers.answers import Answer, Assignment, Cube, Trace, Verdict, completed
 from solvers.budget import Budget
 from solvers.circuit import AND, INPUT, Circuit
@@ -41,6 +43,19 @@ def solve(formula: Formula, logic: Logic, budget: Budget) -> Answer | None:
         return None if cube is None else Assignment.of(cube)
     lasso = find_lasso(circuit, root, budget)
     return None if lasso is None else Trace.of_cubes(*lasso)
+
+
+def count_models(formula: Formula, limit: int, budget: Budget) -> int:
+    """How many assignments to its names satisfy a propositional formula, up to `limit`."""
+    circuit, names = Circuit(), formula.names
+    root = circuit.add(formula)
+    models = 0
+    for row in product((True, False), repeat=len(names)):
+        budget.spend()
+        models += bool(evaluate(circuit, root, [dict(zip(names, row, strict=True))], 0, budget))
+        if models == limit:
+            break
+    return models
 
 
 def _stated_literals(circuit: Circuit, steps: list[int]) -> list[Cube]:

@@ -25,10 +25,10 @@ _OPERATORS = OPERATORS | {
 }
 _CONSTANTS = {"true": Op.TRUE, "false": Op.FALSE}
 _PAST_OPERATORS = frozenset("YZOHST")
-_PRECEDENCE = {Op.IMPLIES: 1, Op.EQUIV: 1, Op.OR: 2, Op.XOR: 3, Op.AND: 4} | {
+PRECEDENCE = {Op.IMPLIES: 1, Op.EQUIV: 1, Op.OR: 2, Op.XOR: 3, Op.AND: 4} | {
     op: 6 if ARITY[op] == 1 else 5 for op in map(OPERATORS.__getitem__, "URWM!XFG")
 }
-_GROUPS_LEFT = frozenset({Op.AND, Op.OR, Op.XOR})
+GROUPS_LEFT = frozenset({Op.AND, Op.OR, Op.XOR})
 
 _SIGNS = sorted((sign for sign in _OPERATORS if not sign.isalnum()), key=len, reverse=True)
 _LEXEME = re.compile(
@@ -138,8 +138,11 @@ def format_formula(formula: Formula) -> str:
 
 
 def format_trace(trace: Trace) -> str:
-    loop = "cycle{" + "; ".join(map(format_formula, trace.loop)) + "}"
-    return "; ".join([*map(format_formula, trace.prefix), loop])
+    return join_steps(map(format_formula, trace.prefix), map(format_formula, trace.loop))
+
+
+def join_steps(prefix: Iterable[str], loop: Iterable[str]) -> str:
+    return "; ".join([*prefix, "cycle{" + "; ".join(loop) + "}"])
 
 
 def _tokens(text: str, split_words: bool) -> Iterator[_Token]:
@@ -182,7 +185,7 @@ def _parse(tokens: Sequence[_Token], end_column: int) -> Formula:
     waiting: list[_Token] = []  # operators and opening parentheses
 
     def reduce_above(precedence: int) -> None:
-        while waiting and isinstance(op := waiting[-1].node, Op) and _PRECEDENCE[op] > precedence:
+        while waiting and isinstance(op := waiting[-1].node, Op) and PRECEDENCE[op] > precedence:
             waiting.pop()
             tree.append((op, tuple(operands[-ARITY[op] :])))
             operands[-ARITY[op] :] = [len(tree) - 1]
@@ -203,7 +206,7 @@ def _parse(tokens: Sequence[_Token], end_column: int) -> Formula:
                 f"expected an operand before '{token.text}'{hint}", column=token.column
             )
         elif isinstance(node, Op) and arity == 2:
-            reduce_above(_PRECEDENCE[node] - (node in _GROUPS_LEFT))
+            reduce_above(PRECEDENCE[node] - (node in GROUPS_LEFT))
             waiting.append(token)
             wants_operand = True
         elif token.text == ")":

@@ -26,6 +26,22 @@ def solve(formula: Formula) -> Assignment | None:
     return Assignment.of({name: value for name, value in model.items() if variables[name] in core})
 
 
+def is_satisfiable(formula: Formula) -> bool:
+    return count_models(formula, 1) > 0
+
+
+def count_models(formula: Formula, limit: int) -> int:
+    variables = {name: index for index, name in enumerate(formula.names, start=1)}
+    root, clauses = _tseitin(formula, variables)
+    models = 0
+    with Glucose4(bootstrap_with=clauses) as solver:
+        while models < limit and solver.solve(assumptions=[root]):
+            models += 1
+            found = _literals(_values(solver, variables), variables)
+            solver.add_clause([-root, *(-literal for literal in found)])
+    return models
+
+
 def check(formula: Formula, assignment: Assignment) -> Verdict:
     names = dict.fromkeys(formula.names + assignment.names)
     variables = {name: index for index, name in enumerate(names, start=1)}

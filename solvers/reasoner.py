@@ -57,6 +57,10 @@ class Reasoner:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End the helper process. A later call starts another."""
         self._worker.close()
 
     def check(self, formula: Formula, answer: Answer) -> Verdict:
@@ -74,6 +78,22 @@ class Reasoner:
             return builtin.solve(formula, logic, budget)
 
         return Solution(*self._run(logic, search, "solve", formula))
+
+    def is_satisfiable(self, formula: Formula, logic: Logic) -> bool:
+        """Quicker than `solve`, since no answer is built."""
+
+        def search(budget: Budget) -> bool:
+            return builtin.solve(formula, logic, budget) is not None
+
+        return self._run(logic, search, "is_satisfiable", formula)[0]
+
+    def count_models(self, formula: Formula, limit: int) -> int:
+        """How many assignments to its names satisfy a propositional formula, up to `limit`."""
+
+        def search(budget: Budget) -> int:
+            return builtin.count_models(formula, limit, budget)
+
+        return self._run(Logic.PROP, search, "count_models", formula, limit)[0]
 
     def _run(
         self, logic: Logic, search: Callable[[Budget], T], function: str, *arguments: object
@@ -106,7 +126,12 @@ class Reasoner:
         return search(budget), "builtin"
 
 
+def tool_of(logic: Logic) -> str | None:
+    """The name of the ground-truth tool of `logic`, if it is installed."""
+    return _TOOLS[logic] if find_spec(_TOOLS[logic]) else None
+
+
 def require_tool(logic: Logic) -> None:
     """Raise unless the ground-truth tool of `logic` is installed."""
-    if find_spec(_TOOLS[logic]) is None:
+    if tool_of(logic) is None:
         raise ToolError(_INSTALL[_TOOLS[logic]])

@@ -40,6 +40,11 @@ def solve(formula: Formula) -> Trace | None:
     return None if run is None else _read_word(spot.twa_word(run), plain)
 
 
+def is_satisfiable(formula: Formula) -> bool:
+    plain = formula.renamed(_plain_names(formula.names))
+    return not _build(plain).translate("low", "any").is_empty()
+
+
 def check(formula: Formula, trace: Trace) -> Verdict:
     plain = _plain_names(formula.names + trace.names)
     allowed = spot.parse_word(infix.format_trace(trace.renamed(plain))).as_automaton()

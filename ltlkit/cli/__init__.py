@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from ltlkit.cli.generate import generate
+from ltlkit.cli.inspect import inspect
 from ltlkit.cli.solve import solve
 from ltlkit.cli.terminal import ExitCode, say
 from ltlkit.cli.train import train
@@ -22,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (generate, train, solve, verify):
+for command in (generate, train, solve, verify, inspect):
     app.command()(command)
 
 

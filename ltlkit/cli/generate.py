@@ -1,6 +1,8 @@
 """`ltlkit generate`."""
 
 import os
+import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +11,10 @@ import typer
 from data_gen.settings import DataSettings
 from data_gen.tasks import TASKS, find_task
 from ltlkit.cli.flags import Overwrite, settings_flags
-from ltlkit.cli.terminal import exit_code, progress_bar, say
+from ltlkit.cli.terminal import counted, exit_code, progress_bar, say
+
+_MAX_DEFAULT_WORKERS = 16
+_AUDITORS = {"spot": "Spot", "pysat": "PySAT", "builtin": "the uncompiled built-in solver"}
 
 
 @settings_flags(DataSettings)
@@ -23,14 +28,19 @@ def generate(
     **flags: Any,
 ) -> None:
     """Make a dataset of problems and their answers."""
+    chosen, settings = find_task(task), DataSettings(**flags)
     from data_gen import generation
 
-    workers = workers or min(os.cpu_count() or 1, generation.JOBS_PER_ROUND)
-    chosen, settings = find_task(task), DataSettings(**flags)
+    workers = workers or _default_workers()
     with progress_bar("generating") as update:
-        manifest, errors = generation.generate(chosen, settings, out, workers, overwrite, update)
-    for error in errors:
+        made = generation.generate(chosen, settings, out, workers, overwrite, update)
+    manifest = made.manifest
+    for error in made.errors:
         say(f"error: {error}")
+    if made.was_there:
+        say(f"{out} holds this very dataset already, and is left as it is")
+    elif audit := manifest.get("audit"):
+        say(_describe(audit))
     counts = ", ".join(f"{count:,} {split}" for split, count in manifest["counts"].items())
     marked = "".join(
         f"; {manifest[key]:,} marked {key.replace('_', ' ')}"
@@ -38,4 +48,20 @@ def generate(
         if manifest[key]
     )
     print(f"{out}: {counts} samples of {chosen.name}{marked}")
-    raise typer.Exit(exit_code(bool(errors), False, manifest["timed_out"] > 0))
+    raise typer.Exit(exit_code(bool(made.errors), False, manifest["timed_out"] > 0))
+
+
+def _default_workers() -> int:
+    # Only the cores that a cluster's scheduler has granted, where the system tells.
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(cores, _MAX_DEFAULT_WORKERS)
+
+
+def _describe(audit: Mapping[str, Any]) -> str:
+    tool = _AUDITORS[audit["by"]]
+    late = f"; {counted(audit['timed_out'], 'check')} timed out" if audit["timed_out"] else ""
+    labels, rejections = (
+        counted(audit["labels"], "label"),
+        counted(audit["rejections"], "rejection"),
+    )
+    return f"audit: {tool} confirmed {labels} and {rejections}{late}"

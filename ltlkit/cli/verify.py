@@ -1,7 +1,7 @@
 """`ltlkit verify`."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,11 +10,12 @@ import typer
 from data_gen.files import content_lines, describe, read_lines
 from ltlkit.cli.flags import CheckerFlag, Timeout
 from ltlkit.cli.terminal import answer_text, exit_code, print_table, printable, progress_bar, say
-from ltlkit.predictions import Record, parse_record
-from ltlkit.scoring import score
+from ltlkit.predictions import parse_record
+from ltlkit.scoring import Scoreboard
 from solvers.errors import InputError
 from solvers.reasoner import DEFAULT_TIMEOUT, Checker, Reasoner
 
+BATCHES_FROM = 5000  # records; fewer are checked in less time than the kernels take to load
 _FAILURES_SHOWN = 5
 _COLUMNS = ("total", "correct", "exact", "incorrect", "malformed", "unknown")
 
@@ -40,9 +41,14 @@ def verify(
         errors.append(str(error.at(source, line)))
         say(f"error: {errors[-1]}")
 
-    def records(update: Callable[[int, int], None]) -> Iterator[tuple[int, Record]]:
-        for done, (number, line) in enumerate(lines):
-            update(done, len(lines))
+    board, total = Scoreboard(), len(lines)
+    with Reasoner(checker, timeout) as reasoner, progress_bar("checking") as update:
+        if checker != Checker.SPOT and total >= BATCHES_FROM:
+            from ltlkit.batch_scoring import settle
+
+            lines = settle(lines, board, lambda done: update(done, total))
+        for done, (number, line) in enumerate(lines, start=total - len(lines)):
+            update(done, total)
             try:
                 record = parse_record(line)
             except InputError as error:
@@ -50,10 +56,8 @@ def verify(
                 continue
             if record.message:
                 complain(InputError(record.message), number)
-            yield number, record
-
-    with Reasoner(checker, timeout) as reasoner, progress_bar("checking") as update:
-        report = score(records(update), reasoner)
+            board.add(number, record, reasoner)
+    report = board.report()
     if as_json:
         print(json.dumps(report | {"errors": errors}))
     elif report["total"] or not errors:

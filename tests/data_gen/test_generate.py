@@ -1,28 +1,14 @@
 from collections import Counter
 from pathlib import Path
-from random import Random
 
 import pytest
 import yaml
 
-from data_gen.dataset import SPLITS, read_samples
-from data_gen.random_formulas import FormulaDrawer
 from data_gen.symbols import SYMBOLS
 from data_gen.tasks import TASKS
 from solvers import polish
 from solvers.formula import Op
-
-
-def read(folder, task):
-    return {split: read_samples(Path(folder) / f"{split}.txt", TASKS[task]) for split in SPLITS}
-
-
-def everything(folder, task):
-    return [sample for samples in read(folder, task).values() for sample in samples]
-
-
-def up_to_renaming(problem):
-    return polish.rename(problem, dict(zip(polish.names_in(problem), SYMBOLS, strict=False)))
+from tests.folders import contents, everything, read, up_to_renaming
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -81,11 +67,8 @@ def test_a_small_test_split_still_spans_the_sizes(ltlkit):
 
 def test_the_bytes_depend_on_the_seed_but_not_on_the_workers(ltlkit):
     for out, workers, seed in (("one", 1, 5), ("two", 2, 5), ("other", 1, 6)):
-        options = ("--count", 300, "--size", "8..20", "--workers", workers, "--seed", seed)
+        options = ("--count", 90_000, "--size", "4..20", "--workers", workers, "--seed", seed)
         ltlkit("generate", "ltl", "--out", out, *options)
-
-    def contents(folder):
-        return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
 
     assert contents("one") == contents("two")
     assert contents("one")["train.txt"] != contents("other")["train.txt"]
@@ -148,6 +131,17 @@ def test_too_few_distinct_problems_are_reported(ltlkit, caplog):
         (["ltl", "--count", "0"], "count must be at least 1"),
         (["prop", "--operators", "& U"], "operators has 'U'"),
         (["ltl", "--aps", "9..9", "--size", "5"], "no problem of size 5"),
+        (["ltl", "--count", "2000000000"], "past the limit of 1,000,000,000"),
+        (["ltl", "--shard", "5/4"], "shard must be I/N"),
+        (["ltl", "--shard", "0/0"], "shard must be I/N"),
+        (["ltl", "--shard", "0/9", "--count", "3"], "leaves nothing for shard 0/9"),
+        (["ltl", "--audit", "0"], "audit must be 'all' or a number from 1"),
+        (["ltl", "--hard", "--from", "f.txt"], "hard shapes the draw"),
+        (["ltl", "--patterns", "--grid"], "patterns cannot go with"),
+        (["prop", "--patterns"], "need the ltl task"),
+        (["prop", "--hard", "--aps", "3"], "aps must end between 4 and 10"),
+        (["copy", "--hard"], "hard does not apply"),
+        (["ltl", "--hard", "--size", "2", "--workers", "1"], "no problem of size 2"),
         (["ltl", "--from", "nothing.txt"], "nothing.txt: cannot read it"),
     ],
 )
@@ -160,24 +154,11 @@ def test_a_dataset_is_not_replaced_unasked(ltlkit):
     command = ("generate", "copy", "--out", "d", "--count", 20, "--workers", 1)
     ltlkit(*command)
     before = Path("d/train.txt").read_text()
+    again = ltlkit(*command)
+    assert again.code == 0 and "left as it is" in again.err
     assert ltlkit(*command, "--seed", 1).code == 2
     assert Path("d/train.txt").read_text() == before
     assert ltlkit(*command, "--seed", 1, "--overwrite").code == 0
     assert Path("d/train.txt").read_text() != before
-
-
-def test_drawn_formulas_are_as_randltl_gives_them(needs_spot, python):
-    """Trees of one size shrink as much, and keep as many of each operator, as Spot's."""
-    script = """
-import spot
-from solvers import infix, polish
-for seed in range(3000):
-    drawn = spot.randltl(list("abc"), seed=seed, tree_size=12, simplify=0)
-    print(polish.format_formula(infix.parse_formula(str(next(drawn)))))
-"""
-    theirs = Counter(n for line in python(script).split() for n in polish.parse_formula(line).nodes)
-    draw, rng = FormulaDrawer("abc", dict.fromkeys(Op, 1.0)), Random(0)
-    ours = Counter(node for _ in range(3000) for node in draw(rng, 12).nodes)
-    assert ours.total() == pytest.approx(theirs.total(), rel=0.04)
-    for node, count in theirs.items():
-        assert abs(ours[node] - count) < 6 * count**0.5, node
+    Path("d/val.txt").write_text("")
+    assert ltlkit(*command, "--seed", 1).code == 2

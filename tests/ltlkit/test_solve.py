@@ -232,10 +232,11 @@ import contextlib, sys
 from ltlkit.cli import main
 for sys.argv[1:] in (
     ["--help"],
-    ["generate", "ltl", "--out", "{tmp_path}/d", "--count", "20", "--size", "9", "--workers", "1"],
     ["solve", "{ROOT}/examples/formula.txt", "--out", "{tmp_path}/p.jsonl"],
     ["verify", "{tmp_path}/p.jsonl"],
+    ["generate", "ltl", "--out", "{tmp_path}/d", "--count", "20", "--size", "9", "--workers", "1"],
 ):
+    assert "numba" not in sys.modules
     try:
         main()
     except SystemExit as stop:

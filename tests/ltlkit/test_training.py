@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -6,7 +7,7 @@ import torch
 
 from data_gen.dataset import Sample, read_samples
 from data_gen.tasks import TASKS
-from ltlkit import runs
+from ltlkit import batches, runs
 from ltlkit.batches import Batches
 from ltlkit.settings import TrainSettings
 from ltlkit.training import Trainer
@@ -199,3 +200,35 @@ def test_alpha_renaming_renames_problem_and_answer_alike():
     assert set("".join(problems)) == set("&abcdefghi")
     answers = [vocabulary.decode(row) for row in batch.target.tolist()]
     assert answers == [f"{b}1{a}1" for _, a, b in problems]
+
+
+def test_training_on_fresh_samples_needs_no_train_file_and_resumes_exactly(
+    ltlkit, datasets, monkeypatch
+):
+    monkeypatch.setattr(batches, "_FRESH_SAMPLES", 96)
+    shutil.copytree(datasets / "ltl", "d")
+    for split in ("train", "test"):
+        Path(f"d/{split}.txt").write_text("not to be read")
+    settings = TrainSettings(data=Path("d"), fresh=True, steps=8, report_seconds=0, **SMALL)
+    whole = Trainer(settings, Path("whole"))
+    whole.train()
+    rows = [tuple(row[row > 0].tolist()) for n in range(9) for row in whole.batches.get(n, CPU)[0]]
+    assert len(set(rows)) > 2 * 96
+
+    def stop(report):
+        if report.step == 4:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Trainer(settings, Path("broken")).train(on_report=stop)
+    assert ltlkit("train", "d", "--out", "broken", "--resume").code == 0
+    assert all(
+        torch.equal(value, weights("broken")[key]) for key, value in weights("whole").items()
+    )
+
+
+def test_fresh_samples_are_refused_where_they_could_be_test_formulas(ltlkit, datasets):
+    shutil.copytree(datasets / "ltl", "d")
+    Path("d/dataset.yaml").unlink()
+    result = ltlkit("train", "d", "--fresh", "--out", "run")
+    assert result.code == 2 and "could draw its test formulas" in result.err

@@ -1,7 +1,16 @@
 import json
+import sys
 from pathlib import Path
+from random import Random
 
 import pytest
+
+from ltlkit.batch_scoring import settle
+from ltlkit.predictions import encode_answer
+from ltlkit.scoring import Scoreboard
+from solvers import infix
+from solvers.formula import Op
+from tests.oracles import PROPOSITIONAL, random_assignment, random_formula, random_trace
 
 
 @pytest.fixture
@@ -125,3 +134,61 @@ def test_an_empty_file_is_not_a_pass(ltlkit):
     Path("p.jsonl").touch()
     result = ltlkit("verify", "p.jsonl")
     assert result.code == 2 and "p.jsonl: has no records" in result.err
+
+
+def varied_records(count):
+    rng, names = Random(0), ["a", "b", "Grant", "x y"]
+    oddities = [
+        {"status": "unsat"},
+        {"status": "SAT", "logic": "LTL"},
+        {"logic": "prop"},
+        {"logic": "ltl"},
+        {"answer": None},
+        {"answer": "a;"},
+        {"answer": {"a": 1, "é": False}},
+        {"answer": {'a"&"b': True}},
+        {"answer": {"a": "yes"}},
+        {"answer": [1]},
+        {"formula": "F a", "answer": {"a": True}},
+        {"formula": "a && b # note"},
+        {"formula": 3},
+        {"Answer": "cycle{1}"},
+        {"reference": "cycle{"},
+        {"reference": {}},
+        {"format_version": 2},
+        {"format_version": True},
+        {"renaming": {"a": "b", "b": "a"}},
+    ]
+    for number in range(count):
+        is_ltl = rng.random() < 0.6
+        formula = random_formula(
+            rng, rng.randint(1, 9), list(Op) if is_ltl else PROPOSITIONAL, names
+        )
+        draw = random_trace if is_ltl else random_assignment
+        answer, other = (encode_answer(draw(rng, names)) for _ in "12")
+        record = {"id": number, "formula": infix.format_formula(formula), "answer": answer}
+        record |= rng.choice([{}, {"reference": answer}, {"reference": other}])
+        yield record | (rng.choice(oddities) if rng.random() < 0.2 else {})
+
+
+def test_batches_give_the_report_that_single_checks_give(verify, monkeypatch):
+    records = list(varied_records(2000))
+    code, single = verify(*records)
+    monkeypatch.setattr(sys.modules["ltlkit.cli.verify"], "BATCHES_FROM", 1)
+    batched_code, batched = verify(*records)
+    refutations = []
+    for ours, theirs in zip(batched["failures"], single["failures"], strict=True):
+        example, other = ours.pop("counterexample"), theirs.pop("counterexample")
+        assert (example is None) == (other is None)
+        if ours["reason"] == "it allows a counterexample":
+            refutations.append(
+                {"formula": f"!({ours['formula'].split('#')[0]})", "answer": example}
+            )
+    assert verify(*refutations)[1]["correct"] == len(refutations) > 300
+    assert (batched_code, batched) == (code, single)
+    assert min(single[key] for key in ("exact", "incorrect", "malformed", "unknown")) > 5
+
+
+def test_ordinary_records_are_settled_in_batches():
+    lines = list(enumerate(map(json.dumps, varied_records(1000))))
+    assert 100 < len(settle(lines, Scoreboard())) < 250

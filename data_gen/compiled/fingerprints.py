@@ -1,0 +1,93 @@
+"""Hashes of problems: to tell a repeat, and to choose the split."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from data_gen.compiled.trees import mix
+from data_gen.splits import SPLIT_PATTERN
+from solvers.compiled.jit import kernel
+from solvers.compiled.rows import MAX_NAMES, NAME, Array, Rows
+
+_FACTOR = np.uint64(0x9E3779B97F4A7C15)
+_SPLITS = np.array(SPLIT_PATTERN, np.int8)
+
+
+class Fingerprints(NamedTuple):
+    keys: Array  # of the problem as it stands; never 0
+    shapes: Array  # of the problem with its names numbered in order of appearance
+    name_counts: Array
+
+    @property
+    def splits(self) -> Array:
+        """Indices into `SPLITS`. A change to these needs a new `SPLIT_RULE`."""
+        splits: Array = _SPLITS[self.shapes % np.uint64(len(_SPLITS))]
+        return splits
+
+
+def fingerprints(problems: Rows) -> Fingerprints:
+    keys, shapes = np.empty((2, len(problems)), np.uint64)
+    name_counts = np.empty(len(problems), np.int64)
+    scratch = np.zeros((2, NAME + MAX_NAMES), np.int64)
+    _hash(problems.values, problems.bounds, keys, shapes, name_counts, *scratch)
+    return Fingerprints(keys, shapes, name_counts)
+
+
+class KeySet:
+    """The keys of up to `capacity` problems, in 12 bytes each."""
+
+    def __init__(self, capacity: int) -> None:
+        self._slots = np.zeros(capacity * 3 // 2 + 1, np.uint64)
+
+    def admit(self, keys: Array, groups: Array, room: Array, fresh: Array) -> Array:
+        """Add each new key while its group has `room`, and say which were added.
+
+        `room` is counted down. `fresh` counts a group's new keys, with or without room.
+        """
+        added = np.zeros(len(keys), np.bool_)
+        _admit(self._slots, keys, groups, room, fresh, added)
+        return added
+
+    def add(self, keys: Array) -> None:
+        self.admit(keys, np.zeros(len(keys), np.int64), np.array([len(keys)]), np.array([0]))
+
+
+@kernel
+def _hash(
+    tokens: Array,
+    bounds: Array,
+    keys: Array,
+    shapes: Array,
+    name_counts: Array,
+    last_seen: Array,
+    numbers: Array,
+) -> None:
+    for operator in range(NAME):
+        numbers[operator], last_seen[operator] = operator, len(keys)
+    for row in range(len(keys)):
+        key = shape = _FACTOR
+        count = 0
+        for index in range(bounds[row], bounds[row + 1]):
+            token = np.uint16(tokens[np.uint64(index)])
+            is_new = last_seen[token] <= row
+            numbers[token] += (NAME + count - numbers[token]) * is_new
+            last_seen[token] = max(last_seen[token], row + 1)
+            count += is_new
+            key = (key ^ key >> np.uint64(32) ^ np.uint64(token)) * _FACTOR
+            shape = (shape ^ shape >> np.uint64(32) ^ np.uint64(numbers[token])) * _FACTOR
+        keys[row], shapes[row], name_counts[row] = max(mix(key), np.uint64(1)), mix(shape), count
+
+
+@kernel
+def _admit(
+    slots: Array, keys: Array, groups: Array, room: Array, fresh: Array, added: Array
+) -> None:
+    for index in range(len(keys)):
+        slot = np.int64((keys[index] >> np.uint64(32)) * np.uint64(len(slots)) >> np.uint64(32))
+        while slots[slot] and slots[slot] != keys[index]:
+            slot = (slot + 1) * (slot + 1 < len(slots))
+        if not slots[slot]:
+            fresh[groups[index]] += 1
+            if room[groups[index]]:
+                room[groups[index]] -= 1
+                slots[slot], added[index] = keys[index], True

@@ -1,0 +1,122 @@
+"""Between rows of tokens and the lines of a data file."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from data_gen.compiled.identities import ARITIES
+from data_gen.symbols import SYMBOL_INDEX, SYMBOLS
+from solvers import polish
+from solvers.compiled.jit import helper, kernel
+from solvers.compiled.rows import LOOP_CLOSE, LOOP_OPEN, NAME, NO_ANSWER, STEP_END, Array, Rows
+from solvers.formula import SPELLING, Node, Op
+
+_SPELLINGS: dict[int, str] = {
+    **{op.value: text for op, text in SPELLING.items()},
+    **{STEP_END: ";", LOOP_OPEN: "{", LOOP_CLOSE: "}", NO_ANSWER: "-"},
+    **{NAME + index: polish.token_of(name) for index, name in enumerate(SYMBOLS)},
+}
+_TOKENS = {text: token for token, text in _SPELLINGS.items()}
+_WIDEST = 7
+# Per token: its bytes, and in the last place how many they are.
+_BYTES = np.frombuffer(
+    bytearray().join(
+        text.encode().ljust(_WIDEST) + bytes([len(text)])
+        for text in (_SPELLINGS.get(token, "") for token in range(len(ARITIES)))
+    ),
+    np.uint8,
+).reshape(-1, _WIDEST + 1)
+_X, _O, _R = (_TOKENS[letter] for letter in "xor")
+_QUOTE, _NEWLINE = b'"\n'
+
+# For `parse_problems`: bytes that UTF-8 never uses stand in for the longer operators.
+_STAND_INS = {b"xor": b"\xfd", b"<->": b"\xfe", b"->": b"\xff"}
+_BY_BYTE = np.full(256, NO_ANSWER, np.int16)
+for _token, _text in list(_SPELLINGS.items())[: len(Op) + 4 + 26]:
+    _BY_BYTE[ord(_STAND_INS.get(_text.encode(), _text))] = _token
+
+
+def encode(text: str) -> list[int]:
+    """The tokens of a problem or an answer in normal form."""
+    return [_TOKENS[token] for token in polish.tokenize(text)]
+
+
+def encode_nodes(nodes: Iterable[Node]) -> list[int]:
+    return [NAME + SYMBOL_INDEX[node] if isinstance(node, str) else node for node in nodes]
+
+
+def decode(tokens: Array) -> str:
+    return polish.join(map(_SPELLINGS.__getitem__, tokens.tolist()))
+
+
+def render(problems: Rows, answers: Rows) -> Rows:
+    """Each problem and its answer as the bytes of two lines."""
+    tokens = len(problems.values) + len(answers.values)
+    out = np.empty(_WIDEST * tokens + 2 * len(problems), np.uint8)
+    bounds = np.zeros(len(problems) + 1, np.int64)
+    _render(problems.values, problems.bounds, answers.values, answers.bounds, _BYTES, out, bounds)
+    return Rows(out[: bounds[-1]], bounds)
+
+
+def parse_problems(lines: list[bytes], allowed: Iterable[str]) -> Rows | None:
+    """The tokens of formulas in normal form over `a` to `z`. None if any line is something else."""
+    text = b"\n".join([*lines, b""])
+    if not text.isascii():
+        return None
+    for spelling, stand_in in _STAND_INS.items():
+        text = text.replace(spelling, stand_in)
+    characters = np.frombuffer(text, np.uint8)
+    is_end = characters == _NEWLINE
+    lengths = np.diff(np.flatnonzero(is_end), prepend=-1) - 1
+    rows = Rows.of_lengths(_BY_BYTE[characters[~is_end]], lengths)
+    is_allowed = np.arange(len(ARITIES)) >= NAME
+    is_allowed[[_TOKENS[text] for text in allowed if _TOKENS[text] < len(Op)]] = True
+    return rows if _are_trees(rows.values, rows.bounds, is_allowed) else None
+
+
+@kernel
+def _render(
+    problems: Array,
+    problem_bounds: Array,
+    answers: Array,
+    answer_bounds: Array,
+    spellings: Array,
+    out: Array,
+    bounds: Array,
+) -> None:
+    for row in range(len(bounds) - 1):
+        start, end = problem_bounds[row], problem_bounds[row + 1]
+        at = _write_line(problems, start, end, spellings, out, bounds[row])
+        start, end = answer_bounds[row], answer_bounds[row + 1]
+        bounds[row + 1] = _write_line(answers, start, end, spellings, out, at)
+
+
+@helper
+def _write_line(tokens: Array, start: int, end: int, spellings: Array, out: Array, at: int) -> int:
+    for index in range(start, end):
+        token = np.uint16(tokens[np.uint64(index)])
+        if token == _X and index + 2 < end and tokens[index + 1] == _O and tokens[index + 2] == _R:
+            out[at], out[at + 1], out[at + 2] = _QUOTE, spellings[token, 0], _QUOTE
+            at += 3
+            continue
+        # Three bytes are always written, which is quicker than a branch on the operator.
+        for offset in range(3):
+            out[np.uint64(at + offset)] = spellings[token, offset]
+        for offset in range(3, spellings[token, _WIDEST]):
+            out[at + offset] = spellings[token, offset]
+        at += spellings[token, _WIDEST]
+    out[at] = _NEWLINE
+    return at + 1
+
+
+@kernel
+def _are_trees(tokens: Array, bounds: Array, is_allowed: Array) -> bool:
+    for row in range(len(bounds) - 1):
+        missing = 1
+        for index in range(bounds[row], bounds[row + 1]):
+            if not missing or not is_allowed[tokens[index]]:
+                return False
+            missing += ARITIES[tokens[index]] - 1
+        if missing:
+            return False
+    return True

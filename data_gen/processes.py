@@ -1,0 +1,46 @@
+"""Running jobs in this process or in several, with results in the order of the jobs."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from typing import Any
+
+from solvers.errors import LtlkitError
+
+Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
+
+
+@contextmanager
+def job_runner(workers: int) -> Iterator[Map]:
+    """A `map` over `workers` processes, which starts its jobs at once; with one, the lazy `map`."""
+    if workers == 1:
+        yield map
+        return
+    context = multiprocessing.get_context("spawn")
+    others = set(multiprocessing.active_children())
+    with ProcessPoolExecutor(workers, context, initializer=_follow_parent) as pool:
+        try:
+            yield pool.map
+        except BrokenProcessPool:
+            raise LtlkitError("a worker process died; run the same command to go on") from None
+        finally:
+            # A job that nobody waits for may have minutes to go.
+            for process in set(multiprocessing.active_children()) - others:
+                process.kill()
+
+
+def _follow_parent() -> None:
+    """In a worker: leave Ctrl-C to the parent, and end when it does, however it ends."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+        os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()

@@ -1,0 +1,84 @@
+"""`ltlkit inspect`."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ltlkit.cli.terminal import print_table, printable
+
+_MOST_ROWS = 12  # a longer histogram is shown in ranges
+_HISTOGRAMS = {
+    "sizes": "size",
+    "propositions": "propositions",
+    "operators": "token",
+    "answer_tokens": "answer tokens",
+    "answer_steps": "answer steps",
+    "loop_steps": "loop steps",
+}
+
+
+def inspect(
+    data: Annotated[Path, typer.Argument(metavar="DIR", help="A dataset folder, or a data file.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Describe a dataset, and score trivial baselines on it."""
+    from data_gen import inspection
+
+    report = inspection.inspect(data)
+    if as_json:
+        print(json.dumps(report))
+        return
+    splits = report["splits"]
+    counts = ("samples", "distinct", "unsatisfiable", "timed_out")
+    rows = [[_words(key), *(f"{split[key]:,}" for split in splits.values())] for key in counts]
+    print_table([report["task"], *splits], rows, numeric=True)
+    for key, title in _HISTOGRAMS.items():
+        if rows := _shares([split.get(key, {}) for split in splits.values()]):
+            print()
+            print_table([f"% by {title}", *splits], rows, numeric=True)
+    if report["overlap"]:
+        rows = [
+            [f"{p['of']} in {p['in']}", f"{p['identical']:,}", f"{p['up_to_renaming']:,}"]
+            for p in report["overlap"]
+        ]
+        print()
+        print_table(["overlap", "identical", "up to renaming"], rows, numeric=True)
+    if scores := report.get("baselines"):
+        rows = [
+            [_words(key), *(f"{100 * split[key]:.1f}" for split in scores.values())]
+            for key in next(iter(scores.values()))
+        ]
+        print()
+        print_table(["% correct", *scores], rows, numeric=True)
+        fixed = report["fixed_answer"]
+        print()
+        print(printable(f"The fixed answer, chosen on {fixed['chosen_on']}: {fixed['answer']}"))
+
+
+def _words(key: str) -> str:
+    return key.replace("_", " ")
+
+
+def _shares(histograms: list[Mapping[Any, int]]) -> list[list[str]]:
+    keys = list(dict.fromkeys(key for histogram in histograms for key in histogram))
+    groups = [[key] for key in keys]
+    if keys and isinstance(keys[0], int):
+        low, high = min(keys), max(keys)
+        width = (high - low) // _MOST_ROWS + 1
+        ranges = (
+            range(start, min(start + width, high + 1)) for start in range(low, high + 1, width)
+        )
+        groups = [list(group) for group in ranges if any(key in group for key in keys)]
+
+    def share(histogram: Mapping[Any, int], group: list[Any]) -> str:
+        count = sum(histogram.get(key, 0) for key in group)
+        return f"{100 * count / sum(histogram.values()):.1f}" if count else "-"
+
+    return [
+        [f"{group[0]}..{group[-1]}" if len(group) > 1 else str(group[0])]
+        + [share(histogram, group) for histogram in histograms]
+        for group in groups
+    ]

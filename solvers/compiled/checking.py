@@ -1,0 +1,177 @@
+"""The compiled twin of `solvers.builtin.check`, for many answers at once.
+
+Three-valued evaluation settles most. The rest go to a search for a counterexample of the answer's
+own shape, and then to the tableau, so every verdict is exact.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from solvers.compiled.circuit import add_formula, add_names, finish_circuit, start_circuit
+from solvers.compiled.jit import helper, kernel
+from solvers.compiled.moves import GIVEN, hold, next_move, start_search
+from solvers.compiled.results import CORRECT, EMPTY, REFUTED, UNDECIDED
+from solvers.compiled.rows import LOOP_CLOSE, LOOP_OPEN, MAX_NAMES, NAME, STEP_END, Array, Rows
+from solvers.compiled.shapes import add_model_to_trace, has_model_of_shape
+from solvers.compiled.tableau import has_model
+from solvers.compiled.traces import evaluate, start_trace
+from solvers.compiled.workspace import MAX_LENGTH, Work, is_stuck, workspace
+from solvers.formula import Op
+
+STEPS = 2_000_000  # for one answer: about a hundredth of a second
+
+# How two traces compare as sets of literals per step.
+DIFFERENT, SAME, NOT_ONLY_LITERALS = range(3)
+
+
+class Checked(NamedTuple):
+    statuses: Array
+    # Where REFUTED: the length of a lasso, its loop start, and for each name a bit per step at
+    # which it is true. Names are in order of first appearance in the formula and then the trace.
+    counterexamples: Rows
+
+
+def check_traces(formulas: Rows, traces: Rows, steps: int = STEPS) -> Checked:
+    """Check well-formed pairs. An assignment is given as a loop of one step.
+
+    A wrong answer whose counterexamples all have another shape than itself is left UNDECIDED.
+    """
+    statuses = np.empty(len(formulas), np.int8)
+    out = np.empty(len(formulas.values) + len(traces.values) + 2 * len(formulas), np.int64)
+    bounds = np.zeros(len(formulas) + 1, np.int64)
+    rows = (formulas.values, formulas.bounds, traces.values, traces.bounds)
+    _check_all(workspace(), *rows, steps, statuses, out, bounds)
+    return Checked(statuses, Rows(out[: bounds[-1]], bounds))
+
+
+def compare_traces(first: Rows, second: Rows) -> Array:
+    results = np.empty(len(first), np.int8)
+    marks = np.zeros(2 * (NAME + MAX_NAMES), np.int64)
+    _compare_all(first.values, first.bounds, second.values, second.bounds, marks, results)
+    return results
+
+
+@kernel
+def _check_all(
+    records: Array,
+    formulas: Array,
+    formula_bounds: Array,
+    traces: Array,
+    trace_bounds: Array,
+    steps: int,
+    statuses: Array,
+    out: Array,
+    bounds: Array,
+) -> None:
+    work = records[0]
+    for row in range(len(statuses)):
+        start_circuit(work, steps)
+        add_names(work, formulas, formula_bounds[row], formula_bounds[row + 1])
+        add_names(work, traces, trace_bounds[row], trace_bounds[row + 1])
+        root = add_formula(work, formulas, formula_bounds[row], formula_bounds[row + 1])
+        fits = _add_steps(work, traces, trace_bounds[row], trace_bounds[row + 1])
+        finish_circuit(work)
+        status = _check(work, root) if fits and not is_stuck(work) else UNDECIDED
+        statuses[row], at = UNDECIDED if is_stuck(work) else status, bounds[row]
+        if statuses[row] == REFUTED:
+            out[at], out[at + 1] = work.length, work.loop_start
+            for index in range(work.name_count):
+                out[at + 2 + index] = work.sure[2 * index + 2]
+            at += 2 + work.name_count
+        bounds[row + 1] = at
+
+
+@helper
+def _add_steps(work: Work, tokens: Array, start: int, end: int) -> bool:
+    """Make the trace the current one, with its steps as the guide. False if it is too long."""
+    length = loop_start = 0
+    for position in range(start, end):
+        if tokens[position] == LOOP_OPEN:
+            loop_start = length
+        length += tokens[position] == STEP_END or tokens[position] == LOOP_CLOSE
+    if length > MAX_LENGTH:
+        return False
+    start_trace(work, length, loop_start)
+    for step in range(length):
+        start += tokens[start] == LOOP_OPEN
+        end = _step_end(tokens, start)
+        work.guide[step] = add_formula(work, tokens, start, end)
+        start = end + 1
+    return True
+
+
+@helper
+def _check(work: Work, root: int) -> int:
+    for step in range(work.length):
+        start_search(work)
+        hold(work, work.guide[step], GIVEN)
+        if not next_move(work):
+            return EMPTY
+        for signal in range(2, 2 * work.name_count + 2):
+            if work.why[signal] == GIVEN:  # the step implies this literal
+                work.sure[signal] |= 1 << step
+    evaluate(work)
+    if work.sure[root] & 1:
+        return CORRECT
+    if has_model_of_shape(work, root ^ 1):
+        add_model_to_trace(work)
+        return REFUTED
+    return UNDECIDED if work.gates[root >> 1].temporal and has_model(work, root ^ 1) else CORRECT
+
+
+@helper
+def _step_end(tokens: Array, position: int) -> int:
+    while tokens[position] != STEP_END and tokens[position] != LOOP_CLOSE:
+        position += 1
+    return position
+
+
+@kernel
+def _compare_all(
+    first: Array, first_bounds: Array, second: Array, second_bounds: Array, marks: Array, out: Array
+) -> None:
+    stamp = 0
+    for row in range(len(out)):
+        a, b, result = first_bounds[row], second_bounds[row], SAME
+        while a < first_bounds[row + 1] and result != DIFFERENT:
+            a_end, b_end = _step_end(first, a), _step_end(second, b)
+            if first[a_end] != second[b_end] or (first[a] == LOOP_OPEN) != (second[b] == LOOP_OPEN):
+                result = DIFFERENT
+                break
+            stamp += 3
+            in_first = _mark_literals(first, a, a_end, marks, stamp)
+            in_both = _mark_literals(second, b, b_end, marks, stamp + 1)
+            if in_first[0] < 0 or in_both[0] < 0:
+                is_same = a_end - a == b_end - b
+                for offset in range(min(a_end - a, b_end - b)):
+                    is_same &= first[a + offset] == second[b + offset]
+                result = result if is_same else NOT_ONLY_LITERALS
+            elif not in_first[0] == in_both[0] == in_both[1]:
+                result = DIFFERENT
+            a, b = a_end + 1, b_end + 1
+        out[row] = result
+
+
+@helper
+def _mark_literals(
+    tokens: Array, start: int, end: int, marks: Array, stamp: int
+) -> tuple[int, int]:
+    """How many distinct literals a conjunction has (-1 if it is none), and how many of those had
+    been marked with the stamp before."""
+    distinct = shared = 0
+    is_negated = False
+    for position in range(start, end):
+        token = tokens[position]
+        if token >= NAME:
+            literal = 2 * token + is_negated
+            distinct += marks[literal] != stamp
+            shared += marks[literal] == stamp - 1
+            marks[literal], is_negated = stamp, False
+        elif token == Op.NOT.value and not is_negated:
+            is_negated = True
+        elif is_negated or not (
+            token == Op.AND.value or token == Op.TRUE.value or token == LOOP_OPEN
+        ):
+            return -1, 0
+    return distinct, shared

@@ -1,0 +1,235 @@
+"""The compiled twin of `solvers.infix`, for text as programs print it.
+
+It reads ASCII with the usual spelling of each operator, and declines everything else, mistakes
+included. Such text is left to the uncompiled parser, which also has the error messages.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from solvers.compiled.jit import helper, kernel
+from solvers.compiled.rows import (
+    LOOP_CLOSE,
+    LOOP_OPEN,
+    MAX_NAMES,
+    NAME,
+    STEP_END,
+    TOKEN,
+    Array,
+    Rows,
+    copy,
+)
+from solvers.compiled.workspace import MAX_TOKENS
+from solvers.formula import ARITY, OPERATORS, TEMPORAL, Op
+from solvers.infix import GROUPS_LEFT, PRECEDENCE
+
+_OPEN, _CLOSE, _SPACE, _WORD, _DECLINED = range(NAME - 5, NAME)
+_QUOTE, _DOT, _BRACE, _BACKSLASH, _ZERO, _NINE, _LOWER_A, _LOWER_Z, _MINUS, _LESS, _GREATER = (
+    b'".{\\09az-<>'
+)
+_XOR, _CYCLE, _TRUE, _FALSE = (int.from_bytes(w) for w in (b"xor", b"cycle", b"true", b"false"))
+_LOWER_CASE = int.from_bytes(b" " * 5)
+
+
+def _byte_table(meanings: dict[str, int]) -> Array:
+    return np.array([meanings.get(chr(byte), _DECLINED) for byte in range(256)], np.int8)
+
+
+_WORD_BYTES = [chr(byte) for byte in range(128) if chr(byte).isalnum() or chr(byte) == "_"]
+_SINGLE = {text: op.value for text, op in OPERATORS.items() if len(text) == 1} | {"V": Op.RELEASE}
+_MARKS = {"(": _OPEN, ")": _CLOSE, ";": STEP_END, "}": LOOP_CLOSE, " ": _SPACE}
+_KINDS = _byte_table(_SINGLE | _MARKS | dict.fromkeys(_WORD_BYTES, _WORD))
+_LETTERS = _byte_table(_SINGLE)  # as a word of their own
+_ARITIES = np.array([ARITY[op] for op in Op], np.int8)
+_IS_TEMPORAL = np.array([op in TEMPORAL for op in Op], np.int8)
+_PRECEDENCES = np.array([PRECEDENCE.get(op, 0) for op in Op], np.int8)
+_GROUPS_LEFT = np.array([op in GROUPS_LEFT for op in Op], np.int8)
+
+
+class Parsed(NamedTuple):
+    is_read: Array  # per group; the rest says nothing of a group that was declined
+    tokens: Rows  # per text
+    name_spans: Rows  # per group: where each name starts and ends in `texts.values`
+    name_counts: Array  # of the formula, like the next
+    is_temporal: Array
+
+
+def parse_groups(texts: Rows, group_size: int) -> Parsed:
+    """Read groups of texts that share their names: a formula, and then traces."""
+    groups = len(texts) // group_size
+    is_read, is_temporal = np.zeros((2, groups), np.bool_)
+    name_counts = np.zeros(groups, np.int64)
+    out, bounds = np.empty(len(texts.values), TOKEN), np.zeros(len(texts) + 1, np.int64)
+    spans, span_bounds = np.empty(2 * len(out) + 2, np.int64), np.zeros(groups + 1, np.int64)
+    scratch = np.empty((3, texts.lengths.max(initial=0) + 1), TOKEN)
+    results = (is_read, out, bounds, spans, span_bounds, name_counts, is_temporal)
+    _parse_all(texts.values, texts.bounds, group_size, *results, *scratch)
+    tokens, names = Rows(out[: bounds[-1]], bounds), Rows(spans[: span_bounds[-1]], span_bounds)
+    return Parsed(is_read, tokens, names, name_counts, is_temporal)
+
+
+@kernel
+def _parse_all(
+    text: Array,
+    text_bounds: Array,
+    group_size: int,
+    is_read: Array,
+    out: Array,
+    bounds: Array,
+    spans: Array,
+    span_bounds: Array,
+    name_counts: Array,
+    is_temporal: Array,
+    lexed: Array,
+    waiting: Array,
+    ordered: Array,
+) -> None:
+    for group in range(len(is_read)):
+        names, first_span, is_fine = 0, span_bounds[group], True
+        for row in range(group * group_size, (group + 1) * group_size):
+            is_trace = row > group * group_size
+            start, end = text_bounds[row], text_bounds[row + 1]
+            count, names = _lex(text, start, end, spans, first_span, names, lexed)
+            top = _reorder(lexed, count, is_trace, waiting, ordered)
+            temporal = False
+            for index in range(top, count):
+                temporal |= ordered[index] < STEP_END and _IS_TEMPORAL[ordered[index]] != 0
+            if not is_trace:
+                name_counts[group], is_temporal[group] = names, temporal
+            is_fine &= 0 < count - top <= MAX_TOKENS and not (is_trace and temporal)
+            copy(ordered, top, count - top, out, bounds[row])
+            bounds[row + 1] = bounds[row] + count - top
+        is_read[group], span_bounds[group + 1] = is_fine, first_span + 2 * names
+
+
+@helper
+def _lex(
+    text: Array, at: int, end: int, spans: Array, first_span: int, names: int, out: Array
+) -> tuple[int, int]:
+    """How many tokens were written (0 if the text is declined), and how many names are known."""
+    count = 0
+    while at < end:
+        start, token, name_end = at, _KINDS[text[at]], at
+        at += 1
+        if token == _SPACE:
+            continue
+        if token == _WORD:
+            while at < end and (_KINDS[text[at]] == _WORD or text[at] == _DOT):
+                at += 1
+            for position in range(start, start + _glued_operators(text, start, at)):
+                out[count] = _LETTERS[text[position]]
+                start, count = start + 1, count + 1
+            token, name_end = _word(text, start, at), at
+            if token == LOOP_OPEN:
+                token = token if at < end and text[at] == _BRACE else _DECLINED
+                at += 1
+        elif text[start] == _QUOTE:
+            while (
+                at < end and text[at] != _QUOTE and text[at] != _BACKSLASH and 32 <= text[at] < 127
+            ):
+                at += 1
+            token = NAME if start + 1 < at < end and text[at] == _QUOTE else _DECLINED
+            start, name_end, at = start + 1, at, at + 1
+        elif token == _DECLINED:
+            arrow = start + (text[start] == _LESS)
+            if arrow + 1 < end and text[arrow] == _MINUS and text[arrow + 1] == _GREATER:
+                token, at = Op.EQUIV.value if arrow > start else Op.IMPLIES.value, arrow + 2
+        if token == NAME:
+            index = _find_name(text, start, name_end, spans, first_span, names)
+            token, names = NAME + index if index < MAX_NAMES else _DECLINED, max(names, index + 1)
+        if token == _DECLINED:
+            return 0, names
+        out[count] = token
+        count += 1
+    return count, names
+
+
+@helper
+def _glued_operators(text: Array, start: int, end: int) -> int:
+    """How many letters at the start of a word such as `GFa` are split off as operators."""
+    run = start
+    while run < end and Op.NEXT.value <= _LETTERS[text[run]] <= Op.ALWAYS.value:
+        run += 1
+    if run == end:
+        return run - start - 1
+    is_glued = _LOWER_A <= text[run] <= _LOWER_Z
+    for position in range(run + 1, end):
+        is_glued &= _ZERO <= text[position] <= _NINE
+    return run - start if is_glued else 0
+
+
+@helper
+def _word(text: Array, start: int, end: int) -> int:
+    if end - start == 1 and _LETTERS[text[start]] != _DECLINED:
+        return int(_LETTERS[text[start]])
+    if _ZERO <= text[start] <= _NINE:
+        return _DECLINED
+    packed = 0
+    for position in range(start, min(end, start + 6)):
+        packed = packed << 8 | text[position]
+    if packed | _LOWER_CASE >> 8 == _TRUE or packed | _LOWER_CASE == _FALSE:
+        return Op.TRUE.value if end - start == 4 else Op.FALSE.value
+    return Op.XOR.value if packed == _XOR else LOOP_OPEN if packed == _CYCLE else NAME
+
+
+@helper
+def _find_name(text: Array, start: int, end: int, spans: Array, first: int, names: int) -> int:
+    """The name's number. A new one is noted in `spans`, and gets the number `names`."""
+    spans[first + 2 * names], spans[first + 2 * names + 1] = start, end
+    index = 0
+    while True:
+        other = spans[first + 2 * index]
+        if text[other] == text[start] and spans[first + 2 * index + 1] - other == end - start:
+            offset = 1
+            while start + offset < end and text[start + offset] == text[other + offset]:
+                offset += 1
+            if start + offset == end:
+                return index
+        index += 1
+
+
+@helper
+def _reorder(lexed: Array, count: int, is_trace: bool, waiting: Array, out: Array) -> int:
+    """Put the tokens in prefix order, ending at `out[count]`, and return where they start.
+
+    It is operator-precedence parsing from right to left. Returns `count` for a mistake.
+    """
+    top, depth, wants_operand = count, 0, True
+    end, loops = count - is_trace, 0
+    if is_trace:
+        if not count or lexed[end] != LOOP_CLOSE:
+            return count
+        top -= 1
+        out[top] = LOOP_CLOSE
+    index = end
+    while index >= 0:
+        index -= 1
+        token = np.int64(lexed[index]) if index >= 0 else _SPACE
+        arity = _ARITIES[token] if token < STEP_END else 0 if token >= NAME else -1
+        if wants_operand != (arity == 0 or token == _CLOSE):
+            return count
+        if arity == 2 or (arity < 0 and token != _CLOSE):
+            least = _PRECEDENCES[token] + _GROUPS_LEFT[token] if arity == 2 else 0
+            while (
+                depth and waiting[depth - 1] != _CLOSE and _PRECEDENCES[waiting[depth - 1]] >= least
+            ):
+                depth, top = depth - 1, top - 1
+                out[top] = waiting[depth]
+
+        if arity == 2 or token == _CLOSE:
+            waiting[depth] = token
+            depth, wants_operand = depth + 1, True
+        elif arity >= 0:
+            top, wants_operand = top - 1, False
+            out[top] = token
+        elif (token == _OPEN) != (depth > 0) or token == LOOP_CLOSE:
+            return count
+        elif token == _OPEN:
+            depth -= 1
+        elif token != _SPACE:
+            if not is_trace or (token == LOOP_OPEN and index and lexed[index - 1] != STEP_END):
+                return count
+            top, loops, wants_operand = top - 1, loops + (token == LOOP_OPEN), token == STEP_END
+            out[top] = token
+    return top if loops == is_trace else count

@@ -1,0 +1,92 @@
+"""The memory of the compiled search: one record of fixed size, and the limits that follow from it.
+
+A search that reaches a limit is *stuck*, and its formula is left to the uncompiled solvers.
+"""
+
+import threading
+from typing import Any
+
+import numpy as np
+
+from solvers.compiled.jit import helper
+from solvers.compiled.rows import MAX_NAMES, NAME, Array
+
+Work = Any  # one record of `_LAYOUT`
+
+MAX_TOKENS = 4096
+MAX_FORMULA_GATES = 1 << 12
+MAX_GATES = 1 << 16  # with the formula unrolled over a lasso
+MAX_LENGTH = 62  # of a lasso: its steps are the bits of an integer
+MAX_STATES = 1 << 16
+MAX_MOVES = 1 << 18
+MAX_DEMANDS = 1 << 21
+BUCKETS = 1 << 14
+OVERFLOW = 1 << 60  # steps to charge, so that no budget is left
+
+# Besides signals, a step can hold demands on the next one: that a signal holds there, and that an
+# `until` or its negation was put off.
+LATER = 2 * MAX_GATES
+PUT_OFF = LATER + 2 * MAX_FORMULA_GATES
+_FACTS = PUT_OFF + 2 * MAX_FORMULA_GATES
+
+
+def _record(*fields: tuple[Any, ...]) -> Any:
+    return np.dtype(list(fields), align=True)
+
+
+def _numbers(names: str) -> list[tuple[str, str]]:
+    return [(name, "i8") for name in names.split()]
+
+
+_GATE = _record(*_numbers("kind left right temporal chain"))
+_DECISION = _record(*_numbers("choice held choices demands"))
+_STATE = _record(*_numbers("step start end size key chain number move last_move"))
+_MOVE = _record(*_numbers("start end target promises"))
+_COMPONENT = _record(*_numbers("first entry_promises never_kept"))
+_LAYOUT = _record(
+    *_numbers("steps limit"),
+    # circuit.py
+    *_numbers("name_count gate_count formula_gates until_count"),
+    ("gates", _GATE, MAX_GATES),
+    ("gate_buckets", "i4", BUCKETS),
+    ("names", "i2", MAX_NAMES),  # tokens, in order of first appearance
+    ("inputs", "i8", NAME + MAX_NAMES),  # per token: its signal, or 0
+    ("promise_bit", "i8", MAX_FORMULA_GATES),
+    ("operands", "i8", MAX_TOKENS + 2),
+    # traces.py
+    *_numbers("length loop_start"),
+    ("sure", "i8", 2 * MAX_FORMULA_GATES),  # per signal: the steps at which it surely holds
+    ("guide", "i8", MAX_LENGTH),  # per step: a signal that must hold there
+    # moves.py
+    *_numbers("held_count choice_count demand_count expanded level clash first_move move_count"),
+    ("why", "i8", _FACTS),
+    ("held", "i8", _FACTS),
+    ("choices", "i8", MAX_GATES),
+    ("demands", "i8", 4 * MAX_FORMULA_GATES),
+    ("decisions", _DECISION, MAX_GATES + 1),
+    ("moves", _MOVE, MAX_MOVES),
+    ("pool", "i4", MAX_DEMANDS),  # the demands of all moves, end to end
+    # shapes.py
+    ("unrolled", "i8", MAX_FORMULA_GATES * MAX_LENGTH),
+    # tableau.py
+    *_numbers("state_count"),
+    ("states", _STATE, MAX_STATES),
+    ("state_buckets", "i8", BUCKETS),
+    ("path", "i8", MAX_STATES),
+    ("alive", "i8", MAX_STATES),
+    ("components", _COMPONENT, MAX_STATES),
+)
+_per_thread = threading.local()
+
+
+def workspace() -> Array:
+    """This thread's record, in an array. The system provides only the pages that get used."""
+    if not hasattr(_per_thread, "records"):
+        _per_thread.records = np.zeros(1, _LAYOUT)
+    records: Array = _per_thread.records
+    return records
+
+
+@helper
+def is_stuck(work: Work) -> bool:
+    return bool(work.steps > work.limit)

@@ -1,0 +1,27 @@
+"""Which satisfiable formulas count as hard, that is, out of reach of a trivial guess."""
+
+from solvers.formula import Formula, Logic, Node, Op
+from solvers.reasoner import Reasoner
+
+# A hard propositional formula has this many names, and at most one model in this many assignments.
+HARD_NAMES, HARD_ONE_IN = 4, 8
+
+
+def is_hard(formula: Formula, logic: Logic, reasoner: Reasoner) -> bool:
+    """An LTL formula is hard if no constant trace satisfies it."""
+    if logic == Logic.LTL:
+        return not reasoner.is_satisfiable(_on_constant_trace(formula), Logic.PROP)
+    most = 2 ** len(formula.names) // HARD_ONE_IN
+    return len(formula.names) >= HARD_NAMES and reasoner.count_models(formula, most + 1) <= most
+
+
+def _on_constant_trace(formula: Formula) -> Formula:
+    """What the formula says when every step is like the first."""
+
+    def now(op: Op, *operands: tuple[Node, ...]) -> tuple[Node, ...]:
+        if op in (Op.NEXT, Op.EVENTUALLY, Op.ALWAYS, Op.UNTIL, Op.RELEASE):
+            return operands[-1]
+        op = {Op.WEAK_UNTIL: Op.OR, Op.STRONG_RELEASE: Op.AND}.get(op, op)
+        return sum(operands, (op,))
+
+    return Formula(formula.fold(lambda name: (name,), now))
