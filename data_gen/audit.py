@@ -10,13 +10,16 @@ from data_gen.candidates import TOO_EASY
 from data_gen.dataset import Sample
 from data_gen.tasks import TIMED_OUT, UNSATISFIABLE
 from solvers import infix, polish
+from solvers.answers import Trace
 from solvers.budget import Undecided
 from solvers.errors import LtlkitError, ToolError
 from solvers.formula import Formula, Logic, Op
 from solvers.hardness import is_hard
+from solvers.pinning import pinned_for_checking, pinned_for_solving
 from solvers.reasoner import Checker, Reasoner, tool_of
 
 BUILTIN = "builtin"
+_LARGEST_UNAIDED = 35  # in a larger formula, names are pinned before Spot gets it
 
 _log = logging.getLogger("ltlkit")
 
@@ -68,13 +71,18 @@ class Auditor:
 
     def _agrees(self, sample: Sample) -> bool:
         formula, reasoner = polish.parse_formula(sample.problem), self.reasoner
+        is_large = self.logic == Logic.LTL and formula.size > _LARGEST_UNAIDED
         if sample.answer == UNSATISFIABLE:
+            formula = pinned_for_solving(formula) if is_large else formula
             return not reasoner.is_satisfiable(formula, self.logic)
         if sample.answer == TOO_EASY:
             return not is_hard(formula, self.logic, reasoner)
         if self.hard and not is_hard(formula, self.logic, reasoner):
             return False
-        return reasoner.check(formula, polish.parse_answer(sample.answer, self.logic)).correct
+        answer = polish.parse_answer(sample.answer, self.logic)
+        if is_large and isinstance(answer, Trace):
+            formula = pinned_for_checking(formula, answer)
+        return reasoner.check(formula, answer).correct
 
     def _own_label(self, sample: Sample) -> str:
         try:

@@ -46,7 +46,12 @@ class Batch:
             [rejection for part in parts for rejection in part.rejections],
         )
 
-    def take(self, rows: Array) -> "Batch":
+    def sorted(self, rows: Array) -> "Batch":
+        """These rows by split and then by hash, so that any run of them is a random sample."""
+        order = self.splits[rows].astype(np.uint64) << np.uint64(62) | self.keys[rows] >> np.uint64(
+            2
+        )
+        rows = rows[np.argsort(order)]
         columns = (self.keys[rows], self.splits[rows], self.statuses[rows])
         return Batch(self.texts.take(rows), *columns, self.rejected, self.rejections)
 
@@ -89,8 +94,8 @@ def draw_candidates(task: tasks.Task, settings: DataSettings, job: Job) -> Candi
     rejections = [Sample(decode(problems[row]), _REASONS[statuses[row]]) for row in rows]
 
     kept = np.flatnonzero(~is_rejected)
-    texts = render(problems, answers)
-    batch = Batch(texts, prints.keys, prints.splits, statuses, rejected, rejections).take(kept)
+    columns = (prints.keys[kept], prints.splits[kept], statuses[kept])
+    batch = Batch(render(problems, answers, kept), *columns, rejected, rejections)
     return Candidates(batch, sizes[kept], drawn, np.bincount(sizes, minlength=len(job.wanted)))
 
 
@@ -101,7 +106,8 @@ def label_given(task: tasks.Task, settings: DataSettings, texts: Sequence[str]) 
     prints, (statuses, answers) = fingerprints(problems), task.label(problems, settings)
     unsatisfiable = np.flatnonzero(statuses == UNSATISFIABLE).tolist()
     answers = answers.updated(dict.fromkeys(unsatisfiable, encode(tasks.UNSATISFIABLE)))
-    return Batch(render(problems, answers), prints.keys, prints.splits, statuses, Counter(), [])
+    samples = render(problems, answers, np.arange(len(problems)))
+    return Batch(samples, prints.keys, prints.splits, statuses, Counter(), [])
 
 
 def _is_owned(prints: Fingerprints, settings: DataSettings) -> Array:

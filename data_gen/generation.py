@@ -118,7 +118,6 @@ def _fill(
             if time.monotonic() - saved >= CHECKPOINT_SECONDS:
                 saved = save()
             progress(review.done, source.total)
-    save()
 
 
 def _finished(out: Path, recipe: dict[str, Any]) -> dict[str, Any]:

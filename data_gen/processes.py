@@ -1,5 +1,6 @@
 """Running jobs in this process or in several, with results in the order of the jobs."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -23,7 +24,7 @@ def job_runner(workers: int) -> Iterator[Map]:
         return
     context = multiprocessing.get_context("spawn")
     others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(workers, context, initializer=_follow_parent) as pool:
+    with ProcessPoolExecutor(workers, context, _follow_parent, (gc.get_threshold(),)) as pool:
         try:
             yield pool.map
         except BrokenProcessPool:
@@ -34,8 +35,9 @@ def job_runner(workers: int) -> Iterator[Map]:
                 process.kill()
 
 
-def _follow_parent() -> None:
+def _follow_parent(collection: tuple[int, int, int]) -> None:
     """In a worker: leave Ctrl-C to the parent, and end when it does, however it ends."""
+    gc.set_threshold(*collection)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def wait() -> None:

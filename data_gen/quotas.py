@@ -17,9 +17,9 @@ ROUND_CANDIDATES = 1 << 16
 _SHARES = np.bincount(SPLIT_PATTERN) / len(SPLIT_PATTERN)
 _PRIOR_WEIGHT = 20  # a past rate counts as this many candidates
 # A cell is judged on this many usable candidates, or this many of any kind. It has run out when
-# few of them are new: under a tenth if a cell with plenty left can take its share, else hardly any.
+# few of them are new: a quarter if a cell with plenty left can take its share, else hardly any.
 _USABLE_TO_JUDGE, _ASKED_TO_JUDGE = 1000, 50_000
-_PLENTY, _FEW, _HARDLY_ANY = 0.5, 0.1, 0.002
+_PLENTY, _FEW, _HARDLY_ANY = 0.5, 0.25, 0.002
 
 
 @dataclass

@@ -96,7 +96,7 @@ class Draw:
         usable = np.bincount(cell, minlength=drawn.size)
         outcome = Outcome(self._plan, drawn.ravel(), owned.ravel(), usable, fresh, room - left)
         self._quotas.record(outcome, self._parts)
-        return _shuffled(batch, added)
+        return batch.sorted(added)
 
 
 class Given:
@@ -137,9 +137,4 @@ class Given:
             jobs = [self.problems[start : start + _GIVEN_PER_JOB] for start in starts]
             batch = Batch.joined(list(run(self._label, jobs)))
             self._done = end
-            yield _shuffled(batch, np.arange(len(batch.keys)))
-
-
-def _shuffled(batch: Batch, rows: Array) -> Batch:
-    """These rows in the order of their hashes, so that any run of them is a random sample."""
-    return batch.take(rows[np.argsort(batch.keys[rows])])
+            yield batch.sorted(np.arange(len(batch.keys)))

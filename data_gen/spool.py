@@ -78,15 +78,14 @@ class Spool:
                 yield block
 
     def append(self, batch: Batch) -> None:
+        """`batch` must be sorted."""
         self._files[_KEYS].write(batch.keys.data)
-        for index, split in enumerate(SPLITS):
-            texts, file = (
-                batch.texts.take(np.flatnonzero(batch.splits == index)),
-                self._files[split],
-            )
-            starts = file.tell() + texts.bounds[: -1 : self._piece_length]
+        firsts = np.searchsorted(batch.splits, range(len(SPLITS) + 1))
+        for split, (first, last) in zip(SPLITS, pairwise(firsts), strict=True):
+            file, bounds = self._files[split], batch.texts.bounds[first : last + 1]
+            starts = file.tell() - bounds[0] + bounds[: -1 : self._piece_length]
             self._files[f"{split}.pieces"].write(starts.data)
-            file.write(texts.values.data)
+            file.write(batch.texts.values[bounds[0] : bounds[-1]].data)
 
     def save(self, state: dict[str, Any]) -> None:
         for file in self._files.values():
@@ -118,6 +117,8 @@ class Spool:
 
     def _shuffle(self, split: str, rng: Random) -> None:
         source = self._files[split]
+        source.flush()
+        self._files[f"{split}.pieces"].flush()
         starts = np.fromfile(self._folder / f"{split}.pieces", np.int64).tolist()
         pieces = list(pairwise([*starts, source.tell()]))
         rng.shuffle(pieces)

@@ -109,7 +109,7 @@ class LogicTask:
             from data_gen.patterns import draw_specifications
 
             return draw_specifications(names, wanted, rng)
-        from data_gen.random_formulas import draw_formulas
+        from data_gen.compiled.trees import draw_formulas
 
         # Hardly any propositional tree, or LTL tree past DeepLTL's sizes, escapes the identities
         # unshrunk. So those start out larger than the largest size wanted.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from data_gen.compiled.trees import mix
+from data_gen.compiled.chance import mix
 from data_gen.splits import SPLIT_PATTERN
 from solvers.compiled.jit import kernel
 from solvers.compiled.rows import MAX_NAMES, NAME, Array, Rows

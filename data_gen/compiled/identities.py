@@ -1,4 +1,4 @@
-"""Spot's trivial identities, applied to a tree of tokens. `data_gen.identities` is the twin.
+"""Spot's trivial identities, applied to a tree of tokens. `solvers.identities` is the twin.
 
 The tree is read from its last token to its first, and rewritten in place. Finished operands lie
 end to end, the newest first: it begins at `top`, and the i-th from the oldest ends at `ends[i]`.
@@ -6,10 +6,10 @@ end to end, the newest first: it begins at `top`, and the i-th from the oldest e
 
 import numpy as np
 
-from data_gen.identities import BINARY_IDENTITIES
 from solvers.compiled.jit import helper
 from solvers.compiled.rows import MAX_NAMES, NAME, Array, copy
 from solvers.formula import ARITY, TEMPORAL, Op
+from solvers.identities import BINARY_IDENTITIES
 
 _FALSE, _TRUE, _NOT, _NEXT = Op.FALSE.value, Op.TRUE.value, Op.NOT.value, Op.NEXT.value
 _AND, _OR = Op.AND.value, Op.OR.value

@@ -49,12 +49,13 @@ def decode(tokens: Array) -> str:
     return polish.join(map(_SPELLINGS.__getitem__, tokens.tolist()))
 
 
-def render(problems: Rows, answers: Rows) -> Rows:
-    """Each problem and its answer as the bytes of two lines."""
+def render(problems: Rows, answers: Rows, rows: Array) -> Rows:
+    """For each of `rows`, its problem and its answer as the bytes of two lines."""
     tokens = len(problems.values) + len(answers.values)
     out = np.empty(_WIDEST * tokens + 2 * len(problems), np.uint8)
-    bounds = np.zeros(len(problems) + 1, np.int64)
-    _render(problems.values, problems.bounds, answers.values, answers.bounds, _BYTES, out, bounds)
+    bounds = np.zeros(len(rows) + 1, np.int64)
+    both = (problems.values, problems.bounds, answers.values, answers.bounds)
+    _render(*both, rows, _BYTES, out, bounds)
     return Rows(out[: bounds[-1]], bounds)
 
 
@@ -80,15 +81,17 @@ def _render(
     problem_bounds: Array,
     answers: Array,
     answer_bounds: Array,
+    rows: Array,
     spellings: Array,
     out: Array,
     bounds: Array,
 ) -> None:
-    for row in range(len(bounds) - 1):
+    for index in range(len(rows)):
+        row = rows[index]
         start, end = problem_bounds[row], problem_bounds[row + 1]
-        at = _write_line(problems, start, end, spellings, out, bounds[row])
+        at = _write_line(problems, start, end, spellings, out, bounds[index])
         start, end = answer_bounds[row], answer_bounds[row + 1]
-        bounds[row + 1] = _write_line(answers, start, end, spellings, out, at)
+        bounds[index + 1] = _write_line(answers, start, end, spellings, out, at)
 
 
 @helper

@@ -1,19 +1,40 @@
-"""Random formulas as Spot's `randltl` draws them, until each size has as many as are wanted."""
+"""Random formulas with the distribution of Spot's `randltl`, which DeepLTL's data comes from.
 
-from bisect import insort
+A tree of a given size is drawn top-down, and Spot's trivial identities are applied, so the result
+is often smaller. Spot itself is not used: it is slow, and its seeded output depends on what the
+process has done before.
+"""
+
 from collections.abc import Mapping
+from random import Random
 
 import numpy as np
 
-from data_gen.compiled.identities import ARITIES, simplify
+from data_gen.compiled.chance import below, random_bits, seeded
+from data_gen.compiled.construction import construct
+from data_gen.compiled.grammar import CHANCE_BITS, COUNT_BITS, grammar
+from data_gen.compiled.identities import simplify
 from solvers.compiled.jit import helper, kernel
 from solvers.compiled.rows import NAME, TOKEN, Array, Rows, copy
-from solvers.formula import ARITY, Op
+from solvers.formula import Op
 
 # The least size wanted is given up after this many draws, and this many more for each hit.
 _PATIENCE, _PATIENCE_PER_HIT = 3000, 1500
-_CHANCE_BITS = 20
-_CHANCE_MASK = (1 << _CHANCE_BITS) - 1
+# With fewer tokens than this for each name, the next size is unlikely to be much easier.
+_CROWDED = 3
+_CHANCE_MASK = (1 << CHANCE_BITS) - 1
+_COUNT_MASK = (1 << COUNT_BITS) - 1
+
+
+def draw_formulas(
+    weights: Mapping[Op, float], names: range, wanted: Array, largest_tree: int, rng: Random
+) -> Rows:
+    """`wanted[size]` formulas of each size that has any: drawn, and failing that constructed."""
+    drawn = draw_trees(weights, names, wanted, largest_tree, rng.getrandbits(64))
+    missing = wanted - np.bincount(drawn.lengths, minlength=len(wanted))
+    if not missing.any():
+        return drawn
+    return Rows.joined([drawn, construct(weights, names, missing, rng.getrandbits(64))])
 
 
 def draw_trees(
@@ -24,61 +45,22 @@ def draw_trees(
     Formulas are over the first `names[-1]` symbols, and have at least `names.start` of them.
     """
 
-    def of_arity(*arities: int) -> dict[int, float]:
-        return {op: weights[op] for op in sorted(weights) if ARITY[op] in arities}
-
-    leaves = of_arity(0) | dict.fromkeys(range(NAME, NAME + names[-1]), 1.0)
-    # Which tokens can be the root of a tree of size 1, of size 2, and of any larger size.
-    roots = _alias_tables([leaves, of_arity(1) or leaves, of_arity(1, 2)])
+    tables = grammar(tuple(sorted(weights.items())), names[-1], largest_tree)
     out = np.empty(wanted @ np.arange(len(wanted)), TOKEN)
     bounds = np.zeros(wanted.sum() + 1, np.int64)
-    tree = np.zeros(largest_tree, TOKEN)
+    tree = np.zeros(largest_tree + 1, TOKEN)
     scratch = np.zeros((3, max(4 * largest_tree + 4, names[-1])), np.int64)
     limits = (names.start, names[-1], largest_tree)
-    state = np.array([seed], np.uint64)
-    count = _draw(roots, *limits, wanted.copy(), state, out, bounds, tree, *scratch)
+    state = seeded(seed)
+    count = _draw(*tables, *limits, wanted.copy(), state, out, bounds, tree, *scratch)
     return Rows(out[: bounds[count]], bounds[: count + 1])
-
-
-def _alias_tables(choices: list[dict[int, float]]) -> Array:
-    """Walker's tables, for a weighted pick without a search: a random slot holds two tokens, and
-    the chance of the first."""
-    slots = max(map(len, choices))
-    tables = np.zeros((len(choices), slots, 3), np.int64)
-    for table, weights in zip(tables, choices, strict=True):
-        scale = slots / sum(weights.values())
-        shares = [(weight * scale, token) for token, weight in weights.items()]
-        shares = sorted(shares + [(0.0, shares[0][1])] * (slots - len(shares)))
-        for slot in table:
-            share, token = shares.pop(0)
-            most, other = shares.pop() if shares else (1.0, token)
-            slot[:] = token, other, round(share * (1 << _CHANCE_BITS))
-            insort(shares, (most + share - 1, other))
-    return tables
-
-
-@helper
-def _random(state: Array) -> int:
-    """63 bits of SplitMix64."""
-    state[0] += np.uint64(0x9E3779B97F4A7C15)
-    return int(np.int64(mix(state[0]) >> np.uint64(1)))
-
-
-@helper
-def mix(bits: np.uint64) -> np.uint64:
-    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return bits ^ bits >> np.uint64(31)
-
-
-@helper
-def _below(state: Array, limit: int) -> int:
-    return (_random(state) >> 31) * limit >> 32
 
 
 @kernel
 def _draw(
-    roots: Array,
+    constant_below: Array,
+    trees: Array,
+    rules: Array,
     least_names: int,
     names: int,
     largest_tree: int,
@@ -96,15 +78,22 @@ def _draw(
     count, least, most, patience = 0, 0, len(wanted) - 1, _PATIENCE
     while True:
         if not patience or not wanted[least]:
-            least, patience = least + 1, _PATIENCE
+            is_crowded = not patience and least < _CROWDED * least_names
+            least, patience = least + 1, _PATIENCE // 10 if is_crowded else _PATIENCE
             if least > most:
                 return count
             continue
         while not wanted[most]:
             most -= 1
         patience -= 1
-        size = least + _below(state, min(largest_tree, 2 * most + 6) - least + 1)
-        size = _grow(roots, size, state, tree, stack)
+        size = least + below(state, min(largest_tree, 2 * most + 6) - least + 1)
+        chance = random_bits(state) & _CHANCE_MASK
+        if chance < constant_below[size, 1]:
+            tree[0], size = chance >= constant_below[size, 0], 1
+        else:
+            size = _grow(rules, trees[size], size - least, state, tree, stack)
+        if size < least:
+            continue
         start = simplify(tree, size, least, stack, temporal, spare)
         size -= start
         if not least <= size <= most or not wanted[size]:
@@ -119,23 +108,26 @@ def _draw(
 
 
 @helper
-def _grow(roots: Array, size: int, state: Array, tree: Array, stack: Array) -> int:
-    """Write a random tree, top-down. It is smaller than `size` only without a unary operator."""
-    depth, length = 1, 0
+def _grow(rules: Array, todo: int, spare: int, state: Array, tree: Array, stack: Array) -> int:
+    """Write what remains of a tree without its constants and its `!!`, from the state `todo`.
+
+    Returns the length, or 0 as soon as more than `spare` tokens have been lost.
+    """
+    depth, length, is_negated = 1, 0, 0
     while depth:
-        bits = _random(state)
-        kind, slot = min(size, 3) - 1, (bits & _CHANCE_MASK) * roots.shape[1] >> _CHANCE_BITS
-        is_other = (bits >> _CHANCE_BITS & _CHANCE_MASK) >= roots[kind, slot, 2]
-        token = roots[kind, slot, np.int64(is_other)]
-        tree[length] = token
-        length += 1
-        # No branches: the processor could not predict them.
-        arity = ARITIES[token]
-        left = 1 + ((bits >> 2 * _CHANCE_BITS) * (size - 2) >> 63 - 2 * _CHANCE_BITS)
-        waiting = stack[depth - 1]
-        stack[depth] = size - 1 - left
-        depth += arity - 1
-        size = (waiting & -(arity == 0)) | (size - 1 & -(arity == 1)) | (left & -(arity == 2))
+        bits = random_bits(state)
+        slot = 2 * ((todo >> COUNT_BITS) + ((bits >> CHANCE_BITS) * (todo & _COUNT_MASK) >> 32))
+        rule = rules[np.uint64(slot + (bits & _CHANCE_MASK >= rules[np.uint64(slot)].chance))]
+        tree[np.uint64(length)] = rule.token
+        cancelled = 2 * (is_negated & rule.negates)
+        is_negated = (is_negated & (rule.writes ^ 1)) | (~is_negated & rule.negates)
+        length += rule.writes - cancelled
+        spare -= rule.lost + cancelled
+        if spare < 0:
+            return 0
+        todo = rule.first | stack[np.uint64(depth - 1)] & rule.ends
+        stack[np.uint64(depth)] = rule.second
+        depth += rule.opens
     return length
 
 
@@ -158,9 +150,9 @@ def _spread_names(
             count += 1
     if count < least:
         return False
-    wanted = least + _below(state, min(names, count) - least + 1)
+    wanted = least + below(state, min(names, count) - least + 1)
     while distinct < wanted:
-        position, name = places[_below(state, count)], _below(state, names)
+        position, name = places[below(state, count)], below(state, names)
         if uses[out[position] - NAME] > 1 and not uses[name]:
             uses[out[position] - NAME] -= 1
             out[position], uses[name] = NAME + name, 1

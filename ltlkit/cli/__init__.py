@@ -1,5 +1,7 @@
 """The command line. Each command parses, calls the library and prints."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -16,6 +18,8 @@ from ltlkit.cli.terminal import ExitCode, say
 from ltlkit.cli.train import train
 from ltlkit.cli.verify import verify
 from solvers.errors import LtlkitError
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 app = typer.Typer(
     add_completion=False,
@@ -43,6 +47,10 @@ def _ltlkit(
 
 
 def main() -> None:
+    # Loading numba or torch makes a great many objects that stay. Looking through them for garbage,
+    # again and again and once more at the end, would take half of a short command's time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     logging.basicConfig(format="warning: %(message)s")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
     try:

@@ -92,7 +92,7 @@ def _find_shortest(work: Work, root: int) -> int:
     Shapes cannot show that there is no model, and the tableau can be slow where there is one. So
     they take turns, the tableau with more steps each time.
     """
-    limit, turn, is_satisfiable = work.limit, _FIRST_TABLEAU_STEPS, False
+    turn, is_satisfiable = _FIRST_TABLEAU_STEPS, False
     for length in range(1, MAX_LENGTH + 1):
         for loop_start in range(length - 1, -1, -1):
             start_trace(work, length, loop_start)
@@ -104,15 +104,26 @@ def _find_shortest(work: Work, root: int) -> int:
                 return UNDECIDED
         if not work.gates[root >> 1].temporal:
             return UNSATISFIABLE
-        if not is_satisfiable and turn < limit:
-            start_trace(work, 1, 0)
-            evaluate(work)
-            work.limit = min(limit, work.steps + turn)
-            is_satisfiable = has_model(work, root)
-            if not is_satisfiable and not is_stuck(work):
+        if not is_satisfiable and 4 * turn < work.limit:
+            # Often it is the goal of an `until` that cannot be met, whatever leads up to it.
+            if length > 1 and _ask_tableau(work, root, turn, True) == UNSATISFIABLE:
                 return UNSATISFIABLE
-            work.steps, work.limit, turn = min(work.steps, work.limit), limit, 3 * turn
+            verdict = _ask_tableau(work, root, turn, False)
+            if verdict == UNSATISFIABLE:
+                return UNSATISFIABLE
+            is_satisfiable, turn = verdict == SOLVED, 3 * turn
     return UNDECIDED
+
+
+@helper
+def _ask_tableau(work: Work, root: int, steps: int, is_lenient: bool) -> int:
+    limit = work.limit
+    start_trace(work, 1, 0)
+    evaluate(work)
+    work.limit, work.is_lenient = min(limit, work.steps + steps), is_lenient
+    verdict = SOLVED if has_model(work, root) else UNDECIDED if is_stuck(work) else UNSATISFIABLE
+    work.steps, work.limit, work.is_lenient = min(work.steps, work.limit), limit, False
+    return verdict
 
 
 @helper

@@ -86,7 +86,7 @@ def _expand(work: Work) -> None:
             work.demand_count += 1
             if fact >= PUT_OFF:
                 hold(work, fact - PUT_OFF + LATER, why)
-                if not fact & 1:
+                if not fact & 1 and not work.is_lenient:
                     hold(work, work.gates[(fact - PUT_OFF) >> 1].left, why)
             continue
         gate, negated = work.gates[fact >> 1], fact & 1

@@ -59,6 +59,7 @@ _LAYOUT = _record(
     ("guide", "i8", MAX_LENGTH),  # per step: a signal that must hold there
     # moves.py
     *_numbers("held_count choice_count demand_count expanded level clash first_move move_count"),
+    ("is_lenient", "?"),  # read `a U b` as `F b`, which can only add models
     ("why", "i8", _FACTS),
     ("held", "i8", _FACTS),
     ("choices", "i8", MAX_GATES),

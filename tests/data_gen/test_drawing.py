@@ -8,14 +8,13 @@ from data_gen.compiled import trees
 from data_gen.compiled.fingerprints import KeySet, fingerprints
 from data_gen.compiled.identities import simplify
 from data_gen.compiled.text import decode, encode, encode_nodes, parse_problems, render
-from data_gen.identities import build
-from data_gen.random_formulas import draw_formulas
 from data_gen.symbols import SYMBOLS
 from data_gen.tasks import TASKS
 from solvers import builtin, polish
 from solvers.budget import Budget
 from solvers.compiled.rows import NAME, Rows
-from solvers.formula import Formula, Op
+from solvers.formula import ARITY, Formula, Op
+from solvers.identities import build
 from tests.folders import everything, manifest, up_to_renaming
 from tests.oracles import holds, random_formula, valuations
 
@@ -74,7 +73,7 @@ def test_tokens_are_picked_by_their_weights():
 def test_cells_that_chance_never_reaches_are_filled(task, names, size):
     weights = {op: 1.0 for op in ALL if op in TASKS[task].operators}
     wanted = np.bincount([size] * 5)
-    drawn = draw_formulas(weights, range(names, names + 1), wanted, size, Random(0))
+    drawn = trees.draw_formulas(weights, range(names, names + 1), wanted, size, Random(0))
     assert len(drawn) == 5
     for formula in (polish.parse_formula(decode(drawn[row])) for row in range(5)):
         assert (formula.size, set(formula.names)) == (size, set(SYMBOLS[:names]))
@@ -92,7 +91,9 @@ def test_lines_are_written_and_read_as_the_uncompiled_code_does():
     formulas = [random_formula(rng, 9, names=["x", "o", "r", "p27"]) for _ in range(3000)]
     rows = Rows.of([encode_nodes(formula.nodes) for formula in formulas])
     lines = [polish.format_formula(formula) for formula in formulas]
-    assert render(rows, rows).values.tobytes().decode() == "".join(f"{t}\n{t}\n" for t in lines)
+    assert render(rows, rows, np.arange(3000)).values.tobytes().decode() == "".join(
+        f"{t}\n{t}\n" for t in lines
+    )
     assert any('"x"or' in line for line in lines)
 
     plain = [line for line in lines if '"' not in line]
@@ -174,3 +175,26 @@ def test_specifications_use_every_operator_and_can_need_long_loops(ltlkit):
     assert used == {*Op, *"abcde"} - {Op.TRUE, Op.FALSE}
     assert max(len(trace.loop) for _, trace in pairs) >= 2
     assert not any("!!" in sample.problem for sample in samples)
+
+
+def plain_tree(rng, size, weights, names):
+    """The tree that `randltl` draws, constants and all."""
+    arities = [0] if size == 1 else [1] if size == 2 else [1, 2]
+    roots = {op: weight for op, weight in weights.items() if ARITY[op] in arities}
+    roots |= dict.fromkeys(names if size == 1 else "", 1)
+    (root,) = rng.choices(list(roots), list(roots.values()))
+    left = size - 1 if size < 3 or ARITY[root] == 1 else rng.randint(1, size - 2)
+    operands = (plain_tree(rng, part, weights, names) for part in (left, size - 1 - left) if part)
+    return sum(operands, (root,))
+
+
+def test_folding_constants_beforehand_gives_each_formula_its_chance():
+    rng, weights = Random(4), {op: 1.0 + op % 3 for op in Op}
+    plain = (Formula(plain_tree(rng, rng.randint(1, 8), weights, "a")) for _ in range(60_000))
+    expected = Counter(polish.format_formula(f) for f in map(simplified, plain) if f.size <= 4)
+    wanted = np.bincount([len(encode(text)) for text in expected.elements()])
+    drawn = trees.draw_trees(weights, range(2), wanted, 8, seed=5)
+    found = Counter(decode(drawn[row]) for row in range(len(drawn)))
+    seen = [(found[text], expected[text]) for text in found + expected]
+    terms = [(ours - theirs) ** 2 / (ours + theirs) for ours, theirs in seen if ours + theirs > 20]
+    assert len(terms) > 100 and sum(terms) / len(terms) < 1.3  # chi-squared, per degree of freedom

@@ -144,7 +144,9 @@ def test_running_out_of_steps_never_gives_a_wrong_label():
 def test_what_is_past_a_limit_is_left_undecided_and_spoils_nothing():
     too_long = Formula((Op.NEXT,) * 5000 + ("a",))
     many_steps = infix.parse_formula("G(a -> X G !a) & " + "X " * 70 + "a")
-    many_promises = infix.parse_formula(" & ".join(f"F(a & {'X ' * n} !a)" for n in range(1, 71)))
+    many_promises = infix.parse_formula(
+        "G a & " + " & ".join(f"F(a & {'X ' * n} !a)" for n in range(1, 71))
+    )
     labels = label([too_long, many_steps, many_promises, Formula(("a",))], steps=200_000)
     assert [status for status, _ in labels] == [results.UNDECIDED] * 3 + [results.SOLVED]
 
