@@ -26,7 +26,8 @@ from solvers import polish
 from solvers.formula import Logic
 
 SAMPLES = 1_000_000
-DEEPLTL_SAMPLES = 10_000  # a million would take it hours, so rates are compared
+# A million would take these peers up to hours, so their rates are compared.
+DEEPLTL_SAMPLES, PYSAT_SAMPLES = 10_000, 100_000
 PREDICTIONS = 100_000
 WRONG_ONE_IN = 10
 
@@ -67,6 +68,14 @@ def ltl_race(work: Path, turns: int, checkout: Path) -> list[str]:
 
 
 def prop_race(work: Path, turns: int) -> list[str]:
+    def peer() -> float:
+        command = (PEERS / "pysat_generator.py", PYSAT_SAMPLES, work / "cores.txt")
+        return measure(sys.executable, *command, cores=1).seconds * SAMPLES / PYSAT_SAMPLES
+
+    return race(lambda **env: generate("prop", work / "prop", **env), peer, turns, work)
+
+
+def bare_pysat_race(work: Path, turns: int) -> list[str]:
     def peer() -> float:
         files = [work / "prop" / f"{split}.txt" for split in SPLITS]
         script = PEERS / "pysat_labels.py"
@@ -131,7 +140,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--deepltl", type=Path, help="a checkout of reactive-systems/deepltl")
     parser.add_argument("--turns", type=int, default=3)
-    parser.add_argument("--only", choices=["ltl", "prop", "verify", "scaling"])
+    parser.add_argument("--only", choices=["ltl", "prop", "labels", "verify", "scaling"])
     arguments = parser.parse_args()
     turns, wanted = arguments.turns, arguments.only
     if wanted in (None, "ltl") and not arguments.deepltl:
@@ -141,6 +150,7 @@ def main() -> None:
         races = {
             "ltl": lambda: ["1M LTL samples", *ltl_race(work, turns, arguments.deepltl)],
             "prop": lambda: ["1M propositional samples", *prop_race(work, turns)],
+            "labels": lambda: ["the same, against PySAT alone", *bare_pysat_race(work, turns)],
             "verify": lambda: ["verifying 100k predictions", *verify_race(work, turns)],
         }
         if rows := [run() for name, run in races.items() if wanted in (None, name)]:

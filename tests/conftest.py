@@ -13,6 +13,11 @@ from solvers.reasoner import Checker, Reasoner
 
 ROOT = Path(__file__).parents[1]
 
+# Compiled code checks no index unless asked to. Numba's cache does not tell the two kinds apart.
+os.environ["NUMBA_BOUNDSCHECK"] = "1"
+os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".pytest_cache" / "numba")
+assert "numba" not in sys.modules
+
 
 class Result(NamedTuple):
     code: int

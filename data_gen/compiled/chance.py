@@ -27,3 +27,9 @@ def random_bits(state: Array) -> int:
 @helper
 def below(state: Array, limit: int) -> int:
     return (random_bits(state) >> 31) * limit >> 32
+
+
+@helper
+def next_in_run(bits: np.uint64) -> np.uint64:
+    """A far cheaper generator, for a short run from `random_bits`. Only its high half is good."""
+    return bits * np.uint64(0xD1342543DE82EF95) + np.uint64(1)

@@ -4,26 +4,35 @@ Nearly half of a drawn tree vanishes with its constants, so drawing it whole is 
 chance that a tree of each size folds to 0, to 1 or to neither can be worked out beforehand. With
 it, only the tokens that remain need be drawn, and they have just the same distribution.
 
-A *state* is what is to be drawn: one of the two constants, or `TREE + n` for what remains of a
-tree of n tokens that is no constant. A *rule* gives a token, and the states of its operands.
+A *state* is what is to be drawn: one of the two constants, or `_TREE + n` for what remains of a
+tree of n tokens that is no constant. A *rule* gives a token and the states of its operands, or for
+the smallest trees a whole formula.
 """
 
 from collections import defaultdict
 from functools import lru_cache
 from itertools import product
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
+from data_gen.compiled.text import encode_nodes
+from data_gen.symbols import SYMBOLS
 from solvers.compiled.jit import kernel
-from solvers.compiled.rows import NAME, Array
+from solvers.compiled.rows import Array
 from solvers.formula import ARITY, Node, Op
-from solvers.identities import build
+from solvers.identities import Built, build
 
-TREE = 1
 CHANCE_BITS = 31
-NOTHING = -1  # in place of a token or a state
 COUNT_BITS = 16
+RULE_TOKENS = 4
+
+_TREE = 1
+_NOTHING = -1  # in place of a token or a state
+_CERTAIN = 1 << CHANCE_BITS
+_NEITHER = 2  # after the two constants
+_FEW_NAMES = 10  # with more, only trees of two tokens are listed whole
 
 # A state is stored as the number of its first slot, and in the low bits how many slots it has; 0
 # is no state. A slot is two rules. What the last fields say follows from the others, but looking
@@ -33,17 +42,16 @@ _RULE = np.dtype(
         ("first", "i8"),
         ("second", "i8"),
         ("chance", "u4"),  # of a slot's first rule
-        ("token", "i2"),
+        ("tokens", "i2", RULE_TOKENS),  # without a leading `!`
+        ("negates", "i2"),  # 1 if there is one
         ("lost", "i2"),  # how many tokens of the tree the rule gives up
-        ("writes", "i2"),  # 1 if there is a token
-        ("negates", "i2"),  # 1 if that is a `!`
+        ("writes", "i2"),  # how many `tokens` there are
+        ("is_silent", "i2"),  # 1 if none
         ("opens", "i2"),  # operands, less one
         ("ends", "i2"),  # all ones if there is no operand
     ],
     align=True,
 )
-_CERTAIN = 1 << CHANCE_BITS
-_NEITHER = 2  # after the two constants
 _Weights = tuple[tuple[Op, float], ...]
 
 
@@ -57,37 +65,68 @@ class Grammar(NamedTuple):
 def grammar(weights: _Weights, names: int, largest_tree: int) -> Grammar:
     """`weights` are those of operators and constants. Each name has the weight 1."""
     outcomes = np.zeros((largest_tree + 1, 3))  # per tree size: the chances of 0, 1 and neither
-    parts = [np.array([[op], [NOTHING], [NOTHING], [0]]) for op in (Op.FALSE, Op.TRUE)]
-    chances = [np.ones(1), np.ones(1)]
+    by_state = [_whole_rules({build(op): 1.0}) for op in (Op.FALSE, Op.TRUE)]
+    small = _small_trees(weights, names, RULE_TOKENS if names <= _FEW_NAMES else 2)
     cases = {arity: _cases(weights, arity) for arity in (1, 2)}
     for size in range(1, largest_tree + 1):
-        if size == 1 or (size == 2 and not cases[1]):
-            outcomes[size] = [*(dict(weights).get(op, 0) for op in (Op.FALSE, Op.TRUE)), names]
-            found = [_rules(NAME + np.arange(names), NOTHING, NOTHING, np.ones(names))]
+        if size in small:
+            constants = [small[size].pop(build(op), 0.0) for op in (Op.FALSE, Op.TRUE)]
+            outcomes[size] = [*constants, sum(small[size].values())]
+            by_state.append(_whole_rules(small[size]))
         else:
-            found = _expand(size, cases, outcomes)
+            by_state.append(np.concatenate(_expand(size, cases, outcomes), axis=1))
         outcomes[size] /= outcomes[size].sum()
-        tokens, first, second, chance = np.concatenate(found, axis=1)
-        kept = sum(np.where(state > TREE, state - TREE, state >= 0) for state in (first, second))
-        parts.append(np.stack([tokens, first, second, size - (tokens != NOTHING) - kept]))
-        chances.append(chance * len(chance) / chance.sum())
+    constant_below = (outcomes.cumsum(axis=1) * _CERTAIN).round().astype(np.int64)
+    return Grammar(constant_below, *_tables(by_state))
 
-    bounds = np.cumsum([0, *map(len, chances)])
-    aliases = np.zeros((bounds[-1], 2), np.int64)
+
+def _tables(by_state: list[Array]) -> tuple[Array, Array]:
+    """`Grammar.trees` and `Grammar.rules`, from each state's `_rules`."""
+    counts = [rules.shape[1] for rules in by_state]
+    bounds = np.cumsum([0, *counts])
     # Whole numbers, so that the last digit of a sum cannot change what a seed gives.
-    shares = (np.concatenate(chances) * _CERTAIN).round().astype(np.int64)
-    _fill_aliases(bounds, shares, aliases)
-    states = np.append(bounds[:-1] << COUNT_BITS | np.diff(bounds), 0)  # the last is for NOTHING
-    tokens, first, second, lost = np.concatenate(parts, axis=1).astype(np.int64)
+    shares = np.concatenate([rules[0] / rules[0].mean() for rules in by_state])
+    aliases = np.zeros((bounds[-1], 2), np.int64)
+    _fill_aliases(bounds, (shares * _CERTAIN).round().astype(np.int64), aliases)
+
+    _, first, second, negates, *tokens = np.concatenate(by_state, axis=1).astype(np.int16)
+    states = np.append(bounds[:-1] << COUNT_BITS | counts, 0)  # the last is for _NOTHING
+    sizes = np.array([1, 1, *range(1, len(by_state) - _TREE), 0])
     rules = np.empty(bounds[-1], _RULE)
     rules["first"], rules["second"] = states[first], states[second]
-    rules["chance"], rules["token"], rules["lost"] = aliases[:, 0], tokens, lost
-    rules["writes"], rules["negates"] = tokens != NOTHING, tokens == Op.NOT
-    rules["opens"] = (first != NOTHING) * 1 + (second != NOTHING) - 1
-    rules["ends"] = (first == NOTHING) * -1
-    slots = rules[np.stack([np.arange(len(rules)), aliases[:, 1]], axis=1).ravel()]
-    constant_below = (outcomes.cumsum(axis=1) * _CERTAIN).round().astype(np.int64)
-    return Grammar(constant_below, states[TREE:], slots)
+    rules["chance"], rules["tokens"], rules["negates"] = aliases[:, 0], np.stack(tokens, 1), negates
+    rules["writes"] = writes = sum(token != _NOTHING for token in tokens)
+    rules["lost"] = sizes[:-1].repeat(counts) - writes - negates - sizes[first] - sizes[second]
+    rules["is_silent"], rules["ends"] = writes == 0, (first == _NOTHING) * -1
+    rules["opens"] = rules["ends"] + (second != _NOTHING)
+    return states[_TREE:], rules[np.stack([np.arange(len(rules)), aliases[:, 1]], axis=1).ravel()]
+
+
+def _small_trees(weights: _Weights, names: int, largest: int) -> dict[int, dict[Built, float]]:
+    """For each size of tree, all that it can come to, and with what chance."""
+    trees: dict[int, dict[Built, float]] = {}
+    for size in range(1, largest + 1):
+        found: dict[Built, float] = defaultdict(float)
+        for op, weight in weights:
+            splits = [[], [[size - 1]], [[left, size - 1 - left] for left in range(1, size - 1)]]
+            for sizes in splits[ARITY[op]] if size > 1 else []:
+                for operands in product(*(trees[part].items() for part in sizes)):
+                    formulas, chances = zip(*operands, strict=True)
+                    found[build(op, *formulas)] += weight * prod(chances) / len(splits[ARITY[op]])
+        if not found:  # one token, or two without a unary operator
+            found |= {build(op): weight for op, weight in weights if not ARITY[op]}
+            found |= {build(name): 1.0 for name in SYMBOLS[:names]}
+        total = sum(found.values())
+        trees[size] = {formula: weight / total for formula, weight in found.items()}
+    return trees
+
+
+def _whole_rules(formulas: dict[Built, float]) -> Array:
+    rules = _rules(_NOTHING, _NOTHING, _NOTHING, np.array(list(formulas.values())))
+    for index, (nodes, _) in enumerate(formulas):
+        negates = nodes[0] == Op.NOT
+        rules[3 : 4 + len(nodes) - negates, index] = negates, *encode_nodes(nodes[negates:])
+    return rules
 
 
 def _cases(weights: _Weights, arity: int) -> dict[tuple[Node, ...], Array]:
@@ -117,22 +156,23 @@ def _expand(
         operands = outcomes[left]
         if arity == 2:
             operands = (operands[:, :, None] * outcomes[right, None]).reshape(-1, 9) / len(left)
-        states = {"x": TREE + left, "y": TREE + right, Op.FALSE: 0, Op.TRUE: 1}
+        states = {"x": _TREE + left, "y": _TREE + right, Op.FALSE: 0, Op.TRUE: 1}
         for nodes, weight in cases[arity].items():
             chance = (operands * weight.ravel()).sum(axis=1)
             is_constant = nodes in ((Op.FALSE,), (Op.TRUE,))
             outcomes[size, int(nodes[0]) if is_constant else _NEITHER] += chance.sum()
             if not is_constant:
-                token, *below = (NOTHING, "x") if nodes == ("x",) else nodes
-                first, second, *_ = (*(states[node] for node in below), NOTHING)
+                token, *below = (_NOTHING, "x") if nodes == ("x",) else nodes
+                first, second, *_ = (*(states[node] for node in below), _NOTHING)
                 found.append(_rules(int(token), first, second, chance))
     return found
 
 
-def _rules(token: Array | int, first: Array | int, second: Array | int, weight: Array) -> Array:
-    """A column for each weight."""
-    rules = np.empty((4, len(weight)))
-    rules[0], rules[1], rules[2], rules[3] = token, first, second, weight
+def _rules(token: int, first: Array | int, second: Array | int, weight: Array) -> Array:
+    """A column for each weight, with that, the two states, `negates`, and the tokens."""
+    rules = np.full((4 + RULE_TOKENS, len(weight)), float(_NOTHING))
+    rules[0], rules[1], rules[2], rules[3] = weight, first, second, token == Op.NOT
+    rules[4] = _NOTHING if token == Op.NOT else token
     return rules
 
 

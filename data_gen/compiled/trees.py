@@ -10,11 +10,11 @@ from random import Random
 
 import numpy as np
 
-from data_gen.compiled.chance import below, random_bits, seeded
+from data_gen.compiled.chance import below, next_in_run, random_bits, seeded
 from data_gen.compiled.construction import construct
-from data_gen.compiled.grammar import CHANCE_BITS, COUNT_BITS, grammar
+from data_gen.compiled.grammar import CHANCE_BITS, COUNT_BITS, RULE_TOKENS, grammar
 from data_gen.compiled.identities import simplify
-from solvers.compiled.jit import helper, kernel
+from solvers.compiled.jit import helper, inlined, kernel
 from solvers.compiled.rows import NAME, TOKEN, Array, Rows, copy
 from solvers.formula import Op
 
@@ -22,6 +22,7 @@ from solvers.formula import Op
 _PATIENCE, _PATIENCE_PER_HIT = 3000, 1500
 # With fewer tokens than this for each name, the next size is unlikely to be much easier.
 _CROWDED = 3
+_SMALL = 9
 _CHANCE_MASK = (1 << CHANCE_BITS) - 1
 _COUNT_MASK = (1 << COUNT_BITS) - 1
 
@@ -44,15 +45,16 @@ def draw_trees(
 
     Formulas are over the first `names[-1]` symbols, and have at least `names.start` of them.
     """
-
     tables = grammar(tuple(sorted(weights.items())), names[-1], largest_tree)
     out = np.empty(wanted @ np.arange(len(wanted)), TOKEN)
     bounds = np.zeros(wanted.sum() + 1, np.int64)
-    tree = np.zeros(largest_tree + 1, TOKEN)
+    tree = np.zeros(largest_tree + RULE_TOKENS + 1, TOKEN)
     scratch = np.zeros((3, max(4 * largest_tree + 4, names[-1])), np.int64)
-    limits = (names.start, names[-1], largest_tree)
-    state = seeded(seed)
-    count = _draw(*tables, *limits, wanted.copy(), state, out, bounds, tree, *scratch)
+    limits, state, count = (names.start, names[-1], largest_tree), seeded(seed), 0
+    # Small formulas often recur, so more of them are asked for. Apart, they hold up no others.
+    is_small = np.arange(len(wanted)) <= _SMALL
+    for band in (wanted * is_small, wanted * ~is_small):
+        count = _draw(*tables, *limits, band, state, out, bounds, count, tree, *scratch)
     return Rows(out[: bounds[count]], bounds[: count + 1])
 
 
@@ -68,6 +70,7 @@ def _draw(
     state: Array,
     out: Array,
     bounds: Array,
+    count: int,
     tree: Array,
     stack: Array,
     temporal: Array,
@@ -75,7 +78,7 @@ def _draw(
 ) -> int:
     """Trees have any size from the least that is still wanted upwards. Leaving out smaller ones,
     which could not be used, changes nothing about the formulas of any one size."""
-    count, least, most, patience = 0, 0, len(wanted) - 1, _PATIENCE
+    least, most, patience = 0, len(wanted) - 1, _PATIENCE
     while True:
         if not patience or not wanted[least]:
             is_crowded = not patience and least < _CROWDED * least_names
@@ -107,24 +110,31 @@ def _draw(
             bounds[count] = at + size
 
 
-@helper
+@inlined
 def _grow(rules: Array, todo: int, spare: int, state: Array, tree: Array, stack: Array) -> int:
     """Write what remains of a tree without its constants and its `!!`, from the state `todo`.
 
     Returns the length, or 0 as soon as more than `spare` tokens have been lost.
     """
     depth, length, is_negated = 1, 0, 0
+    bits = np.uint64(random_bits(state))
     while depth:
-        bits = random_bits(state)
-        slot = 2 * ((todo >> COUNT_BITS) + ((bits >> CHANCE_BITS) * (todo & _COUNT_MASK) >> 32))
-        rule = rules[np.uint64(slot + (bits & _CHANCE_MASK >= rules[np.uint64(slot)].chance))]
-        tree[np.uint64(length)] = rule.token
-        cancelled = 2 * (is_negated & rule.negates)
-        is_negated = (is_negated & (rule.writes ^ 1)) | (~is_negated & rule.negates)
-        length += rule.writes - cancelled
-        spare -= rule.lost + cancelled
+        bits = next_in_run(bits)
+        # The high half picks a slot, and what is left over one of its two rules.
+        pick = np.int64(bits >> np.uint64(32)) * (todo & _COUNT_MASK)
+        slot = 2 * ((todo >> COUNT_BITS) + (pick >> 32))
+        rule = rules[np.uint64(slot + (pick >> 1 & _CHANCE_MASK >= rules[np.uint64(slot)].chance))]
+        spare -= rule.lost + 2 * (is_negated & rule.negates)
         if spare < 0:
             return 0
+        # A `!` is held back until the next token, since another may cancel it.
+        is_negated ^= rule.negates
+        tree[np.uint64(length)] = Op.NOT.value
+        length += is_negated & ~rule.is_silent
+        is_negated &= rule.is_silent
+        for offset in range(RULE_TOKENS):
+            tree[np.uint64(length + offset)] = rule.tokens[offset]
+        length += rule.writes
         todo = rule.first | stack[np.uint64(depth - 1)] & rule.ends
         stack[np.uint64(depth)] = rule.second
         depth += rule.opens

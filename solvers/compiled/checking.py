@@ -163,7 +163,7 @@ def _mark_literals(
     is_negated = False
     for position in range(start, end):
         token = tokens[position]
-        if token >= NAME:
+        if token >= NAME or token == Op.FALSE.value:
             literal = 2 * token + is_negated
             distinct += marks[literal] != stamp
             shared += marks[literal] == stamp - 1

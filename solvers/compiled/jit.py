@@ -25,6 +25,12 @@ def helper(function: F) -> F:
     return compiled
 
 
+def inlined(function: F) -> F:
+    """A `helper` that is copied into its callers: a call passes seven words for each array."""
+    compiled: F = register_jitable(forceinline=True, **_OPTIONS)(function)
+    return compiled
+
+
 def kernel(function: F) -> F:
     """Compile a function that Python calls, at its first call, and keep the result on disk."""
     # Numba looks for changes in a function's own file only, not in those of its helpers and

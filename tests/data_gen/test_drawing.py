@@ -31,13 +31,12 @@ def formulas_in(folder, task):
 
 @pytest.mark.parametrize("operators", [tuple(Op), (Op.AND, Op.OR, Op.NOT, Op.NEXT)])
 def test_the_compiled_identities_are_the_uncompiled_ones(operators):
-    """Run as plain Python, where an index out of range would show."""
     rng = Random(0)
     for _ in range(3000):
         formula = random_formula(rng, rng.randint(1, 30), operators, "abc")
-        tree, expected = np.array(encode_nodes(formula.nodes)), simplified(formula)
+        tree, expected = np.array([*encode_nodes(formula.nodes), -1]), simplified(formula)
         least, scratch = rng.randint(1, 12), np.zeros((3, 4 * len(tree) + 4), np.int64)
-        found = tree[simplify(tree, len(tree), least, *scratch) :].tolist()
+        found = tree[simplify(tree, formula.size, least, *scratch) : -1].tolist()
         assert found == encode_nodes(expected.nodes) or (not found and expected.size < least)
 
 

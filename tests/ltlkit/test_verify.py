@@ -192,3 +192,6 @@ def test_batches_give_the_report_that_single_checks_give(verify, monkeypatch):
 def test_ordinary_records_are_settled_in_batches():
     lines = list(enumerate(map(json.dumps, varied_records(1000))))
     assert 100 < len(settle(lines, Scoreboard())) < 250
+    right = {"formula": "a U b", "answer": "a; cycle{b}"}
+    records = [right, right | {"reference": "cycle{b}"}, {"formula": "a", "answer": {"a": True}}]
+    assert settle(list(enumerate(map(json.dumps, records))), Scoreboard()) == []
