@@ -52,7 +52,7 @@ def race(ours: Callable[..., Run], peer: Callable[[], float], turns: int, work: 
         ratios.append(2 * peers[-1] / (before + ours().seconds))
         print(f"ltlkit {peers[-1] / ratios[-1]:.2f} s, peer {peers[-1]:.1f} s", file=sys.stderr)
     with TemporaryDirectory(dir=work) as empty:
-        first = ours(NUMBA_CACHE_DIR=empty).seconds
+        first = ours(LTLKIT_CACHE_DIR=empty).seconds
     return [summary(ratios), f"{median(peers) / first:,.0f}x"]
 
 

@@ -1,6 +1,7 @@
 """A second opinion on the generator's labels and rejections, from code that had no part in them."""
 
 import logging
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -51,7 +52,8 @@ class Auditor:
 
     @property
     def reasoner(self) -> Reasoner:
-        return _shared(Checker.BUILTIN if self.tool == BUILTIN else Checker.SPOT, self.timeout)
+        checker = Checker.BUILTIN if self.tool == BUILTIN else Checker.SPOT
+        return _shared(checker, self.timeout, os.getpid())
 
     def audit(self, samples: Sequence[Sample]) -> Counter[bool]:
         """How many were confirmed (True), and how many timed out (False)."""
@@ -106,6 +108,6 @@ class Auditor:
 
 
 @cache
-def _shared(checker: Checker, timeout: float) -> Reasoner:
+def _shared(checker: Checker, timeout: float, process: int) -> Reasoner:
     """One for all the jobs of a process, because its helper takes a while to start."""
     return Reasoner(checker, timeout)

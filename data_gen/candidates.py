@@ -48,10 +48,8 @@ class Batch:
 
     def sorted(self, rows: Array) -> "Batch":
         """These rows by split and then by hash, so that any run of them is a random sample."""
-        order = self.splits[rows].astype(np.uint64) << np.uint64(62) | self.keys[rows] >> np.uint64(
-            2
-        )
-        rows = rows[np.argsort(order)]
+        splits = self.splits[rows].astype(np.uint64) << np.uint64(62)
+        rows = rows[np.argsort(splits | self.keys[rows] >> np.uint64(2))]
         columns = (self.keys[rows], self.splits[rows], self.statuses[rows])
         return Batch(self.texts.take(rows), *columns, self.rejected, self.rejections)
 

@@ -111,8 +111,8 @@ def _fill(
         return time.monotonic()
 
     saved = save()
-    progress(review.done, source.total)
     with job_runner(workers) as run:
+        progress(review.done, source.total)
         for batch in source.batches(run):
             spool.append(review(batch, run))
             if time.monotonic() - saved >= CHECKPOINT_SECONDS:

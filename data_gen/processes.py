@@ -4,6 +4,7 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -22,10 +23,13 @@ def job_runner(workers: int) -> Iterator[Map]:
     if workers == 1:
         yield map
         return
-    context = multiprocessing.get_context("spawn")
+    # A copy of this process has nothing to import, but is safe only if no thread can hold a lock.
+    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    context = multiprocessing.get_context("fork" if can_fork else "spawn")
     others = set(multiprocessing.active_children())
     with ProcessPoolExecutor(workers, context, _follow_parent, (gc.get_threshold(),)) as pool:
         try:
+            pool.submit(int)  # forks now, before the caller starts anything
             yield pool.map
         except BrokenProcessPool:
             raise LtlkitError("a worker process died; run the same command to go on") from None
@@ -39,6 +43,7 @@ def _follow_parent(collection: tuple[int, int, int]) -> None:
     """In a worker: leave Ctrl-C to the parent, and end when it does, however it ends."""
     gc.set_threshold(*collection)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
     def wait() -> None:
         if parent := multiprocessing.parent_process():

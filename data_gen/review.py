@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -31,17 +32,21 @@ class Review:
 
     def __init__(self, task: tasks.Task, settings: DataSettings, total: int) -> None:
         self.tally: Counter[str] = Counter()
-        self._settings, self._total = settings, total
-        self._auditor = None
-        if isinstance(task, tasks.LogicTask):
-            self._auditor = Auditor.best(task.logic, settings.timeout, settings.hard)
+        self._task, self._settings, self._total = task, settings, total
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self._auditor:
-            self._auditor.reasoner.close()
+        if auditor := vars(self).get("_auditor"):
+            auditor.reasoner.close()
+
+    @cached_property
+    def _auditor(self) -> Auditor | None:
+        """Started late, so that its tool loads while the workers are busy."""
+        if not isinstance(self._task, tasks.LogicTask):
+            return None
+        return Auditor.best(self._task.logic, self._settings.timeout, self._settings.hard)
 
     @property
     def done(self) -> int:

@@ -19,7 +19,7 @@ from solvers.hardness import HARD_NAMES
 from solvers.reasoner import QUICK_STEPS, require_tool
 from solvers.shortest import MAX_TABLE_NAMES
 
-# Drawing and labelling need numba, so their modules are imported when they are first used.
+# Drawing and labelling need numpy, so their modules are imported when they are first used.
 if TYPE_CHECKING:
     from solvers.compiled.results import Labelled
     from solvers.compiled.rows import Array, Rows

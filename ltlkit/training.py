@@ -182,7 +182,7 @@ class Trainer:
 
 
 def _fresh_samples(folder: Path) -> "FreshSamples":
-    from data_gen.fresh import FreshSamples  # only now, since it loads numba
+    from data_gen.fresh import FreshSamples  # only now, since only --fresh needs the generator
 
     return FreshSamples(folder)
 

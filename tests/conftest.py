@@ -13,10 +13,8 @@ from solvers.reasoner import Checker, Reasoner
 
 ROOT = Path(__file__).parents[1]
 
-# Compiled code checks no index unless asked to. Numba's cache does not tell the two kinds apart.
-os.environ["NUMBA_BOUNDSCHECK"] = "1"
-os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".pytest_cache" / "numba")
-assert "numba" not in sys.modules
+os.environ["NUMBA_BOUNDSCHECK"] = "1"  # compiled code checks no index unless asked to
+os.environ["LTLKIT_CACHE_DIR"] = str(ROOT / ".pytest_cache" / "kernels")
 
 
 class Result(NamedTuple):

@@ -47,7 +47,7 @@ def _ltlkit(
 
 
 def main() -> None:
-    # Loading numba or torch makes a great many objects that stay. Looking through them for garbage,
+    # Loading numpy or torch makes a great many objects that stay. Looking through them for garbage,
     # again and again and once more at the end, would take half of a short command's time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)

@@ -32,7 +32,7 @@ def generate(
     from data_gen import generation
 
     workers = workers or _default_workers()
-    with progress_bar("generating") as update:
+    with progress_bar("generating", at_once=False) as update:  # workers fork before any thread
         made = generation.generate(chosen, settings, out, workers, overwrite, update)
     manifest = made.manifest
     for error in made.errors:

@@ -79,8 +79,11 @@ def print_table(
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[..., None]]:
-    """Gives `update(done, total, note="")`, which draws a bar only if stderr is a terminal."""
+def progress_bar(title: str, at_once: bool = True) -> Iterator[Callable[..., None]]:
+    """Gives `update(done, total, note="")`, which draws a bar only if stderr is a terminal.
+
+    Unless `at_once`, the bar and the thread that draws it wait for the first update.
+    """
     if not sys.stderr.isatty():
         yield lambda done, total, note="": None
         return
@@ -91,8 +94,16 @@ def progress_bar(title: str) -> Iterator[Callable[..., None]]:
     columns = (*Progress.get_default_columns(), TextColumn("{task.fields[note]}", markup=False))
     console = Console(stderr=True)
     # Rich sends captured stdout to its own console, which is right only if both are the terminal.
-    with Progress(
-        *columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()
-    ) as bar:
-        task = bar.add_task(title, total=None, note="")
-        yield lambda done, total, note="": bar.update(task, completed=done, total=total, note=note)
+    bar = Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty())
+    task = bar.add_task(title, total=None, note="")
+
+    def update(done: float, total: float | None, note: str = "") -> None:
+        bar.update(task, completed=done, total=total, note=note)
+        bar.start()
+
+    try:
+        if at_once:
+            bar.start()
+        yield update
+    finally:
+        bar.stop()

@@ -1,45 +1,106 @@
-"""How functions are compiled and cached."""
+"""Marking functions as compiled, and calling them.
 
+Numba takes a second and 100 MB to load, even to read its own cache, and every worker would pay
+that. So it is loaded only to compile. The machine code is stored, and called through ctypes.
+"""
+
+import ctypes
+import os
 import re
 import sys
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache, partial, wraps
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
-from numba.extending import register_jitable
+import llvmlite.binding as llvm
+import numpy as np
+
+from solvers.compiled import compiler
+from solvers.compiled.compiler import Kind
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Compiled code allocates nothing, so it can do without reference counts, which cost more than the
-# work of most helpers.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _IMPORT = re.compile(r"^from ((?:solvers|data_gen)\.[\w.]+) import", re.MULTILINE)
 
 
 def helper(function: F) -> F:
-    """Compile a function that only compiled code calls."""
-    compiled: F = register_jitable(**_OPTIONS)(function)
-    return compiled
+    """Mark a function that only compiled code calls."""
+    compiler.announce(function, inline=False)
+    return function
 
 
 def inlined(function: F) -> F:
     """A `helper` that is copied into its callers: a call passes seven words for each array."""
-    compiled: F = register_jitable(forceinline=True, **_OPTIONS)(function)
-    return compiled
+    compiler.announce(function, inline=True)
+    return function
 
 
 def kernel(function: F) -> F:
-    """Compile a function that Python calls, at its first call, and keep the result on disk."""
-    # Numba looks for changes in a function's own file only, not in those of its helpers and
-    # constants. The name of its cache file follows the function's, so that is made to show them.
-    function.__qualname__ += f"_{_digest(function.__module__).hex()}"
-    try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # no folder for the cache can be written
-        return cast(F, numba.njit(**_OPTIONS)(function))
+    """Mark a function that Python calls, with whole numbers and contiguous arrays."""
+    loaded = cache(partial(_load, function, _digest(function.__module__)))
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        return loaded(tuple(map(_kind, arguments)))(*arguments)
+
+    return cast(F, call)
+
+
+def cache_folder() -> Path:
+    home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(os.environ.get("LTLKIT_CACHE_DIR") or Path(home, "ltlkit"))
+
+
+def _kind(argument: Any) -> Kind:
+    if not isinstance(argument, np.ndarray):
+        return None
+    if not argument.flags.c_contiguous:
+        raise ValueError("a kernel takes contiguous arrays only")
+    return argument.dtype, argument.ndim
+
+
+def _load(function: Callable[..., Any], digest: bytes, kinds: Sequence[Kind]) -> Callable[..., Any]:
+    # Machines of a cluster may share a home folder, but not their kind of processor.
+    build = (digest, kinds, compiler.host(), compiler.checks_bounds())
+    name = f"{function.__module__}.{function.__name__}-{_hash(repr(build).encode()).hex()}"
+    if (code := _stored(name)) is None:
+        dispatcher, code = compiler.compile_kernel(function, kinds)
+        if code is None:
+            return dispatcher
+        _store(name, code)
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), compiler.target_machine())
+    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+    engine.finalize_object()
+    prototype = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * compiler.word_count(kinds))
+    entry = prototype(engine.get_function_address(compiler.ENTRY))
+    result_type = function.__annotations__["return"]
+
+    def call(*arguments: Any, _owner_of_the_code: object = engine) -> Any:
+        result, error = ctypes.c_int64(), ctypes.c_int64()
+        words = [word for argument in arguments for word in compiler.words(argument)]
+        if entry(ctypes.addressof(result), ctypes.addressof(error), *words) > 0:
+            raise IndexError(f"an index is out of bounds in {function.__name__}")
+        return result_type and result_type(result.value)
+
+    return call
+
+
+def _stored(name: str) -> bytes | None:
+    """A file that is damaged, or is still being written, counts as missing."""
+    with suppress(OSError, RuntimeError):
+        checksum, _, code = (cache_folder() / name).read_bytes().partition(b"\n")
+        if checksum == _hash(code).hex().encode():
+            return code
+    return None
+
+
+def _store(name: str, code: bytes) -> None:
+    with suppress(OSError, RuntimeError):  # without a home to write to, every run compiles
+        cache_folder().mkdir(0o700, parents=True, exist_ok=True)
+        (cache_folder() / name).write_bytes(_hash(code).hex().encode() + b"\n" + code)
 
 
 @cache
@@ -47,4 +108,8 @@ def _digest(module: str) -> bytes:
     """Of a module's source and, if it is compiled, of the project's modules that it imports."""
     source = Path(str(sys.modules[module].__file__)).read_bytes()
     imports = _IMPORT.findall(source.decode()) if ".compiled." in module else []
-    return blake2b(b"".join([source, *map(_digest, imports)]), digest_size=4).digest()
+    return _hash(b"".join([source, *map(_digest, imports)]))
+
+
+def _hash(content: bytes) -> bytes:
+    return blake2b(content, digest_size=8).digest()

@@ -157,3 +157,18 @@ def test_fresh_samples_are_new_each_time_and_never_held_out(datasets, task):
     shapes = {up_to_renaming(sample.problem) for sample in first + second}
     held_out = {up_to_renaming(sample.problem) for sample in splits["val"] + splits["test"]}
     assert not shapes & held_out and shapes & {up_to_renaming(s.problem) for s in splits["train"]}
+
+
+def test_workers_that_are_forked_or_started_anew_give_the_same_bytes(python, tmp_path):
+    """With more than one thread, the process cannot safely be forked."""
+    script = f"""
+import threading, time
+from pathlib import Path
+from data_gen import generation, settings, tasks
+for name in ("forked", "anew"):
+    chosen = settings.DataSettings(count=3000, audit="2000")
+    generation.generate(tasks.TASKS["prop"], chosen, Path({str(tmp_path)!r}, name), workers=2)
+    threading.Thread(target=time.sleep, args=[1000], daemon=True).start()
+"""
+    python(script)
+    assert contents(tmp_path / "forked") == contents(tmp_path / "anew")

@@ -236,7 +236,7 @@ for sys.argv[1:] in (
     ["verify", "{tmp_path}/p.jsonl"],
     ["generate", "ltl", "--out", "{tmp_path}/d", "--count", "20", "--size", "9", "--workers", "1"],
 ):
-    assert "numba" not in sys.modules
+    assert "llvmlite" not in sys.modules
     try:
         main()
     except SystemExit as stop:

@@ -1,0 +1,108 @@
+"""From a Python function to machine code that runs without numba, and how that code is called.
+
+In numba's calling convention a function returns a status, which is positive after an exception. It
+takes the addresses for its result and for the exception, and then the `words` of each argument.
+"""
+
+import ctypes
+import os
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import llvmlite.binding as llvm
+import numpy as np
+
+Kind = tuple[np.dtype[Any], int] | None  # an array's type and dimensions; None is a whole number
+
+ENTRY = "kernel"
+
+# Compiled code allocates nothing, so it can do without reference counts, which cost more than the
+# work of most helpers.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_announced: list[tuple[Callable[..., Any], bool]] = []
+
+
+def announce(helper: Callable[..., Any], inline: bool) -> None:
+    _announced.append((helper, inline))
+
+
+def checks_bounds() -> bool:
+    return os.environ.get("NUMBA_BOUNDSCHECK", "0") != "0"
+
+
+def words(argument: Any) -> tuple[int, ...]:
+    if not isinstance(argument, np.ndarray):
+        return (int(argument),)
+    # The first two are an array's owners, which code without reference counts never looks at.
+    memory = (argument.size, argument.itemsize, argument.ctypes.data)
+    return 0, 0, *memory, *argument.shape, *argument.strides
+
+
+def word_count(kinds: Sequence[Kind]) -> int:
+    return 2 + sum(5 + 2 * kind[1] if kind else 1 for kind in kinds)
+
+
+@cache
+def host() -> tuple[str, str, str]:
+    try:
+        features = llvm.get_host_cpu_features().flatten()
+    except RuntimeError:  # not every system tells
+        features = ""
+    return llvm.get_process_triple(), llvm.get_host_cpu_name(), features
+
+
+def target_machine() -> Any:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    triple, processor, features = host()
+    return llvm.Target.from_triple(triple).create_target_machine(processor, features, 3, jit=True)
+
+
+def compile_kernel(
+    function: Callable[..., Any], kinds: Sequence[Kind]
+) -> tuple[Callable[..., Any], bytes | None]:
+    """Numba's own callable, and an object file with the same code as `ENTRY`.
+
+    There is no file if a release of numba makes code of another form than is described above.
+    """
+    import numba.extending
+
+    while _announced:
+        helper, inline = _announced.pop()
+        numba.extending.register_jitable(forceinline=inline, **_OPTIONS)(helper)
+    signature = tuple(
+        numba.types.Array(numba.from_dtype(kind[0]), kind[1], "C") if kind else numba.int64
+        for kind in kinds
+    )
+    dispatcher = numba.njit([signature], **_OPTIONS)(function)
+    compiled: Any = dispatcher.overloads[signature]
+    text = dispatcher.inspect_llvm(signature)
+    module = llvm.parse_assembly(text)
+    module.get_function(compiled.fndesc.mangled_name).name = ENTRY
+    _keep_only_entry(module)
+    if "numba.dynamic.globals" in text or not _stands_alone(module, kinds):
+        return dispatcher, None
+    return dispatcher, target_machine().emit_object(module)
+
+
+def _keep_only_entry(module: Any) -> None:
+    """Drop the wrapper through which Python would call it."""
+    for value in (*module.functions, *module.global_variables):
+        if not value.is_declaration and value.name != ENTRY:
+            value.linkage = "internal"
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_global_dead_code_eliminate_pass()
+    options = llvm.create_pipeline_tuning_options()
+    passes.run(module, llvm.create_pass_builder(target_machine(), options))
+
+
+def _stands_alone(module: Any, kinds: Sequence[Kind]) -> bool:
+    """Whether the entry takes the expected words, and needs no more than the C library."""
+    types = [argument.type for argument in module.get_function(ENTRY).arguments]
+    needed = [v.name for v in (*module.functions, *module.global_variables) if v.is_declaration]
+    return (
+        len(types) == word_count(kinds)
+        and all(kind.is_pointer or str(kind) == "i64" for kind in types)
+        and all(name.startswith("llvm.") or hasattr(ctypes.CDLL(None), name) for name in needed)
+    )
