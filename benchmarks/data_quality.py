@@ -24,8 +24,8 @@ SETS = {
 }
 # DeepLTL's own output is compared at this count, since small sizes run out in a larger set.
 COMPARED_SAMPLES = 20_000
-# By default DeepLTL stops early and leaves the top sizes thin. These make it fill them, as it did
-# for the paper's evenly spread sizes.
+# DeepLTL's quotas leave no room for the sizes under 10, so it reaches its count before the top
+# sizes are full, unless --alpha sets a share aside.
 DEEPLTL_FLAGS = {"default": (), "filled": ("--alpha", 0.17, "--timeout", 2)}
 SIZE_BANDS = [range(start, start + 5) for start in range(1, 36, 5)]
 BASELINES = ["random_values", "everything_true", "best_fixed_answer", "best_constant_trace"]

@@ -11,9 +11,10 @@ import json
 import shutil
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from random import Random
-from statistics import median
+from statistics import mean, median
 from tempfile import TemporaryDirectory
 
 from harness import LTLKIT, PEERS, Run, deepltl_data, ltlkit, measure, print_table
@@ -124,16 +125,30 @@ def verify_race(work: Path, turns: int) -> list[str]:
     return figures
 
 
+def side_by_side(task: str, work: Path) -> float:
+    """Seconds for a million samples from two unrelated runs at once: what two cores are worth."""
+    folders = [work / f"{task}-{side}" for side in ("left", "right")]
+    for folder in folders:
+        shutil.rmtree(folder, ignore_errors=True)
+    command = (*LTLKIT, "generate", task, "--count", SAMPLES, "--workers", 1, "--out")
+    with ThreadPoolExecutor() as pool:
+        return mean(pool.map(lambda out: measure(*command, out, cores=2).seconds, folders)) / 2
+
+
 def scaling(task: str, work: Path, turns: int) -> list[str]:
     settings = [(SAMPLES, 1), (SAMPLES, 2), (10 * SAMPLES, 1), (10 * SAMPLES, 2)]
     generate(task, work / task, 1000)
-    runs = [[generate(task, work / task, *setting) for setting in settings] for _ in range(turns)]
+    runs, ceilings = [], []
+    for _ in range(turns):
+        shared = side_by_side(task, work)
+        runs.append([generate(task, work / task, *setting) for setting in settings])
+        ceilings.append(runs[-1][0].seconds / shared)
 
     def ratio(slow: int, quick: int) -> str:
         return summary([turn[slow].seconds / turn[quick].seconds for turn in runs], 2)
 
     memory = [f"{max(turn[index].megabytes for turn in runs):.0f} MB" for index in (2, 3)]
-    return [task, ratio(0, 1), ratio(2, 3), ratio(2, 0), " / ".join(memory)]
+    return [task, ratio(0, 1), ratio(2, 3), summary(ceilings, 2), ratio(2, 0), " / ".join(memory)]
 
 
 def main() -> None:
@@ -156,9 +171,10 @@ def main() -> None:
         if rows := [run() for name, run in races.items() if wanted in (None, name)]:
             print_table(["work", "speed over the peer's", "in the first run"], rows)
         if wanted in (None, "scaling"):
-            header = ["task", "2 workers, 1M", "2 workers, 10M", "time of 10M over 1M"]
+            header = ["task", "2 workers, 1M", "2 workers, 10M", "2 unrelated runs"]
+            header += ["time of 10M over 1M", "memory at 10M, 1 / 2 workers"]
             rows = [scaling(task, work, turns) for task in ("ltl", "prop")]
-            print_table([*header, "memory at 10M, 1 / 2 workers"], rows)
+            print_table(header, rows)
 
 
 if __name__ == "__main__":
