@@ -1,5 +1,6 @@
 """Running jobs in this process or in several, with results in the order of the jobs."""
 
+import fcntl
 import gc
 import multiprocessing
 import os
@@ -9,17 +10,23 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from solvers.errors import LtlkitError
 
 Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
 
+_MOST_JOBS_PER_MESSAGE = 4
+_PIPE_BYTES = 1 << 20  # the most that Linux grants by default
+_REUSED_BYTES = 30 << 20
+
 
 @contextmanager
 def job_runner(workers: int) -> Iterator[Map]:
     """A `map` over `workers` processes, which starts its jobs at once; with one, the lazy `map`."""
+    # Having freed one such block, glibc reuses smaller ones, rather than map and zero each anew.
+    bytes(_REUSED_BYTES)
     if workers == 1:
         yield map
         return
@@ -28,15 +35,29 @@ def job_runner(workers: int) -> Iterator[Map]:
     context = multiprocessing.get_context("fork" if can_fork else "spawn")
     others = set(multiprocessing.active_children())
     with ProcessPoolExecutor(workers, context, _follow_parent, (gc.get_threshold(),)) as pool:
+        _widen_result_pipe(pool)
+
+        def run(work: Callable[[Any], Any], jobs: Sequence[Any]) -> Iterator[Any]:
+            # A message costs a tenth of a quick job, so jobs share one while there are plenty.
+            bundle = min(_MOST_JOBS_PER_MESSAGE, len(jobs) // (2 * workers))
+            return pool.map(work, jobs, chunksize=max(1, bundle))
+
         try:
             pool.submit(int)  # forks now, before the caller starts anything
-            yield pool.map
+            yield run
         except BrokenProcessPool:
             raise LtlkitError("a worker process died; run the same command to go on") from None
         finally:
             # A job that nobody waits for may have minutes to go.
             for process in set(multiprocessing.active_children()) - others:
                 process.kill()
+
+
+def _widen_result_pipe(pool: Any) -> None:
+    """So that a worker hands in its result at once. Where this fails, it is only slower."""
+    if sys.platform == "linux":
+        with suppress(AttributeError, OSError):
+            fcntl.fcntl(pool._result_queue._writer, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
 def _follow_parent(collection: tuple[int, int, int]) -> None:

@@ -6,7 +6,6 @@ import logging
 import os
 import signal
 import sys
-from importlib import metadata
 from typing import Annotated
 
 import typer
@@ -33,6 +32,8 @@ for command in (generate, train, solve, verify, inspect):
 
 def _print_version(wanted: bool) -> None:
     if wanted:
+        from importlib import metadata
+
         print(f"ltlkit {metadata.version('ltlkit')}")
         raise typer.Exit
 

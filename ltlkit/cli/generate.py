@@ -29,6 +29,8 @@ def generate(
 ) -> None:
     """Make a dataset of problems and their answers."""
     chosen, settings = find_task(task), DataSettings(**flags)
+    # Nothing here multiplies matrices, and numpy's idle threads would spin beside the workers.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from data_gen import generation
 
     workers = workers or _default_workers()
