@@ -1,6 +1,5 @@
 """The files of an unfinished dataset: they only grow, and a checkpoint says how far they count."""
 
-import fcntl
 import json
 import os
 from collections.abc import Iterator
@@ -15,9 +14,9 @@ import numpy as np
 from data_gen.candidates import Batch
 from data_gen.dataset import MANIFEST, UNFINISHED
 from data_gen.files import write_file
+from data_gen.locks import locked
 from data_gen.splits import SPLITS
 from solvers.compiled.rows import Array
-from solvers.errors import InputError
 
 _CHECKPOINT = "checkpoint.json"
 _KEYS = "keys"
@@ -39,16 +38,7 @@ class Spool:
 
     def __enter__(self) -> Self:
         self._out.mkdir(parents=True, exist_ok=True)
-        lock = os.open(self._out, os.O_RDONLY)
-        self._stack.callback(os.close, lock)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            self._stack.close()
-            cause = "another run is writing here; each run or shard needs an --out of its own"
-            raise InputError(cause, self._out) from None
-        except OSError:
-            pass  # some network file systems have no locks
+        self._stack.enter_context(locked(self._out))
         return self
 
     def __exit__(self, *exception: object) -> None:

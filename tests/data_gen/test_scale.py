@@ -172,3 +172,20 @@ for name in ("forked", "anew"):
 """
     python(script)
     assert contents(tmp_path / "forked") == contents(tmp_path / "anew")
+
+
+def test_a_worker_that_outlives_its_run_does_not_keep_the_folder(python, tmp_path):
+    script = f"""
+import multiprocessing, time
+from pathlib import Path
+from data_gen.spool import Spool
+out = Path({str(tmp_path)!r})
+context = multiprocessing.get_context("fork")
+started = context.Event()
+with Spool(out, 1):
+    context.Process(target=lambda: (started.set(), time.sleep(1000)), daemon=True).start()
+    started.wait()
+with Spool(out, 1):
+    pass
+"""
+    python(script)
