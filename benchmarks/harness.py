@@ -22,7 +22,12 @@ class Run:
     output: str
 
 
-def measure(*command: object, cores: int = 0, env: Mapping[str, object] | None = None) -> Run:
+def measure(
+    *command: object,
+    cores: int = 0,
+    env: Mapping[str, object] | None = None,
+    statuses: Sequence[int] = (0,),
+) -> Run:
     """Run a command from start to end, on only so many cores if given. Needs Linux."""
     allowed = sorted(os.sched_getaffinity(0))
     if cores > len(allowed):
@@ -44,14 +49,15 @@ def measure(*command: object, cores: int = 0, env: Mapping[str, object] | None =
         Thread(target=watch, daemon=True).start()
         status, seconds = process.wait(), time.perf_counter() - started
         ended.set()
-        if status not in (0, 1, 3):  # wrong and unknown answers are results here
+        if status not in statuses:
             sys.exit(f"{command} ended with status {status}")
         output.seek(0)
         return Run(seconds, max(readings), output.read())
 
 
 def ltlkit(*arguments: object) -> str:
-    return measure(*LTLKIT, *arguments).output
+    """The command's output. Wrong and unknown answers are results here, not failures."""
+    return measure(*LTLKIT, *arguments, statuses=(0, 1, 3)).output
 
 
 def deepltl_data(checkout: Path, out: Path, count: int, *flags: object) -> tuple[Run, Path]:
