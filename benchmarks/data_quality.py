@@ -19,8 +19,8 @@ from data_gen.dataset import read_manifest
 
 SAMPLES = 100_000
 SETS = {
-    "ltl": ["", "--hard", "--grid", "--wide", "--patterns"],
-    "prop": ["", "--hard", "--grid", "--wide"],
+    "ltl": ["", "--hard", "--grid", "--wide", "--patterns", "--labels=spot"],
+    "prop": ["", "--hard", "--grid", "--wide", "--labels=spot"],
 }
 # DeepLTL's own output is compared at this count, since small sizes run out in a larger set.
 COMPARED_SAMPLES = 20_000
