@@ -108,7 +108,7 @@ def verify_race(work: Path, turns: int) -> list[str]:
     predictions, verdicts = write_predictions(work), set()
 
     def ours(**env: object) -> Run:
-        run = measure(*LTLKIT, "verify", predictions, "--json", cores=1, env=env, statuses=[1])
+        run = measure(*LTLKIT, "verify", predictions, "--json", cores=1, env=env, expected_status=1)
         report = json.loads(run.output)
         assert report["correct"] + report["incorrect"] == PREDICTIONS
         verdicts.add(tuple(failure["line"] for failure in report["failures"]))

@@ -26,7 +26,7 @@ def measure(
     *command: object,
     cores: int = 0,
     env: Mapping[str, object] | None = None,
-    statuses: Sequence[int] = (0,),
+    expected_status: int = 0,
 ) -> Run:
     """Run a command from start to end, on only so many cores if given. Needs Linux."""
     allowed = sorted(os.sched_getaffinity(0))
@@ -49,7 +49,7 @@ def measure(
         Thread(target=watch, daemon=True).start()
         status, seconds = process.wait(), time.perf_counter() - started
         ended.set()
-        if status not in statuses:
+        if status != expected_status:
             sys.exit(f"{command} ended with status {status}")
         output.seek(0)
         return Run(seconds, max(readings), output.read())
@@ -57,7 +57,11 @@ def measure(
 
 def ltlkit(*arguments: object) -> str:
     """The command's output. Wrong and unknown answers are results here, not failures."""
-    return measure(*LTLKIT, *arguments, statuses=(0, 1, 3)).output
+    command = [*LTLKIT, *map(str, arguments)]
+    result = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+    if result.returncode not in (0, 1, 3):
+        sys.exit(f"{command} ended with status {result.returncode}")
+    return result.stdout
 
 
 def deepltl_data(checkout: Path, out: Path, count: int, *flags: object) -> tuple[Run, Path]:

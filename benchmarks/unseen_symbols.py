@@ -7,10 +7,10 @@ Prints the tables of docs/results.md. Finished steps are skipped, so it can be r
 
 import argparse
 import json
-import subprocess
-import sys
 from pathlib import Path
 from random import Random
+
+from harness import ltlkit, print_table
 
 from data_gen.dataset import Sample, read_samples
 from data_gen.tasks import TASKS
@@ -30,14 +30,6 @@ DATA = {
     "train": ["--count", "300000"],
     "unseen": ["--count", "20000", "--aps", "6..10", "--size", "11..50"],
 }
-
-
-def ltlkit(*arguments: object) -> str:
-    command = [sys.executable, "-m", "ltlkit", *map(str, arguments)]
-    result = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
-    if result.returncode not in (0, 1, 3):  # wrong and unknown answers are results here
-        sys.exit(result.returncode)
-    return result.stdout
 
 
 def score(run: Path, test: Path, measure: str, *flags: object) -> str:
@@ -78,10 +70,7 @@ def compare(logic: str, out: Path) -> None:
     tests = [save(f"{name}-test", samples) for name, samples in sets.items()]
     renamed = save("renamed", sets["train"][:RENAMED_FORMULAS])
 
-    rows = [
-        [logic, "minutes", "5 propositions", "6-10 propositions", "alpha-covariance"],
-        ["---"] * 5,
-    ]
+    rows = []
     for name, flags in MODELS.items():
         run = out / f"{logic}-{name}"
         ltlkit("train", out / f"{logic}-train", "--out", run, "--resume", "--steps", STEPS, *flags)
@@ -92,7 +81,7 @@ def compare(logic: str, out: Path) -> None:
             rows.append([" ".join([name, *decoding]), f"{seconds / 60:.1f}", *correct, covariance])
     for guess in ("random, as many names as the label", "random, every name", "everything true"):
         rows.append([guess, "", *(guessed(logic, samples, guess) for samples in sets.values()), ""])
-    print("\n".join(f"| {' | '.join(row)} |" for row in rows), end="\n\n")
+    print_table([logic, "minutes", "5 propositions", "6-10 propositions", "alpha-covariance"], rows)
 
 
 if __name__ == "__main__":
