@@ -10,6 +10,7 @@ from solvers import builtin, polish
 from solvers.answers import Answer
 from solvers.budget import Budget, Undecided
 from solvers.compiled import labels
+from solvers.compiled.clauses import solve_clauses
 from solvers.compiled.results import EASY, LOOSE, UNDECIDED, UNSATISFIABLE, Labelled
 from solvers.compiled.rows import NO_ANSWER, Rows
 from solvers.errors import ToolError
@@ -20,7 +21,14 @@ from solvers.reasoner import QUICK_STEPS, Checker, Reasoner
 
 def label_formulas(formulas: Rows, logic: Logic, settings: DataSettings) -> Labelled:
     """What stays UNDECIDED has timed out, and has the mark of that as its answer."""
-    statuses, answers = labels.shortest_answers(formulas, logic, settings.hard, labels.STEPS)
+    if settings.cnf:
+        return solve_clauses(formulas)
+    statuses, answers = labels.shortest_answers(
+        formulas, logic, settings.hard, settings.effort or labels.STEPS
+    )
+    if settings.effort:
+        undecided = np.flatnonzero(statuses == UNDECIDED).tolist()
+        return Labelled(statuses, answers.updated(dict.fromkeys(undecided, (NO_ANSWER,))))
     late: dict[int, list[int]] = {}
     for row in np.flatnonzero(statuses == UNDECIDED).tolist():
         formula = polish.parse_formula(decode(formulas[row]))

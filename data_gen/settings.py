@@ -13,10 +13,12 @@ from solvers.formula import ARITY, OPERATORS, Op
 from solvers.reasoner import DEFAULT_TIMEOUT
 
 MAX_DRAWN_SIZE = 300
+MAX_CNF_SIZE = 4000
 MAX_COUNT = 1_000_000_000  # of one shard, which keeps 12 bytes in memory for each sample
 
 # What `aps` and `size` are unless given: the first of these flags that is set decides.
 _PRESETS = {
+    "cnf": ("125", "300..1000"),
     "wide": ("20..26", "90..100"),
     "grid": ("10", "1..50"),
     "patterns": ("5", "10..60"),
@@ -50,6 +52,9 @@ class DataSettings:
     )
     source: Path | None = option(None, "Label this file's formulas instead.", flag="--from")
     timeout: float = option(DEFAULT_TIMEOUT, "Seconds for one call of Spot or PySAT.", 0.001)
+    effort: int | None = option(
+        None, "Steps of search for one label, after which no slower solver is asked.", minimum=1
+    )
     hard: bool = option(
         False,
         "Only formulas that no constant trace satisfies; for prop, those with 4 or more "
@@ -65,6 +70,9 @@ class DataSettings:
     patterns: bool = option(
         False, "Conjunctions of specification patterns. Sizes 10..60.", flag="--patterns"
     )
+    cnf: bool = option(
+        False, "Random 3-SAT, with 4.3 clauses a proposition. Sizes 300..1000.", flag="--cnf"
+    )
     audit: str = option("200", "Labels, and rejections, for Spot or PySAT to confirm; or 'all'.")
     shard: str | None = option(None, "I/N: make only the I-th of N parts of --count.")
 
@@ -79,6 +87,10 @@ class DataSettings:
             raise SettingError(presets[0], "shapes the draw, and cannot go with --from")
         if self.patterns and (self.grid or self.operators is not None):
             raise SettingError("patterns", "cannot go with --grid or --operators")
+        if self.cnf and (len(presets) > 1 or self.operators is not None):
+            raise SettingError("cnf", "cannot go with --operators or another kind of draw")
+        if self.cnf and self.name_counts[-1] < 3:
+            raise SettingError("aps", "must reach 3 for clauses of three propositions")
         if self.sizes.start < 1:
             raise SettingError("size", "must start at 1 or more")
         _ = self.name_counts, self.audit_size
@@ -89,7 +101,7 @@ class DataSettings:
 
     @property
     def sizes(self) -> range:
-        return _span("size", str(self.size), 1, MAX_DRAWN_SIZE)
+        return _span("size", str(self.size), 1, MAX_CNF_SIZE if self.cnf else MAX_DRAWN_SIZE)
 
     @property
     def name_counts(self) -> range:

@@ -97,6 +97,8 @@ class LogicTask:
         if settings.labels == Labels.SPOT:
             require_tool(self.logic)
         if self.logic == Logic.LTL:
+            if settings.cnf:
+                raise SettingError("cnf", "is propositional, and needs the prop task")
             return
         if settings.patterns:
             raise SettingError("patterns", "are temporal, and need the ltl task")
@@ -109,6 +111,10 @@ class LogicTask:
             from data_gen.patterns import draw_specifications
 
             return draw_specifications(names, wanted, rng)
+        if settings.cnf:
+            from data_gen.cnf import draw_cnf
+
+            return draw_cnf(names, wanted, rng)
         from data_gen.compiled.trees import draw_formulas
 
         # Hardly any propositional tree, or LTL tree past DeepLTL's sizes, escapes the identities
@@ -149,7 +155,7 @@ class CopyTask:
     beam = 1
 
     def require_supported(self, settings: DataSettings) -> None:
-        for key in ("operators", "hard", "patterns"):
+        for key in ("operators", "hard", "patterns", "cnf"):
             if getattr(settings, key) not in (None, False):
                 raise SettingError(key, "does not apply to the copy task")
 
