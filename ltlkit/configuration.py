@@ -5,9 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from data_gen.dataset import folder_task
+from data_gen.mix import parse_mix
 from data_gen.options import SettingError, build, read_yaml
 from ltlkit import runs
-from ltlkit.settings import MODEL_KEYS, TrainSettings
+from ltlkit.settings import MODEL_KEYS, OWN_KEYS, Architecture, TrainSettings
+from ltlkit.shipped import locate
 from solvers.errors import InputError
 
 # Stored weights fit whatever these are set to.
@@ -34,21 +37,27 @@ def resolve_settings(
     fixed = [key for key in MODEL_KEYS if key not in _CHANGEABLE]
     if resume and (run / runs.CHECKPOINT).exists():
         inherited = dataclasses.asdict(runs.read_config(run).settings)
-        fixed += ["symbols", "optimizer"]
+        fixed += ["symbols", "optimizer", "teacher"]
         if "minutes" in given or "steps" in given:
             inherited |= {"minutes": None, "steps": None}
     elif not overwrite and any((run / name).exists() for name in (runs.WEIGHTS, runs.CHECKPOINT)):
         hint = "it has no checkpoint to resume" if resume else "pass --resume to continue it"
         raise InputError(f"already holds a run; {hint}, or --overwrite to replace it", run)
     elif given.get("init"):
-        base = runs.read_config(Path(str(given["init"]))).settings
+        base = runs.read_config(locate(str(given["init"]))).settings
         inherited = {key: getattr(base, key) for key in MODEL_KEYS}
 
+    is_open = not inherited and "architecture" not in given
+    if inherited:
+        inherited["architecture"] = inherited["architecture"] or Architecture.TRANSFORMER
+    else:
+        is_transformer = any(key in given for key in OWN_KEYS[Architecture.TRANSFORMER])
+        given.setdefault("architecture", "transformer" if is_transformer else "looped")
     settings = build(TrainSettings, inherited | given, source, lines)
-    for key in fixed:
-        if key in inherited and getattr(settings, key) != inherited[key]:
-            error = SettingError(key, f"is {inherited[key]} in the stored model, and cannot change")
-            raise error.at(source, lines[key]) if key in lines else error
+    try:
+        _require_consistent(settings, given, {k: inherited[k] for k in fixed if k in inherited})
+    except SettingError as error:
+        raise error.at(source, lines[error.key]) if error.key in lines else error from None
     if settings.data is None:
         raise InputError("names no dataset; add 'data: FOLDER', or pass --data", source)
     if not settings.data.exists():
@@ -56,7 +65,25 @@ def resolve_settings(
             place = (source, lines["data"]) if "data" in lines else ()
             raise InputError(f"there is no dataset folder {settings.data}", *place)
         settings = dataclasses.replace(settings, data=source.parent / settings.data)
+    if settings.hold_out and "hold_out" in lines and not settings.hold_out.exists():
+        settings = dataclasses.replace(settings, hold_out=source.parent / settings.hold_out)
+    if is_open and settings.data and not folder_task(settings.data).is_tree:
+        settings = dataclasses.replace(settings, architecture=Architecture.TRANSFORMER)
     return settings
+
+
+def _require_consistent(
+    settings: TrainSettings, given: Mapping[str, Any], stored: Mapping[str, Any]
+) -> None:
+    for key, value in stored.items():
+        if getattr(settings, key) != value:
+            raise SettingError(key, f"is {value} in the stored model, and cannot change")
+    for architecture, keys in OWN_KEYS.items():
+        for key in keys:
+            if key in given and architecture != settings.architecture:
+                raise SettingError(key, f"is a setting of the {architecture} architecture only")
+    if settings.mix is not None:
+        parse_mix(settings.mix)
 
 
 def _refuse_foreign_config(run: Path, source: Path) -> None:

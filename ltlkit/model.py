@@ -120,6 +120,11 @@ class Transformer(nn.Module):
         for table in self.tables:
             table.grow(symbols)
 
+    def matrices(self) -> list[nn.Parameter]:
+        """Those of the layers: not the embeddings, and not the tree positions."""
+        layers = [*self.encoder.parameters(), *self.decoder.parameters()]
+        return [parameter for parameter in layers if parameter.dim() == 2]
+
     def forward(self, source: Tensor, target: Tensor, padded: bool = True) -> Tensor:
         """The loss. `target` runs from START to END; `padded` is whether `source` has any PAD."""
         if self.training:

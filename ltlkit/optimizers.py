@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor, nn
 
+from ltlkit.looped.network import LoopedNetwork
 from ltlkit.model import Transformer
 from ltlkit.settings import Optimizer, TrainSettings
 
@@ -45,9 +46,10 @@ class Muon(torch.optim.Optimizer):
                 matrix.sub_(update, alpha=group["lr"] * size)
 
 
-def make_optimizers(model: Transformer, settings: TrainSettings) -> list[torch.optim.Optimizer]:
-    layers = [*model.encoder.parameters(), *model.decoder.parameters()]
-    matrices = [parameter for parameter in layers if parameter.dim() == 2]
+def make_optimizers(
+    model: Transformer | LoopedNetwork, settings: TrainSettings
+) -> list[torch.optim.Optimizer]:
+    matrices = model.matrices()
     others = [p for p in model.parameters() if not any(p is matrix for matrix in matrices)]
 
     def adamw(parameters: list[nn.Parameter], decay: float) -> torch.optim.Optimizer:

@@ -15,8 +15,10 @@ from torch import Tensor
 from data_gen.files import write_file
 from data_gen.options import as_plain, build, read_yaml, require_version
 from data_gen.tasks import find_task
+from ltlkit.experience import Experience
 from ltlkit.settings import TrainSettings
-from ltlkit.trained_model import Experience, TrainedModel
+from ltlkit.shipped import NAMES
+from ltlkit.trained_model import TrainedModel, new_model
 from solvers.errors import InputError
 
 FORMAT_VERSION = 1
@@ -39,7 +41,7 @@ def write_config(run: Path, model: TrainedModel) -> None:
     config = {
         "format_version": FORMAT_VERSION,
         "task": model.task.name,
-        "tokens": list(model.vocabulary.task_tokens),
+        "tokens": list(model.tokens),
         "experience": dataclasses.asdict(model.experience),
         "settings": as_plain(model.settings),
     }
@@ -51,13 +53,14 @@ def read_config(run: Path) -> TrainedModel:
     path = run / CONFIG
     if not path.is_file():
         cause = f"it has no {CONFIG}" if run.is_dir() else "there is no such folder"
-        raise InputError(f"not a model: {cause}; make one with `ltlkit train`", run)
+        hint = f"make one with `ltlkit train`, or name one of {', '.join(NAMES)}"
+        raise InputError(f"not a model: {cause}; {hint}", run)
     values, lines = read_yaml(path)
     require_version(values, FORMAT_VERSION, path)
     task = find_task(values.get("task"), path, lines.get("task"))
     try:
         settings = build(TrainSettings, values["settings"], path, {})
-        return TrainedModel(task, values["tokens"], settings, Experience(**values["experience"]))
+        return new_model(task, values["tokens"], settings, Experience(**values["experience"]))
     except InputError as error:
         raise error.at(path) from None
     except (KeyError, TypeError) as error:

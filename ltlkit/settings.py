@@ -10,6 +10,16 @@ from data_gen.symbols import MAX_SYMBOLS
 DEFAULT_MINUTES = 10.0
 
 
+class Architecture(StrEnum):
+    LOOPED = "looped"
+    TRANSFORMER = "transformer"
+
+
+class Teacher(StrEnum):
+    OWN_ANSWERS = "own-answers"
+    LABELS = "labels"
+
+
 class Embedding(StrEnum):
     DUAL_PART = "dual-part"
     PLAIN = "plain"
@@ -40,6 +50,9 @@ class Precision(StrEnum):
 
 @dataclass(frozen=True)
 class ModelSettings:
+    architecture: Architecture | None = option(
+        None, "Default: looped, unless the task or another setting calls for the transformer."
+    )
     embedding: Embedding = option(Embedding.DUAL_PART, "How symbols are embedded.")
     symbols: int | None = option(None, "Symbols in training. Default: the data's.", minimum=1)
     random_width: int = option(16, "Width of the random part, d_beta.", minimum=1)
@@ -61,6 +74,10 @@ class ModelSettings:
 
     def __post_init__(self) -> None:
         coerce_fields(self)
+        if (self.symbols or 0) > MAX_SYMBOLS:
+            raise SettingError("symbols", f"is past the limit of {MAX_SYMBOLS}")
+        if self.architecture == Architecture.LOOPED:
+            return
         if self.width % (2 * self.heads):
             cause = f"({self.width}) must be a multiple of twice the number of heads ({self.heads})"
             raise SettingError("width", cause)
@@ -73,8 +90,6 @@ class ModelSettings:
             )
         if self.dropout >= 1:
             raise SettingError("dropout", "must be less than 1")
-        if (self.symbols or 0) > MAX_SYMBOLS:
-            raise SettingError("symbols", f"is past the limit of {MAX_SYMBOLS}")
 
 
 @dataclass(frozen=True)
@@ -84,11 +99,16 @@ class TrainSettings(ModelSettings):
         False,
         "Draw new samples for every step, with the dataset's settings, in place of train.txt.",
     )
+    mix: str | None = option(
+        None, "Draw new samples of several kinds, as in '3; 1 --hard': shares and generate's flags."
+    )
+    hold_out: Path | None = option(None, "Never train on this file's formulas, even renamed.")
+    teacher: Teacher = option(Teacher.OWN_ANSWERS, "What a looped network learns from.")
     minutes: float | None = option(
         None, f"Time budget. Default: {DEFAULT_MINUTES:g}, unless steps are given.", minimum=0.001
     )
     steps: int | None = option(None, "Step budget.", minimum=1)
-    init: str | None = option(None, "Fine-tune: start from this run's model.")
+    init: str | None = option(None, "Fine-tune: start from this run or shipped model.")
     seed: int = option(0, "Seed of the weights, the batches and the random parts.")
     device: str = option("auto", "cpu, cuda, cuda:1, ...; auto takes CUDA when present.")
     precision: Precision = option(Precision.AUTO, "auto takes bf16 where the hardware has it.")
@@ -103,3 +123,9 @@ class TrainSettings(ModelSettings):
 
 
 MODEL_KEYS = tuple(field.name for field in fields(ModelSettings))
+_SHARED_KEYS = ("architecture", "width", "feed_forward")
+# The settings that mean nothing to the other architecture.
+OWN_KEYS = {
+    Architecture.LOOPED: ("teacher",),
+    Architecture.TRANSFORMER: (*(k for k in MODEL_KEYS if k not in _SHARED_KEYS), "precision"),
+}

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from data_gen.formula_files import Problem
 from data_gen.symbols import MAX_SYMBOLS, SYMBOLS
+from ltlkit.experience import Decoding
 from ltlkit.predictions import Malformed, Record, Status
 from solvers import polish
 from solvers.answers import Answer
@@ -35,9 +36,8 @@ class Solver:
     reasoner: Reasoner
     engine: Engine
     model: "TrainedModel | None" = None
-    beam: int | None = None
+    decoding: Decoding = Decoding()
     renamings: int = 0
-    complete: bool = False
 
     def solve(self, problems: Sequence[Problem], logic: Logic) -> Iterator[Record]:
         """A record per problem, in order, each followed by its renamed variants."""
@@ -68,7 +68,7 @@ class Solver:
         if self.model is None:
             return {}
         formulas = {i: r.formula for i, r in enumerate(batch) if isinstance(r.formula, Formula)}
-        candidates = self.model.propose(list(formulas.values()), self.beam, self.complete)
+        candidates = self.model.propose(list(formulas.values()), self.decoding)
         return dict(zip(formulas, candidates, strict=True))
 
     def _top_beam(

@@ -4,28 +4,28 @@ import json
 import math
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from random import Random
-from typing import TYPE_CHECKING
 
 import torch
 
 from data_gen.dataset import Dataset, open_for_training
 from data_gen.files import require_writable, write_file
+from data_gen.fresh import FreshSamples
+from data_gen.hold_out import HoldOut
 from data_gen.options import SettingError
 from data_gen.symbols import SYMBOL_INDEX
 from ltlkit import runs
-from ltlkit.batches import Batches, FreshBatches
-from ltlkit.hardware import choose_device, uses_bf16
+from ltlkit.experience import Experience
+from ltlkit.hardware import choose_device
+from ltlkit.lessons import lessons_for
 from ltlkit.optimizers import make_optimizers, schedule
-from ltlkit.settings import DEFAULT_MINUTES, Embedding, TrainSettings
-from ltlkit.trained_model import MAX_TOKENS, Experience, TrainedModel
+from ltlkit.settings import DEFAULT_MINUTES, TrainSettings
+from ltlkit.shipped import locate
+from ltlkit.trained_model import TrainedModel, model_class, new_model
 from solvers import polish
 from solvers.errors import InputError, LtlkitError
-
-if TYPE_CHECKING:
-    from data_gen.fresh import FreshSamples
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Report:
     samples: int
     seconds: float
     loss: float  # the mean since the last report
-    val_correct: float | None  # the share of top beams that the checker accepts
+    val_correct: float | None  # the share of best answers that the checker accepts
     scale: float
 
 
@@ -49,32 +49,27 @@ class Trainer:
         self.settings = settings
         self.run = run
         self.device = choose_device(settings.device)
-        self.bf16 = uses_bf16(self.device, settings.precision)
         self.reports: list[Report] = []
         self.step = self.samples = 0
         self.seconds = 0.0
 
-        fresh = _fresh_samples(settings.data) if settings.fresh else None
-        dataset = fresh.preview() if fresh else open_for_training(settings.data)
+        dataset, fresh = _open_data(settings.data, settings)
         resuming = resume and (run / runs.CHECKPOINT).exists()
         torch.manual_seed(self._seed("weights"))
         if resuming:
             self.model = _new_model(dataset, settings, runs.read_config(run))
         elif settings.init:
-            base = runs.load_model(Path(settings.init), torch.device("cpu"))
+            base = runs.load_model(locate(settings.init), torch.device("cpu"))
             self.model = _new_model(dataset, settings, base)
             _inherit_weights(self.model, base)
         else:
             self.model = _new_model(dataset, settings, None)
         self.model.network.to(self.device)
         self.optimizers = make_optimizers(self.model.network, settings)
+        self.lessons = lessons_for(self.model, dataset.train, fresh, self.device)
         if resuming:
             self._restore()
 
-        batching = (self.model.vocabulary, settings.batch_size, settings.seed)
-        self.batches: Batches | FreshBatches = (
-            FreshBatches(fresh.draw, *batching) if fresh else Batches(dataset.train, *batching)
-        )
         count = min(len(dataset.val), settings.validation_samples)
         self.validation = [sample.problem for sample in Random(0).sample(dataset.val, count)]
 
@@ -93,6 +88,7 @@ class Trainer:
         require_writable(self.run / runs.WEIGHTS, overwrite=True)
         if self.step:
             runs.write_config(self.run, self.model)  # a resumed run may have a new budget
+        torch.set_flush_denormal(True)  # tiny gradients would slow a processor severalfold
         started = time.monotonic() - self.seconds
         last_report = self.seconds
         losses = []
@@ -110,11 +106,8 @@ class Trainer:
         network, settings = self.model.network, self.settings
         if not network.training:
             network.train()
-        renames = settings.embedding == Embedding.ALPHA_RENAMING
-        batch = self.batches.get(self.step, self.device, self.model.experience.symbols * renames)
         torch.manual_seed(self._seed(self.step))
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
-            loss: torch.Tensor = network(*batch)
+        loss, samples = self.lessons.loss(self.step)
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
         for optimizer in self.optimizers:
@@ -123,7 +116,7 @@ class Trainer:
             optimizer.step()
             optimizer.zero_grad()
         self.step += 1
-        self.samples += len(batch.source)
+        self.samples += samples
         return loss.detach()
 
     def _checkpoint(self, loss: float) -> Report:
@@ -133,10 +126,10 @@ class Trainer:
                 f"training diverged by step {self.step}; try a lower learning rate. "
                 f"Any earlier checkpoint in {self.run} is untouched"
             )
-        answers = self.model.answer(self.validation)
-        correct = sum(map(task.is_correct, self.validation, (beams[0] for beams in answers)))
+        answers = self.model.best_answers(self.validation)
+        correct = sum(map(task.is_correct, self.validation, answers))
         share = correct / len(answers) if answers else None
-        scale = float(network.loss.scale)
+        scale = self.model.scale
         if not self.reports:
             # Only now, so that a run which fails early leaves what it was to overwrite.
             for name in runs.RUN_FILES:
@@ -145,6 +138,7 @@ class Trainer:
         self.reports.append(Report(self.step, self.samples, self.seconds, loss, share, scale))
 
         tensors = {f"model/{name}": value for name, value in network.state_dict().items()}
+        tensors |= {f"lessons/{name}": value for name, value in self.lessons.state().items()}
         for number, optimizer in enumerate(self.optimizers):
             for index, state in optimizer.state_dict()["state"].items():
                 tensors |= {f"{number}/{index}/{key}": value for key, value in state.items()}
@@ -161,16 +155,17 @@ class Trainer:
     def _restore(self) -> None:
         path = self.run / runs.CHECKPOINT
         tensors, facts = runs.read_tensors(path)
-        weights = {}
+        parts: dict[str, dict[str, torch.Tensor]] = {"model": {}, "lessons": {}}
         states = [optimizer.state_dict() for optimizer in self.optimizers]
         for name, tensor in tensors.items():
             owner, _, rest = name.partition("/")
-            if owner == "model":
-                weights[rest] = tensor
+            if owner in parts:
+                parts[owner][rest] = tensor
             else:
                 index, key = rest.split("/")
                 states[int(owner)]["state"].setdefault(int(index), {})[key] = tensor
-        runs.set_weights(self.model, weights, path)
+        runs.set_weights(self.model, parts["model"], path)
+        self.lessons.restore(parts["lessons"])
         for optimizer, state in zip(self.optimizers, states, strict=True):
             optimizer.load_state_dict(state)
         self.reports = [Report(**report) for report in facts["reports"]]
@@ -181,10 +176,15 @@ class Trainer:
         return Random(f"{self.settings.seed}/{purpose}").getrandbits(63)
 
 
-def _fresh_samples(folder: Path) -> "FreshSamples":
-    from data_gen.fresh import FreshSamples  # only now, since only --fresh needs the generator
-
-    return FreshSamples(folder)
+def _open_data(folder: Path, settings: TrainSettings) -> tuple[Dataset, FreshSamples | None]:
+    hold_out = HoldOut(settings.hold_out) if settings.hold_out else None
+    if settings.fresh or settings.mix is not None:
+        fresh = FreshSamples(folder, settings.mix, hold_out)
+        return fresh.preview(), fresh
+    dataset = open_for_training(folder)
+    if hold_out and not (dataset := replace(dataset, train=hold_out.others(dataset.train))).train:
+        raise InputError("holds out every training sample", settings.hold_out)
+    return dataset, None
 
 
 def _new_model(
@@ -197,11 +197,11 @@ def _new_model(
         raise InputError(cause, settings.data)
     in_problems: set[str] = set()
     in_answers: set[str] = set()
-    longest_answer = 0
+    longest_answer, limit = 0, model_class(settings).max_tokens
     for sample in dataset.train + dataset.val:
         problem, answer = map(polish.tokenize, sample)
-        if max(len(problem), len(answer)) > MAX_TOKENS:
-            cause = f"has a sample past the limit of {MAX_TOKENS} tokens"
+        if max(len(problem), len(answer)) > limit:
+            cause = f"has a sample past the limit of {limit} tokens"
             raise InputError(f"{cause}: {sample.problem[:40]}...", settings.data)
         in_problems.update(problem)
         in_answers.update(answer)
@@ -218,9 +218,7 @@ def _new_model(
         [token for token in task.tokens if token in in_problems or token in before.operators],
         max(longest_answer, before.longest_answer),
     )
-    return TrainedModel(
-        task, base.vocabulary.task_tokens if base else task.tokens, settings, experience
-    )
+    return new_model(task, base.tokens if base else task.tokens, settings, experience)
 
 
 def _inherit_weights(model: TrainedModel, base: TrainedModel) -> None:

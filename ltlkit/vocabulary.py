@@ -11,7 +11,6 @@ _SPECIAL = ("<pad>", "<start>", "<end>")
 
 class Vocabulary:
     def __init__(self, task_tokens: Sequence[str]) -> None:
-        self.task_tokens = tuple(task_tokens)
         self.ordinary_tokens = (*_SPECIAL, *task_tokens)
         self.ordinary = len(self.ordinary_tokens)
         self._tokens = [*self.ordinary_tokens, *map(polish.token_of, SYMBOLS)]

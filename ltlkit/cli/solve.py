@@ -9,8 +9,10 @@ import typer
 
 from data_gen.files import describe, read_lines, require_writable, write_file
 from data_gen.formula_files import FormulaFile, Syntax, read_formulas
+from ltlkit import shipped
 from ltlkit.cli.flags import CheckerFlag, Overwrite, Timeout
 from ltlkit.cli.terminal import answer_text, counted, exit_code, print_table, progress_bar, say
+from ltlkit.experience import DEFAULT_LOOPS, QUICK_LOOPS, Decoding
 from ltlkit.predictions import Record, Status, encode_answer
 from ltlkit.solving import Engine, Solver
 from solvers.errors import InputError
@@ -43,7 +45,13 @@ def solve(
     syntax: Annotated[
         Syntax | None, typer.Option(case_sensitive=False, help="Default: worked out.")
     ] = None,
-    model: Annotated[Path | None, typer.Option(metavar="RUN", help="A trained run.")] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            metavar="RUN|NAME",
+            help=f"A trained run, or one of {', '.join(shipped.NAMES)}. Default: the logic's.",
+        ),
+    ] = None,
     engine: Annotated[
         Engine,
         typer.Option(
@@ -52,13 +60,21 @@ def solve(
         ),
     ] = Engine.AUTO,
     beam: Annotated[
-        int | None, typer.Option(min=1, max=MAX_BEAM, help="Beam width. Default: 3.")
+        int | None,
+        typer.Option(min=1, max=MAX_BEAM, help="Candidates. Default: 1, or 3 for a transformer."),
+    ] = None,
+    loops: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            help=f"A looped model's budget. Default: {DEFAULT_LOOPS}; in auto, {QUICK_LOOPS}.",
+        ),
     ] = None,
     renamings: Annotated[
         int, typer.Option(min=0, help="Also solve this many renamings; implies --engine model.")
     ] = 0,
     complete: Annotated[
-        bool, typer.Option("--complete", help="Make a prop model give every proposition a value.")
+        bool, typer.Option("--complete", help="Make a transformer give every proposition a value.")
     ] = False,
     timeout: Timeout = DEFAULT_TIMEOUT,
     checker: CheckerFlag = Checker.AUTO,
@@ -77,29 +93,32 @@ def solve(
     if renamings and engine == Engine.CLASSICAL:
         raise InputError("--renamings measures a model, and cannot go with --engine classical")
     engine = Engine.MODEL if renamings else engine
-    if engine == Engine.MODEL and model is None:
-        raise InputError("--engine model and --renamings need --model RUN; see `ltlkit train`")
     lines, source = _input(file, formula)
     if out:
         require_writable(out, overwrite)
-    trained = _load(model, device) if model and engine != Engine.CLASSICAL else None
+    run = shipped.locate(model) if model and engine != Engine.CLASSICAL else None
+    trained = _load(run, device) if run else None
     model_logic = Logic(trained.task.name) if trained else Logic.PROP
-    if complete and not (trained and model_logic == Logic.PROP):
-        raise InputError("--complete needs a --model for propositional logic")
     if trained and model_logic == Logic.PROP:
         logic = logic or Logic.PROP  # so that a temporal line spoils only itself
     formulas = read_formulas(lines, source, syntax, logic, model_logic, may_be_black=not formula)
     if trained and formulas.logic != model_logic:
         raise InputError(f"is a model for {model_logic}, but {source} is {formulas.logic}", model)
-    only_classical = "; no --model, so solved classically" * (engine == Engine.AUTO and not model)
+    if complete and (formulas.logic != Logic.PROP or engine == Engine.CLASSICAL):
+        raise InputError("--complete needs a model for propositional logic")
+    if not run and engine != Engine.CLASSICAL:
+        run = shipped.FOLDER / formulas.logic
+        trained = _load(run, device)
+    by = f"; shipped model {run.name}" if run and run.parent == shipped.FOLDER else ""
     total = counted(len(formulas.problems), f"{formulas.logic} formula")
-    say(f"{source}: {total} in {formulas.reading}{only_classical}")
+    say(f"{source}: {total} in {formulas.reading}{by}")
+    decoding = Decoding(beam, loops or (QUICK_LOOPS if engine == Engine.AUTO else None), complete)
 
     records: list[Record] = []
     try:
         with Reasoner(checker, timeout) as reasoner:
             _collect(
-                Solver(reasoner, engine, trained, beam, renamings, complete),
+                Solver(reasoner, engine, trained, decoding, renamings),
                 formulas,
                 records,
                 as_json,

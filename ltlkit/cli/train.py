@@ -33,10 +33,10 @@ def train(
     trainer = Trainer(settings, out, resume)
     model = trainer.model
     parameters = sum(parameter.numel() for parameter in model.network.parameters())
-    precision = "bf16" if trainer.bf16 else "fp32"
+    precision = "bf16" if trainer.lessons.bf16 else "fp32"
     say(
-        f"{settings.embedding} model for {model.task.name}: {parameters:,} parameters, "
-        f"{model.experience.symbols} symbols, {trainer.device}, {precision}"
+        f"{model.description} for {model.task.name}: {parameters:,} parameters, "
+        f"{trainer.device}, {precision}"
     )
     if trainer.progress >= 1:
         say("this run has spent its budget; to go on, give a larger total of --minutes or --steps")

@@ -19,8 +19,9 @@ def solve_clauses(formulas: Rows) -> Labelled:
     statuses, lengths = np.empty(len(formulas), np.int8), np.zeros(len(formulas), np.int64)
     answers = np.empty(2 * len(formulas.values), TOKEN)
     literals = np.empty(formulas.lengths.max(initial=0), np.int64)
-    scratch = np.zeros((4, 2 * (NAME + MAX_NAMES)), np.int64)
-    _solve(formulas.values, formulas.bounds, literals, *scratch, statuses, answers, lengths)
+    holds, scores, trail, is_guess = np.zeros((4, 2 * (NAME + MAX_NAMES)), np.int64)
+    scratch = (literals, holds, scores, trail, is_guess)
+    _solve(formulas.values, formulas.bounds, *scratch, statuses, answers, lengths)
     return Labelled(statuses, Rows.of_lengths(answers, lengths))
 
 

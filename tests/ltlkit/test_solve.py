@@ -10,7 +10,7 @@ from data_gen.dataset import read_samples
 from data_gen.tasks import TASKS
 from ltlkit.decoding import decoding_scale
 from ltlkit.runs import load_model
-from ltlkit.trained_model import TrainedModel
+from ltlkit.transformer_model import TransformerModel
 from ltlkit.vocabulary import END, PAD, START
 from solvers.reasoner import Reasoner
 from tests.conftest import ROOT
@@ -22,7 +22,7 @@ def model_says(monkeypatch):
 
     def script(*beams):
         monkeypatch.setattr(
-            TrainedModel, "answer", lambda self, problems, *_: [list(beams)] * len(problems)
+            TransformerModel, "answer", lambda self, problems, *_: [list(beams)] * len(problems)
         )
 
     return script
@@ -107,7 +107,7 @@ def test_a_model_gets_its_own_symbols_and_operators_and_the_user_their_names(
 ):
     answers = {"&U1ba": ["{&ba}"]}  # it never saw F; and `a` keeps its token
     monkeypatch.setattr(
-        TrainedModel, "answer", lambda self, problems, *_: map(answers.get, problems)
+        TransformerModel, "answer", lambda self, problems, *_: map(answers.get, problems)
     )
     command = ("solve", "-f", 'F "Door open" & a', "--model", models / "ltl", "--engine", "model")
     (record,) = ltlkit(*command, "--json").records
@@ -152,7 +152,7 @@ def test_one_bad_line_loses_no_other_result(ltlkit):
 
 def test_the_table_is_plain_text_when_piped(ltlkit, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b'a & !"[red]\x1b"\na & !a\n')))
-    result = ltlkit("solve", "-")
+    result = ltlkit("solve", "-", "--engine", "classical")
     assert result.out.splitlines() == [
         "#  formula           verdict  answer              found by",
         '1  a & !"[red]\\x1b"  sat      a=1, "[red]\\x1b"=0  classical (builtin)',
@@ -183,7 +183,7 @@ def test_exit_codes(ltlkit, arguments, code):
         (["empty.txt"], "empty.txt: has no formulas"),
         (["absent.txt"], "absent.txt: cannot read it"),
         (["-f", "a", "--model", "runs/none"], "runs/none: not a model: there is no such folder"),
-        (["-f", "a", "--engine", "model"], "need --model"),
+        (["-f", "a", "--model", "ltl-papers"], "or name one of ltl, prop, ltl-paper, prop-paper"),
         (["-f", "a", "--out", "empty.txt"], "empty.txt: already exists"),
         ([], "give either a file"),
     ],
@@ -221,7 +221,7 @@ def test_a_termination_keeps_the_finished_results(ltlkit, monkeypatch):
         return solve(self, formula, logic)
 
     monkeypatch.setattr(Reasoner, "solve", terminated_at_b)
-    result = ltlkit("solve", "-f", "G a", "-f", "G b", "--out", "p.jsonl")
+    result = ltlkit("solve", "-f", "G a", "-f", "G b", "--engine", "classical", "--out", "p.jsonl")
     assert result.code == 130 and "partial" in result.err and "cycle{a}" in result.out
     assert json.loads(Path("p.jsonl").read_text())["answer"] == "cycle{a}"
 
@@ -232,7 +232,7 @@ import contextlib, sys
 from ltlkit.cli import main
 for sys.argv[1:] in (
     ["--help"],
-    ["solve", "{ROOT}/examples/formula.txt", "--out", "{tmp_path}/p.jsonl"],
+    ["solve", "{ROOT}/examples/formula.txt", "--engine=classical", "--out", "{tmp_path}/p.jsonl"],
     ["verify", "{tmp_path}/p.jsonl"],
     ["generate", "ltl", "--out", "{tmp_path}/d", "--count", "20", "--size", "9", "--workers", "1"],
 ):

@@ -212,7 +212,11 @@ def test_training_on_fresh_samples_needs_no_train_file_and_resumes_exactly(
     settings = TrainSettings(data=Path("d"), fresh=True, steps=8, report_seconds=0, **SMALL)
     whole = Trainer(settings, Path("whole"))
     whole.train()
-    rows = [tuple(row[row > 0].tolist()) for n in range(9) for row in whole.batches.get(n, CPU)[0]]
+    rows = [
+        tuple(row[row > 0].tolist())
+        for n in range(9)
+        for row in whole.lessons.batches.get(n, CPU)[0]
+    ]
     assert len(set(rows)) > 2 * 96
 
     def stop(report):

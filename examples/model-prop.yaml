@@ -1,0 +1,18 @@
+# The shipped model `prop`; docs/shipped-models.md has its card.
+# Its validation data: ltlkit generate prop --hard --out data/prop-hard
+data: data/prop-hard
+architecture: looped
+width: 48
+feed_forward: 128
+batch_size: 32
+learning_rate: 0.007
+weight_decay: 0.02
+steps: 7000
+report_seconds: 120
+mix: |
+  1
+  1.5 --hard
+  1   --operators all
+  1   --operators all --hard --size 20..80 --aps 8
+  0.5 --operators all --size 50..200 --aps 26 --effort 100000
+  1.5 --cnf --size 300..1700

@@ -1,0 +1,24 @@
+"""What every kind of model is told: about its own training, and about how to answer."""
+
+from dataclasses import dataclass
+
+DEFAULT_LOOPS = 1024
+QUICK_LOOPS = 64  # for validation, and where a classical solver stands by
+
+
+@dataclass(frozen=True)
+class Experience:
+    """What a model has been trained on, as far as using it depends on that."""
+
+    symbols: int
+    operators: list[str]  # the task's tokens that occurred in a problem
+    longest_answer: int
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """None leaves the choice to the model."""
+
+    beam: int | None = None
+    loops: int | None = None  # of a looped network
+    complete: bool = False  # whether a transformer must give every proposition a value

@@ -1,0 +1,1 @@
+"""The looped network, which has no notion of a name."""

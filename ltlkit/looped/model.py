@@ -1,0 +1,86 @@
+"""The looped network together with what it takes to put formulas to it."""
+
+from collections.abc import Mapping, Sequence
+
+from data_gen.compiled.text import encode_nodes
+from data_gen.options import SettingError
+from data_gen.symbols import MAX_SYMBOLS, SYMBOL_INDEX, place
+from data_gen.tasks import LogicTask, Task
+from ltlkit.experience import DEFAULT_LOOPS, QUICK_LOOPS, Decoding, Experience
+from ltlkit.looped.decoding import LADDER, MAX_DEPTH, ONE_STEP, Lasso, search
+from ltlkit.looped.network import LoopedNetwork
+from ltlkit.settings import TrainSettings
+from solvers import polish
+from solvers.answers import Assignment, Trace
+from solvers.compiled.rows import NAME, Rows
+from solvers.errors import LtlkitError
+from solvers.formula import Formula, Logic
+
+MAX_TOKENS = 20_000
+
+
+class LoopedModel:
+    max_tokens = MAX_TOKENS
+    description = "looped model"
+    scale = 1.0  # of its logits
+
+    def __init__(
+        self, task: Task, tokens: Sequence[str], settings: TrainSettings, experience: Experience
+    ) -> None:
+        if not isinstance(task, LogicTask):
+            raise SettingError("architecture", f"looped needs formulas; {task.name} has none")
+        self.task, self.tokens = task, tuple(tokens)
+        self.settings, self.experience = settings, experience
+        self.network = LoopedNetwork(settings.width, settings.feed_forward)
+
+    def best_answers(self, problems: Sequence[str]) -> list[str]:
+        """One answer to each problem in Polish text, after only a few loops."""
+        formulas = list(map(polish.parse_formula, problems))
+        proposals = self.propose(formulas, Decoding(loops=QUICK_LOOPS))
+        return [found[0] if isinstance(found, list) else "" for found in proposals]
+
+    def propose(
+        self, formulas: Sequence[Formula], decoding: Decoding
+    ) -> list[list[str] | LtlkitError]:
+        """For each formula, candidates in Polish text, the surest first; or why there are none."""
+        symbols = {
+            index: place(names, self.experience.symbols)
+            for index, formula in enumerate(formulas)
+            if formula.size <= MAX_TOKENS and len(names := formula.names) <= MAX_SYMBOLS
+        }
+        rows = [encode_nodes(formulas[i].renamed(placed).nodes) for i, placed in symbols.items()]
+        ladder = LADDER if self.task.logic == Logic.LTL else ONE_STEP
+        loops, beam = decoding.loops or DEFAULT_LOOPS, decoding.beam or 1
+        found = dict(
+            zip(symbols, search(self.network, Rows.of(rows), ladder, loops, beam), strict=True)
+        )
+        refusal = LtlkitError(
+            f"past the model's limits of {MAX_TOKENS:,} tokens, {MAX_SYMBOLS:,} propositions "
+            f"and a depth of {MAX_DEPTH:,}"
+        )
+        return [
+            [self.text(lasso, symbols[index]) for lasso in found.get(index, [])] or refusal
+            for index in range(len(formulas))
+        ]
+
+    def text(self, lasso: Lasso, symbols: Mapping[str, str]) -> str:
+        names = {NAME + SYMBOL_INDEX[symbol]: name for name, symbol in symbols.items()}
+        cubes: list[dict[str, bool]] = [{} for _ in range(lasso.prefix + lasso.loop)]
+        for token, step, value in zip(lasso.names, lasso.steps, lasso.values, strict=True):
+            cubes[step][names[token]] = value
+        if self.task.logic == Logic.PROP:
+            return polish.format_answer(Assignment.of(cubes[0]))
+        return polish.format_answer(Trace.of_cubes(*_rolled_up(cubes, lasso.prefix)))
+
+
+def _rolled_up(cubes: list[dict[str, bool]], prefix: int) -> tuple[list[dict[str, bool]], int]:
+    """The same sequence of steps, without repeats.
+
+    >>> _rolled_up([{"a": True}, {}, {}, {}], 2)
+    ([{'a': True}, {}], 1)
+    """
+    loop = cubes[prefix:]
+    period = next(n for n in range(1, len(loop) + 1) if loop[n:] + loop[:n] == loop)
+    while prefix and cubes[prefix - 1] == cubes[prefix - 1 + period]:
+        prefix -= 1
+    return cubes[: prefix + period], prefix
