@@ -17,7 +17,7 @@ from random import Random
 from statistics import mean, median
 from tempfile import TemporaryDirectory
 
-from harness import LTLKIT, PEERS, Run, deepltl_data, ltlkit, measure, print_table
+from harness import LTLKIT, PEERS, Run, deepltl_data, ltlkit, measure, print_table, summary
 
 from data_gen.dataset import read_samples
 from data_gen.splits import SPLITS
@@ -37,10 +37,6 @@ def generate(task: str, out: Path, count: int = SAMPLES, workers: int = 1, **env
     shutil.rmtree(out, ignore_errors=True)
     flags = ("--count", count, "--workers", workers, "--out", out)
     return measure(*LTLKIT, "generate", task, *flags, cores=workers, env=env)
-
-
-def summary(ratios: list[float], digits: int = 0) -> str:
-    return f"{median(ratios):,.{digits}f}x ({min(ratios):,.{digits}f}-{max(ratios):,.{digits}f})"
 
 
 def race(ours: Callable[..., Run], peer: Callable[[], float], turns: int, work: Path) -> list[str]:
@@ -108,7 +104,7 @@ def verify_race(work: Path, turns: int) -> list[str]:
     predictions, verdicts = write_predictions(work), set()
 
     def ours(**env: object) -> Run:
-        run = measure(*LTLKIT, "verify", predictions, "--json", cores=1, env=env, expected_status=1)
+        run = measure(*LTLKIT, "verify", predictions, "--json", cores=1, env=env, statuses=[1])
         report = json.loads(run.output)
         assert report["correct"] + report["incorrect"] == PREDICTIONS
         verdicts.add(tuple(failure["line"] for failure in report["failures"]))

@@ -15,10 +15,11 @@ MINUTES = 3
 SAMPLES = 50_000  # few, because Spot's labels are slow to make
 KINDS = ("standard", "grid", "hard")
 LOOPED = ("--architecture", "looped")
+DUAL_PART = ("--embedding", "dual-part", "--precision", "fp32")  # on a CPU, quicker than bf16
 # The kind of label, and the flags of `train`.
 RUNS = {
-    "dual-part-spot": ("spot", ("--embedding", "dual-part")),
-    "dual-part-shortest": ("shortest", ("--embedding", "dual-part")),
+    "dual-part-spot": ("spot", DUAL_PART),
+    "dual-part-shortest": ("shortest", DUAL_PART),
     "looped-spot": ("spot", (*LOOPED, "--teacher", "labels")),
     "looped-shortest": ("shortest", (*LOOPED, "--teacher", "labels")),
     "looped-own-answers": ("shortest", LOOPED),

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryFile
 from threading import Event, Thread
 
@@ -26,7 +27,7 @@ def measure(
     *command: object,
     cores: int = 0,
     env: Mapping[str, object] | None = None,
-    expected_status: int = 0,
+    statuses: Sequence[int] = (0,),
 ) -> Run:
     """Run a command from start to end, on only so many cores if given. Needs Linux."""
     allowed = sorted(os.sched_getaffinity(0))
@@ -49,7 +50,7 @@ def measure(
         Thread(target=watch, daemon=True).start()
         status, seconds = process.wait(), time.perf_counter() - started
         ended.set()
-        if status != expected_status:
+        if status not in statuses:
             sys.exit(f"{command} ended with status {status}")
         output.seek(0)
         return Run(seconds, max(readings), output.read())
@@ -71,6 +72,10 @@ def deepltl_data(checkout: Path, out: Path, count: int, *flags: object) -> tuple
     run = measure(*command, cores=1, env={"PYTHONPATH": checkout.absolute()})
     (folder,) = out.iterdir()
     return run, folder
+
+
+def summary(ratios: list[float], digits: int = 0) -> str:
+    return f"{median(ratios):,.{digits}f}x ({min(ratios):,.{digits}f}-{max(ratios):,.{digits}f})"
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -93,10 +93,6 @@ def percent_by_model(test: Path, predictions: Path, *flags: object) -> str:
     return f"{100 * correct / len(records):.2f}"
 
 
-def training_minutes(run: Path) -> str:
-    return f"{json.loads(read_lines(run / 'metrics.jsonl')[-1])['seconds'] / 60:.0f}"
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)

@@ -1,0 +1,30 @@
+"""Decide each formula of a file with Spot or PySAT alone, and print how many were decided.
+
+    python benchmarks/peers/outside_verdicts.py ltl|prop FILE SECONDS
+
+It builds no answer and checks nothing, so it does less than `solve` has to. Spot uses its quickest
+translation, in a helper process that is ended after SECONDS on one formula.
+"""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from data_gen.files import read_lines
+from data_gen.formula_files import read_formulas
+from solvers import pysat_backend
+from solvers.budget import Undecided
+from solvers.formula import Logic
+from solvers.worker import Worker
+
+logic, file, seconds = Logic(sys.argv[1]), sys.argv[2], float(sys.argv[3])
+worker, decided = Worker(), 0
+for problem in read_formulas(read_lines(Path(file)), file, None, logic).problems:
+    with suppress(Undecided):
+        if logic == Logic.LTL:
+            worker.call("solvers.spot_backend", "is_satisfiable", problem.formula, seconds=seconds)
+        else:
+            pysat_backend.is_satisfiable(problem.formula)
+        decided += 1
+worker.close()
+print(decided)

@@ -1,0 +1,121 @@
+"""The scores of the shipped models, beside the trivial baselines.
+
+    python benchmarks/shipped_models.py OUT [--specs FOLDER]
+
+FOLDER holds the specifications `owl` and `nl2spec`. Finished steps are skipped, so it can be run
+again; empty OUT after a change to a model.
+"""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+import torch
+from harness import ltlkit, print_table
+from scoring_sets import (
+    first,
+    generated,
+    percent_by_model,
+    random_3sat,
+    satisfiable_specifications,
+    solved,
+)
+
+from data_gen import baselines
+from data_gen.compiled.text import decode, encode_nodes
+from data_gen.symbols import SYMBOLS, place
+from data_gen.tasks import TASKS
+from ltlkit import runs, shipped
+from ltlkit.experience import DEFAULT_LOOPS, QUICK_LOOPS
+from ltlkit.looped.decoding import ONE_STEP, Rung, search
+from ltlkit.looped.model import LoopedModel
+from solvers import infix
+from solvers.compiled.rows import Rows
+
+KINDS = ("standard", "grid", "wide", "hard")
+SAMPLE = 1000  # of each set, for the slower measures
+RENAMED, RENAMINGS = 200, 10
+FIXED_LASSO = (Rung(4, 6, 1),)
+
+
+def formulas_of(records: list[dict]) -> Rows:
+    formulas = (infix.parse_formula(record["formula"]) for record in records)
+    return Rows.of([encode_nodes(f.renamed(place(f.names, 0)).nodes) for f in formulas])
+
+
+def trivial_scores(formulas: Rows, logic: str) -> list[str]:
+    symbols = baselines.symbol_count(formulas)
+    guesses = (baselines.random_guesses(symbols), [baselines.Guess(((True,) * symbols,))])
+    shares = [f"{100 * baselines.score(formulas, some):.1f}" for some in guesses]
+    return [*shares, f"{100 * baselines.constant_share(formulas):.1f}" if logic == "ltl" else ""]
+
+
+def without_halting(name: str, formulas: Rows) -> str:
+    """One shape of lasso and a fixed number of loops: the network's own verdict plays no part."""
+    model = runs.load_model(shipped.FOLDER / name, torch.device("cpu"))
+    assert isinstance(model, LoopedModel)
+    ladder = FIXED_LASSO if model.task.name == "ltl" else ONE_STEP
+    found = search(model.network, formulas, ladder, QUICK_LOOPS, 1, halts=False)
+    same = {symbol: symbol for symbol in SYMBOLS}
+    correct = sum(
+        TASKS[model.task.name].is_correct(decode(formulas[row]), model.text(lassos[0], same))
+        for row, lassos in enumerate(found)
+    )
+    return f"{100 * correct / len(formulas):.1f}"
+
+
+def confirm(records: list[dict], path: Path) -> None:
+    """Spot or PySAT must agree with the built-in checker wherever it finishes."""
+    path.write_text("".join(json.dumps(r) + "\n" for r in records if r["verified"]))
+    report = json.loads(ltlkit("verify", path, "--checker", "spot", "--timeout", 0.2, "--json"))
+    print(f"{path}: {report['correct']} of {report['total']} confirmed", file=sys.stderr)
+    if report["correct"] + report["unknown"] != report["total"]:
+        sys.exit(f"{path}: the checkers disagree")
+
+
+def scores(name: str, kind: str, test: Path, out: Path) -> list[object]:
+    def stored(measure: str) -> Path:
+        return out / name / f"{kind}-{measure}.jsonl"
+
+    alone = ("--model", name, "--engine", "model")
+    records = solved(test, stored("alone"), *alone)
+    confirm(records[:SAMPLE], stored("verified"))
+    formulas = formulas_of(records)
+    picking = ("--model", name, "--beam", 3, "--loops", DEFAULT_LOOPS)
+    solved(first(RENAMED, test), stored("renamed"), *alone, "--renamings", RENAMINGS)
+    covariance = json.loads(ltlkit("verify", stored("renamed"), "--json"))["alpha_covariance"]
+    return [
+        f"`{name}`",
+        kind,
+        f"{len(records):,}",
+        percent_by_model(test, stored("alone"), *alone),
+        percent_by_model(test, stored("picked"), *picking),
+        without_halting(name, formulas_of(records[:SAMPLE])),
+        f"{100 * covariance:.2f}",
+        *trivial_scores(formulas, name.split("-")[0]),
+    ]
+
+
+def main(out: Path, specs: Path | None, names: list[str]) -> None:
+    rows = []
+    for name in names:
+        tests = {kind: generated(name.split("-")[0], kind, out) for kind in KINDS}
+        if name == "ltl" and specs:
+            tests["specifications"] = satisfiable_specifications(specs, out)
+        if name == "prop":
+            tests["3-SAT"] = random_3sat(out)
+        (out / name).mkdir(exist_ok=True)
+        rows += (scores(name, kind, test, out) for kind, test in tests.items())
+    measures = ["one answer", "checker picks of 3", "no halting", "alpha-covariance"]
+    trivial = ["random values", "everything true", "best constant trace"]
+    print_table(["model", "set", "formulas", *measures, *trivial], rows)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path, help="a folder for the test sets and predictions")
+    parser.add_argument("--specs", type=Path, help="without it, the specifications are left out")
+    parser.add_argument("--models", nargs="+", choices=shipped.NAMES, default=shipped.NAMES)
+    arguments = parser.parse_args()
+    main(arguments.out, arguments.specs, arguments.models)
