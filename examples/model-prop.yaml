@@ -4,15 +4,16 @@ data: data/prop-hard
 architecture: looped
 width: 48
 feed_forward: 128
-batch_size: 32
+batch_size: 128
 learning_rate: 0.007
 weight_decay: 0.02
-steps: 7000
+steps: 4500
 report_seconds: 120
+# A CNF formula stays in the pool for many steps. A larger share would crowd out the small formulas.
 mix: |
-  1
-  1.5 --hard
-  1   --operators all
-  1   --operators all --hard --size 20..80 --aps 8
-  0.5 --operators all --size 50..200 --aps 26 --effort 100000
+  8
+  24  --hard
+  6   --operators all
+  8   --operators all --hard --size 20..80 --aps 8
+  2   --operators all --size 50..200 --aps 26 --effort 100000
   1.5 --cnf --size 300..1700
