@@ -56,7 +56,7 @@ def solve(
         Engine,
         typer.Option(
             case_sensitive=False,
-            help="model: its top beam alone. auto: its first correct beam, else classical.",
+            help="model: its first answer alone. auto: its first correct one, else classical.",
         ),
     ] = Engine.AUTO,
     beam: Annotated[

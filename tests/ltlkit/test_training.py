@@ -129,7 +129,7 @@ def test_init_starts_from_the_stored_model_and_may_add_symbols(ltlkit, datasets)
         ("data: d\n\nwidht: 3\n", "c.yaml, line 3: unknown key 'widht'; did you mean 'width'?"),
         ("data: d\nwidth: wide\n", "c.yaml, line 2: width must be a whole number, not 'wide'"),
         ("data: d\nloss: l2\n", "c.yaml, line 2: loss must be one of adacos, cross-entropy"),
-        ("width: 30\n", "c.yaml, line 1: width (30) must be a multiple"),
+        ("width: 30\nheads: 4\n", "c.yaml, line 1: width (30) must be a multiple"),
         ("seed: 1\nseed: 2\n", "c.yaml, line 2: 'seed' is already set on line 1"),
         ("seed: 1\n  steps: 2\n", "c.yaml, line 2: not valid YAML"),
         ("seed: 1\ndata: d\n", "c.yaml, line 2: there is no dataset folder d"),
