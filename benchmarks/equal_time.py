@@ -9,10 +9,11 @@ import argparse
 from pathlib import Path
 
 from harness import ltlkit, print_table
-from scoring_sets import generated, percent_by_model
+from scoring_sets import first, generated, percent_by_model
 
 MINUTES = 3
 SAMPLES = 50_000  # few, because Spot's labels are slow to make
+TESTED = 2000  # of each set
 KINDS = ("standard", "grid", "hard")
 LOOPED = ("--architecture", "looped")
 DUAL_PART = ("--embedding", "dual-part", "--precision", "fp32")  # on a CPU, quicker than bf16
@@ -27,7 +28,7 @@ RUNS = {
 
 
 def compare(logic: str, out: Path, names: list[str]) -> None:
-    tests = {kind: generated(logic, kind, out) for kind in KINDS}
+    tests = {kind: first(TESTED, generated(logic, kind, out)) for kind in KINDS}
     rows = []
     for name in names:
         labels, flags = RUNS[name]

@@ -86,11 +86,13 @@ def solved(test: Path, predictions: Path, *flags: object) -> list[dict]:
     return [json.loads(line) for line in predictions.read_text().splitlines()]
 
 
+def correct_by_model(records: list[dict]) -> int:
+    return sum(record["verified"] and record["engine"] == "model" for record in records)
+
+
 def percent_by_model(test: Path, predictions: Path, *flags: object) -> str:
-    """Of the formulas, those with a verified answer that came from the model."""
     records = solved(test, predictions, *flags)
-    correct = sum(record["verified"] and record["engine"] == "model" for record in records)
-    return f"{100 * correct / len(records):.2f}"
+    return f"{100 * correct_by_model(records) / len(records):.2f}"
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from pathlib import Path
 import torch
 from harness import ltlkit, print_table
 from scoring_sets import (
+    correct_by_model,
     first,
     generated,
     percent_by_model,
@@ -65,6 +66,17 @@ def without_halting(name: str, formulas: Rows) -> str:
     return f"{100 * correct / len(formulas):.1f}"
 
 
+def checker_picking(name: str, records: list[dict], path: Path) -> float:
+    """A beam's first candidate is the single answer, so only its misses run again."""
+    missed = [record["formula"] + "\n" for record in records if not record["verified"]]
+    rescued = 0
+    if missed:
+        path.with_suffix(".txt").write_text("".join(missed))
+        flags = ("--model", name, "--beam", 3, "--loops", DEFAULT_LOOPS)
+        rescued = correct_by_model(solved(path.with_suffix(".txt"), path, *flags))
+    return 100 * (correct_by_model(records) + rescued) / len(records)
+
+
 def confirm(records: list[dict], path: Path) -> None:
     """Spot or PySAT must agree with the built-in checker wherever it finishes."""
     path.write_text("".join(json.dumps(r) + "\n" for r in records if r["verified"]))
@@ -82,7 +94,6 @@ def scores(name: str, kind: str, test: Path, out: Path) -> list[object]:
     records = solved(test, stored("alone"), *alone)
     confirm(records[:SAMPLE], stored("verified"))
     formulas = formulas_of(records)
-    picking = ("--model", name, "--beam", 3, "--loops", DEFAULT_LOOPS)
     solved(first(RENAMED, test), stored("renamed"), *alone, "--renamings", RENAMINGS)
     covariance = json.loads(ltlkit("verify", stored("renamed"), "--json"))["alpha_covariance"]
     return [
@@ -90,7 +101,7 @@ def scores(name: str, kind: str, test: Path, out: Path) -> list[object]:
         kind,
         f"{len(records):,}",
         percent_by_model(test, stored("alone"), *alone),
-        percent_by_model(test, stored("picked"), *picking),
+        f"{checker_picking(name, records, stored('picked')):.2f}",
         without_halting(name, formulas_of(records[:SAMPLE])),
         f"{100 * covariance:.2f}",
         *trivial_scores(formulas, name.split("-")[0]),

@@ -22,7 +22,9 @@ def test_the_example_configs_train(ltlkit, datasets, config):
 
 
 def test_the_python_example_of_the_docs_runs():
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/transformer.md").read_text(), re.DOTALL)
+    (example,) = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/transformer.md").read_text(), re.DOTALL
+    )
     names = {}
     exec(example, names)
     assert names["embedding"].learned.grad.any()
