@@ -23,7 +23,7 @@ endif
 	touch $@
 
 demo: install
-	$(BIN)/ltlkit generate ltl --count 50000 --out out/demo/data --overwrite
+	$(BIN)/ltlkit generate ltl --operators all --count 20000 --out out/demo/data --overwrite
 	$(BIN)/ltlkit train examples/demo.yaml --out out/demo/run --overwrite
 	$(BIN)/ltlkit solve examples/formula.txt --model out/demo/run --out out/demo/predictions.jsonl --overwrite
 	$(BIN)/ltlkit verify out/demo/predictions.jsonl

@@ -19,7 +19,7 @@ from scoring_sets import first, generated, random_3sat
 EXAMPLES = Path(__file__).parent.parent / "examples"
 # How many formulas of each set.
 SETS = {
-    "ltl": {"standard": 10_000, "hard": 10_000, "wide": 1000},
+    "ltl": {"standard": 10_000, "hard": 10_000, "wide": 300},
     "prop": {"standard": 10_000, "hard": 10_000, "wide": 10_000, "3-SAT": 300},
 }
 TRAINING = ("--steps", 600, "--batch-size", 32, "--optimizer", "muon", "--learning-rate", 0.003)
