@@ -21,7 +21,7 @@ run_the_commands() {
         ltlkit solve "$1/$logic-data/test.txt" --model "$1/$logic-run" --out "$1/$logic.jsonl" >/dev/null
         ltlkit verify "$1/$logic.jsonl" | tail -n 2
         for model in $logic $logic-paper; do
-            ltlkit solve -f '(p xor q) & !p' --model $model --engine model
+            ltlkit solve -f '!(p & !q) & p' --model $model --engine model
         done
     done
 }
