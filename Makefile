@@ -29,14 +29,14 @@ demo: install
 	$(BIN)/ltlkit verify out/demo/predictions.jsonl
 
 test: lint
-	$(BIN)/python -m pytest -q
+	$(BIN)/python -m pytest -q --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-wheel-test: install
+wheel-test: $(BIN)/python
 	TORCH="$(TORCH)" bash tests/installed.sh
 
 clean:

@@ -20,7 +20,7 @@ EXAMPLES = Path(__file__).parent.parent / "examples"
 # How many formulas of each set.
 SETS = {
     "ltl": {"standard": 10_000, "hard": 10_000, "wide": 300},
-    "prop": {"standard": 10_000, "hard": 10_000, "wide": 10_000, "3-SAT": 300},
+    "prop": {"standard": 10_000, "hard": 10_000, "wide": 10_000, "3-SAT": 100},
 }
 TRAINING = ("--steps", 600, "--batch-size", 32, "--optimizer", "muon", "--learning-rate", 0.003)
 SECONDS = 1  # for each formula, in a classical solver

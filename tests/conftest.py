@@ -14,6 +14,7 @@ from solvers.reasoner import Checker, Reasoner
 ROOT = Path(__file__).parents[1]
 
 os.environ["NUMBA_BOUNDSCHECK"] = "1"  # compiled code checks no index unless asked to
+os.environ["OMP_NUM_THREADS"] = "1"  # the tests themselves run side by side
 os.environ["LTLKIT_CACHE_DIR"] = str(ROOT / ".pytest_cache" / "kernels")
 
 
