@@ -29,7 +29,7 @@ from data_gen.symbols import SYMBOLS, place
 from data_gen.tasks import TASKS
 from ltlkit import runs, shipped
 from ltlkit.experience import DEFAULT_LOOPS, QUICK_LOOPS
-from ltlkit.looped.decoding import ONE_STEP, Rung, search
+from ltlkit.looped.decoding import Rung, search
 from ltlkit.looped.model import LoopedModel
 from solvers import infix
 from solvers.compiled.rows import Rows
@@ -37,7 +37,7 @@ from solvers.compiled.rows import Rows
 KINDS = ("standard", "grid", "wide", "hard")
 SAMPLE = 1000  # of each set, for the slower measures
 RENAMED, RENAMINGS = 200, 10
-FIXED_LASSO = (Rung(4, 6, 1),)
+FIXED_SHAPES = {"ltl": Rung(4, 6, 1), "prop": Rung(None, 1, 1)}
 
 
 def formulas_of(records: list[dict]) -> Rows:
@@ -56,7 +56,7 @@ def without_halting(name: str, formulas: Rows) -> str:
     """One shape of lasso and a fixed number of loops: the network's own verdict plays no part."""
     model = runs.load_model(shipped.FOLDER / name, torch.device("cpu"))
     assert isinstance(model, LoopedModel)
-    ladder = FIXED_LASSO if model.task.name == "ltl" else ONE_STEP
+    ladder = (FIXED_SHAPES[model.task.name],)
     found = search(model.network, formulas, ladder, QUICK_LOOPS, 1, halts=False)
     same = {symbol: symbol for symbol in SYMBOLS}
     correct = sum(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from itertools import islice, permutations
+from itertools import permutations
 from random import Random
 from typing import TYPE_CHECKING
 
@@ -22,7 +22,7 @@ from solvers.reasoner import Reasoner
 if TYPE_CHECKING:
     from ltlkit.trained_model import TrainedModel
 
-_RECORDS_PER_BATCH = 512
+_TOKENS_PER_BATCH = 1 << 17  # results come out, and survive an interrupt, a batch at a time
 
 
 class Engine(StrEnum):
@@ -41,8 +41,7 @@ class Solver:
 
     def solve(self, problems: Sequence[Problem], logic: Logic) -> Iterator[Record]:
         """A record per problem, in order, each followed by its renamed variants."""
-        unsolved = self._blank_records(problems, logic)
-        while batch := list(islice(unsolved, _RECORDS_PER_BATCH)):
+        for batch in _batches(self._blank_records(problems, logic)):
             candidates = self._ask_model(batch)
             for index, record in enumerate(batch):
                 if isinstance(record.formula, str):
@@ -114,6 +113,18 @@ class Solver:
         if not correct:
             return replace(record, message="wrong answer")
         return replace(record, status=Status.SAT, verified=True)
+
+
+def _batches(records: Iterator[Record]) -> Iterator[list[Record]]:
+    batch, tokens = [], 0
+    for record in records:
+        batch.append(record)
+        tokens += record.formula.size if isinstance(record.formula, Formula) else 1
+        if tokens >= _TOKENS_PER_BATCH:
+            yield batch
+            batch, tokens = [], 0
+    if batch:
+        yield batch
 
 
 def _renamings(formula: Formula, trained_symbols: int, most: int) -> list[dict[str, str]]:

@@ -44,7 +44,7 @@ def _ltlkit(
         bool, typer.Option("--version", help="Print the version.", callback=_print_version)
     ] = False,
 ) -> None:
-    """Solve LTL and propositional formulas with transformers, and check every answer."""
+    """Solve LTL and propositional formulas with neural networks, and check every answer."""
 
 
 def main() -> None:

@@ -27,7 +27,8 @@ class Rung:
     share: float
 
 
-ONE_STEP = (Rung(None, 1, 1),)
+# The few formulas that outlast a short try start over together, so that no batch waits for its own.
+ONE_STEP = (Rung(None, 1, 1 / 128), Rung(None, 1, 1))
 # Short answers first. A loop of 6 or 12 steps can also hold one of any length that divides it.
 LADDER = (
     Rung(None, 1, 1 / 256),
@@ -124,20 +125,19 @@ class _Attempt:
                 is_busy = ((confidences < _SURE) | (not halts)) & (clock < budget)
                 clock += 1
             memory = layout.array(state)
-            for index in np.flatnonzero(~is_busy).tolist():
-                yield (
-                    rows[index],
-                    self._lasso(rows[index], circuits, index, kept, confidences[index]),
-                )
+            yield from self._lassos(rows, circuits, ~is_busy, kept, confidences)
 
     def _circuits(self, rows: Array) -> Circuits:
         return unroll(self.formulas.take(rows), self.prefixes[rows], np.full(len(rows), self.loop))
 
-    def _lasso(
-        self, row: int, circuits: Circuits, index: int, values: Array, confidence: float
-    ) -> Lasso:
-        first, end = circuits.bounds[index : index + 2]
-        cells = first + np.flatnonzero(circuits.kinds[first:end] == VARIABLE)
-        cells = cells[np.argsort(circuits.places[cells], kind="stable")]
+    def _lassos(
+        self, rows: Array, circuits: Circuits, is_done: Array, values: Array, confidences: Array
+    ) -> Iterator[tuple[int, Lasso]]:
+        cells = np.flatnonzero((circuits.kinds == VARIABLE) & is_done[circuits.owners])
+        cells = cells[np.lexsort((circuits.places[cells], circuits.owners[cells]))]
         names, steps, chosen = (a[cells].tolist() for a in (circuits.names, circuits.steps, values))
-        return Lasso(int(self.prefixes[row]), self.loop, names, steps, chosen, float(confidence))
+        bounds = np.searchsorted(circuits.owners[cells], np.arange(len(rows) + 1)).tolist()
+        for index in np.flatnonzero(is_done).tolist():
+            row, own = rows[index], slice(bounds[index], bounds[index + 1])
+            shape, confidence = (int(self.prefixes[row]), self.loop), float(confidences[index])
+            yield row, Lasso(*shape, names[own], steps[own], chosen[own], confidence)
