@@ -9,7 +9,7 @@ import argparse
 from pathlib import Path
 
 from harness import ltlkit, print_table
-from scoring_sets import first, generated, percent_by_model
+from scoring_sets import first, generated, percent_by_model, solved
 
 MINUTES = 3
 SAMPLES = 50_000  # few, because Spot's labels are slow to make
@@ -42,7 +42,7 @@ def compare(logic: str, out: Path, names: list[str]) -> None:
         for decoding in [(), ("--complete",)] if is_partial else [()]:
             alone = ("--model", run, "--engine", "model", "--loops", 64, *decoding)
             scores = [
-                percent_by_model(test, run / f"{kind}{''.join(decoding)}.jsonl", *alone)
+                percent_by_model(solved(test, run / f"{kind}{''.join(decoding)}.jsonl", *alone))
                 for kind, test in tests.items()
             ]
             rows.append([" ".join([name, *decoding]), *scores])

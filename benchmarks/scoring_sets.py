@@ -90,8 +90,7 @@ def correct_by_model(records: list[dict]) -> int:
     return sum(record["verified"] and record["engine"] == "model" for record in records)
 
 
-def percent_by_model(test: Path, predictions: Path, *flags: object) -> str:
-    records = solved(test, predictions, *flags)
+def percent_by_model(records: list[dict]) -> str:
     return f"{100 * correct_by_model(records) / len(records):.2f}"
 
 

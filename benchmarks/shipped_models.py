@@ -100,7 +100,7 @@ def scores(name: str, kind: str, test: Path, out: Path) -> list[object]:
         f"`{name}`",
         kind,
         f"{len(records):,}",
-        percent_by_model(test, stored("alone"), *alone),
+        percent_by_model(records),
         f"{checker_picking(name, records, stored('picked')):.2f}",
         without_halting(name, formulas_of(records[:SAMPLE])),
         f"{100 * covariance:.2f}",
