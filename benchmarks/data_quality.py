@@ -15,7 +15,7 @@ from typing import Any
 
 from harness import PEERS, deepltl_data, ltlkit, measure, print_table
 
-from data_gen.dataset import read_manifest
+from data_gen.datasets.folder import read_manifest
 
 SAMPLES = 100_000
 SETS = {

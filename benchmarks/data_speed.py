@@ -19,11 +19,11 @@ from tempfile import TemporaryDirectory
 
 from harness import LTLKIT, PEERS, Run, deepltl_data, ltlkit, measure, print_table, summary
 
-from data_gen.dataset import read_samples
+from data_gen.datasets.folder import read_samples
 from data_gen.splits import SPLITS
 from data_gen.tasks import TASKS
-from ltlkit.predictions import Record, Status
-from solvers.formula import Logic
+from ltlkit.records.record import Record, Status
+from solvers.logic.formula import Logic
 from solvers.syntax import polish
 
 SAMPLES = 1_000_000

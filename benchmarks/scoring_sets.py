@@ -12,15 +12,15 @@ from pathlib import Path
 import numpy as np
 from harness import ltlkit
 
-from data_gen.cnf import cnf_tokens
 from data_gen.compiled.fingerprints import fingerprints
 from data_gen.compiled.text import decode
-from data_gen.files import read_lines, write_file
-from data_gen.formula_files import read_formulas
+from data_gen.formulas.random_3sat import cnf_tokens
 from data_gen.splits import SPLITS
-from solvers.compiled.clauses import solve_clauses
+from solvers.compiled.dpll import solve_clauses
 from solvers.compiled.results import UNSATISFIABLE
 from solvers.compiled.rows import Rows
+from solvers.specs.read import read_formulas
+from solvers.support.files import read_lines, write_file
 from solvers.syntax import infix
 
 FORMULAS = 10_000

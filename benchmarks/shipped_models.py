@@ -23,14 +23,15 @@ from scoring_sets import (
     solved,
 )
 
-from data_gen import baselines
 from data_gen.compiled.text import decode, encode_nodes
+from data_gen.datasets import baselines
 from data_gen.symbols import SYMBOLS, place
 from data_gen.tasks import TASKS
-from ltlkit import runs, shipped
-from ltlkit.experience import DEFAULT_LOOPS, QUICK_LOOPS
-from ltlkit.looped.decoding import Rung, search
-from ltlkit.looped.model import LoopedModel
+from ltlkit.config import shipped
+from ltlkit.config.metadata import DEFAULT_LOOPS, QUICK_LOOPS
+from ltlkit.models.looped.adapter import LoopedModel
+from ltlkit.models.looped.inference import Rung, search
+from ltlkit.runs import model_files
 from solvers.compiled.rows import Rows
 from solvers.syntax import infix
 
@@ -54,7 +55,7 @@ def trivial_scores(formulas: Rows, logic: str) -> list[str]:
 
 def without_halting(name: str, formulas: Rows) -> str:
     """One shape of lasso and a fixed number of loops: the network's own verdict plays no part."""
-    model = runs.load_model(shipped.FOLDER / name, torch.device("cpu"))
+    model = model_files.load_model(shipped.FOLDER / name, torch.device("cpu"))
     assert isinstance(model, LoopedModel)
     ladder = (FIXED_SHAPES[model.task.name],)
     found = search(model.network, formulas, ladder, QUICK_LOOPS, 1, halts=False)

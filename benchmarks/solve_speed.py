@@ -40,7 +40,7 @@ def against_dual_part(logic: str, out: Path, turns: int) -> list[list[object]]:
     rows = []
     for beam in (1, 3):
         alone = ("--engine", "model", "--beam", beam)
-        ratios: dict[str, list[float]] = {logic: [], f"{logic}-paper": []}
+        ratios: dict[str, list[float]] = {logic: [], f"{logic}-looped-small": []}
         for _ in range(turns):
             peer, _ = solve(test, "--model", run, *alone)
             for name, found in ratios.items():

@@ -13,11 +13,11 @@ import torch
 from harness import ltlkit, print_table, summary
 from peers.stock_transformer import Stock
 
-from data_gen.dataset import Sample, open_for_training
-from ltlkit.configuration import resolve_settings
-from ltlkit.hardware import tuned_processor
-from ltlkit.model import Transformer
-from ltlkit.training import Trainer
+from data_gen.datasets.folder import Sample, open_for_training
+from ltlkit.config.resolve import resolve_settings
+from ltlkit.models.transformer.encoder_decoder import Transformer
+from ltlkit.runtime.device import tuned_cpu
+from ltlkit.training.trainer import Trainer
 
 PAPER = Path(__file__).parents[1] / "examples/paper-ltl.yaml"
 BEAM, FORMULAS_AT_ONCE = 3, 64
@@ -47,7 +47,7 @@ def ratios(slow: list[float], quick: list[float]) -> list[float]:
 def matmul_peak(trainer: Trainer) -> float:
     """Operations a second, in the precision of training."""
     side = 8192 if trainer.device.type == "cuda" else 2048
-    dtype = torch.bfloat16 if trainer.lessons.bf16 else torch.float32
+    dtype = torch.bfloat16 if trainer.objective.bf16 else torch.float32
     matrix = torch.randn(side, side, device=trainer.device, dtype=dtype)
     return 2 * side**3 / min(in_turns([lambda: matrix @ matrix], 3, 0.5)[0])
 
@@ -81,7 +81,7 @@ def measure(trainer: Trainer, samples: list[Sample], tests: list[Sample], turns:
     model, settings, rng = trainer.model, trainer.settings, Random(0)
     vocabulary = model.vocabulary
     rows = [tuple(map(torch.tensor, vocabulary.encode_sample(sample))) for sample in samples]
-    stock = Stock(settings, vocabulary.ordinary + model.experience.symbols, trainer.device)
+    stock = Stock(settings, vocabulary.ordinary + model.metadata.symbols, trainer.device)
     works = [trainer.take_step, lambda: stock.take_step(rows, rng), embedding_work(trainer)]
     for work in works:
         seconds(work, 3)
@@ -139,5 +139,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    with tuned_processor():
+    with tuned_cpu():
         main()

@@ -7,10 +7,10 @@ from dataclasses import dataclass, fields
 from enum import StrEnum
 from pathlib import Path
 
-from data_gen.options import SettingError, coerce_fields, option
 from data_gen.symbols import MAX_SYMBOLS
-from solvers.formula import ARITY, OPERATORS, Op
-from solvers.reasoner import DEFAULT_TIMEOUT
+from solvers.logic.operators import ARITY, OPERATORS, Op
+from solvers.portfolio import DEFAULT_TIMEOUT
+from solvers.support.options import SettingError, coerce_fields, option
 
 MAX_DRAWN_SIZE = 300
 MAX_CNF_SIZE = 4000

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ltlkit.api import Dataset, Report, Result, Run, generate, solve, solve_each, train, verify
-    from ltlkit.embeddings.dual_part import DualPartEmbedding
-    from ltlkit.losses import AdaCos
-    from solvers.errors import LtlkitError
+    from ltlkit.models.transformer.embeddings.dual_part import DualPartEmbedding
+    from ltlkit.models.transformer.losses import AdaCos
+    from solvers.support.errors import LtlkitError
 
 __all__ = [
     "AdaCos",
@@ -29,9 +29,9 @@ __all__ = [
 
 # Imported on first use, so that the commands that need no torch do not load it.
 _HOMES = dict.fromkeys(__all__, "ltlkit.api") | {
-    "AdaCos": "ltlkit.losses",
-    "DualPartEmbedding": "ltlkit.embeddings.dual_part",
-    "LtlkitError": "solvers.errors",
+    "AdaCos": "ltlkit.models.transformer.losses",
+    "DualPartEmbedding": "ltlkit.models.transformer.embeddings.dual_part",
+    "LtlkitError": "solvers.support.errors",
 }
 
 

@@ -10,19 +10,19 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from data_gen.files import describe
-from data_gen.options import build
 from data_gen.settings import DataSettings
-from data_gen.syntax_guess import Syntax
 from data_gen.tasks import find_task
-from ltlkit import verification
-from ltlkit.experience import Decoding
-from ltlkit.inquiry import Inquiry, Options, Source, Texts
-from ltlkit.predictions import Record
-from ltlkit.solving import Engine
-from solvers.errors import InputError
-from solvers.formula import Logic
-from solvers.reasoner import DEFAULT_TIMEOUT, Checker, Reasoner
+from ltlkit.config.metadata import Decoding
+from ltlkit.records.record import Record
+from ltlkit.solving.session import Options, Session, Source, Texts
+from ltlkit.solving.solver import Engine
+from ltlkit.verification.verify import read_records, score
+from solvers.logic.formula import Logic
+from solvers.portfolio import DEFAULT_TIMEOUT, Checker, Portfolio
+from solvers.specs.detect import Syntax
+from solvers.support.errors import InputError
+from solvers.support.files import describe
+from solvers.support.options import build
 
 PathLike = str | os.PathLike[str]
 _Choice = TypeVar("_Choice", bound=StrEnum)
@@ -99,13 +99,13 @@ def solve(
     """
     options = _options(valid, logic, syntax, column, engine, model, beam, timeout)
     source = _source(formula)
-    inquiry = Inquiry(source, replace(options, together=not isinstance(formula, str)))
-    for blank in inquiry.blanks:
+    session = Session(source, replace(options, together=not isinstance(formula, str)))
+    for blank in session.blanks:
         if blank.status == "error":
             raise InputError(str(blank.message))
-    if len(inquiry.blanks) > 1:
+    if len(session.blanks) > 1:
         raise InputError("this text holds several formulas; give it to solve_each")
-    return _results(inquiry)[0]
+    return _results(session)[0]
 
 
 def solve_each(
@@ -126,7 +126,7 @@ def solve_each(
     ['sat', 'unsat', 'error']
     """
     options = _options(valid, logic, syntax, column, engine, model, beam, timeout)
-    return _results(Inquiry(_source(formulas), options))
+    return _results(Session(_source(formulas), options))
 
 
 def verify(
@@ -146,7 +146,7 @@ def verify(
     errors: list[InputError] = []
     if isinstance(predictions, str | os.PathLike):
         path = Path(predictions)
-        lines, errors = verification.read_records(path, None if answers is None else Path(answers))
+        lines, errors = read_records(path, None if answers is None else Path(answers))
         source = describe(path)
     elif answers is not None:
         raise InputError("`answers` goes with the path of a file of formulas")
@@ -154,8 +154,8 @@ def verify(
         items = [predictions] if isinstance(predictions, Result | Mapping) else predictions
         records = (item.record if isinstance(item, Result) else dict(item) for item in items)
         lines, source = list(enumerate(map(json.dumps, records), start=1)), "predictions"
-    with Reasoner(_choice(Checker, checker), _positive("timeout", timeout)) as reasoner:
-        report = verification.score(lines, source, reasoner, errors.append)
+    with Portfolio(_choice(Checker, checker), _positive("timeout", timeout)) as portfolio:
+        report = score(lines, source, portfolio, errors.append)
     report["errors"] = list(map(str, errors))
     return Report(**{field.name: report[field.name] for field in fields(Report)})
 
@@ -170,7 +170,7 @@ def generate(
     ...     generate("prop", folder, count=100, aps=3, size="5..12").counts
     {'train': 80, 'val': 10, 'test': 10}
     """
-    from data_gen import generation
+    from data_gen.pipeline import generation
 
     kind = find_task(task)
     chosen = build(DataSettings, {**kind.defaults, **settings}, None, {})
@@ -196,12 +196,12 @@ def train(
     ...     run.steps, solve("a & !b", model=run.path).status
     (2, 'sat')
     """
-    from ltlkit.configuration import resolve_settings
-    from ltlkit.team import assembled
-    from ltlkit.training import Trainer
+    from ltlkit.config.resolve import resolve_settings
+    from ltlkit.runtime.distributed import process_group
+    from ltlkit.training.trainer import Trainer
 
     path = source.path if isinstance(source, Dataset) else Path(source)
-    with assembled():
+    with process_group():
         chosen = resolve_settings(path, settings, Path(out), resume, overwrite)
         trainer = Trainer(chosen, Path(out), resume)
         trainer.train()
@@ -254,10 +254,10 @@ def _positive(name: str, value: float) -> float:
     return value
 
 
-def _results(inquiry: Inquiry) -> list[Result]:
-    for note in inquiry.notes:
+def _results(session: Session) -> list[Result]:
+    for note in session.notes:
         _log.warning("%s", note)
-    with closing(inquiry.records()) as records:
+    with closing(session.records()) as records:
         return list(map(_result, records))
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pytest
 
 from ltlkit.cli import main
-from solvers.reasoner import Checker, Reasoner
+from solvers.portfolio import Checker, Portfolio
 
 ROOT = Path(__file__).parents[1]
 
@@ -66,14 +66,14 @@ def needs_spot():
 
 @pytest.fixture(scope="session")
 def ground_truth():
-    with Reasoner(Checker.SPOT) as reasoner:
-        yield reasoner
+    with Portfolio(Checker.SPOT) as portfolio:
+        yield portfolio
 
 
 @pytest.fixture(scope="session")
 def datasets(tmp_path_factory):
     """A small dataset folder for each task."""
-    from data_gen.generation import generate
+    from data_gen.pipeline.generation import generate
     from data_gen.settings import DataSettings
     from data_gen.tasks import TASKS
 
@@ -87,8 +87,8 @@ def datasets(tmp_path_factory):
 @pytest.fixture(scope="session")
 def models(tmp_path_factory, datasets):
     """A small, briefly trained run for each logic."""
-    from ltlkit.settings import TrainSettings
-    from ltlkit.training import Trainer
+    from ltlkit.config.settings import TrainSettings
+    from ltlkit.training.trainer import Trainer
 
     root = tmp_path_factory.mktemp("runs")
     for name in ("ltl", "prop"):

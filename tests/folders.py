@@ -4,7 +4,7 @@ from pathlib import Path
 
 import yaml
 
-from data_gen.dataset import read_samples
+from data_gen.datasets.folder import read_samples
 from data_gen.splits import SPLITS
 from data_gen.symbols import SYMBOLS
 from data_gen.tasks import TASKS

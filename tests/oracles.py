@@ -2,8 +2,9 @@
 
 from itertools import product
 
-from solvers.answers import Assignment, Trace
-from solvers.formula import ARITY, TEMPORAL, Formula, Op
+from solvers.logic.answers import Assignment, Trace
+from solvers.logic.formula import Formula
+from solvers.logic.operators import ARITY, TEMPORAL, Op
 
 PROPOSITIONAL = [op for op in Op if op not in TEMPORAL]
 

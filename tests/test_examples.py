@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from data_gen import fresh
-from ltlkit import lessons
+from data_gen.pipeline import stream
+from ltlkit.training import objectives
 from tests.conftest import ROOT
 
 EXAMPLES = ROOT / "examples"
@@ -22,8 +22,8 @@ def test_the_example_formulas_get_their_verdicts(ltlkit, name, satisfiable):
 @pytest.mark.parametrize("config", CONFIGS, ids=lambda path: path.name)
 def test_the_example_configs_train(ltlkit, datasets, config, monkeypatch):
     # Large hard formulas are slow to label.
-    monkeypatch.setattr(fresh, "_PREVIEW_SAMPLES", 50)
-    monkeypatch.setattr(lessons, "_FRESH_EXERCISES", 50)
+    monkeypatch.setattr(stream, "_PREVIEW_SAMPLES", 50)
+    monkeypatch.setattr(objectives, "_FRESH_EXERCISES", 50)
     data = datasets / ("prop" if "prop" in config.name else "ltl")
     brief = ("--steps", 1, "--batch-size", 4, "--validation-samples", 2)
     result = ltlkit("train", config, "--out", "run", "--data", data, *brief)

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from data_gen.locks import locked
-from solvers import worker
+from solvers.backends import worker
+from solvers.support.locks import locked
 from tests.folders import contents
 
 TINY = "--width 16 --heads 1 --encoder-layers 1 --decoder-layers 1 --random-width 4 --batch-size 8"
@@ -31,7 +31,7 @@ models: {ours: {}}
 KILLER = """
 import contextlib, io, itertools, os, signal, sys
 from ltlkit.cli import app
-from ltlkit.journal import Journal
+from ltlkit.solving.journal import Journal
 
 def run(line, folder, fatal=None):
     if pid := os.fork():
@@ -107,7 +107,7 @@ def test_an_experiment_survives_a_kill_at_any_moment(ltlkit):
 
 
 def interrupted_solve(ltlkit, monkeypatch, *flags):
-    from ltlkit.solving import Solver
+    from ltlkit.solving.solver import Solver
 
     def checked(self, record, *rest, real=Solver.checked):
         if record.id == 3:
@@ -199,7 +199,7 @@ def test_a_folder_that_cannot_be_written_is_named(ltlkit, data, line):
 
 
 def test_a_loss_that_turns_nan_leaves_the_last_good_checkpoint(ltlkit, data, monkeypatch):
-    from ltlkit.losses import AdaCos
+    from ltlkit.models.transformer.losses import AdaCos
 
     ltlkit(*TRAIN.split())
     before = contents("out")

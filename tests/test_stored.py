@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 import torch
 
-from data_gen.dataset import folder_task, read_samples
-from ltlkit import run_files, runs
+from data_gen.datasets.folder import folder_task, read_samples
+from ltlkit.runs import model_files, run_files
 from tests.folders import manifest
 
 STORED = Path(__file__).parent / "stored" / "1"
@@ -31,7 +31,7 @@ def test_predictions_verify(ltlkit, name, total):
 
 @pytest.mark.parametrize(("name", "loss"), [("transformer", 12.27394), ("decoder", 3.86772)])
 def test_weights_mean_what_they_did(name, loss):
-    model = runs.load_model(STORED / "runs" / name, torch.device("cpu"))
+    model = model_files.load_model(STORED / "runs" / name, torch.device("cpu"))
     samples = read_samples(STORED / "data" / model.task.name / "test.txt", model.task)
     assert model.loss_on(samples) == pytest.approx(loss, rel=1e-4)
 
@@ -40,7 +40,7 @@ def test_weights_mean_what_they_did(name, loss):
 def test_a_run_resumes(ltlkit, name):
     shutil.copytree(STORED, ".", dirs_exist_ok=True)
     run = Path("runs", name)
-    data = runs.read_config(run).settings.data
+    data = model_files.read_config(run).settings.data
     assert "resuming at step 3" in ltlkit("train", data, "--out", run, "--resume", "--steps", 5).err
     assert [report["step"] for report in run_files.read_metrics(run)] == [3, 5]
 

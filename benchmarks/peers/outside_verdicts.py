@@ -10,19 +10,21 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from data_gen.files import read_lines
-from data_gen.formula_files import read_formulas
-from solvers import pysat_backend
-from solvers.budget import Undecided
-from solvers.formula import Logic
-from solvers.worker import Worker
+from solvers.backends import pysat_backend
+from solvers.backends.worker import Worker
+from solvers.logic.formula import Logic
+from solvers.specs.read import read_formulas
+from solvers.support.budget import Undecided
+from solvers.support.files import read_lines
 
 logic, file, seconds = Logic(sys.argv[1]), sys.argv[2], float(sys.argv[3])
 worker, decided = Worker(), 0
 for problem in read_formulas(read_lines(Path(file)), file, None, logic).problems:
     with suppress(Undecided):
         if logic == Logic.LTL:
-            worker.call("solvers.spot_backend", "is_satisfiable", problem.formula, seconds=seconds)
+            worker.call(
+                "solvers.backends.spot_backend", "is_satisfiable", problem.formula, seconds=seconds
+            )
         else:
             pysat_backend.is_satisfiable(problem.formula)
         decided += 1

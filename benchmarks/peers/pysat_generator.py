@@ -11,9 +11,10 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 
-from solvers import pysat_backend
-from solvers.formula import Formula, Op
-from solvers.identities import Built, build
+from solvers.backends import pysat_backend
+from solvers.logic.formula import Formula
+from solvers.logic.operators import Op
+from solvers.logic.simplify import Built, build
 from solvers.syntax import polish
 
 SIZES, LARGEST_TREE = range(8, 36), 56

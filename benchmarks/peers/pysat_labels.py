@@ -9,7 +9,7 @@ generator has to.
 import sys
 from pathlib import Path
 
-from solvers import pysat_backend
+from solvers.backends import pysat_backend
 from solvers.syntax import polish
 
 *files, out = map(Path, sys.argv[1:])

@@ -7,9 +7,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from ltlkit.settings import TrainSettings
-from ltlkit.transformer_model import MAX_TOKENS
-from ltlkit.vocabulary import PAD, START
+from ltlkit.config.settings import TrainSettings
+from ltlkit.models.transformer.adapter import MAX_TOKENS
+from ltlkit.models.transformer.vocabulary import PAD, START
 
 
 class Stock(nn.Module):

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from data_gen.compiled.chance import mix
+from data_gen.compiled.rng import mix
 from data_gen.splits import SPLIT_PATTERN
-from solvers.compiled.jit import kernel
 from solvers.compiled.rows import MAX_NAMES, NAME, Array, Rows
+from solvers.support.jit import kernel
 
 _FACTOR = np.uint64(0x9E3779B97F4A7C15)
 _SPLITS = np.array(SPLIT_PATTERN, np.int8)

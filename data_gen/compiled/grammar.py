@@ -19,10 +19,11 @@ import numpy as np
 
 from data_gen.compiled.text import encode_nodes
 from data_gen.symbols import SYMBOLS
-from solvers.compiled.jit import kernel
 from solvers.compiled.rows import Array
-from solvers.formula import ARITY, Node, Op
-from solvers.identities import Built, build
+from solvers.logic.formula import Node
+from solvers.logic.operators import ARITY, Op
+from solvers.logic.simplify import Built, build
+from solvers.support.jit import kernel
 
 CHANCE_BITS = 31
 COUNT_BITS = 16

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from data_gen.compiled.identities import ARITIES
-from data_gen.spelling import POLISH
+from data_gen.compiled.simplify import ARITIES
 from data_gen.symbols import SYMBOL_INDEX, SYMBOLS
-from data_gen.tasks import Task
-from solvers.compiled.jit import helper, kernel
+from data_gen.task import Task
+from data_gen.tokenizers import POLISH
 from solvers.compiled.rows import LOOP_CLOSE, LOOP_OPEN, NAME, NO_ANSWER, STEP_END, Array, Rows
-from solvers.formula import SPELLING, Node, Op
+from solvers.logic.formula import Node
+from solvers.logic.operators import SPELLING, Op
+from solvers.support.jit import helper, kernel
 from solvers.syntax import polish
 
 _SPELLINGS: dict[int, str] = {
@@ -46,12 +47,12 @@ def encode(text: str) -> list[int]:
 def encode_lines(task: Task, lines: Iterable[str]) -> Rows:
     """As `encode`, for any task. Where it has no operators, its own tokens take their numbers."""
     numbers = _TOKENS
-    if task.spelling is not POLISH:
-        if len(task.tokens) > NAME or len(task.spelling.symbols) > len(SYMBOLS):
+    if task.tokenizer is not POLISH:
+        if len(task.tokens) > NAME or len(task.tokenizer.symbols) > len(SYMBOLS):
             raise ValueError(f"a task may have {NAME} tokens of its own and {len(SYMBOLS)} symbols")
-        numbers = {token: NAME + index for token, index in task.spelling.index.items()}
+        numbers = {token: NAME + index for token, index in task.tokenizer.index.items()}
         numbers |= {token: index for index, token in enumerate(task.tokens)}
-    return Rows.of([[numbers[token] for token in task.spelling.tokenize(x)] for x in lines])
+    return Rows.of([[numbers[token] for token in task.tokenizer.tokenize(x)] for x in lines])
 
 
 def encode_nodes(nodes: Iterable[Node]) -> list[int]:

@@ -23,7 +23,7 @@ from ltlkit.cli.solve import solve
 from ltlkit.cli.terminal import ExitCode, say
 from ltlkit.cli.train import train
 from ltlkit.cli.verify import verify
-from solvers.errors import LtlkitError
+from solvers.support.errors import LtlkitError
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 

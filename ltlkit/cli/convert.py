@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from data_gen.files import require_writable, write_file
-from data_gen.syntax_guess import Syntax, by_suffix
 from ltlkit.cli.flags import Column, FormulaFileArgument, Formulas, Overwrite, SyntaxFlag, source_of
 from ltlkit.cli.terminal import announce, exit_code, say
-from ltlkit.inquiry import Options, read
+from ltlkit.solving.session import Options, read
+from solvers.specs.detect import Syntax, by_suffix
+from solvers.support.files import require_writable, write_file
 
 
 def convert(
@@ -30,7 +30,7 @@ def convert(
     overwrite: Overwrite = False,
 ) -> None:
     """Write formulas in another tool's syntax."""
-    from data_gen.conversion import convert as converted
+    from solvers.specs.convert import convert as converted
 
     source = source_of(file, formula)
     if out:

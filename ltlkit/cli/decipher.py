@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from data_gen.files import describe, read_lines
 from ltlkit.cli.flags import JsonFlag
 from ltlkit.cli.terminal import printable, say
-from ltlkit.shipped import locate
-from solvers.errors import InputError
+from ltlkit.config.shipped import locate
+from solvers.support.errors import InputError
+from solvers.support.files import describe, read_lines
 
 
 def decipher(
@@ -24,9 +24,9 @@ def decipher(
     """Undo a substitution cipher, with a model's guess."""
     if not (cipher := "\n".join(read_lines(file))).strip():
         raise InputError("is empty", describe(file))
-    from ltlkit.deciphering import Decipherer
-    from ltlkit.hardware import choose_device
-    from ltlkit.runs import load_model
+    from ltlkit.models.transformer.decipher import Decipherer
+    from ltlkit.runs.model_files import load_model
+    from ltlkit.runtime.device import choose_device
 
     loaded, source = load_model(locate(model), choose_device(device)), model
     try:

@@ -6,14 +6,14 @@ from typing import Annotated
 
 import typer
 
-from data_gen.formula_files import FormulaFile
 from ltlkit.cli.flags import CheckerFlag, Column, SyntaxFlag, Timeout
 from ltlkit.cli.results import print_answer
 from ltlkit.cli.terminal import announce, exit_code, printable, say
-from ltlkit.inquiry import Options, Texts, compare, read
-from ltlkit.predictions import Status, answer_text, encode_answer
-from solvers.errors import InputError
-from solvers.reasoner import DEFAULT_TIMEOUT, Checker
+from ltlkit.records.record import Status, answer_text, encode_answer
+from ltlkit.solving.session import Options, Texts, compare, read
+from solvers.portfolio import DEFAULT_TIMEOUT, Checker
+from solvers.specs.read import FormulaFile
+from solvers.support.errors import InputError
 
 _FILE_SUFFIXES = (".txt", ".ltl", ".pltl", ".csv", ".tsv", ".pml", ".smv", ".cnf", ".lbt")
 

@@ -34,11 +34,12 @@ def evaluate(
 
     if out:
         folder.require_free(out, overwrite)
-    from ltlkit.evaluation import comparison
+    from ltlkit.evaluation.evaluate import as_json as report_json
+    from ltlkit.evaluation.evaluate import compare
 
     with progress_bar("evaluating") as update:
-        findings = comparison.compare(data, model, settings, update)
-    report = comparison.as_json(findings)
+        findings = compare(data, model, settings, update)
+    report = report_json(findings)
     if as_json:
         print(json.dumps(report))
     else:

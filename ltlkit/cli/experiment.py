@@ -29,7 +29,7 @@ def experiment(
     as_json: Annotated[bool, typer.Option("--json", help="Print an object for each file.")] = False,
 ) -> None:
     """Generate, train, evaluate and compare; finished work is skipped."""
-    from ltlkit.experiments import running
+    from ltlkit.experiments import runner
     from ltlkit.experiments.jobs import list_jobs
     from ltlkit.experiments.plan import read_plans
     from ltlkit.experiments.store import Store
@@ -47,14 +47,14 @@ def experiment(
     problems, is_open = [], False
     if not report_only:
         with progress_bar("experiment", at_once=False) as update:  # workers fork before any thread
-            problems = running.run_jobs(todo, store, jobs, say, update)
+            problems = runner.run_jobs(todo, store, jobs, say, update)
     for plan in plans:
-        findings = running.gather(plan, store, say)
+        findings = runner.gather(plan, store, say)
         is_open |= findings.has_unknown or bool(findings.problems)
         if not findings.sections:
             say(f"{plan.name} has no score to report")
             continue
-        report = running.as_json(findings)
+        report = runner.as_json(findings)
         if as_json:
             print(json.dumps(report))
         else:

@@ -1,7 +1,7 @@
 """The tables of `evaluate` and `experiment` in the terminal."""
 
 from ltlkit.cli.terminal import print_table, printable
-from ltlkit.reports.findings import Findings
+from ltlkit.reports.results import Findings
 from ltlkit.reports.tables import tables
 
 

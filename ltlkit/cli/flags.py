@@ -9,12 +9,12 @@ from typing import Annotated, Any
 
 import typer
 
-from data_gen.options import value_type
-from data_gen.syntax_guess import Syntax
-from ltlkit.inquiry import Source, Texts
-from solvers.errors import InputError
-from solvers.formula import Logic
-from solvers.reasoner import Checker
+from ltlkit.solving.session import Source, Texts
+from solvers.logic.formula import Logic
+from solvers.portfolio import Checker
+from solvers.specs.detect import Syntax
+from solvers.support.errors import InputError
+from solvers.support.options import value_type
 
 Command = Callable[..., None]
 

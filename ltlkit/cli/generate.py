@@ -30,8 +30,8 @@ def generate(
     settings = DataSettings(**{**chosen.defaults, **flags})
     # Nothing here multiplies matrices, and numpy's idle threads would spin beside the workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from data_gen import generation
-    from data_gen.processes import available_cores
+    from data_gen.pipeline import generation
+    from solvers.support.processes import available_cores
 
     workers = workers or available_cores()
     with progress_bar("generating", at_once=False) as update:  # workers fork before any thread

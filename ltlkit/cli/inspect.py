@@ -9,9 +9,9 @@ import typer
 
 from ltlkit.cli.flags import Clusters, JsonFlag
 from ltlkit.cli.terminal import print_table, printable
-from ltlkit.run_files import WEIGHTS
-from ltlkit.shipped import PRETRAINED, locate
-from solvers.errors import InputError
+from ltlkit.config.shipped import PRETRAINED, locate
+from ltlkit.runs.run_files import WEIGHTS
+from solvers.support.errors import InputError
 
 _MOST_ROWS = 12  # a longer histogram is shown in ranges
 _HISTOGRAMS = {
@@ -42,15 +42,15 @@ def inspect(
     """Describe a dataset, or a model's output rows."""
     is_run = ((Path(what) if Path(what).exists() else locate(what)) / WEIGHTS).is_file()
     if is_run or what.startswith(PRETRAINED):
-        from ltlkit.output_rows import describe_rows
+        from ltlkit.navigation.embedding_report import describe_rows
 
         report, show = describe_rows(what, unseen, clusters), _print_rows
     elif unseen or clusters:
         raise InputError("is not a model, which --unseen and --clusters need", what)
     else:
-        from data_gen import inspection
+        from data_gen.datasets import statistics
 
-        report, show = inspection.inspect(Path(what)), _print_dataset
+        report, show = statistics.inspect(Path(what)), _print_dataset
     if as_json:
         print(json.dumps(report))
     else:

@@ -8,7 +8,7 @@ import typer
 
 from ltlkit.cli.flags import Clusters, JsonFlag
 from ltlkit.cli.terminal import print_table, progress_bar
-from ltlkit.shipped import PRETRAINED
+from ltlkit.config.shipped import PRETRAINED
 
 
 def navigate(
@@ -25,12 +25,12 @@ def navigate(
     as_json: JsonFlag = False,
 ) -> None:
     """Compare ways to get many answers from a language model."""
-    from ltlkit.keyspace.quiz import read_quiz
+    from ltlkit.navigation.questions import read_quiz
 
     questions = read_quiz(file)
-    from ltlkit.hardware import choose_device
-    from ltlkit.keyspace.pretrained import Pretrained
-    from ltlkit.keyspace.study import study
+    from ltlkit.navigation.huggingface import Pretrained
+    from ltlkit.navigation.navigate import study
+    from ltlkit.runtime.device import choose_device
 
     loaded = Pretrained(model.removeprefix(PRETRAINED), choose_device(device))
     with progress_bar("asking") as update:

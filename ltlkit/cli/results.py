@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from ltlkit.cli.terminal import clipped, print_table, printable
 from ltlkit.cli.timeline import fits, print_timeline
-from ltlkit.predictions import TOGETHER, Record, Status, answer_text, encode_answer
-from solvers.answers import Trace
-from solvers.formula import Formula
+from ltlkit.records.record import TOGETHER, Record, Status, answer_text, encode_answer
+from solvers.logic.answers import Trace
+from solvers.logic.formula import Formula
 from solvers.syntax.infix import format_formula
 
 _LONGEST_ANSWER_ON_SCREEN = 2000

@@ -8,8 +8,6 @@ from typing import Annotated
 
 import typer
 
-from data_gen.files import require_writable
-from ltlkit import shipped
 from ltlkit.cli.flags import (
     CheckerFlag,
     Column,
@@ -23,13 +21,15 @@ from ltlkit.cli.flags import (
 )
 from ltlkit.cli.results import print_records
 from ltlkit.cli.terminal import announce, counted, exit_code, progress_bar, say
-from ltlkit.experience import DEFAULT_LOOPS, MAX_BEAM, MAX_SOLUTIONS, QUICK_LOOPS, Decoding
-from ltlkit.inquiry import Inquiry, Options
-from ltlkit.journal import Journal, journal_of, journalled
-from ltlkit.predictions import Record, Status
-from ltlkit.solving import Engine
-from solvers.errors import InputError
-from solvers.reasoner import DEFAULT_TIMEOUT, Checker
+from ltlkit.config import shipped
+from ltlkit.config.metadata import DEFAULT_LOOPS, MAX_BEAM, MAX_SOLUTIONS, QUICK_LOOPS, Decoding
+from ltlkit.records.record import Record, Status
+from ltlkit.solving.journal import Journal, journal_of, journalled
+from ltlkit.solving.session import Options, Session
+from ltlkit.solving.solver import Engine
+from solvers.portfolio import DEFAULT_TIMEOUT, Checker
+from solvers.support.errors import InputError
+from solvers.support.files import require_writable
 
 
 class Expectation(StrEnum):
@@ -121,20 +121,20 @@ def solve(
         timeout=timeout,
         checker=checker,
     )
-    inquiry = Inquiry(source, options)
-    by = f"; shipped model {inquiry.shipped_model}" if inquiry.shipped_model else ""
-    announce(inquiry.file, inquiry.notes, by)
+    session = Session(source, options)
+    by = f"; shipped model {session.shipped_model}" if session.shipped_model else ""
+    announce(session.file, session.notes, by)
 
     records: list[Record] = []
-    is_single = len(inquiry.blanks) == solutions == 1
+    is_single = len(session.blanks) == solutions == 1
     try:
         with ExitStack() as stack:
             journal = None
             if out:
                 is_grouped = together or renamings > 0 or solutions > 1
-                asked = (inquiry.recipe, inquiry.blanks, is_grouped)
+                asked = (session.recipe, session.blanks, is_grouped)
                 journal = stack.enter_context(journalled(out, *asked, overwrite))
-            _collect(inquiry, records, as_json, journal)
+            _collect(session, records, as_json, journal)
     except KeyboardInterrupt:
         say(f"interrupted; the results are partial, with {counted(len(records), 'record')}")
         raise
@@ -156,11 +156,11 @@ def solve(
 
 
 def _collect(
-    inquiry: Inquiry, records: list[Record], as_json: bool, journal: Journal | None
+    session: Session, records: list[Record], as_json: bool, journal: Journal | None
 ) -> None:
     if earlier := journal.earlier if journal else []:
         say(f"going on after {counted(len(earlier), 'formula')}")
-    done, results = 0, inquiry.records(earlier)
+    done, results = 0, session.records(earlier)
     # The bar waits for a first result, so that a single formula has none.
     with progress_bar("solving", at_once=False) as update, closing(results):
         for record in results:
@@ -169,8 +169,8 @@ def _collect(
             if journal:
                 journal.add(line)
             done += record.is_first
-            if done < len(inquiry.blanks):
-                update(done, len(inquiry.blanks))
+            if done < len(session.blanks):
+                update(done, len(session.blanks))
             if record.status == Status.ERROR and record.renaming is None:
                 say(f"error: {record.message}")
             if as_json:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
 
-from data_gen.formula_files import FormulaFile
+from solvers.specs.read import FormulaFile
 
 _WIDEST_PADDING = 60  # a longer cell pushes its own row out of line, not every other row
 _STYLES = {"sat": "green", "unsat": "cyan", "unknown": "yellow", "error": "red"}

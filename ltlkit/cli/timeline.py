@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from ltlkit.cli.terminal import printable
 from solvers import builtin
-from solvers.answers import Assignment, Cube, Trace
-from solvers.budget import Budget, Undecided
-from solvers.formula import Formula, Logic
-from solvers.reasoner import QUICK_STEPS
+from solvers.logic.answers import Assignment, Cube, Trace
+from solvers.logic.formula import Formula, Logic
+from solvers.support.budget import QUICK_STEPS, Budget, Undecided
 
 _MOST_STEPS = 200
 _MOST_NAMES = 100

@@ -7,10 +7,10 @@ import typer
 
 from ltlkit.cli.flags import Overwrite, settings_flags
 from ltlkit.cli.terminal import progress_bar, say
-from ltlkit.settings import TrainSettings
+from ltlkit.config.settings import TrainSettings
 
 if TYPE_CHECKING:
-    from ltlkit.training import Report, Trainer
+    from ltlkit.training.trainer import Metrics, Trainer
 
 
 @settings_flags(TrainSettings)
@@ -26,13 +26,13 @@ def train(
     **flags: Any,
 ) -> None:
     """Train a model on a dataset."""
-    from ltlkit.configuration import resolve_settings
-    from ltlkit.team import assembled
-    from ltlkit.training import Trainer
+    from ltlkit.config.resolve import resolve_settings
+    from ltlkit.runtime.distributed import process_group
+    from ltlkit.training.trainer import Trainer
 
-    with assembled() as team:
+    with process_group() as group:
         trainer = Trainer(resolve_settings(source, flags, out, resume, overwrite), out, resume)
-        if team.is_writer:
+        if group.is_writer:
             _train_aloud(trainer)
         else:
             trainer.train()
@@ -40,9 +40,9 @@ def train(
 
 
 def _train_aloud(trainer: "Trainer") -> None:
-    model, processes = trainer.model, trainer.team.size
+    model, processes = trainer.model, trainer.group.size
     parameters = sum(parameter.numel() for parameter in model.network.parameters())
-    precision = "bf16" if trainer.lessons.bf16 else "fp32"
+    precision = "bf16" if trainer.objective.bf16 else "fp32"
     say(
         f"{model.description} for {model.task.name}: {parameters:,} parameters, "
         f"{trainer.device}, {precision}{f', {processes} processes' * (processes > 1)}"
@@ -60,7 +60,7 @@ def _train_aloud(trainer: "Trainer") -> None:
     print(f"{trainer.run}: {_describe(trainer.reports[-1])}")
 
 
-def _describe(report: "Report") -> str:
+def _describe(report: "Metrics") -> str:
     minutes, seconds = divmod(round(report.seconds), 60)
     correct = "not measured" if report.val_correct is None else f"{report.val_correct:.1%}"
     collapse = "" if report.collapse is None else f", collapse {report.collapse:.2f}"

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 
 import typer
 
-from data_gen.files import describe
 from ltlkit.cli.flags import CheckerFlag, JsonFlag, LogicFlag, SyntaxFlag, Timeout
 from ltlkit.cli.terminal import (
     clipped,
@@ -19,16 +18,17 @@ from ltlkit.cli.terminal import (
     say,
 )
 from ltlkit.cli.timeline import print_timeline
-from ltlkit.predictions import answer_text
-from ltlkit.record_reader import decode_answer, parse_record
-from ltlkit.scoring import ALLOWS_COUNTEREXAMPLE
-from ltlkit.verification import read_records, score
-from solvers.answers import Trace
-from solvers.blame import blame
-from solvers.budget import Budget, Undecided
-from solvers.errors import InputError
-from solvers.formula import Formula, Logic
-from solvers.reasoner import DEFAULT_TIMEOUT, QUICK_STEPS, Checker, Reasoner
+from ltlkit.records.parse import decode_answer, parse_record
+from ltlkit.records.record import answer_text
+from ltlkit.verification.judge import ALLOWS_COUNTEREXAMPLE
+from ltlkit.verification.verify import read_records, score
+from solvers.builtin.explain import explain
+from solvers.logic.answers import Trace
+from solvers.logic.formula import Formula, Logic
+from solvers.portfolio import DEFAULT_TIMEOUT, Checker, Portfolio
+from solvers.support.budget import QUICK_STEPS, Budget, Undecided
+from solvers.support.errors import InputError
+from solvers.support.files import describe
 from solvers.syntax.infix import format_formula
 
 _FAILURES_SHOWN = 5
@@ -63,8 +63,8 @@ def verify(
     lines, bad_formulas = read_records(predictions, answers, syntax, logic)
     for error in bad_formulas:
         complain(error)
-    with Reasoner(checker, timeout) as reasoner, progress_bar("checking") as update:
-        report = score(lines, describe(answers or predictions), reasoner, complain, update)
+    with Portfolio(checker, timeout) as portfolio, progress_bar("checking") as update:
+        report = score(lines, describe(answers or predictions), portfolio, complain, update)
     if as_json:
         print(json.dumps(report | {"errors": errors}))
     elif report["total"] or not errors:
@@ -110,7 +110,7 @@ def _print_failure(failure: Mapping[str, Any]) -> None:
     assert isinstance(formula, Formula) and example is not None, "both were read before"
     if failure["reason"] == ALLOWS_COUNTEREXAMPLE:
         with suppress(Undecided):
-            part, step, is_true = blame(formula, example, Budget(QUICK_STEPS))
+            part, step, is_true = explain(formula, example, Budget(QUICK_STEPS))
             when = f" at step {step}" * isinstance(example, Trace)
             why = f"{clipped(format_formula(part))} is {str(is_true).lower()}{when}"
             print(printable(f"  {'because':<14}  {why}"))

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from data_gen.options import SettingError, coerce_fields, option
-from ltlkit.experience import DEFAULT_LOOPS, MAX_BEAM, MAX_SOLUTIONS, Decoding
-from solvers.reasoner import DEFAULT_TIMEOUT, Checker
+from ltlkit.config.metadata import DEFAULT_LOOPS, MAX_BEAM, MAX_SOLUTIONS, Decoding
+from solvers.portfolio import DEFAULT_TIMEOUT, Checker
+from solvers.support.options import SettingError, coerce_fields, option
 
 
 @dataclass(frozen=True)

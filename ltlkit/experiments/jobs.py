@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from data_gen.options import as_plain
-from data_gen.tasks import Task
-from ltlkit import run_files
-from ltlkit.evaluation.samples import open_exam
+from data_gen.task import Task
 from ltlkit.evaluation.settings import EvaluationSettings
+from ltlkit.evaluation.test_sets import open_test_set
 from ltlkit.experiments.plan import Plan, Test, Training
 from ltlkit.experiments.store import Store, load, run_key, save
-from solvers.errors import LtlkitError
+from ltlkit.runs import run_files
+from solvers.support.errors import LtlkitError
+from solvers.support.options import as_plain
 
 Progress = Callable[[float, float, str], None]
 
@@ -64,9 +64,9 @@ def work(
     """The share correct on each test; or what went wrong, which stops no other job."""
     import torch
 
-    from ltlkit.configuration import resolve_settings
-    from ltlkit.evaluation.examiner import Examiner
-    from ltlkit.training import Trainer
+    from ltlkit.config.resolve import resolve_settings
+    from ltlkit.evaluation.evaluator import Evaluator
+    from ltlkit.training.trainer import Trainer
 
     if threads:
         torch.set_num_threads(threads)
@@ -80,8 +80,8 @@ def work(
             trainer = Trainer(settings, job.folder, resume=True)
             trainer.train(lambda loss: progress(trainer.progress, 1, "training"))
         for path, scoring in job.scorings.items():
-            exam = open_exam(store.data(*scoring.test), scoring.settings.limit)
-            score = Examiner(job.folder, exam, scoring.settings).score(progress)
+            test_set = open_test_set(store.data(*scoring.test), scoring.settings.limit)
+            score = Evaluator(job.folder, test_set, scoring.settings).score(progress)
             save(path, score)
             shares[scoring.name] = score["correct"] / score["total"]
     except LtlkitError as error:

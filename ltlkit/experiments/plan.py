@@ -8,15 +8,11 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from data_gen.files import beside
-from data_gen.mix import parse_mix
-from data_gen.options import SettingError, read_yaml, require_version
+from data_gen.pipeline.mix import parse_mix
 from data_gen.settings import DataSettings
-from data_gen.tasks import Task, can_take, find_task
-from ltlkit.evaluation.settings import EvaluationSettings
-from ltlkit.experiments.blocks import Value, overlaid, read_blocks, settings_of
-from ltlkit.run_files import CONFIG, WEIGHTS
-from ltlkit.settings import (
+from data_gen.task import Task
+from data_gen.tasks import can_take, find_task
+from ltlkit.config.settings import (
     FIXED_KEYS,
     FOREIGN_KEYS,
     MODEL_KEYS,
@@ -24,8 +20,13 @@ from ltlkit.settings import (
     TrainSettings,
     defaults_for,
 )
-from ltlkit.shipped import locate
-from solvers.errors import InputError
+from ltlkit.config.shipped import locate
+from ltlkit.evaluation.settings import EvaluationSettings
+from ltlkit.runs.run_files import CONFIG, WEIGHTS
+from solvers.support.errors import InputError
+from solvers.support.files import beside
+from solvers.support.options import SettingError, read_yaml, require_version
+from solvers.support.yaml_nodes import Value, overlaid, read_nodes, settings_of
 
 FORMAT_VERSION = 1
 DEFAULT_SCALE = "cpu"
@@ -81,7 +82,7 @@ def read_plans(paths: Sequence[Path], scale: str, most_seeds: int | None = None)
 
 
 def _read_plan(path: Path, scale: str, most_seeds: int | None) -> Plan:
-    root = _at_scale(read_blocks(path), scale)
+    root = _at_scale(read_nodes(path), scale)
     empty = replace(root, content=None)
     top = dict.fromkeys(_TOP, empty) | root.keyed("an experiment", _TOP)
     version = {"format_version": top["format_version"].content or FORMAT_VERSION}

@@ -11,16 +11,16 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
-from data_gen.files import write_file
-from data_gen.generation import GENERATOR_VERSION
-from data_gen.options import as_plain, require_version
+from data_gen.pipeline.generation import GENERATOR_VERSION
 from data_gen.settings import DataSettings
 from data_gen.splits import SPLIT_RULE
-from data_gen.tasks import Task
-from ltlkit import run_files
+from data_gen.task import Task
 from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.experiments.plan import Test, Training, slug
-from ltlkit.reports.findings import FORMAT_VERSION
+from ltlkit.reports.results import FORMAT_VERSION
+from ltlkit.runs import run_files
+from solvers.support.files import write_file
+from solvers.support.options import as_plain, require_version
 
 _WITHOUT_EFFECT = ("device", "report_seconds", "validation_samples")
 

@@ -13,7 +13,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from ltlkit.reports.findings import Entry, Section
+from ltlkit.reports.results import Entry, Section
 from ltlkit.reports.tables import bins
 
 _DPI = 130

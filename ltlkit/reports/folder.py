@@ -5,23 +5,23 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from data_gen.files import require_writable, write_file
-from ltlkit.reports import page, sheets
-from ltlkit.reports.findings import Findings
+from ltlkit.reports import csv_files, html_page
+from ltlkit.reports.results import Findings
+from solvers.support.files import require_writable, write_file
 
 PAGE, JSON = "report.html", "report.json"
 _CURVES, _HEATMAPS = "curves.png", "heatmaps"
 
 
 def require_free(folder: Path, overwrite: bool) -> None:
-    for name in (PAGE, JSON, *sheets.SHEETS, _CURVES, f"{_HEATMAPS}-1.png"):
+    for name in (PAGE, JSON, *csv_files.SHEETS, _CURVES, f"{_HEATMAPS}-1.png"):
         require_writable(folder / name, overwrite)
 
 
 def write_report(folder: Path, findings: Findings, as_json: Mapping[str, Any]) -> None:
     write_file(folder / JSON, json.dumps(as_json) + "\n")
-    for name in sheets.SHEETS:
-        write_file(folder / name, sheets.render(findings, name))
+    for name in csv_files.SHEETS:
+        write_file(folder / name, csv_files.render(findings, name))
 
     from ltlkit.reports import figures  # matplotlib is slow to load
 
@@ -33,4 +33,4 @@ def write_report(folder: Path, findings: Findings, as_json: Mapping[str, Any]) -
     entries = [entry for entry in findings.entries if entry.scores[0]["curve"]]
     if curves := figures.learning_curves(entries) if entries else None:
         write_file(folder / _CURVES, curves)
-    write_file(folder / PAGE, page.render(findings, heatmaps, curves))
+    write_file(folder / PAGE, html_page.render(findings, heatmaps, curves))

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean, stdev
 from typing import NamedTuple
 
-from ltlkit.evaluation import intervals
-from ltlkit.reports.findings import Entry, Section, share
+from ltlkit.metrics import intervals
+from ltlkit.reports.results import Entry, Section, share
 
 _MOST_COLUMNS = 12  # more numbers of propositions are shown in ranges
 _TITLES = {"correct": "correct", "exact": "exact", "alpha_covariance": "alpha-covariance"}

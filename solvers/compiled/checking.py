@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from solvers.compiled.bmc import add_model_to_trace, has_model_of_shape
 from solvers.compiled.circuit import add_formula, add_names, finish_circuit, start_circuit
-from solvers.compiled.jit import helper, kernel
-from solvers.compiled.moves import GIVEN, hold, next_move, start_search
+from solvers.compiled.propagate import GIVEN, hold, next_move, start_search
 from solvers.compiled.results import CORRECT, EMPTY, REFUTED, UNDECIDED
 from solvers.compiled.rows import LOOP_CLOSE, LOOP_OPEN, MAX_NAMES, NAME, STEP_END, Array, Rows
-from solvers.compiled.shapes import add_model_to_trace, has_model_of_shape
 from solvers.compiled.tableau import has_model
-from solvers.compiled.traces import evaluate, start_trace
+from solvers.compiled.three_valued import evaluate, start_trace
 from solvers.compiled.workspace import MAX_LENGTH, Work, is_stuck, workspace
-from solvers.formula import Op
+from solvers.logic.operators import Op
+from solvers.support.jit import helper, kernel
 
 STEPS = 2_000_000  # for one answer: about a hundredth of a second
 

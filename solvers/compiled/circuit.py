@@ -1,10 +1,8 @@
-"""The compiled twin of `solvers.circuit`: gates in the workspace, added and removed as a stack.
+"""The compiled twin of `logic.circuit`: gates in the workspace, added and removed as a stack.
 
 The inputs come first, so the name that appears i-th has the signal 2 * (i + 1).
 """
 
-from solvers.circuit import AND, FALSE, INPUT, NEXT, TRUE, UNTIL
-from solvers.compiled.jit import helper
 from solvers.compiled.rows import NAME, Array
 from solvers.compiled.workspace import (
     BUCKETS,
@@ -14,7 +12,9 @@ from solvers.compiled.workspace import (
     OVERFLOW,
     Work,
 )
-from solvers.formula import Op
+from solvers.logic.circuit import AND, FALSE, INPUT, NEXT, TRUE, UNTIL
+from solvers.logic.operators import Op
+from solvers.support.jit import helper
 
 _PROMISE_BITS = 63
 

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.compiled.jit import helper, kernel
 from solvers.compiled.rows import (
     LOOP_CLOSE,
     LOOP_OPEN,
@@ -21,7 +20,8 @@ from solvers.compiled.rows import (
     copy,
 )
 from solvers.compiled.workspace import MAX_TOKENS
-from solvers.formula import ARITY, OPERATORS, TEMPORAL, Op
+from solvers.logic.operators import ARITY, OPERATORS, TEMPORAL, Op
+from solvers.support.jit import helper, kernel
 from solvers.syntax.dialects import SPOT
 
 _OPEN, _CLOSE, _SPACE, _WORD, _DECLINED = range(NAME - 5, NAME)

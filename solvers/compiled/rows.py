@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.compiled.jit import helper, kernel
+from solvers.support.jit import helper, kernel
 
 Array = NDArray[Any]
 

@@ -1,7 +1,6 @@
-"""The compiled twin of `solvers.tableau`. It tells whether there is a model, and builds none."""
+"""The compiled twin of `builtin.tableau`. It tells whether there is a model, and builds none."""
 
-from solvers.compiled.jit import helper
-from solvers.compiled.moves import GIVEN, assume, hold, next_move, start_search
+from solvers.compiled.propagate import GIVEN, assume, hold, next_move, start_search
 from solvers.compiled.workspace import (
     BUCKETS,
     LATER,
@@ -13,6 +12,7 @@ from solvers.compiled.workspace import (
     Work,
     is_stuck,
 )
+from solvers.support.jit import helper
 
 _UNSEEN, _DEAD = -1, -2  # in place of a state's discovery number
 _EVERY_PROMISE = -1

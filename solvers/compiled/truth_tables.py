@@ -5,12 +5,12 @@ Row r gives the i-th name the value true when bit i of r is 0, so that low rows 
 
 import numpy as np
 
-from solvers.compiled.jit import helper, kernel
+from solvers.builtin.shortest import MAX_TABLE_NAMES
 from solvers.compiled.results import EASY, SOLVED, UNDECIDED, UNSATISFIABLE
 from solvers.compiled.rows import MAX_NAMES, NAME, TOKEN, Array, Rows
-from solvers.formula import ARITY, Op
 from solvers.hardness import HARD_NAMES, HARD_ONE_IN
-from solvers.shortest import MAX_TABLE_NAMES
+from solvers.logic.operators import ARITY, Op
+from solvers.support.jit import helper, kernel
 
 _WORD_NAMES = 6  # the first names vary within a word, and the others from word to word
 _WORDS = 1 << (MAX_TABLE_NAMES - _WORD_NAMES)

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from solvers.compiled.jit import helper
 from solvers.compiled.rows import MAX_NAMES, NAME, Array
+from solvers.support.jit import helper
 
 Work = Any  # one record of `_LAYOUT`
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from solvers.formula import ARITY, OPERATORS, SPELLING, Op
+from solvers.logic.operators import ARITY, OPERATORS, SPELLING, Op
 
 UNARY = 10  # above every dialect's binary operators
 

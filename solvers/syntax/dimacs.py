@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from itertools import count
 
-from solvers.circuit import FALSE, INPUT, TRUE, Circuit
-from solvers.errors import InputError
-from solvers.formula import MAX_SIZE, TOO_LARGE, Formula, Node, Op
+from solvers.logic.circuit import FALSE, INPUT, TRUE, Circuit
+from solvers.logic.formula import MAX_SIZE, TOO_LARGE, Formula, Node
+from solvers.logic.operators import Op
+from solvers.support.errors import InputError
 from solvers.syntax.lexer import QUOTED, quote, unquote
 
 HEADER = re.compile(r"\s*p\s+(\w*(?:cnf|sat)\w*\+?)\s+(?=\d)", re.IGNORECASE)

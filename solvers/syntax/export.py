@@ -3,13 +3,14 @@
 import re
 from collections.abc import Collection, Iterable
 
-from solvers.comparisons import Atoms
-from solvers.errors import InputError
-from solvers.formula import MAX_SIZE, TOO_LARGE, Formula, Op
-from solvers.rewriting import with_operators
+from solvers.logic.comparisons import Atoms
+from solvers.logic.formula import MAX_SIZE, TOO_LARGE, Formula
+from solvers.logic.operators import Op
+from solvers.support.errors import InputError
 from solvers.syntax import infix
 from solvers.syntax.dialects import AALTA, BLACK, NUSMV, SPIN, Dialect
 from solvers.syntax.lexer import CONSTANTS, LETTERS, WORDS
+from solvers.syntax.rewriting import with_operators
 
 _WORD = "[A-Za-z_][A-Za-z0-9_]*"
 _PATH = rf"{_WORD}(?:\.{_WORD}|\[[0-9]+\])*"

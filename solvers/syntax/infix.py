@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 
-from solvers.answers import Trace
-from solvers.errors import InputError
-from solvers.formula import ARITY, Formula, Op
+from solvers.logic.answers import Trace
+from solvers.logic.formula import Formula
+from solvers.logic.operators import ARITY, Op
+from solvers.support.errors import InputError
 from solvers.syntax.dialects import SPOT, Dialect
 from solvers.syntax.lexer import ANY_QUOTES, CONSTANTS, LETTERS, quote, tokenize
 from solvers.syntax.parser import Parsed, Variables, parse

@@ -2,8 +2,9 @@
 
 import re
 
-from solvers.errors import InputError
-from solvers.formula import ARITY, MAX_SIZE, OPERATORS, SPELLING, TOO_LARGE, Formula, Node, Op
+from solvers.logic.formula import MAX_SIZE, TOO_LARGE, Formula, Node
+from solvers.logic.operators import ARITY, OPERATORS, SPELLING, Op
+from solvers.support.errors import InputError
 from solvers.syntax.lexer import PAST, QUOTED, quote, unknown_operator, unquote
 
 _SPELLING = SPELLING | {

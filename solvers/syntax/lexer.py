@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
-from solvers.errors import InputError
-from solvers.formula import MAX_SIZE, OPERATORS, TOO_LARGE, Op
+from solvers.logic.formula import MAX_SIZE, TOO_LARGE
+from solvers.logic.operators import OPERATORS, Op
+from solvers.support.errors import InputError
 from solvers.syntax.dialects import BLACK, NUSMV, SPIN, Dialect
 
 MAX_DEPTH = MAX_SIZE // 2  # of parentheses; any formula within `MAX_SIZE` can be printed within it

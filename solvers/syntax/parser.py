@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from fractions import Fraction
 
-from solvers.comparisons import Comparison
-from solvers.errors import InputError
-from solvers.formula import ARITY, MAX_SIZE, TEMPORAL, TOO_LARGE, Formula, Node, Op
+from solvers.logic.comparisons import Comparison
+from solvers.logic.formula import MAX_SIZE, TOO_LARGE, Formula, Node
+from solvers.logic.operators import ARITY, TEMPORAL, Op
+from solvers.support.errors import InputError
 from solvers.syntax.dialects import UNARY, Dialect
 from solvers.syntax.lexer import (
     COMPARISONS,

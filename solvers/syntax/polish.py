@@ -7,19 +7,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
-from solvers.answers import Answer, Assignment, Trace
-from solvers.errors import InputError, parses
-from solvers.formula import (
-    ARITY,
-    MAX_SIZE,
-    OPERATORS,
-    SPELLING,
-    TOO_LARGE,
-    Formula,
-    Logic,
-    Node,
-    Op,
-)
+from solvers.logic.answers import Answer, Assignment, Trace
+from solvers.logic.formula import MAX_SIZE, TOO_LARGE, Formula, Logic, Node
+from solvers.logic.operators import ARITY, OPERATORS, SPELLING, Op
+from solvers.support.errors import InputError, parses
 from solvers.syntax import infix
 from solvers.syntax.lexer import QUOTED, quote, unquote
 

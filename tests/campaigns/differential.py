@@ -11,13 +11,15 @@ import sys
 from collections import Counter
 from random import Random
 
-from solvers import builtin, pysat_backend, spot_backend
-from solvers.budget import Budget
+from solvers import builtin
+from solvers.backends import pysat_backend, spot_backend
 from solvers.compiled import checking, results
-from solvers.formula import Logic, Op, all_of
+from solvers.logic.formula import Logic, all_of
+from solvers.logic.operators import Op
+from solvers.support.budget import Budget
 from solvers.syntax import infix
 from tests.oracles import PROPOSITIONAL, random_assignment, random_formula, random_trace
-from tests.solvers.test_compiled import label, rows_of, rows_of_traces
+from tests.solvers.compiled.test_kernels import label, rows_of, rows_of_traces
 
 AT_ONCE = 500
 LOGICS = {

@@ -15,19 +15,19 @@ from functools import cache
 from pathlib import Path
 from random import Random
 
-from data_gen.conversion import convert
-from data_gen.dataset import file_task, read_manifest, read_samples
-from data_gen.formula_files import read_formulas
-from data_gen.mix import parse_mix
-from data_gen.options import build, read_yaml
-from data_gen.syntax_guess import Syntax
+from data_gen.datasets.folder import file_task, read_manifest, read_samples
+from data_gen.pipeline.mix import parse_mix
+from ltlkit.config.settings import TrainSettings
 from ltlkit.experiments.plan import read_plans
-from ltlkit.keyspace.quiz import read_quiz
-from ltlkit.record_reader import parse_record
-from ltlkit.settings import TrainSettings
-from ltlkit.verification import read_records
-from solvers.errors import LtlkitError
-from solvers.formula import Logic
+from ltlkit.navigation.questions import read_quiz
+from ltlkit.records.parse import parse_record
+from ltlkit.verification.verify import read_records
+from solvers.logic.formula import Logic
+from solvers.specs.convert import convert
+from solvers.specs.detect import Syntax
+from solvers.specs.read import read_formulas
+from solvers.support.errors import LtlkitError
+from solvers.support.options import build, read_yaml
 from solvers.syntax import dimacs, infix, lbt, polish
 from solvers.syntax.dialects import DIALECTS
 from tests.oracles import PROPOSITIONAL, random_assignment, random_formula, random_trace

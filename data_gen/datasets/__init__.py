@@ -1,0 +1,1 @@
+"""Datasets on disk: reading them, describing them, and their trivial baselines."""

@@ -1,0 +1,1 @@
+"""Families of formulas to draw, and the labelling of formulas."""

@@ -1,0 +1,120 @@
+"""The files of an unfinished dataset: they only grow, and a checkpoint says how far they count."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from itertools import pairwise
+from pathlib import Path
+from random import Random
+from typing import Any, BinaryIO, Self
+
+import numpy as np
+
+from data_gen.datasets.folder import MANIFEST, UNFINISHED
+from data_gen.pipeline.candidates import Batch
+from data_gen.splits import SPLITS
+from solvers.compiled.rows import Array
+from solvers.support.files import remove_leftovers, write_file
+from solvers.support.locks import locked
+
+_CHECKPOINT = "checkpoint.json"
+_KEYS = "keys"
+_FILES = (_KEYS, *SPLITS, *(f"{split}.pieces" for split in SPLITS))
+# Early rounds have more of the small sizes, which run out. So in the end each split is shuffled,
+# in about this many pieces, which takes little memory however large it is.
+_PIECES = 20_000
+_KEYS_PER_READ = 1 << 20
+
+
+class DatasetWriter:
+    """Holds the folder `out` against other runs for the length of a `with` block."""
+
+    def __init__(self, out: Path, total: int) -> None:
+        self._out, self._folder = out, out / UNFINISHED
+        self._piece_length = total // _PIECES + 1
+        self._files: dict[str, BinaryIO] = {}
+        self._stack = ExitStack()
+
+    def __enter__(self) -> Self:
+        self._out.mkdir(parents=True, exist_ok=True)
+        self._stack.enter_context(locked(self._out))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stack.close()
+
+    def checkpoint(self) -> dict[str, Any] | None:
+        """What `save` last stored, provided that the files still hold all that it counts."""
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            saved: dict[str, Any] = json.loads((self._folder / _CHECKPOINT).read_bytes())
+            if all((self._folder / n).stat().st_size >= saved["sizes"][n] for n in _FILES):
+                return saved
+        return None
+
+    def open(self, checkpoint: dict[str, Any] | None) -> None:
+        """Cut the files back to `checkpoint`, or to nothing."""
+        if checkpoint is None:
+            self.discard()
+        self._folder.mkdir(exist_ok=True)
+        for name in _FILES:
+            file = self._files[name] = self._stack.enter_context((self._folder / name).open("a+b"))
+            file.truncate(checkpoint["sizes"][name] if checkpoint else 0)
+            file.seek(0, os.SEEK_END)
+
+    def keys(self) -> Iterator[Array]:
+        with (self._folder / _KEYS).open("rb") as file:
+            while len(block := np.fromfile(file, np.uint64, _KEYS_PER_READ)):
+                yield block
+
+    def append(self, batch: Batch) -> None:
+        """`batch` must be sorted."""
+        self._files[_KEYS].write(batch.keys.data)
+        firsts = np.searchsorted(batch.splits, range(len(SPLITS) + 1))
+        for split, (first, last) in zip(SPLITS, pairwise(firsts), strict=True):
+            file, bounds = self._files[split], batch.texts.bounds[first : last + 1]
+            starts = file.tell() - bounds[0] + bounds[: -1 : self._piece_length]
+            self._files[f"{split}.pieces"].write(starts.data)
+            file.write(batch.texts.values[bounds[0] : bounds[-1]].data)
+
+    def save(self, state: dict[str, Any]) -> None:
+        for file in self._files.values():
+            file.flush()
+            os.fsync(file.fileno())
+        sizes = {name: file.tell() for name, file in self._files.items()}
+        write_file(self._folder / _CHECKPOINT, json.dumps(state | {"sizes": sizes}))
+
+    def sizes(self) -> dict[str, int]:
+        return {split: self._files[split].tell() for split in SPLITS}
+
+    def publish(self, manifest: str, seed: int) -> None:
+        """Write the dataset's own files, the manifest last, and remove the rest."""
+        for split in SPLITS:
+            self._shuffle(split, Random(f"{seed}/{split}"))
+        write_file(self._folder / MANIFEST, manifest)
+        (self._out / MANIFEST).unlink(missing_ok=True)
+        for name in (*(f"{split}.txt" for split in SPLITS), MANIFEST):
+            (self._folder / name).replace(self._out / name)
+        self.discard()
+
+    def discard(self) -> None:
+        (self._folder / _CHECKPOINT).unlink(missing_ok=True)
+        ours = [*_FILES, *(f"{split}.txt" for split in SPLITS), MANIFEST]
+        for name in ours:
+            (self._folder / name).unlink(missing_ok=True)
+        remove_leftovers(self._folder)
+        with suppress(OSError):  # it is not there, or holds a file of the user's
+            self._folder.rmdir()
+
+    def _shuffle(self, split: str, rng: Random) -> None:
+        source = self._files[split]
+        source.flush()
+        self._files[f"{split}.pieces"].flush()
+        starts = np.fromfile(self._folder / f"{split}.pieces", np.int64).tolist()
+        pieces = list(pairwise([*starts, source.tell()]))
+        rng.shuffle(pieces)
+        with (self._folder / f"{split}.txt").open("wb", buffering=1 << 20) as target:
+            for start, end in pieces:
+                target.write(os.pread(source.fileno(), end - start, start))
+            target.flush()
+            os.fsync(target.fileno())

@@ -1,0 +1,39 @@
+"""The table of tasks. `data_gen.task` says what each must offer."""
+
+from data_gen.task import Task
+from data_gen.tasks.characters import LookUpTask, PermutationTask, TextTask
+from data_gen.tasks.copy import CopyTask
+from data_gen.tasks.horn import HornTask
+from data_gen.tasks.logic import LogicTask
+from data_gen.tasks.stories import StoriesTask
+from solvers.logic.formula import Logic
+from solvers.support.errors import InputError
+
+_TASKS: list[Task] = [
+    LogicTask(Logic.LTL, "! X U & 0 1", headroom=0),
+    LogicTask(Logic.PROP, "! & | <->:0.5 xor:0.5 0 1", headroom=0.6),
+    CopyTask(),
+    HornTask(),
+    StoriesTask(),
+    TextTask(),
+    LookUpTask(),
+    PermutationTask(),
+]
+TASKS = {task.name: task for task in _TASKS}
+
+
+def find_task(name: object, source: object = None, line: int | None = None) -> Task:
+    task = TASKS.get(str(name).lower())
+    if task is None:
+        raise InputError(f"unknown task {name!r}; choose from {', '.join(TASKS)}", source, line)
+    return task
+
+
+def can_take(trained: Task, tested: Task) -> bool:
+    """Whether a model of one task can be given the other. Any running text is like any other."""
+    return trained is tested or bool(trained.continues and tested.continues)
+
+
+def is_solved(task: Task, problem: str, answer: str, label: str) -> bool:
+    """The label counts only for running text, where nothing else can judge."""
+    return answer == label if isinstance(task, TextTask) else task.is_correct(problem, answer)

@@ -1,0 +1,93 @@
+"""The tasks of arXiv 2305.16349, in which every character is a symbol.
+
+An answer is the text that follows its problem, so a model of running text can take them all.
+"""
+
+import re
+from collections.abc import Mapping
+from random import Random
+from string import ascii_uppercase, digits
+from typing import ClassVar
+
+from data_gen.settings import DataSettings
+from data_gen.tasks.sequence import SequenceTask
+from data_gen.tokenizers import CHARACTERS
+from solvers.support.errors import InputError
+from solvers.support.options import SettingError
+
+_TRIPLE, _KEPT = 3, 2  # a permutation's characters before the arrow, and after it
+
+
+class TextTask(SequenceTask):
+    """Give the next character. Only the label can say whether that is right."""
+
+    name = "text"
+    tokens = ()
+    tokenizer = CHARACTERS
+    takes = ("source", "context")
+    continues = 1
+
+    def require_supported(self, settings: DataSettings) -> None:
+        super().require_supported(settings)
+        if settings.source is None:
+            raise SettingError("source", "is not set: name a text file, with --from")
+
+    def write(self, settings: DataSettings, rng: Random) -> tuple[str, str]:
+        raise InputError("text is cut from a file, and cannot be drawn")
+
+    def accepts(self, problem: list[str], answer: list[str]) -> bool:
+        return False
+
+
+class LookUpTask(SequenceTask):
+    """`A->2 C->4 G->5 C->` goes on with `4`."""
+
+    name = "lookup"
+    tokens = ()
+    tokenizer = CHARACTERS
+    takes = ("size",)
+    defaults: ClassVar[Mapping[str, object]] = {"size": "4..10"}
+    continues = 1
+
+    def require_supported(self, settings: DataSettings) -> None:
+        super().require_supported(settings)
+        if settings.sizes[-1] > len(ascii_uppercase):
+            raise SettingError(
+                "size", f"counts the keys, of which there are {len(ascii_uppercase)}"
+            )
+
+    def write(self, settings: DataSettings, rng: Random) -> tuple[str, str]:
+        keys = rng.sample(ascii_uppercase, rng.choice(settings.sizes))
+        table, asked = {key: rng.choice(digits) for key in keys}, rng.choice(keys)
+        problem = "".join(f"{key}->{value} " for key, value in table.items()) + f"{asked}->"
+        return CHARACTERS.join(problem), CHARACTERS.join(table[asked])
+
+    def accepts(self, problem: list[str], answer: list[str]) -> bool:
+        if not re.fullmatch(r"(?:.->..)+.->", text := "".join(problem), re.DOTALL):
+            raise InputError('expected pairs and a key, as in "A->2 C->4 A->"')
+        table = dict(zip(text[::5], text[3::5], strict=False))
+        return answer == [table.get(text[-3])]
+
+
+class PermutationTask(SequenceTask):
+    """`A2C->CA 4BD->D4 E7F->` goes on with `FE`."""
+
+    name = "permutation"
+    tokens = ()
+    tokenizer = CHARACTERS
+    takes = ("size",)
+    defaults: ClassVar[Mapping[str, object]] = {"size": "4..10"}
+    continues = _KEPT
+
+    def write(self, settings: DataSettings, rng: Random) -> tuple[str, str]:
+        places = rng.sample(range(_TRIPLE), _KEPT)
+        count = rng.choice(settings.sizes) + 1
+        triples = ("".join(rng.sample(ascii_uppercase + digits, _TRIPLE)) for _ in range(count))
+        text = " ".join(f"{triple}->{''.join(triple[p] for p in places)}" for triple in triples)
+        return CHARACTERS.join(text[:-_KEPT]), CHARACTERS.join(text[-_KEPT:])
+
+    def accepts(self, problem: list[str], answer: list[str]) -> bool:
+        if not re.fullmatch(r"(?:...->...)+...->", text := "".join(problem), re.DOTALL):
+            raise InputError('expected examples and a triple, as in "A2C->CA 4BD->"')
+        places = [text[:_TRIPLE].find(character) for character in text[5:7]]
+        return answer == [text[-5:][place] for place in places]

@@ -1,0 +1,14 @@
+# The shipped model `ltl-looped-small`; docs/shipped-models.md has its card.
+# Its validation data: ltlkit generate ltl --hard --out data/ltl-hard
+data: data/ltl-hard
+architecture: looped
+width: 32
+feed_forward: 96
+learning_rate: 0.01
+weight_decay: 0.02
+steps: 3000
+report_seconds: 120
+# At most 5 propositions and size 35, over the papers' operators.
+mix: |
+  1
+  1 --hard

@@ -1,0 +1,1 @@
+"""The settings of models and of training, and the names of the shipped models."""

@@ -1,0 +1,36 @@
+"""What every kind of model is told: about its own training, and about how to answer."""
+
+from dataclasses import dataclass, field
+
+from solvers.support.options import SettingError
+
+MAX_BEAM = MAX_SOLUTIONS = 1000
+MAX_LOOPED_TOKENS = 20_000
+DEFAULT_LOOPS = 1024
+QUICK_LOOPS = 64  # for validation, and where a classical solver stands by
+
+
+@dataclass(frozen=True)
+class TrainingMetadata:
+    """What a model has been trained on, as far as using it depends on that."""
+
+    symbols: int
+    operators: list[str]  # the task's tokens that occurred in a problem
+    longest_answer: int
+    # The training region. Both are 0 in a run that did not record it.
+    most_names: int = 0
+    largest_problem: int = 0
+    unseen: list[int] = field(default_factory=list)  # among the `symbols`, those in no sample
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """None leaves the choice to the model."""
+
+    beam: int | None = None
+    loops: int | None = None  # of a looped network
+    complete: bool = False  # whether a transformer must give every proposition a value
+
+    def __post_init__(self) -> None:
+        if (self.beam or 0) > MAX_BEAM:
+            raise SettingError("beam", f"is past the limit of {MAX_BEAM:,}")

@@ -1,0 +1,212 @@
+"""The settings of a model and of its training. Flags, YAML keys and help all follow from these."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from enum import StrEnum
+from pathlib import Path
+
+from data_gen.symbols import MAX_SYMBOLS
+from data_gen.task import Task
+from data_gen.tasks.sequence import SequenceTask
+from solvers.support.options import SettingError, coerce_fields, is_true, option
+
+DEFAULT_MINUTES = 10.0
+
+
+class Architecture(StrEnum):
+    LOOPED = "looped"
+    TRANSFORMER = "transformer"
+    DECODER = "decoder"  # a transformer without an encoder
+
+
+class Supervision(StrEnum):
+    OWN_ANSWERS = "own-answers"
+    LABELS = "labels"
+
+
+class Embedding(StrEnum):
+    """Each is a module of `ltlkit.models.transformer.embeddings`."""
+
+    DUAL_PART = "dual-part"
+    PLAIN = "plain"
+    ALPHA_RENAMING = "alpha-renaming"
+    LEXINVARIANT = "lexinvariant"
+
+
+class RandomMethod(StrEnum):
+    HYPERCUBE = "hypercube"
+    NEIGHBOURS = "neighbours"
+    NORMAL = "normal"
+
+
+class Loss(StrEnum):
+    ADACOS = "adacos"
+    CROSS_ENTROPY = "cross-entropy"
+
+
+class Optimizer(StrEnum):
+    MUON = "muon"
+    ADAMW = "adamw"
+
+
+class Precision(StrEnum):
+    AUTO = "auto"
+    BF16 = "bf16"
+    FP32 = "fp32"
+
+
+@dataclass(frozen=True)
+class TransformerSettings:
+    architecture: Architecture | None = option(
+        None, "Default: looped, unless the task or another setting calls for another."
+    )
+    embedding: Embedding = option(
+        Embedding.DUAL_PART, "How symbols are embedded. For text: lexinvariant."
+    )
+    symbols: int | None = option(None, "Symbols in training. Default: the data's.", minimum=1)
+    random_width: int = option(16, "Width of the random part, d_beta.", minimum=1)
+    random_method: RandomMethod = option(RandomMethod.HYPERCUBE, "How random parts are drawn.")
+    redraw_every: int = option(1, "Steps between draws of the random parts; 0: never.", minimum=0)
+    random_share: str = option(
+        "1", "Lexinvariant: the share of symbols with a random vector, or a range such as 0..1."
+    )
+    freeze_symbols: bool = option(False, "Plain: keep the symbols' rows as they were drawn.")
+    reset_every: int = option(0, "Plain: steps between resets of the symbols' rows.", minimum=0)
+    copy_head: bool = option(False, "Let the output point at tokens of the problem.")
+    normalize_parts: bool = option(True, "L2-normalise the learned and the random part.")
+    normalize_rows: bool = option(True, "L2-normalise whole embedding rows.")
+    normalize_features: bool = option(True, "L2-normalise the last features. Off in a decoder.")
+    tie: bool = option(True, "One matrix for encoder, decoder and output.")
+    tree_context: bool = option(
+        True, "Add polarity and tree relations to the paper's tree positions."
+    )
+    head_start: bool = option(True, "Decoder: heads start out matching and copying tokens.")
+    loss: Loss = option(Loss.ADACOS, "The loss. With a decoder or a copy head: cross-entropy.")
+    width: int = option(64, "Width of the model.", minimum=2)
+    heads: int = option(4, "Attention heads. For text: 2.", minimum=1)
+    feed_forward: int = option(128, "Width of the feed-forward layers.", minimum=1)
+    encoder_layers: int = option(4, "Encoder layers.", minimum=1)
+    decoder_layers: int = option(2, "Decoder layers. Without an encoder: 3.", minimum=1)
+    dropout: float = option(0.0, "Dropout after attention and feed-forward.", minimum=0)
+
+    def __post_init__(self) -> None:
+        coerce_fields(self)
+        if (self.symbols or 0) > MAX_SYMBOLS:
+            raise SettingError("symbols", f"is past the limit of {MAX_SYMBOLS}")
+        if self.architecture == Architecture.LOOPED:
+            return
+        if self.width % (2 * self.heads):
+            cause = f"({self.width}) must be a multiple of twice the number of heads ({self.heads})"
+            raise SettingError("width", cause)
+        if self.embedding == Embedding.DUAL_PART and self.random_width >= self.width:
+            raise SettingError("random_width", f"must be less than width ({self.width})")
+        if self.loss == Loss.ADACOS and not (self.normalize_rows and self.normalize_features):
+            key = "normalize_features" if self.normalize_rows else "normalize_rows"
+            raise SettingError(
+                key, "can be off only with the cross-entropy loss: AdaCos needs cosines"
+            )
+        if self.dropout >= 1:
+            raise SettingError("dropout", "must be less than 1")
+        if self.copy_head and self.loss == Loss.ADACOS:
+            raise SettingError("copy_head", "needs the cross-entropy loss")
+        if self.random_shares != (1, 1) and self.embedding != Embedding.LEXINVARIANT:
+            raise SettingError("random_share", "needs the lexinvariant embedding")
+        if not self.redraw_every and self.embedding == Embedding.LEXINVARIANT:
+            raise SettingError("redraw_every", "cannot be 0: each lexinvariant sequence has a draw")
+        for key in ("freeze_symbols", "reset_every"):
+            if getattr(self, key) and self.embedding in (
+                Embedding.DUAL_PART,
+                Embedding.LEXINVARIANT,
+            ):
+                raise SettingError(key, "needs a learned row for each symbol: the plain embedding")
+
+    @property
+    def renames(self) -> bool:
+        """Whether each training sample is renamed at random."""
+        return self.embedding == Embedding.ALPHA_RENAMING
+
+    @property
+    def head_width(self) -> int:
+        return self.width // self.heads
+
+    @property
+    def random_shares(self) -> tuple[float, float]:
+        """The least and the most."""
+        ends = re.split(r"\s*\.\.\s*", self.random_share, maxsplit=1)
+        shares = [float(end) if re.fullmatch(r"[0-9]*\.?[0-9]+", end) else -1 for end in ends]
+        if not 0 <= shares[0] <= shares[-1] <= 1:
+            cause = (
+                f"must be a share such as 0.2 or a range such as 0..1, not {self.random_share!r}"
+            )
+            raise SettingError("random_share", cause)
+        return shares[0], shares[-1]
+
+
+@dataclass(frozen=True)
+class TrainSettings(TransformerSettings):
+    data: Path | None = option(None, "The dataset folder, in place of a config's.")
+    fresh: bool = option(
+        False,
+        "Draw new samples for every step, with the dataset's settings, in place of train.txt.",
+    )
+    mix: str | None = option(
+        None, "Draw new samples of several kinds, as in '3; 1 --hard': shares and generate's flags."
+    )
+    hold_out: Path | None = option(None, "Never train on this file's formulas, even renamed.")
+    teacher: Supervision = option(Supervision.OWN_ANSWERS, "What a looped network learns from.")
+    minutes: float | None = option(
+        None, f"Time budget. Default: {DEFAULT_MINUTES:g}, unless steps are given.", minimum=0.001
+    )
+    steps: int | None = option(None, "Step budget.", minimum=1)
+    init: str | None = option(None, "Fine-tune: start from this run or shipped model.")
+    seed: int = option(0, "Seed of the weights, the batches and the random parts.")
+    device: str = option("auto", "cpu, cuda, cuda:1, ...; auto takes CUDA when present.")
+    precision: Precision = option(Precision.AUTO, "auto takes bf16 where it should be quicker.")
+    batch_size: int = option(64, "Samples per step. For text: 8.", minimum=1)
+    optimizer: Optimizer = option(
+        Optimizer.MUON, "Muon for matrices and AdamW elsewhere, or AdamW."
+    )
+    learning_rate: float = option(0.005, "Peak learning rate.", minimum=0)
+    weight_decay: float = option(0.05, "Weight decay of the matrices.", minimum=0)
+    validation_samples: int = option(500, "Samples to solve and check at each report.", minimum=0)
+    report_seconds: float = option(30.0, "Seconds between reports and checkpoints.", minimum=0)
+
+    def progress(self, step: int, seconds: float) -> float:
+        """The share that is spent of whichever budget ends first."""
+        minutes = self.minutes or (math.inf if self.steps else DEFAULT_MINUTES)
+        return max(step / (self.steps or math.inf), seconds / (60 * minutes))
+
+
+MODEL_KEYS = tuple(field.name for field in fields(TransformerSettings))
+SCHEDULE_KEYS = ("redraw_every", "reset_every", "freeze_symbols")
+# Those that stored weights depend on.
+FIXED_KEYS = tuple(key for key in MODEL_KEYS if key not in ("symbols", "dropout", *SCHEDULE_KEYS))
+_OF_TOKENS = {*MODEL_KEYS, "precision"} - {"architecture", "width", "feed_forward"}
+# The settings that mean nothing to an architecture.
+FOREIGN_KEYS = {
+    Architecture.LOOPED: _OF_TOKENS,
+    Architecture.TRANSFORMER: {"teacher", "head_start"},
+    Architecture.DECODER: {"teacher", "encoder_layers", "tree_context"},
+}
+_DECODER_DEFAULTS = {"loss": Loss.CROSS_ENTROPY, "normalize_features": False, "decoder_layers": 3}
+_TEXT_DEFAULTS = {"embedding": Embedding.LEXINVARIANT, "batch_size": 8, "heads": 2}
+
+
+def defaults_for(given: Mapping[str, object], task: Task | None) -> dict[str, object]:
+    """The defaults that follow from the task and from other settings, for a new run."""
+    if given.get("architecture"):
+        architecture = str(given["architecture"]).strip().lower()
+    elif isinstance(task, SequenceTask):
+        architecture = Architecture.DECODER
+    elif _OF_TOKENS.intersection(given) or (task and not task.is_tree):
+        architecture = Architecture.TRANSFORMER
+    else:
+        architecture = Architecture.LOOPED
+    defaults: dict[str, object] = {"architecture": architecture}
+    if architecture == Architecture.DECODER:
+        defaults |= _DECODER_DEFAULTS | (_TEXT_DEFAULTS if task and task.continues else {})
+    elif is_true(given.get("copy_head")):
+        defaults["loss"] = Loss.CROSS_ENTROPY
+    return defaults

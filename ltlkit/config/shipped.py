@@ -1,0 +1,17 @@
+"""The models that come with the package. Each is a run folder without a checkpoint."""
+
+from pathlib import Path
+
+FOLDER = Path(__file__).parents[1] / "weights"
+# A logic's name is that of its default model.
+NAMES = ("ltl", "prop", "ltl-looped-small", "prop-looped-small")
+_ALIASES = {"ltl-paper": "ltl-looped-small", "prop-paper": "prop-looped-small"}  # released names
+PRETRAINED = "hf:"  # marks a Hugging Face model where a name could be one of ours
+
+
+def locate(model: str) -> Path:
+    """The run folder that `RUN|NAME` means. A user's own run wins over a shipped one."""
+    name = _ALIASES.get(model.lower(), model.lower())
+    if name in NAMES and not Path(model, "config.yaml").is_file():
+        return FOLDER / name
+    return Path(model)

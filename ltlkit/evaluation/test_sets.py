@@ -1,0 +1,94 @@
+"""What models are scored on: a dataset's test split, one data file, or the grid."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from data_gen.compiled.text import encode
+from data_gen.datasets import baselines
+from data_gen.datasets.folder import (
+    Sample,
+    file_task,
+    folder_task,
+    read_answered,
+    read_samples,
+)
+from data_gen.pipeline.stream import draw_split
+from data_gen.settings import DataSettings
+from data_gen.task import Task
+from data_gen.tasks import is_solved
+from data_gen.tasks.logic import LogicTask
+from solvers.compiled.rows import Rows
+from solvers.support.errors import InputError
+
+T = TypeVar("T")
+
+GRID = "grid"
+_PER_CELL = 100
+_VALIDATION = 1000
+
+
+@dataclass(frozen=True)
+class TestSet:
+    name: str
+    task: Task
+    samples: list[Sample]
+    validation: list[Sample]  # all that any choice may be based on
+    skipped: int = 0  # samples that are marked unsatisfiable or timed out
+
+
+def evenly(items: Sequence[T], most: int | None) -> list[T]:
+    """A file may be sorted by size, so its first samples will not do."""
+    count = min(len(items), len(items) if most is None else most)
+    return [items[index * len(items) // count] for index in range(count)]
+
+
+def is_grid(data: Path) -> bool:
+    """A user's own folder of that name wins."""
+    return str(data).lower() == GRID and not data.exists()
+
+
+def open_test_set(data: Path, limit: int | None) -> TestSet:
+    if not data.exists():
+        raise InputError(f"there is no such dataset folder or data file; or say '{GRID}'", data)
+    test = data / "test.txt" if data.is_dir() else data
+    if data.is_dir() and not test.exists():
+        folder_task(data)  # which knows more causes
+        raise InputError("has no test.txt", data)
+    is_split, task = test.name == "test.txt", file_task(test)
+    everything = read_samples(test, task)
+    if not (samples := [sample for sample in everything if sample.has_answer]):
+        raise InputError("has no sample with an answer to score against", test)
+    validation = read_answered(test.with_name("val.txt"), task) if is_split else []
+    skipped = len(everything) - len(samples)
+    return TestSet(
+        str(data), task, evenly(samples, limit), evenly(validation, _VALIDATION), skipped
+    )
+
+
+def draw_grid(task: Task, limit: int | None) -> TestSet:
+    """The same formulas every time, all of the test split."""
+    task.require_supported(settings := DataSettings(grid=True))
+    # A formula with n names has at least 2n - 1 tokens.
+    cells = sum(size >= 2 * g.start - 1 for g in settings.name_groups for size in settings.sizes)
+    test, validation = (
+        [sample for sample in draw_split(task, settings, split, count) if sample.has_answer]
+        for split, count in (("test", limit or cells * _PER_CELL), ("val", _VALIDATION))
+    )
+    return TestSet(GRID, task, test, validation)
+
+
+def trivial_scores(test_set: TestSet) -> dict[str, float]:
+    """The share correct of answers that ignore the problem. Fixed ones are chosen on validation."""
+    task, known = test_set.task, test_set.validation
+    if not isinstance(task, LogicTask):
+        usual = Counter(sample.answer for sample in known).most_common(1)
+        hits = [is_solved(task, s.problem, x, s.answer) for x, _ in usual for s in test_set.samples]
+        return {"best_fixed_answer": sum(hits) / len(hits)} if hits else {}
+    formulas, others = (Rows.of([encode(s.problem) for s in x]) for x in (test_set.samples, known))
+    symbols = max(map(baselines.symbol_count, (formulas, others)))
+    answers = Counter(sample.answer for sample in known)
+    fixed = baselines.best_guess(others, symbols, answers) if known else None
+    return baselines.scores(formulas, task.logic, symbols, fixed)

@@ -1,0 +1,116 @@
+"""Running experiments: generate, train, evaluate, compare. What is finished is skipped."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from data_gen.pipeline.generation import generate
+from data_gen.settings import DataSettings
+from data_gen.task import Task
+from ltlkit.evaluation.test_sets import open_test_set, trivial_scores
+from ltlkit.experiments.jobs import Job, Progress, work
+from ltlkit.experiments.plan import Plan, Test, Training
+from ltlkit.experiments.store import Store, changed, load, save
+from ltlkit.reports.results import FORMAT_VERSION, Entry, Findings, Section
+from solvers.support.processes import available_cores, job_runner
+
+Say = Callable[[str], None]
+
+
+def run_jobs(
+    jobs: Sequence[Job], store: Store, at_once: int, say: Say, progress: Progress
+) -> list[str]:
+    """Returns a message for each job that failed."""
+    left = [job for job in jobs if job.scorings]
+    say(f"{len(jobs) - len(left)} of {len(jobs)} runs are finished already")
+    needs = [(job.task, job.training.data) for job in left if job.training]
+    needs += [scoring.test for job in left for scoring in job.scorings.values()]
+    for task, settings in dict.fromkeys(needs):
+        task.require_supported(settings)
+    for task, settings in dict.fromkeys(needs):
+        _generate(task, settings, store, say)
+
+    at_once, problems = max(1, min(at_once, len(left))), []
+    if at_once == 1:
+        each = partial(work, store=store, threads=None, progress=progress)
+    else:
+        each = partial(work, store=store, threads=max(1, available_cores() // at_once))
+    with job_runner(at_once) as run:
+        results = [run(each, [job]) for job in left]  # one by one, so that none waits in a bundle
+        for done, (job, pending) in enumerate(zip(left, results, strict=True)):
+            progress(done, len(left), "runs")
+            if isinstance(result := next(pending), str):
+                problems.append(f"{job.label}: {result}")
+                say(f"error: {problems[-1]}")
+            else:
+                shares = ", ".join(f"{name} {share:.1%}" for name, share in result.items())
+                say(f"[{done + 1}/{len(left)}] {job.label}: {shares}")
+    return problems
+
+
+def gather(plan: Plan, store: Store, say: Say) -> Findings:
+    """Of the runs that have a score. The others are named as missing."""
+    sections, missing = [], []
+    for name, test in plan.tests.items():
+        entries = []
+        for model in plan.models:
+            paths = (store.score(plan.task, run, test, plan.evaluation) for run in model.runs)
+            if scores := [score for path in paths if (score := load(path))]:
+                entries.append(Entry(model.name, scores, model.published.get(name, {})))
+            if len(scores) < len(model.runs):
+                count = f"{len(model.runs) - len(scores)} of {len(model.runs)}"
+                missing.append(f"{model.name} has no score on {name} for {count} runs.")
+        if entries:
+            trivial = _trivial(plan, test, store, say)
+            sections.append(Section(name, test.task.name, entries, **trivial))
+    return Findings(plan.title, plan.about, sections, _settings(plan), missing)
+
+
+def as_json(findings: Findings) -> dict[str, Any]:
+    """Without the failures, which are many and have a CSV file."""
+
+    def model(entry: Entry) -> dict[str, Any]:
+        scores = [{k: v for k, v in score.items() if k != "failures"} for score in entry.scores]
+        return {"model": entry.name, "published": entry.published, "scores": scores}
+
+    tests = [
+        {"test": s.name, "task": s.task, "skipped": s.skipped, "baselines": s.baselines}
+        | {"models": list(map(model, s.entries))}
+        for s in findings.sections
+    ]
+    about = {"title": findings.title, "settings": findings.settings, "missing": findings.problems}
+    return {"format_version": FORMAT_VERSION, **about, "tests": tests}
+
+
+def _generate(task: Task, settings: DataSettings, store: Store, say: Say) -> None:
+    folder = store.data(task, settings)
+    if not (folder / "dataset.yaml").exists():
+        say(f"generating {folder}: {_in_words(settings)}")
+    for error in generate(task, settings, folder, available_cores()).errors:
+        raise error
+
+
+def _trivial(plan: Plan, test: Test, store: Store, say: Say) -> dict[str, Any]:
+    path = store.baselines(test, plan.evaluation.limit)
+    if (result := load(path)) is None:
+        _generate(*test, store, say)
+        test_set = open_test_set(store.data(*test), plan.evaluation.limit)
+        save(path, result := {"baselines": trivial_scores(test_set), "skipped": test_set.skipped})
+    return result
+
+
+def _settings(plan: Plan) -> dict[str, Any]:
+    def describe(run: object) -> str:
+        if not isinstance(run, Training):
+            return "trained elsewhere"
+        return f"{_in_words(run.settings)}; data: {_in_words(run.data)}"
+
+    return {
+        "model": {model.name: describe(model.runs[0]) for model in plan.models},
+        "test": {name: _in_words(test.data) for name, test in plan.tests.items()},
+        "evaluate": _in_words(plan.evaluation),
+    }
+
+
+def _in_words(settings: Any) -> str:
+    return ", ".join(f"{key} {value}" for key, value in changed(settings).items()) or "the defaults"

@@ -1,0 +1,1 @@
+"""Measures that need no model: alpha-covariance, confidence intervals and others."""

@@ -1,0 +1,1 @@
+"""The looped network's circuits and training signals, as Python that numba compiles."""

@@ -1,0 +1,212 @@
+"""Sixteen floats at once, for kernels whose loops are too short for the compiler to vectorise.
+
+Each function here emits LLVM's vector instructions, which LLVM fits to the processor at hand. It is
+called only by compiled code, without its first argument.
+"""
+
+import inspect
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from llvmlite import ir
+
+from solvers.support import jit_compiler
+
+LANES = 16
+Lanes = Any
+
+FLOATS, _INTEGERS = (ir.VectorType(kind, LANES) for kind in (ir.FloatType(), ir.IntType(32)))
+INDEX = ir.IntType(64)
+_LEAST_EXPONENT = -80.0  # below which `exp` gives 0, well before floats turn denormal and slow
+_MANTISSA_BITS, _EXPONENT_BIAS = 23, 127
+
+
+class Emitter:
+    def __init__(self, context: Any, builder: Any, types: Any) -> None:
+        self.context, self.builder, self.types = context, builder, types
+
+    def matrix(self, argument: int, value: Any) -> "Matrix":
+        view = self.context.make_array(self.types[argument])
+        return Matrix(self, view(self.context, self.builder, value))
+
+    def shuffle(self, left: Lanes, right: Lanes, order: list[int]) -> Lanes:
+        return self.builder.shuffle_vector(left, right, ir.Constant(_INTEGERS, order))
+
+    def call(self, name: str, *operands: Any) -> Any:
+        from numba.core import cgutils
+
+        kind = ir.FunctionType(FLOATS, [FLOATS] * len(operands))
+        full_name = f"llvm.{name}.v{LANES}f32"
+        function = cgutils.get_or_insert_function(self.builder.module, kind, full_name)
+        return self.builder.call(function, operands)
+
+
+class Matrix:
+    """A two-dimensional array, or a view of one. Lanes are neighbours in a row."""
+
+    def __init__(self, code: Emitter, view: Any) -> None:
+        self._code, self._data = code, view.data
+        self.rows, self.columns = (code.builder.extract_value(view.shape, at) for at in (0, 1))
+        self._strides = [code.builder.extract_value(view.strides, at) for at in (0, 1)]
+
+    def load(self, row: Any, column: Any) -> Lanes:
+        return self._code.builder.load(self._address(row, column, FLOATS), align=4)
+
+    def load_one(self, row: Any, column: Any) -> Any:
+        return self._code.builder.load(self._address(row, column, FLOATS.element), align=4)
+
+    def store(self, row: Any, column: Any, lanes: Lanes) -> None:
+        self._code.builder.store(lanes, self._address(row, column, FLOATS), align=4)
+
+    def require(self, row: Any, column: Any, width: int = 1) -> None:
+        """If bounds are checked, that these floats are within them. Loads and stores do not."""
+        from numba.core import cgutils
+
+        if jit_compiler.checks_bounds():
+            context, builder = self._code.context, self._code.builder
+            last = builder.add(column, INDEX(width - 1))
+            for index, size in ((row, self.rows), (column, self.columns), (last, self.columns)):
+                cgutils.do_boundscheck(context, builder, index, size)
+
+    def _address(self, row: Any, column: Any, kind: Any) -> Any:
+        builder = self._code.builder
+        step = INDEX(4) if kind == FLOATS else self._strides[1]
+        offset = builder.add(builder.mul(row, self._strides[0]), builder.mul(column, step))
+        start = builder.bitcast(self._data, ir.IntType(8).as_pointer())
+        return builder.bitcast(builder.gep(start, [offset]), kind.as_pointer())
+
+
+@cache
+def _lanes_type() -> Any:
+    from numba import extending, types
+
+    kind = type("Lanes", (types.Type,), {})
+    model: Any = extending.models.PrimitiveModel
+    extending.register_model(kind)(lambda manager, lanes: model(manager, lanes, FLOATS))
+    return kind("lanes")
+
+
+def instruction(emit: Callable[..., Any]) -> Callable[..., Lanes]:
+    def register() -> None:
+        from numba import extending, types
+
+        result = types.none if emit.__annotations__["return"] is None else _lanes_type()
+
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            value = emit(Emitter(context, builder, signature.args), *values)
+            return context.get_dummy_value() if value is None else value
+
+        def typer(*arguments: Any) -> Any:
+            return result
+
+        own = inspect.signature(emit)
+        typer.pysig = own.replace(parameters=list(own.parameters.values())[1:])  # type: ignore[attr-defined]
+        extending.type_callable(emit)(lambda context: typer)
+        extending.lower_builtin(emit, types.VarArg(types.Any))(lower)
+
+    jit_compiler.announce(register)
+    return emit
+
+
+def constant(value: float, kind: Any = FLOATS) -> Any:
+    return ir.Constant(kind, [value] * LANES)
+
+
+@instruction
+def load(code: Emitter, matrix: Any, row: Any, column: Any) -> Lanes:
+    matrix = code.matrix(0, matrix)
+    matrix.require(row, column, LANES)
+    return matrix.load(row, column)
+
+
+@instruction
+def store(code: Emitter, matrix: Any, row: Any, column: Any, lanes: Lanes) -> None:
+    matrix = code.matrix(0, matrix)
+    matrix.require(row, column, LANES)
+    matrix.store(row, column, lanes)
+
+
+@instruction
+def swap_pairs(code: Emitter, lanes: Lanes) -> Lanes:
+    return code.shuffle(lanes, lanes, [lane ^ 1 for lane in range(LANES)])
+
+
+@instruction
+def total(code: Emitter, lanes: Lanes) -> Lanes:
+    """The sum of the lanes, in every lane."""
+    for bit in (8, 4, 2, 1):
+        others = code.shuffle(lanes, lanes, [lane ^ bit for lane in range(LANES)])
+        lanes = code.builder.fadd(lanes, others)
+    return lanes
+
+
+@instruction
+def root(code: Emitter, lanes: Lanes) -> Lanes:
+    return code.call("sqrt", lanes)
+
+
+@instruction
+def where_positive(code: Emitter, tested: Lanes, lanes: Lanes) -> Lanes:
+    """Zero elsewhere."""
+    is_positive = code.builder.fcmp_ordered(">", tested, constant(0.0))
+    return code.builder.select(is_positive, lanes, constant(0.0))
+
+
+@instruction
+def spread(code: Emitter, number: Any) -> Lanes:
+    """The same float in every lane."""
+    single = (
+        number if number.type == FLOATS.element else code.builder.fptrunc(number, FLOATS.element)
+    )
+    first = code.builder.insert_element(constant(0.0), single, _INTEGERS.element(0))
+    return code.builder.shuffle_vector(first, first, constant(0, _INTEGERS))
+
+
+@instruction
+def multiply_add(code: Emitter, left: Lanes, right: Lanes, term: Lanes) -> Lanes:
+    return code.call("fmuladd", left, right, term)
+
+
+@instruction
+def add(code: Emitter, left: Lanes, right: Lanes) -> Lanes:
+    return code.builder.fadd(left, right)
+
+
+@instruction
+def subtract(code: Emitter, left: Lanes, right: Lanes) -> Lanes:
+    return code.builder.fsub(left, right)
+
+
+@instruction
+def multiply(code: Emitter, left: Lanes, right: Lanes) -> Lanes:
+    return code.builder.fmul(left, right)
+
+
+@instruction
+def divide(code: Emitter, left: Lanes, right: Lanes) -> Lanes:
+    return code.builder.fdiv(left, right)
+
+
+@instruction
+def larger(code: Emitter, left: Lanes, right: Lanes) -> Lanes:
+    return code.builder.select(code.builder.fcmp_ordered(">", left, right), left, right)
+
+
+@instruction
+def exp(code: Emitter, power: Lanes) -> Lanes:
+    """For powers up to 0: a power of two, times a Taylor series of what is left."""
+    builder = code.builder
+    is_tiny = builder.fcmp_ordered("<", power, constant(_LEAST_EXPONENT))
+    power = builder.select(is_tiny, constant(0.0), power)
+    # The conversion cuts towards zero, so taking a half off rounds a negative number.
+    twos = code.call("fmuladd", power, constant(1 / math.log(2)), constant(-0.5))
+    twos = builder.fptosi(twos, _INTEGERS)
+    rest = code.call("fmuladd", builder.sitofp(twos, FLOATS), constant(-math.log(2)), power)
+    series = constant(1 / math.factorial(6))
+    for degree in range(5, -1, -1):
+        series = code.call("fmuladd", series, rest, constant(1 / math.factorial(degree)))
+    exponent = builder.add(twos, constant(_EXPONENT_BIAS, _INTEGERS))
+    scale = builder.bitcast(builder.shl(exponent, constant(_MANTISSA_BITS, _INTEGERS)), FLOATS)
+    return builder.select(is_tiny, constant(0.0), builder.fmul(series, scale))

@@ -1,0 +1,90 @@
+"""Breaking a substitution cipher with a lexinvariant model's probe.
+
+Such a model reads a cipher just as it reads plain text, since no symbol has a vector of its own.
+"""
+
+import math
+from collections import Counter
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from data_gen.tokenizers import ALPHABET
+from ltlkit.models.architectures import Model
+from ltlkit.models.transformer.base import DecoderState
+from ltlkit.models.transformer.decoder_only import Decoder
+from ltlkit.models.transformer.embeddings.lexinvariant import LexinvariantEmbedding
+from ltlkit.models.transformer.vocabulary import START
+from solvers.support.errors import InputError
+
+_READINGS = 4  # each with other random vectors
+_MOST_WINDOWS = 16
+_ROUNDS = 16
+
+
+class Decipherer:
+    def __init__(self, model: Model) -> None:
+        network = model.network.eval()
+        table = network.tables[0] if isinstance(network, Decoder) else None
+        if not isinstance(table, LexinvariantEmbedding) or not isinstance(network, Decoder):
+            raise InputError("is not a lexinvariant decoder, which deciphering needs")
+        if network.probe is None:
+            raise InputError("was not trained on text")
+        self._network, self._probe, self._table = network, network.probe, table
+        self._window = model.metadata.largest_problem + 1
+        self._characters, self._unseen = model.metadata.symbols, model.metadata.unseen
+
+    @property
+    def can_step(self) -> bool:
+        """Whether the model has learned to read texts of which any share of symbols is known."""
+        return self._table.shares[0] < self._table.shares[1]
+
+    @torch.no_grad()
+    def key(self, cipher: str, stepwise: bool = True) -> dict[str, str]:
+        """For each character of the cipher, the one that it stands for. No two stand for the same.
+
+        Step by step, the surest symbols get their characters' learned rows, and it is read again.
+        """
+        symbols = [symbol for symbol, _ in Counter(cipher).most_common()]
+        if len(symbols) > (most := self._characters - len(self._unseen)):
+            raise InputError(f"has {len(symbols)} different characters; the model knows {most}")
+        numbers = {symbol: number for number, symbol in enumerate(symbols)}
+        length = min(len(cipher), self._window)
+        count = min(_MOST_WINDOWS, math.ceil(len(cipher) / length))
+        starts = (index * (len(cipher) - length) // max(1, count - 1) for index in range(count))
+        windows = [[numbers[symbol] for symbol in cipher[at : at + length]] for at in starts]
+        text = torch.tensor(
+            windows * math.ceil(_READINGS / count), device=self._table.centre.device
+        )
+
+        key = torch.full((len(symbols),), -1, device=text.device)
+        rounds = _ROUNDS if stepwise and self.can_step else 1
+        for done in range(1, rounds + 1):
+            # Few at first, while a mistake would mislead every later round.
+            wanted = math.ceil(len(symbols) * (done / rounds) ** 2)
+            if (missing := wanted - int((key >= 0).sum())) > 0:
+                self._table.redraw(done)
+                _fix_surest(key, self._evidence(text, key), missing)
+        self._table.redraw(0)
+        return dict(zip(symbols, (ALPHABET[index] for index in key.tolist()), strict=True))
+
+    def _evidence(self, text: Tensor, key: Tensor) -> Tensor:
+        """(symbols, characters): logits, with the symbols that `key` knows in their own rows."""
+        ids = functional.pad(text + self._table.ordinary, (1, 0), value=START)
+        rows = self._table.drawn(key.expand(len(text), -1))
+        features = self._network.read(ids, DecoderState(rows, rows))
+        places = functional.one_hot(functional.pad(text + 1, (1, 0)), len(key) + 1)[..., 1:].float()
+        weights = places.sum(dim=1)[..., None]  # a window counts by how often it has the symbol
+        scores = self._probe(features, places).log_softmax(dim=2)
+        evidence: Tensor = (weights * scores).sum(dim=0) / weights.sum(dim=0).clamp(min=1)
+        evidence[:, self._unseen] = -math.inf
+        return evidence
+
+
+def _fix_surest(key: Tensor, evidence: Tensor, count: int) -> None:
+    for _ in range(count):
+        evidence[:, key[key >= 0]] = -math.inf
+        best, second = evidence.topk(2).values.T
+        symbol = (best - second).masked_fill(key >= 0, -1).argmax()
+        key[symbol] = evidence[symbol].argmax()

@@ -1,0 +1,106 @@
+"""The dual-part embedding."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ltlkit.config.settings import RandomMethod, TransformerSettings
+from ltlkit.models.transformer.embeddings.base import Table, unit
+from ltlkit.models.transformer.embeddings.random_vectors import draw_vectors, require_capacity
+
+
+class DualPartEmbedding(Table):
+    """The embedding of arXiv 2410.17161. Each row is a learned part followed by a random part.
+
+    An ordinary token has its own learned part, and zeros. All symbols share one learned part and
+    differ only in the random one, so a model cannot learn anything about a particular symbol.
+
+    In training mode each call draws new random parts. Where one forward pass looks up twice (an
+    encoder and a decoder), give `redraw=False` the second time. In evaluation mode the random parts
+    are those of `seed`.
+
+    >>> embedding = DualPartEmbedding(ordinary=3, symbols=5, width=16, random_width=5)
+    >>> features = embedding(torch.tensor([[0, 3, 7]]))
+    >>> (features @ embedding.weight.T).shape  # tied output: a cosine per token
+    torch.Size([1, 3, 8])
+    >>> embedding.grow(20)
+    >>> embedding.weight.shape
+    torch.Size([23, 16])
+    """
+
+    has_random_rows = True
+    random_parts: Tensor
+
+    def __init__(
+        self,
+        ordinary: int,
+        symbols: int,
+        width: int,
+        random_width: int,
+        method: str = "hypercube",
+        normalize_parts: bool = True,
+        normalize_rows: bool = True,
+        seed: int = 0,
+    ) -> None:
+        super().__init__()
+        if not 0 < random_width < width:
+            raise ValueError(f"random_width must be between 1 and {width - 1}, not {random_width}")
+        self.ordinary = ordinary
+        self.method = RandomMethod(method)
+        self.normalize_parts = normalize_parts
+        self.normalize_rows = normalize_rows
+        self.has_short_rows = normalize_parts or normalize_rows
+        self.seed = self._drawn_with = seed
+        # The last row is the one that all symbols share.
+        self.learned = nn.Parameter(torch.randn(ordinary + 1, width - random_width))
+        parts = draw_vectors(self.method, symbols, random_width, seed)
+        self.register_buffer("random_parts", parts, persistent=False)
+
+    @property
+    def symbols(self) -> int:
+        return len(self.random_parts)
+
+    @property
+    def weight(self) -> Tensor:
+        """The matrix of the current draw, (ordinary + symbols, width); use it to tie an output."""
+        learned: Tensor = self.learned
+        random = self.random_parts
+        if self.normalize_parts:
+            learned, random = unit(learned), unit(random)
+        learned = torch.cat([learned[:-1], learned[-1:].expand(self.symbols, -1)])
+        rows = torch.cat([learned, functional.pad(random, (0, 0, self.ordinary, 0))], dim=1)
+        return unit(rows) if self.normalize_rows else rows
+
+    def forward(self, ids: Tensor, redraw: bool = True) -> Tensor:
+        if self.training and redraw:
+            self.redraw()
+        return functional.embedding(ids, self.weight)
+
+    def redraw(self, seed: int | None = None) -> None:
+        """Draw new random parts, from `seed` or else from torch's global generator."""
+        self._draw(self.symbols, int(torch.randint(1 << 62, ())) if seed is None else seed)
+
+    def require_room(self, symbols: int) -> None:
+        require_capacity(self.method, self.random_parts.shape[1], symbols)
+
+    def grow(self, symbols: int) -> None:
+        """Make room for at least this many symbols. Existing rows do not change."""
+        if symbols > self.symbols:
+            self._draw(symbols, self._drawn_with)
+
+    def train(self, mode: bool = True) -> "DualPartEmbedding":
+        if self.training and not mode:
+            self.redraw(self.seed)
+        return super().train(mode)
+
+    def _draw(self, symbols: int, seed: int) -> None:
+        width = self.random_parts.shape[1]
+        parts = draw_vectors(self.method, symbols, width, seed)
+        self.random_parts = parts.to(self.learned, non_blocking=True)
+        self._drawn_with = seed
+
+
+def build(settings: TransformerSettings, ordinary: int, symbols: int) -> Table:
+    sizes = (ordinary, symbols, settings.width, settings.random_width)
+    normalize = (settings.normalize_parts, settings.normalize_rows)
+    return DualPartEmbedding(*sizes, settings.random_method, *normalize)

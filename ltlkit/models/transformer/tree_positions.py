@@ -1,0 +1,98 @@
+"""Where each node stands in a formula's tree, as the encoder is told it."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from solvers.logic.operators import ARITY, OPERATORS, Op
+
+PATH_STEPS = 16  # nodes deeper than this share their ancestor's path
+_FARTHEST = 4  # relations count steps up and down the tree to here
+_NEXT_DEPTHS = 8
+
+
+class TreePositions(nn.Module):
+    """Shiv and Quirk's encoding: a node's path from the root, one-hot per step, projected.
+
+    With `context`, which the paper does not have, a node also learns of the operators above it (its
+    polarity, and its depth under X), and each attention head gets a bias for how two nodes are
+    related. None of it depends on the symbols.
+    """
+
+    operators: Tensor
+    arities: Tensor
+
+    def __init__(self, tokens: Sequence[str], width: int, heads: int, context: bool) -> None:
+        """`tokens` are the ordinary tokens by id; `heads` counts those of all layers."""
+        super().__init__()
+        operators = [*(OPERATORS.get(token, Op.TRUE) for token in tokens), Op.TRUE]  # any leaf
+        self.register_buffer("operators", torch.tensor(operators), persistent=False)
+        self.register_buffer(
+            "arities", torch.tensor([ARITY[op] for op in operators]), persistent=False
+        )
+        self.context = context
+        self.path = nn.Linear(2 * PATH_STEPS, width, bias=False)
+        nn.init.normal_(self.path.weight, std=0.3)
+        if context:
+            self.polarity = nn.Embedding(4 * len(Op), width)
+            self.next_depth = nn.Embedding(_NEXT_DEPTHS, width)
+            nn.init.normal_(self.polarity.weight, std=0.7)
+            nn.init.normal_(self.next_depth.weight, std=0.3)
+            self.relation = nn.Parameter(_first_biases(heads))
+
+    def forward(self, ids: Tensor) -> tuple[Tensor, Tensor | None]:
+        """For (batch, length) ids: vectors to add, and each pair of nodes' row of `relation`."""
+        kinds = ids.clamp(max=len(self.operators) - 1)
+        operators, arities = self.operators[kinds], self.arities[kinds]
+        with torch.autocast(ids.device.type, enabled=False):  # these products count nodes
+            within = subtrees(arities).float()  # (batch, node, node or ancestor)
+            depths = within.sum(-1).long() - 1
+            is_right = (arities.roll(1, 1) == 0) & (depths > 0)  # a right operand follows a leaf
+            steps = (2 * depths - 2 + is_right)[..., None] == torch.arange(
+                2 * PATH_STEPS, device=ids.device
+            )
+            vectors = self.path(within @ steps.float())
+            if not self.context:
+                return vectors, None
+
+            def count_above(marks: Tensor) -> Tensor:
+                return (within @ marks.float()[..., None])[..., 0].long() - marks.long()
+
+            premises = (operators == Op.IMPLIES).roll(1, 1)
+            negated = (count_above(operators == Op.NOT) + count_above(premises) + premises) % 2
+            both_ways = count_above((operators == Op.XOR) | (operators == Op.EQUIV)) > 0
+            vectors = vectors + self.polarity(4 * operators + 2 * both_ways + negated)
+            next_depths = count_above(operators == Op.NEXT).clamp(max=_NEXT_DEPTHS - 1)
+            vectors = vectors + self.next_depth(next_depths)
+
+            up = (depths[..., None] + 1 - (within @ within.mT).long()).clamp(0, _FARTHEST)
+            return vectors, up * (_FARTHEST + 1) + up.mT
+
+    def biases(self, relations: Tensor) -> Tensor:
+        """(heads, batch, length, length). A product has a quicker gradient than a lookup."""
+        with torch.autocast(relations.device.type, enabled=False):
+            kinds = functional.one_hot(relations.flatten(), len(self.relation)).float()
+            return (self.relation.T @ kinds.T).view(-1, *relations.shape)
+
+
+def subtrees(arities: Tensor) -> Tensor:
+    """For rows of arities in prefix order: at [i, j], whether i is in the subtree of j."""
+    open_slots = (arities - 1).cumsum(1) - (arities - 1)  # before each node
+    later = torch.ones(2 * arities.shape[1:], dtype=torch.bool, device=arities.device).tril()
+    # A subtree ends at the first node before which fewer slots are open than before its root.
+    ended = (later & (open_slots[:, :, None] < open_slots[:, None, :])).cumsum(1) > 0
+    return later & ~ended
+
+
+def _first_biases(heads: int) -> Tensor:
+    """Heads start out looking at operands, at ancestors, nearby, or anywhere, in turn."""
+    up, down = torch.cartesian_prod(*2 * [torch.arange(_FARTHEST + 1.0)]).T
+    looks = [
+        -4 * up.sign() - (down - 1).abs(),
+        -4 * down.sign() - (up - 1).abs(),
+        -(up + down) / 2,
+        0 * up,
+    ]
+    return torch.stack([looks[head % len(looks)] for head in range(heads)], dim=1)

@@ -1,0 +1,1 @@
+"""The predictions format, and readers of other tools' answers."""

@@ -1,0 +1,146 @@
+"""Reading predictions, also as other tools write them."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ltlkit.records.record import FORMAT_VERSION, Malformed, Record, Status
+from solvers.logic.answers import Answer, Assignment
+from solvers.logic.comparisons import interpret
+from solvers.logic.formula import Logic, require_logic
+from solvers.support.errors import InputError, parses
+from solvers.support.options import require_version
+from solvers.syntax import infix, polish
+from solvers.syntax.parser import Parsed
+
+
+def parse_record(line: str) -> Record:
+    """Read what `verify` needs of one line.
+
+    A bad answer is `Malformed`, and a bad reference leaves a `message`. Other faults raise.
+    """
+    try:
+        fields = json.loads(line)
+    except json.JSONDecodeError as error:
+        is_cut = (
+            error.pos >= len(line.rstrip())
+            or error.msg.startswith("Unterminated")
+            or (line.lstrip().startswith("{") and not line.rstrip().endswith("}"))
+        )
+        cause = "the record is cut off" if is_cut else "not valid JSON"
+        raise InputError(f"{cause} ({error.msg.removesuffix(' at')})", column=error.colno) from None
+    except (RecursionError, ValueError):
+        raise InputError("not a record: a value is too large or nests too deeply") from None
+    if not isinstance(fields, dict):
+        raise InputError('expected one JSON object a line, with "formula" and "answer"')
+    fields = {key.lower(): value for key, value in fields.items()}
+    require_version({"format_version": 1} | fields, FORMAT_VERSION, None)
+    for key in ("formula", "answer"):
+        if key not in fields:
+            raise InputError(f'the record has no "{key}"')
+    text, raw = fields["formula"], fields["answer"]
+    if not isinstance(text, str):
+        raise InputError('"formula" must be a string')
+
+    claim = str(fields.get("status")).strip().lower()  # other tools have statuses of their own
+    status = Status(claim) if claim in list(Status) else Status.UNKNOWN
+    try:
+        parsed = _parse_formula(text, raw)
+    except InputError as error:
+        if status == Status.ERROR and raw is None:
+            return Record(fields.get("id"), Logic.LTL, text, status, written=fields)
+        raise _within("formula", error) from None
+    formula = parsed.formula
+    looks_temporal = formula.is_temporal or any(
+        isinstance(value, str) and not parses(polish.parse_assignment, value)
+        for value in (raw, fields.get("reference"))
+    )
+    logic = _logic(fields) or (Logic.LTL if looks_temporal else Logic.PROP)
+    if parsed.atoms:
+        formula = interpret(formula.names, parsed.atoms).applied(formula, logic == Logic.LTL)
+    if status != Status.ERROR or raw is not None:
+        require_logic(formula, logic)
+
+    answer: Answer | Malformed | None
+    try:
+        answer = decode_answer(raw, logic)
+    except InputError as error:
+        answer = Malformed(raw, str(error))
+    reference = message = None
+    try:
+        reference = decode_answer(fields.get("reference"), logic)
+    except InputError as error:
+        message = _within("reference", error).cause
+    return Record(
+        fields.get("id"),
+        logic,
+        formula,
+        status,
+        answer,
+        message=message,
+        reference=reference,
+        renaming=_renaming(fields),
+        written=fields,
+    )
+
+
+def _parse_formula(text: str, answer: object) -> Parsed:
+    """Infix, or else Polish. `Uab` could be either, and goes by the answer."""
+    if isinstance(answer, str) and _is_polish(answer) and parses(polish.parse_formula, text):
+        return Parsed(polish.parse_formula(text))
+    try:
+        return infix.read_formula(text)
+    except InputError:
+        if " " in text.strip() or not parses(polish.parse_formula, text):
+            raise
+        return Parsed(polish.parse_formula(text))
+
+
+def _is_polish(answer: str) -> bool:
+    if "cycle{" in answer:
+        return False
+    return parses(polish.parse_trace, answer) or parses(polish.parse_assignment, answer)
+
+
+def decode_answer(raw: object, logic: Logic) -> Answer | None:
+    if raw is None:
+        return None
+    if isinstance(raw, str) and logic == Logic.PROP:
+        return polish.parse_assignment(raw)
+    if isinstance(raw, str) and not re.search(r"cycle\s*\{", raw, re.IGNORECASE):
+        if "{" not in raw:
+            raise InputError(infix.NO_LOOP)
+        return polish.parse_trace(raw)
+    if logic == Logic.LTL:
+        if not isinstance(raw, str):
+            raise InputError('an LTL answer must be a string such as "a; cycle{b}"')
+        return infix.parse_trace(raw)
+    if not isinstance(raw, dict) or any(value not in (True, False) for value in raw.values()):
+        raise InputError('a propositional answer must be an object such as {"a": true}')
+    return Assignment.of({name: bool(value) for name, value in raw.items()})
+
+
+def _logic(fields: Mapping[str, Any]) -> Logic | None:
+    if (name := fields.get("logic")) is None:
+        return None
+    if (logic := str(name).strip().lower()) not in list(Logic):
+        raise InputError(f'"logic" must be one of {", ".join(Logic)}, not {name!r}')
+    return Logic(logic)
+
+
+def _renaming(fields: Mapping[str, Any]) -> dict[str, str] | None:
+    renaming = fields.get("renaming")
+    if renaming is None:
+        return None
+    new_names = renaming.values() if isinstance(renaming, dict) else [None]
+    if not all(isinstance(n, str) for n in new_names) or len(set(new_names)) != len(new_names):
+        raise InputError('"renaming" must map each name to a different new name')
+    if fields.get("id") is None:
+        raise InputError('a record with "renaming" needs the "id" of its formula')
+    return dict(renaming)
+
+
+def _within(key: str, error: InputError) -> InputError:
+    column = f", at its character {error.column}" if error.column else ""
+    return InputError(f'in "{key}"{column}: {error.cause}')

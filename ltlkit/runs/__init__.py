@@ -1,0 +1,1 @@
+"""Run folders: a trained model's config, weights, checkpoint and logs."""

@@ -1,0 +1,1 @@
+"""Answering a user's formulas: `ltlkit solve`. Start at `session.py`."""

@@ -1,0 +1,32 @@
+"""A model as an entrant in the race of solvers. Import this only inside a `Worker`."""
+
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import torch
+
+from ltlkit.config.metadata import Decoding
+from ltlkit.runs.model_files import load_model
+from ltlkit.runtime.device import choose_device
+from solvers import builtin
+from solvers.logic.answers import Answer
+from solvers.logic.formula import Formula, Logic
+from solvers.support.budget import QUICK_STEPS, Budget, Undecided
+from solvers.support.errors import InputError
+from solvers.syntax import polish
+
+torch.set_num_threads(1)  # the other entrants need the cores too
+_load = cache(load_model)
+
+
+def solve(formula: Formula, run: Path, decoding: Decoding, device: str) -> Answer:
+    """Only a correct candidate may end the race."""
+    model = _load(run, choose_device(device))
+    (candidates,) = model.propose([formula], decoding)
+    for text in candidates if isinstance(candidates, list) else []:
+        with suppress(InputError, Undecided):
+            answer = polish.parse_answer(text, Logic(model.task.name))
+            if builtin.check(formula, answer, Budget(QUICK_STEPS)).correct:
+                return answer
+    raise Undecided("the model found no answer")

@@ -1,0 +1,1 @@
+"""Training a model: `ltlkit train`. Start at `trainer.py`."""

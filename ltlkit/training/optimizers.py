@@ -1,0 +1,85 @@
+"""The optimisers, and the learning rate's course through a budget."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor, nn
+
+from ltlkit.config.settings import Optimizer, TrainSettings
+from ltlkit.models.looped.network import LoopedNetwork
+from ltlkit.models.transformer.base import TokenNetwork
+
+_WARM_UP = 0.02  # shares of the budget
+_COOL_DOWN = 0.7
+_MOMENTUM = 0.95
+_NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
+
+
+class Muon(torch.optim.Optimizer):
+    """Momentum whose update is made orthogonal, scaled to take AdamW's learning rates.
+
+    `torch.optim.Muon` works matrix by matrix in bf16, which a processor without bf16 emulates
+    slowly. This one uses bf16 only if told to, and takes all matrices of one shape together.
+    """
+
+    def __init__(
+        self, matrices: Iterable[nn.Parameter], lr: float, weight_decay: float, bf16: bool
+    ) -> None:
+        self._dtype = torch.bfloat16 if bf16 else torch.float32
+        by_shape: dict[torch.Size, list[nn.Parameter]] = defaultdict(list)
+        for matrix in matrices:
+            by_shape[matrix.shape].append(matrix)
+        groups = [{"params": group} for group in by_shape.values()]
+        super().__init__(groups, {"lr": lr, "weight_decay": weight_decay})
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            matrices = group["params"]
+            gradients = torch.stack([matrix.grad for matrix in matrices])
+            state = self.state[matrices[0]]
+            momentum = state.setdefault("momentum", torch.zeros_like(gradients))
+            momentum.lerp_(gradients, 1 - _MOMENTUM)
+            updates = _orthogonalize(gradients.lerp_(momentum, _MOMENTUM), self._dtype)
+            size = 0.2 * math.sqrt(max(matrices[0].shape))  # matches the RMS of an AdamW update
+            torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
+            torch._foreach_sub_(matrices, updates.unbind(), alpha=group["lr"] * size)
+
+
+def make_optimizers(
+    model: TokenNetwork | LoopedNetwork, settings: TrainSettings, bf16: bool
+) -> list[torch.optim.Optimizer]:
+    matrices = model.matrices()
+    others = [p for p in model.parameters() if not any(p is matrix for matrix in matrices)]
+
+    def adamw(parameters: list[nn.Parameter], decay: float) -> torch.optim.Optimizer:
+        rate = settings.learning_rate
+        return torch.optim.AdamW(
+            parameters, rate, betas=(0.9, 0.98), weight_decay=decay, fused=True
+        )
+
+    if settings.optimizer == Optimizer.MUON:
+        return [
+            Muon(matrices, settings.learning_rate, settings.weight_decay, bf16),
+            adamw(others, 0.0),
+        ]
+    return [adamw(matrices, settings.weight_decay), adamw(others, 0.0)]
+
+
+def schedule(progress: float) -> float:
+    """The share of the peak learning rate when this share of the budget is spent."""
+    return max(0.01, min(1.0, progress / _WARM_UP, (1 - progress) / _COOL_DOWN))
+
+
+def _orthogonalize(stack: Tensor, dtype: torch.dtype) -> Tensor:
+    """Bring the singular values of (count, rows, columns) near one, by Newton-Schulz steps."""
+    tall = stack.shape[1] > stack.shape[2]
+    x = stack.mT if tall else stack
+    x = (x / (x.square().sum(dim=(1, 2), keepdim=True).sqrt() + 1e-7)).to(dtype)
+    a, b, c = _NEWTON_SCHULZ
+    for _ in range(5):
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+    return (x.mT if tall else x).float()

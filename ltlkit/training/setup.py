@@ -1,0 +1,73 @@
+"""What comes before training: opening the data, and sizing a model to it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from data_gen.datasets.folder import TrainingData, folder_task, open_for_training
+from data_gen.datasets.hold_out import HoldOut
+from data_gen.pipeline.stream import FreshSamples
+from data_gen.tokenizers import POLISH
+from ltlkit.config.metadata import TrainingMetadata
+from ltlkit.config.settings import TrainSettings
+from ltlkit.models.architectures import Model, model_class, new_model
+from solvers.support.errors import InputError
+from solvers.support.options import SettingError
+
+
+def open_data(folder: Path, settings: TrainSettings) -> tuple[TrainingData, FreshSamples | None]:
+    if settings.hold_out and folder_task(folder).tokenizer is not POLISH:
+        raise SettingError("hold_out", "takes formulas, which this task does not have")
+    hold_out = HoldOut(settings.hold_out) if settings.hold_out else None
+    if settings.fresh or settings.mix is not None:
+        fresh = FreshSamples(folder, settings.mix, hold_out)
+        return fresh.preview(), fresh
+    dataset = open_for_training(folder)
+    if hold_out and not (dataset := replace(dataset, train=hold_out.others(dataset.train))).train:
+        raise InputError("holds out every training sample", settings.hold_out)
+    return dataset, None
+
+
+def model_for(dataset: TrainingData, settings: TrainSettings, base: Model | None) -> Model:
+    """An untrained model for this data, and for all that `base` has been trained on."""
+    task = dataset.task
+    if base and base.task is not task:
+        cause = f"holds {task.name} data, but the model is for {base.task.name}"
+        raise InputError(cause, settings.data)
+    in_problems: set[str] = set()
+    in_answers: set[str] = set()
+    most_names = largest_problem = longest_answer = 0
+    limit = model_class(settings).max_tokens
+    for sample in dataset.train + dataset.val:
+        problem, answer = map(task.tokenizer.tokenize, sample)
+        if max(len(problem), len(answer)) > limit:
+            cause = f"has a sample past the limit of {limit} tokens"
+            raise InputError(f"{cause}: {sample.problem[:40]}...", settings.data)
+        in_problems.update(problem)
+        most_names = max(most_names, len(set(problem).difference(task.tokens)))
+        largest_problem = max(largest_problem, len(problem))
+        in_answers.update(answer)
+        longest_answer = max(longest_answer, len(answer))
+
+    seen = {task.tokenizer.index[t] for t in (in_problems | in_answers).difference(task.tokens)}
+    symbols = max(1 + max(seen, default=0), dataset.symbols)
+    if settings.symbols and settings.symbols < symbols and not base:
+        raise SettingError("symbols", f"is {settings.symbols}, but the data uses {symbols}")
+    before = base.metadata if base else TrainingMetadata(0, [], 0)
+    symbols = max(symbols, settings.symbols or 0, before.symbols)
+    seen |= set(range(before.symbols)).difference(before.unseen)
+    metadata = TrainingMetadata(
+        symbols,
+        [token for token in task.tokens if token in in_problems or token in before.operators],
+        max(longest_answer, before.longest_answer),
+        max(most_names, before.most_names),
+        max(largest_problem, before.largest_problem),
+        [] if settings.renames else sorted(set(range(symbols)) - seen),
+    )
+    return new_model(task, base.tokens if base else task.tokens, settings, metadata)
+
+
+def inherit_weights(model: Model, base: Model) -> None:
+    """Copy `base` into `model`, whose plain embedding may have rows for more symbols."""
+    weights = model.network.state_dict()
+    for name, tensor in base.network.state_dict().items():
+        weights[name][tuple(map(slice, tensor.shape))] = tensor

@@ -1,0 +1,216 @@
+"""The training loop: steps within a budget, verified validation, and checkpoints."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from random import Random
+
+import torch
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from data_gen.tasks import is_solved
+from ltlkit.config.settings import TrainSettings
+from ltlkit.config.shipped import locate
+from ltlkit.runs import model_files, run_files
+from ltlkit.runtime.device import choose_device, seed_generators, tuned_cpu
+from ltlkit.runtime.distributed import ProcessGroup
+from ltlkit.training.objectives import Objective, objective_for
+from ltlkit.training.optimizers import make_optimizers, schedule
+from ltlkit.training.setup import inherit_weights, model_for, open_data
+from solvers.support.errors import InputError, LtlkitError
+from solvers.support.files import remove_leftovers, require_writable, write_file, write_files
+from solvers.support.locks import locked
+from solvers.support.options import SettingError
+
+
+@dataclass(frozen=True)
+class Metrics:
+    """One line of the metrics log."""
+
+    step: int
+    samples: int
+    seconds: float
+    loss: float  # the mean since the last report
+    val_correct: float | None  # the share of best answers that the checker accepts
+    scale: float
+    collapse: float | None = None  # the mean cosine among the output rows of unseen symbols
+
+
+class _Forward(nn.Module):
+    """All of a step up to its loss as one call, which is what `DistributedDataParallel` wraps."""
+
+    def __init__(self, network: nn.Module, objective: Objective) -> None:
+        super().__init__()
+        self.network, self._objective = network, objective
+
+    def forward(self, step: int) -> tuple[Tensor, int]:
+        return self._objective.loss(step)
+
+
+class Trainer:
+    """Builds a model, or takes one up again, and trains it into the folder `run`."""
+
+    def __init__(self, settings: TrainSettings, run: Path, resume: bool = False) -> None:
+        if settings.data is None:
+            raise SettingError("data", "is not set: name the dataset folder")
+        self.group = group = ProcessGroup.current()
+        if settings.batch_size < group.size:
+            raise SettingError("batch_size", f"is shared by {group.size} processes, and too small")
+        self.settings = settings
+        self.run = run
+        self.device = choose_device(settings.device)
+        self.reports: list[Metrics] = []
+        self.step = 0
+        self._samples = 0  # this process's, since the last report
+        self.seconds = 0.0
+        self._logs = run_files.Logs(run)
+
+        dataset, fresh = open_data(settings.data, settings)
+        resuming = resume and (run / run_files.CHECKPOINT).exists()
+        torch.manual_seed(self._seed("weights"))
+        if resuming:
+            self.model = model_for(dataset, settings, model_files.read_config(run))
+        elif settings.init:
+            base = model_files.load_model(locate(settings.init), torch.device("cpu"))
+            self.model = model_for(dataset, settings, base)
+            inherit_weights(self.model, base)
+        else:
+            self.model = model_for(dataset, settings, None)
+        self.model.network.to(self.device)
+        self.objective = objective_for(self.model, dataset.train, fresh, self.device, group)
+        self.optimizers = make_optimizers(self.model.network, settings, self.objective.bf16)
+        if resuming:
+            self._restore()
+        self._forward: nn.Module = _Forward(self.model.network, self.objective)
+        if group.size > 1:
+            if len(set(group.everyones(self.step))) > 1:
+                raise InputError("must be on a disk that all machines share, to be resumed", run)
+            self._forward = DistributedDataParallel(self._forward)
+
+        count = min(len(dataset.val), settings.validation_samples)
+        self.validation = Random(0).sample(dataset.val, count)
+
+    @property
+    def progress(self) -> float:
+        return self.settings.progress(self.step, self.seconds)
+
+    def train(
+        self,
+        on_step: Callable[[Tensor], None] = lambda loss: None,
+        on_report: Callable[[Metrics], None] = lambda report: None,
+    ) -> None:
+        with ExitStack() as stack:
+            if self.group.is_writer:
+                require_writable(self.run / run_files.WEIGHTS, overwrite=True)
+                stack.enter_context(locked(self.run))
+                remove_leftovers(self.run)
+            stack.enter_context(tuned_cpu())
+            self._train(on_step, on_report)
+
+    def _train(
+        self, on_step: Callable[[Tensor], None], on_report: Callable[[Metrics], None]
+    ) -> None:
+        started = time.monotonic() - self.seconds
+        last_report = self.seconds
+        losses = []
+        while self.progress < 1:
+            losses.append(self.take_step())
+            self.seconds = self.group.most(time.monotonic() - started)  # one clock decides for all
+            on_step(losses[-1])
+            if self.progress >= 1 or self.seconds - last_report >= self.settings.report_seconds:
+                on_report(self._report(float(torch.stack(losses).mean())))
+                last_report, losses = self.group.most(time.monotonic() - started), []
+        # A kill between the checkpoint and these files leaves them behind it, so write them anyway.
+        if self.group.is_writer:
+            self._publish()
+
+    def take_step(self) -> Tensor:
+        network, settings = self.model.network, self.settings
+        if not network.training:
+            network.train()
+        seed_generators(self.device, self._seed(self.step) ^ self.group.rank)
+        result: tuple[Tensor, int] = self._forward(self.step)
+        loss, samples = result
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+        for optimizer in self.optimizers:
+            for parameters in optimizer.param_groups:
+                parameters["lr"] = settings.learning_rate * schedule(self.progress)
+            optimizer.step()
+            optimizer.zero_grad()
+        self.step += 1
+        self._samples += samples
+        return loss.detach()
+
+    def _report(self, loss: float) -> Metrics:
+        network, task, group = self.model.network, self.model.task, self.group
+        losses, counts, states = zip(
+            *group.everyones((loss, self._samples, self.objective.state())), strict=True
+        )
+        loss, self._samples = sum(losses) / group.size, 0
+        if not math.isfinite(loss) or not all(p.isfinite().all() for p in network.parameters()):
+            raise LtlkitError(
+                f"training diverged by step {self.step}; try a lower learning rate. "
+                f"Any earlier checkpoint in {self.run} is untouched"
+            )
+        own = self.validation[group.share]
+        pairs = zip(own, self.model.best_answers([sample.problem for sample in own]), strict=True)
+        correct = sum(is_solved(task, problem, answer, label) for (problem, label), answer in pairs)
+        share = sum(group.everyones(correct)) / len(self.validation) if self.validation else None
+        samples = sum(counts) + (self.reports[-1].samples if self.reports else 0)
+        measures = (loss, share, self.model.scale, self.model.collapse)
+        self.reports.append(Metrics(self.step, samples, self.seconds, *measures))
+        if group.is_writer:
+            self._checkpoint(states)
+        return self.reports[-1]
+
+    def _checkpoint(self, objective: Sequence[Mapping[str, Tensor]]) -> None:
+        tensors = {f"model/{name}": x for name, x in self.model.network.state_dict().items()}
+        for rank, own in enumerate(objective):
+            tensors |= {f"lessons{rank or ''}/{name}": value for name, value in own.items()}
+        for number, optimizer in enumerate(self.optimizers):
+            for index, state in optimizer.state_dict()["state"].items():
+                tensors |= {f"{number}/{index}/{key}": value for key, value in state.items()}
+        reports = [asdict(report) for report in self.reports]
+        contents: dict[Path, str | bytes] = {
+            self.run / run_files.CONFIG: model_files.config_text(self.model),  # a budget may be new
+            self.run / run_files.CHECKPOINT: model_files.tensor_bytes(tensors, reports=reports),
+        }
+        # Only now, so that a run which fails early leaves what it was to overwrite.
+        outdated = run_files.RUN_FILES if len(reports) == 1 else ()
+        write_files(contents, (self.run / name for name in outdated))
+        self._publish()
+
+    def _publish(self) -> None:
+        write_file(
+            self.run / run_files.WEIGHTS, model_files.tensor_bytes(self.model.network.state_dict())
+        )
+        self._logs.update([asdict(report) for report in self.reports])
+
+    def _restore(self) -> None:
+        path = self.run / run_files.CHECKPOINT
+        tensors, facts = model_files.read_tensors(path)
+        parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
+        states = [optimizer.state_dict() for optimizer in self.optimizers]
+        for name, tensor in tensors.items():
+            owner, _, rest = name.partition("/")
+            if not owner.isdigit():
+                parts[owner][rest] = tensor
+            else:
+                index, key = rest.split("/")
+                states[int(owner)]["state"].setdefault(int(index), {})[key] = tensor
+        model_files.set_weights(self.model, parts["model"], path)
+        if len(parts) - 1 == self.group.size:  # with another number of processes, they start anew
+            self.objective.restore(parts[f"lessons{self.group.rank or ''}"])
+        for optimizer, state in zip(self.optimizers, states, strict=True):
+            optimizer.load_state_dict(state)
+        self.reports = [Metrics(**report) for report in facts["reports"]]
+        self.step, self.seconds = self.reports[-1].step, self.reports[-1].seconds
+
+    def _seed(self, purpose: object) -> int:
+        return Random(f"{self.settings.seed}/{purpose}").getrandbits(63)

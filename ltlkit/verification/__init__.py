@@ -1,0 +1,1 @@
+"""Checking and scoring predictions: `ltlkit verify`. Start at `verify.py`."""

@@ -1,0 +1,122 @@
+"""The quick way through a large predictions file: ordinary records are checked in batches.
+
+Whatever is out of the ordinary is handed back, to be read and judged one record at a time.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ltlkit.records.record import FORMAT_VERSION, Line
+from ltlkit.verification.judge import ALLOWS_COUNTEREXAMPLE, ALLOWS_NOTHING, Outcome, Scoreboard
+from solvers.compiled.checking import NOT_ONLY_LITERALS, SAME, check_traces, compare_traces
+from solvers.compiled.infix import parse_groups
+from solvers.compiled.results import CORRECT, REFUTED, UNDECIDED
+from solvers.compiled.rows import Array, Rows
+from solvers.syntax import infix
+
+_BATCH = 4096
+_NO_REFERENCE = "cycle{0}"  # equal to no correct answer
+_OUTCOMES = (Outcome.INCORRECT, Outcome.CORRECT, Outcome.EXACT)
+_SIGNS: dict[object, str] = {True: "", False: "!"}
+_VERSION = repr(FORMAT_VERSION)
+_decode = json.JSONDecoder().raw_decode
+_format_name = lru_cache(4096)(infix.format_name)
+
+
+def settle(
+    lines: Sequence[Line], board: Scoreboard, progress: Callable[[int], None] = lambda done: None
+) -> list[Line]:
+    """Enter the ordinary records on `board`, and return the other lines."""
+    rest: list[Line] = []
+    for start in range(0, len(lines), _BATCH):
+        progress(start - len(rest))
+        rest += _settle_batch(lines[start : start + _BATCH], board)
+    return rest
+
+
+def _settle_batch(lines: Sequence[Line], board: Scoreboard) -> list[Line]:
+    records: list[dict[str, Any]] = []
+    texts: list[str] = []
+    for _, line in lines:
+        fields, three = _ordinary(line)
+        records.append(fields)
+        texts += three
+    text = "".join(texts)
+    values = np.frombuffer(bytearray(text, "ascii"), np.uint8)
+    parsed = parse_groups(Rows.of_lengths(values, np.fromiter(map(len, texts), np.int64)), 3)
+    is_assignment = np.array([type(fields.get("answer")) is dict for fields in records])
+    rows = np.flatnonzero(parsed.is_read & ~(is_assignment & parsed.is_temporal))
+    formulas, answers, references = (parsed.tokens.take(3 * rows + part) for part in range(3))
+    statuses, counterexamples = check_traces(formulas, answers)
+    likeness, is_correct = compare_traces(answers, references), statuses == CORRECT
+
+    is_settled = (statuses != UNDECIDED) & ~(is_correct & (likeness == NOT_ONLY_LITERALS))
+    outcomes = is_correct * (1 + (likeness == SAME))
+    columns = (formulas.lengths, parsed.name_counts[rows], outcomes)
+    groups = Counter(zip(*(column[is_settled].tolist() for column in columns), strict=True))
+    for (size, names, outcome), count in groups.items():
+        board.count(size, names, _OUTCOMES[outcome], count)
+
+    for index in np.flatnonzero(is_settled & ~is_correct).tolist():
+        row, reason, counterexample = rows[index], ALLOWS_NOTHING, None
+        if statuses[index] == REFUTED:
+            spans = parsed.name_spans[row].tolist()
+            names = [text[start:end] for start, end in zip(spans[::2], spans[1::2], strict=True)]
+            reason = ALLOWS_COUNTEREXAMPLE
+            counterexample = _encoded(counterexamples[index], names, is_assignment[row])
+        board.add_failure(lines[row][0], records[row], Outcome.INCORRECT, reason, counterexample)
+    is_left = np.ones(len(lines), np.bool_)
+    is_left[rows[is_settled]] = False
+    return [lines[row] for row in np.flatnonzero(is_left).tolist()]
+
+
+def _ordinary(line: str) -> tuple[dict[str, Any], tuple[str, str, str]]:
+    """The record's fields, and its formula, answer and reference in ASCII; or nothing of either."""
+    try:
+        fields, end = _decode(line)
+        get = fields.get
+        formula, answer, reference = fields["formula"], fields["answer"], get("reference")
+        is_trace = type(answer) is str
+        if not is_trace:
+            answer, reference = (
+                _as_trace(answer),
+                None if reference is None else _as_trace(reference),
+            )
+        texts = (formula, answer, _NO_REFERENCE if reference is None else reference)
+        if (
+            end == len(line)
+            and "".join(texts).isascii()
+            and "".join(fields).islower()
+            and get("status") in ("sat", "unknown", None)
+            and get("logic") in ("ltl" if is_trace else "prop", None)
+            and get("renaming") is None
+            and repr(get("format_version", FORMAT_VERSION)) == _VERSION
+        ):
+            return fields, texts
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        pass
+    return {}, ("", "", "")
+
+
+def _as_trace(assignment: dict[str, Any]) -> str:
+    literals = [_SIGNS[value] + _format_name(name) for name, value in assignment.items()]
+    return f"cycle{{{'&'.join(literals) or 1}}}"
+
+
+def _encoded(lasso: Array, names: list[str], as_assignment: bool) -> Any:
+    """A counterexample of `check_traces`, as a record would hold it."""
+    length, loop_start, *values = lasso.tolist()
+    names = names[: len(values)]  # the others occur only in the reference
+    if as_assignment:
+        return {name: bool(value & 1) for name, value in zip(names, values, strict=True)}
+    pairs = list(zip(map(_format_name, names), values, strict=True))
+    steps = [
+        " & ".join([_SIGNS[value >> step & 1] + name for name, value in pairs]) or "1"
+        for step in range(length)
+    ]
+    return infix.join_steps(steps[:loop_start], steps[loop_start:])

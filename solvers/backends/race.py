@@ -1,0 +1,67 @@
+"""Several solvers on one question, each in its own process. The first answer stops the others."""
+
+import logging
+import select
+import time
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from solvers.backends.worker import Worker
+from solvers.support.budget import OUT_OF_TIME, Budget, Undecided
+from solvers.support.errors import ToolError
+
+_LONGEST_WAIT = 3600.0  # `select` rejects infinity
+_log = logging.getLogger("ltlkit")
+
+
+class Member(NamedTuple):
+    name: str
+    module: str
+    function: str
+    arguments: tuple[object, ...]
+    delay: float = 0  # seconds for which the others have the machine to themselves
+
+
+class Race:
+    """Keeps the helper of whoever finished, so that its next start is free."""
+
+    def __init__(self) -> None:
+        self._workers: dict[str, Worker] = {}
+        self._broken: set[str] = set()
+
+    def worker(self, name: str) -> Worker:
+        return self._workers.setdefault(name, Worker())
+
+    def close(self) -> None:
+        for worker in self._workers.values():
+            worker.close()
+
+    def run(self, members: Sequence[Member], budget: Budget) -> tuple[Any, str]:
+        """The first result and who gave it. Raises `Undecided` if there is none in time."""
+        waiting = sorted((e for e in members if e.name not in self._broken), key=lambda e: e.delay)
+        running: dict[Worker, str] = {}
+        started, failure = time.monotonic(), Undecided("no solver could be started")
+        try:
+            while waiting or running:
+                if (patience := budget.seconds_left) <= 0:
+                    raise Undecided(OUT_OF_TIME)
+                due = waiting[0].delay - (time.monotonic() - started) if waiting else _LONGEST_WAIT
+                if due <= 0 or not running:
+                    name, module, function, arguments, _ = waiting.pop(0)
+                    is_late = bool(running)
+                    running[worker := self.worker(name)] = name
+                    worker.start(module, function, arguments, patience, yielding=is_late)
+                    continue
+                for worker in select.select(list(running), [], [], min(due, patience))[0]:
+                    name = running.pop(worker)
+                    try:
+                        return worker.result(), name
+                    except ToolError as error:
+                        self._broken.add(name)
+                        _log.warning("%s; going on without it", error)
+                    except Undecided as reason:
+                        failure = reason
+            raise failure
+        finally:
+            for worker in running:
+                worker.close()

@@ -1,0 +1,84 @@
+"""Ground truth for LTL, by Spot's automata. Import this only inside a `Worker`."""
+
+from typing import Any
+
+import spot
+
+from solvers import builtin
+from solvers.logic.answers import Assignment, Trace, Verdict, completed
+from solvers.logic.formula import Formula, Logic
+from solvers.logic.operators import Op
+from solvers.support.budget import Budget
+from solvers.syntax import infix
+
+if not hasattr(spot, "translate"):
+    raise ImportError("this `spot` is PyPI's unrelated package; Spot comes from conda-forge")
+
+_BUILDERS = {
+    Op.FALSE: spot.formula.ff,
+    Op.TRUE: spot.formula.tt,
+    Op.NOT: spot.formula.Not,
+    Op.NEXT: spot.formula.X,
+    Op.EVENTUALLY: spot.formula.F,
+    Op.ALWAYS: spot.formula.G,
+    Op.AND: lambda left, right: spot.formula.And([left, right]),
+    Op.OR: lambda left, right: spot.formula.Or([left, right]),
+    Op.IMPLIES: spot.formula.Implies,
+    Op.EQUIV: spot.formula.Equiv,
+    Op.XOR: spot.formula.Xor,
+    Op.UNTIL: spot.formula.U,
+    Op.RELEASE: spot.formula.R,
+    Op.WEAK_UNTIL: spot.formula.W,
+    Op.STRONG_RELEASE: spot.formula.M,
+}
+
+
+def solve(formula: Formula, *translation: str) -> Trace | None:
+    """Spot's own witness, by default found the way DeepLTL's generator finds it."""
+    plain = _plain_names(formula.names)
+    automaton = _build(formula.renamed(plain)).translate(*translation)
+    automaton.merge_edges()
+    run = automaton.accepting_run()
+    return None if run is None else _read_word(spot.twa_word(run), plain)
+
+
+def solve_quickly(formula: Formula) -> Trace | None:
+    return solve(formula, "low", "any")
+
+
+def is_satisfiable(formula: Formula) -> bool:
+    plain = formula.renamed(_plain_names(formula.names))
+    return not _build(plain).translate("low", "any").is_empty()
+
+
+def check(formula: Formula, trace: Trace) -> Verdict:
+    plain = _plain_names(formula.names + trace.names)
+    allowed = spot.parse_word(infix.format_trace(trace.renamed(plain))).as_automaton()
+    if allowed.is_empty():  # it would be disjoint from every formula's negation
+        return Verdict(False)
+    violating = spot.formula.Not(_build(formula.renamed(plain))).translate("low", "any")
+    word = allowed.intersecting_word(violating)
+    if word is None:
+        return Verdict(True)
+    symbolic = _read_word(word, plain)
+    cubes = [completed(_some_model(step), formula.names) for step in symbolic.steps]
+    return Verdict(False, Trace.of_cubes(cubes, len(symbolic.prefix)))
+
+
+def _build(formula: Formula) -> Any:
+    return formula.fold(spot.formula.ap, lambda op, *operands: _BUILDERS[op](*operands))
+
+
+def _plain_names(names: tuple[str, ...]) -> dict[str, str]:
+    """Stand-ins that no parser can misread, in the order of the originals."""
+    return {name: f"p{index:06}" for index, name in enumerate(sorted(set(names)))}
+
+
+def _read_word(word: Any, plain: dict[str, str]) -> Trace:
+    return infix.parse_trace(str(word)).renamed({new: old for old, new in plain.items()})
+
+
+def _some_model(step: Formula) -> dict[str, bool]:
+    model = builtin.solve(step, Logic.PROP, Budget())
+    assert isinstance(model, Assignment), "Spot's words have no unsatisfiable step"
+    return dict(model.literals)

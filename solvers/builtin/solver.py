@@ -1,0 +1,34 @@
+"""The built-in solver: it finds some answer, or counts the models of a formula."""
+
+from itertools import product
+
+from solvers.builtin.tableau import find_cube, find_lasso
+from solvers.builtin.three_valued import evaluate
+from solvers.logic.answers import Answer, Assignment, Trace
+from solvers.logic.circuit import Circuit
+from solvers.logic.formula import Formula, Logic
+from solvers.support.budget import Budget
+
+
+def solve(formula: Formula, logic: Logic, budget: Budget) -> Answer | None:
+    """Some correct answer, or None if the formula is unsatisfiable."""
+    circuit = Circuit()
+    root = circuit.add(formula)
+    if logic == Logic.PROP:
+        cube = find_cube(circuit, root, budget)
+        return None if cube is None else Assignment.of(cube)
+    lasso = find_lasso(circuit, root, budget)
+    return None if lasso is None else Trace.of_cubes(*lasso)
+
+
+def count_models(formula: Formula, limit: int, budget: Budget) -> int:
+    """How many assignments to its names satisfy a propositional formula, up to `limit`."""
+    circuit, names = Circuit(), formula.names
+    root = circuit.add(formula)
+    models = 0
+    for row in product((True, False), repeat=len(names)):
+        budget.spend()
+        models += bool(evaluate(circuit, root, [dict(zip(names, row, strict=True))], 0, budget))
+        if models == limit:
+            break
+    return models

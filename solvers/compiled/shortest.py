@@ -1,0 +1,157 @@
+"""The compiled twin of `builtin.shortest`: answers with the fewest steps and no needless literal.
+
+Nothing depends on a name other than where it first appears, or on a clock.
+"""
+
+import numpy as np
+
+from solvers.compiled.bmc import add_model_to_trace, has_model_of_shape
+from solvers.compiled.circuit import add_formula, add_names, finish_circuit, start_circuit
+from solvers.compiled.results import EASY, LOOSE, SOLVED, UNDECIDED, UNSATISFIABLE, Labelled
+from solvers.compiled.rows import TOKEN, Array, Rows
+from solvers.compiled.tableau import has_model
+from solvers.compiled.three_valued import (
+    MAX_ANSWER_TOKENS,
+    close_open_names,
+    evaluate,
+    start_trace,
+    write_answer,
+)
+from solvers.compiled.truth_tables import smallest_assignments
+from solvers.compiled.workspace import MAX_LENGTH, Work, is_stuck, workspace
+from solvers.logic.formula import Logic
+from solvers.support.jit import helper, kernel
+
+STEPS = 20_000_000  # for one formula: about a tenth of a second
+_FIRST_TABLEAU_STEPS = 2000
+
+
+def shortest_answers(
+    formulas: Rows, logic: Logic, hard: bool = False, steps: int = STEPS
+) -> Labelled:
+    """Label well-formed formulas. With `hard`, those that are not get the status EASY instead."""
+    if logic == Logic.LTL:
+        return _searched(formulas, True, hard, steps)
+    statuses, answers = smallest_assignments(formulas, hard)
+    too_wide = np.flatnonzero(statuses == UNDECIDED)
+    if len(too_wide) and not hard:
+        statuses[too_wide], found = _searched(formulas.take(too_wide), False, False, steps)
+        answers = answers.with_rows(too_wide, found)
+    return Labelled(statuses, answers)
+
+
+def _searched(formulas: Rows, as_trace: bool, hard: bool, steps: int) -> Labelled:
+    statuses = np.empty(len(formulas), np.int8)
+    bounds = np.zeros(len(formulas) + 1, np.int64)
+    out = np.empty(len(formulas.values) + MAX_ANSWER_TOKENS, TOKEN)
+    options = (as_trace, hard, steps)
+    while not _label(
+        workspace(), formulas.values, formulas.bounds, *options, statuses, out, bounds
+    ):
+        out = np.empty(4 * len(out), TOKEN)
+    return Labelled(statuses, Rows(out[: bounds[-1]], bounds))
+
+
+@kernel
+def _label(
+    records: Array,
+    tokens: Array,
+    bounds: Array,
+    as_trace: bool,
+    hard: bool,
+    steps: int,
+    statuses: Array,
+    out: Array,
+    out_bounds: Array,
+) -> bool:
+    """False if `out` is too short."""
+    work = records[0]
+    for row in range(len(statuses)):
+        at = out_bounds[row]
+        if at + MAX_ANSWER_TOKENS > len(out):
+            return False
+        start_circuit(work, steps)
+        add_names(work, tokens, bounds[row], bounds[row + 1])
+        root = add_formula(work, tokens, bounds[row], bounds[row + 1])
+        finish_circuit(work)
+        status = UNDECIDED if is_stuck(work) else _find_shortest(work, root)
+        if status == SOLVED and hard and work.length == 1:
+            status = EASY
+        elif status == SOLVED:
+            _drop_needless_literals(work, root)
+            status = LOOSE if is_stuck(work) else SOLVED
+            at = write_answer(work, as_trace, out, at)
+        statuses[row], out_bounds[row + 1] = status, at
+    return True
+
+
+@helper
+def _find_shortest(work: Work, root: int) -> int:
+    """Try shapes by length, the shortest loop first, and leave the first model as the trace.
+
+    Shapes cannot show that there is no model, and the tableau can be slow where there is one. So
+    they take turns, the tableau with more steps each time.
+    """
+    turn, is_satisfiable = _FIRST_TABLEAU_STEPS, False
+    for length in range(1, MAX_LENGTH + 1):
+        for loop_start in range(length - 1, -1, -1):
+            start_trace(work, length, loop_start)
+            evaluate(work)
+            if has_model_of_shape(work, root):
+                add_model_to_trace(work)
+                return SOLVED
+            if is_stuck(work):
+                return UNDECIDED
+        if not work.gates[root >> 1].temporal:
+            return UNSATISFIABLE
+        if not is_satisfiable and 4 * turn < work.limit:
+            # Often it is the goal of an `until` that cannot be met, whatever leads up to it.
+            if length > 1 and _ask_tableau(work, root, turn, True) == UNSATISFIABLE:
+                return UNSATISFIABLE
+            verdict = _ask_tableau(work, root, turn, False)
+            if verdict == UNSATISFIABLE:
+                return UNSATISFIABLE
+            is_satisfiable, turn = verdict == SOLVED, 3 * turn
+    return UNDECIDED
+
+
+@helper
+def _ask_tableau(work: Work, root: int, steps: int, is_lenient: bool) -> int:
+    limit = work.limit
+    start_trace(work, 1, 0)
+    evaluate(work)
+    work.limit, work.is_lenient = min(limit, work.steps + steps), is_lenient
+    verdict = SOLVED if has_model(work, root) else UNDECIDED if is_stuck(work) else UNSATISFIABLE
+    work.steps, work.limit, work.is_lenient = min(work.steps, work.limit), limit, False
+    return verdict
+
+
+@helper
+def _drop_needless_literals(work: Work, root: int) -> None:
+    """Thin out the trace, last literal first. Once stuck, drop only what evaluation allows."""
+    sure = work.sure
+    evaluate(work)
+    if not sure[root] & 1:
+        close_open_names(work)  # unrolling assumed that an open name repeats with the loop
+    for step in range(work.length - 1, -1, -1):
+        bit = 1 << step
+        for signal in range(2 * work.name_count + 1, 1, -1):
+            if not sure[signal] & bit:
+                continue
+            # Most literals are needed, and the opposite literal shows that at once.
+            sure[signal] ^= bit
+            sure[signal ^ 1] ^= bit
+            evaluate(work)
+            sure[signal ^ 1] ^= bit
+            if sure[root ^ 1] & 1 or _may_fail(work, root):
+                sure[signal] ^= bit
+
+
+@helper
+def _may_fail(work: Work, root: int) -> bool:
+    evaluate(work)
+    if work.sure[root] & 1:
+        return False
+    if is_stuck(work) or has_model_of_shape(work, root ^ 1):
+        return True
+    return (work.gates[root >> 1].temporal != 0 and has_model(work, root ^ 1)) or is_stuck(work)

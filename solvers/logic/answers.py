@@ -1,0 +1,106 @@
+"""Answers to formulas (symbolic lasso traces and partial assignments), and a check's verdict."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from solvers.logic.formula import Formula, conjunction
+from solvers.logic.operators import Op
+
+Cube = Mapping[str, bool]  # a conjunction of literals
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    """The prefix once, then the loop forever. A step is any propositional formula.
+
+    It allows every sequence that satisfies each step in its turn. A proposition that a step leaves
+    open may take another value on each pass through the loop.
+    """
+
+    prefix: tuple[Formula, ...]
+    loop: tuple[Formula, ...]
+
+    @classmethod
+    def of_cubes(cls, cubes: Sequence[Cube], loop_start: int) -> "Trace":
+        steps = tuple(conjunction(cube.items()) for cube in cubes)
+        return cls(steps[:loop_start], steps[loop_start:])
+
+    @property
+    def steps(self) -> tuple[Formula, ...]:
+        return self.prefix + self.loop
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for step in self.steps for name in step.names))
+
+    def renamed(self, renaming: Mapping[str, str]) -> "Trace":
+        new = {step: step.renamed(renaming) for step in set(self.steps)}
+        return Trace(
+            tuple(map(new.__getitem__, self.prefix)), tuple(map(new.__getitem__, self.loop))
+        )
+
+    def key(self) -> Hashable:
+        """Equal for two traces that have the same set of literals at each step."""
+        return len(self.prefix), tuple(_without_order(step) for step in self.steps)
+
+
+@dataclass(frozen=True, slots=True)
+class Assignment:
+    """Values for some propositions. It allows every way of filling in the others."""
+
+    literals: tuple[tuple[str, bool], ...]
+
+    @classmethod
+    def of(cls, cube: Cube) -> "Assignment":
+        return cls(tuple(cube.items()))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(name for name, _ in self.literals)
+
+    def renamed(self, renaming: Mapping[str, str]) -> "Assignment":
+        return Assignment(tuple((renaming.get(name, name), value) for name, value in self.literals))
+
+    def key(self) -> Hashable:
+        return frozenset(self.literals)
+
+
+Answer = Trace | Assignment
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """Whether an answer is correct.
+
+    A wrong answer has a counterexample: something that it allows and that violates the formula.
+    The exception is a trace that is wrong because it allows nothing at all.
+    """
+
+    correct: bool
+    counterexample: Answer | None = None
+
+
+def completed(cube: Cube, names: Iterable[str]) -> dict[str, bool]:
+    """`cube` with each name that it leaves open set to false."""
+    return {**dict.fromkeys(names, False), **cube}
+
+
+def _without_order(step: Formula) -> Hashable:
+    """A value that ignores the order, grouping and repetition of operands of `&` and `|`."""
+
+    # Subformulas are kept as text, because hashing nested tuples would recurse.
+    def text(part: tuple[Op | None, set[str]]) -> str:
+        op, members = part
+        return next(iter(members)) if len(members) == 1 else f"{op}({','.join(sorted(members))})"
+
+    def combine(op: Op, *parts: tuple[Op | None, set[str]]) -> tuple[Op | None, set[str]]:
+        if op not in (Op.AND, Op.OR):
+            return None, {f"{op}({','.join(map(text, parts))})"}
+        groups = [part[1] if part[0] == op else {text(part)} for part in parts]
+        smaller, larger = sorted(groups, key=len)
+        larger |= smaller
+        if op == Op.AND and len(larger) > 1:
+            larger.discard(f"{Op.TRUE}()")
+        return op, larger
+
+    return text(step.fold(lambda name: (None, {repr(name)}), combine))

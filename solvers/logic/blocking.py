@@ -1,0 +1,72 @@
+"""Telling answers apart: asking for another one, and seeing that it says something new."""
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+
+from solvers.logic.answers import Answer, Assignment, Trace
+from solvers.logic.formula import Formula, all_of, conjunction
+from solvers.logic.operators import Op
+
+
+def blocking(formula: Formula, answers: Sequence[Answer]) -> Formula:
+    """Holds where `formula` does, and each answer is contradicted before its loop comes round."""
+
+    def denial(answer: Answer) -> Formula:
+        *earlier, last = _steps(answer)
+        nodes = (node for step in earlier for node in (Op.AND, *step.nodes, Op.NEXT))
+        return Formula((Op.NOT, *nodes, *last.nodes))
+
+    return all_of([formula, *map(denial, answers)])
+
+
+def extends(answer: Answer, other: Answer) -> bool:
+    """Whether `answer` has every literal of `other`, at every point in time.
+
+    >>> from solvers.syntax.polish import parse_trace
+    >>> extends(parse_trace("&ab;{a}"), parse_trace("{a}"))
+    True
+    >>> extends(parse_trace("{a}"), parse_trace("{a;!a}"))
+    False
+    """
+    both = [[set(map(_key, _conjuncts(step))) for step in _steps(x)] for x in (answer, other)]
+    starts = [len(x.prefix) if isinstance(x, Trace) else 0 for x in (answer, other)]
+    loops = [len(steps) - start for steps, start in zip(both, starts, strict=True)]
+
+    def at(time: int, which: int) -> set[Hashable]:
+        start = starts[which]
+        return both[which][time if time < start else start + (time - start) % loops[which]]
+
+    return all(at(time, 0) >= at(time, 1) for time in range(max(starts) + math.lcm(*loops)))
+
+
+def minimized(answer: Answer, is_correct: Callable[[Answer], bool]) -> Answer:
+    """A correct answer, without each literal in turn that it can do without."""
+    if isinstance(answer, Assignment):
+        for literal in answer.literals:
+            fewer = Assignment(tuple(other for other in answer.literals if other != literal))
+            answer = fewer if is_correct(fewer) else answer
+        return answer
+    for index, step in enumerate(answer.steps):
+        for part in _conjuncts(step):
+            steps = list(answer.steps)
+            steps[index] = all_of([other for other in _conjuncts(steps[index]) if other != part])
+            shorter = Trace(tuple(steps[: len(answer.prefix)]), tuple(steps[len(answer.prefix) :]))
+            answer = shorter if is_correct(shorter) else answer
+    return answer
+
+
+def _steps(answer: Answer) -> tuple[Formula, ...]:
+    return answer.steps if isinstance(answer, Trace) else (conjunction(answer.literals),)
+
+
+def _key(conjunct: Formula) -> Hashable:
+    return Trace((), (conjunct,)).key()
+
+
+def _conjuncts(step: Formula) -> list[Formula]:
+    def combine(op: Op, *parts: list[Formula]) -> list[Formula]:
+        if op in (Op.AND, Op.TRUE):
+            return [conjunct for part in parts for conjunct in part]
+        return [Formula((op, *(node for part in parts for node in all_of(part).nodes)))]
+
+    return step.fold(lambda name: [Formula((name,))], combine)

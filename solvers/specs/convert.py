@@ -1,0 +1,130 @@
+"""A file's formulas as the text of a file in another syntax."""
+
+import csv
+import io
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from solvers.logic.comparisons import Atoms, interpret
+from solvers.logic.formula import Formula, Logic, all_of
+from solvers.specs.detect import Syntax
+from solvers.specs.read import FormulaFile, Problem
+from solvers.support.errors import InputError
+from solvers.syntax import dimacs, infix, lbt, polish
+from solvers.syntax.dialects import DIALECTS, SPOT
+from solvers.syntax.export import Writer, is_keyword
+
+_TABLES = {Syntax.CSV: ",", Syntax.TSV: "\t"}
+_WITH_COMPARISONS = (Syntax.SPIN, Syntax.NUSMV, *_TABLES)
+_PREFIX: dict[Syntax, Callable[[Formula], str]] = {
+    Syntax.LBT: lbt.format_formula,
+    Syntax.POLISH: polish.format_formula,
+    Syntax.DIMACS: lambda formula: dimacs.format_formula(formula).rstrip("\n"),
+}
+
+
+@dataclass(frozen=True)
+class Converted:
+    text: str
+    notes: list[str]
+    errors: list[InputError]  # of the formulas that are left out
+
+
+def convert(file: FormulaFile, target: Syntax, together: bool = False) -> Converted:
+    if target == Syntax.DEEPLTL:
+        raise InputError("a DeepLTL file needs answers; make one with `ltlkit generate --from`")
+    errors = [p.formula for p in file.problems if isinstance(p.formula, InputError)]
+    entries = [(p, p.formula) for p in file.problems if isinstance(p.formula, Formula)]
+    atoms = {name: atom for problem, _ in entries for name, atom in problem.atoms.items()}
+    whole = all_of([formula for _, formula in entries])
+    if together and entries:
+        entries = [(replace(entries[0][0], name=None), whole)]
+    if target == Syntax.DIMACS and len(entries) > 1:
+        raise InputError("DIMACS holds one formula; pass --all for their conjunction", file.source)
+
+    keeps_comparisons = target in _WITH_COMPARISONS
+    writer = Writer(
+        DIALECTS.get(target, SPOT),
+        whole.names,
+        atoms if keeps_comparisons else {},
+        _verbatim(file, target, whole, atoms),
+    )
+    notes: dict[str, None] = {}
+    written: list[tuple[Problem, str]] = []
+    for problem, formula in entries:
+        try:
+            if atoms and not keeps_comparisons:
+                formula = _with_rules(formula, whole, atoms, file.logic, notes)
+            written.append((problem, _PREFIX.get(target, writer.text)(formula)))
+        except InputError as error:
+            errors.append(error.at(file.source, problem.line))
+    for name, stand_in in writer.stand_ins.items():
+        notes[f"{infix.format_name(name)} is written {stand_in}, as {target} cannot take it"] = None
+    if target not in (*_WITH_COMPARISONS, Syntax.SPOT) and any(p.name for p, _ in written):
+        notes[f"{target} has no place for the formulas' names"] = None
+    return Converted(_laid_out(written, target) if written else "", list(notes), errors)
+
+
+def _verbatim(file: FormulaFile, target: Syntax, whole: Formula, atoms: Atoms) -> set[str]:
+    """The opaque expressions that the target reads back as they are."""
+    if target not in _TABLES and (target != file.syntax or target not in _WITH_COMPARISONS):
+        return set()
+
+    def reads_back(name: str) -> bool:
+        try:
+            return infix.parse_formula(name, DIALECTS.get(target, SPOT)).nodes == (name,)
+        except InputError:
+            return False
+
+    return set(filter(reads_back, atoms if target in _TABLES else whole.names))
+
+
+def _with_rules(
+    formula: Formula, whole: Formula, atoms: Atoms, logic: Logic, notes: dict[str, None]
+) -> Formula:
+    """With the rules for all the file's comparisons of its variables, so that lines still clash."""
+
+    def subject(name: str) -> str:
+        comparison = atoms.get(name)
+        return comparison.variable if comparison else name
+
+    subjects = set(map(subject, formula.names))
+    meaning = interpret([name for name in whole.names if subject(name) in subjects], atoms)
+    notes.update(dict.fromkeys(meaning.notes))
+    if meaning.rule:
+        notes["comparisons become names, and what they imply is added to each formula"] = None
+    if meaning.opaque:
+        notes[f"opaque, and written as names: {'; '.join(meaning.opaque)}"] = None
+    return meaning.applied(formula, logic == Logic.LTL)
+
+
+def _laid_out(written: list[tuple[Problem, str]], target: Syntax) -> str:
+    if target in _TABLES:
+        buffer = io.StringIO()
+        table = csv.writer(buffer, delimiter=_TABLES[target], lineterminator="\n")
+        table.writerow(["name", "formula"])
+        table.writerows([_as_text(problem.name or ""), text] for problem, text in written)
+        return buffer.getvalue()
+    lines: list[str] = []
+    labels: set[str] = set()
+    for number, (problem, text) in enumerate(written, start=1):
+        label = re.sub("[^A-Za-z0-9_]+", "_", problem.name or f"p{number}")
+        label = label if label[0].isalpha() else f"p{label}"
+        has_keywords = target in (Syntax.SPIN, Syntax.NUSMV)
+        while label in labels or (has_keywords and is_keyword(label, DIALECTS[target])):
+            label += "_"
+        labels.add(label)
+        if target == Syntax.SPIN:
+            text = f"ltl {label} {{ {text} }}"
+        elif target == Syntax.NUSMV:
+            text = f"LTLSPEC NAME {label} := {text}" if problem.name else f"LTLSPEC {text}"
+        elif target == Syntax.SPOT and problem.name:
+            text += f" /* {label} */"
+        lines.append(text + "\n")
+    return "".join(lines)
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula of its own."""
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r", "#")) else cell

@@ -1,0 +1,102 @@
+"""The syntaxes of formula files, and working out which one a file has."""
+
+import re
+from enum import StrEnum
+from itertools import islice
+from pathlib import PurePath
+
+from solvers.specs import deepltl, promela_smv
+from solvers.specs.excerpts import MAX_CHARACTERS
+from solvers.support.errors import InputError, parses
+from solvers.support.files import content_lines
+from solvers.syntax import dimacs, infix, lbt, polish
+from solvers.syntax.lexer import CONSTANTS, LETTERS
+
+LINES_TO_GUESS_FROM = 200
+
+
+class Syntax(StrEnum):
+    SPOT = "spot"
+    SPIN = "spin"
+    NUSMV = "nusmv"
+    BLACK = "black"
+    AALTA = "aalta"
+    UNICODE = "unicode"
+    LBT = "lbt"
+    POLISH = "polish"
+    DEEPLTL = "deepltl"  # Polish, with each formula's answer on the next line
+    DIMACS = "dimacs"
+    CSV = "csv"  # these two hold Spot's syntax, unless another is given
+    TSV = "tsv"
+
+
+_SUFFIXES = {
+    **dict.fromkeys((".pml", ".prom", ".promela"), Syntax.SPIN),
+    **dict.fromkeys((".cnf", ".dimacs"), Syntax.DIMACS),
+    ".smv": Syntax.NUSMV,
+    ".pltl": Syntax.BLACK,
+    ".lbt": Syntax.LBT,
+    ".csv": Syntax.CSV,
+    ".tsv": Syntax.TSV,
+}
+_TLSF = re.compile(r"^[ \t]*(?:INFO|MAIN|GLOBAL)\s*\{", re.MULTILINE)
+_WORD = re.compile(r'#.*|"|\w[\w.]*')
+_NO_ATOMS = {*CONSTANTS, "xor"}
+
+
+def by_suffix(path: str) -> Syntax | None:
+    return _SUFFIXES.get(PurePath(path).suffix.lower())
+
+
+def by_structure(lines: list[str]) -> Syntax | None:
+    """The syntax that a header or a keyword gives away. TLSF is refused."""
+    texts = (text for _, text in content_lines(lines) if not re.match(r"\s*[cC](?!\S)", text))
+    first = list(islice(texts, 3))
+    if first and (dimacs.HEADER.match(first[0]) or all(map(dimacs.CLAUSE.fullmatch, first))):
+        return Syntax.DIMACS
+    text = "\n".join(lines)
+    if "{" in text and (tlsf := _TLSF.search(text)):
+        cause = "TLSF is not supported; SyFCo can turn it into LTL (syfco -f ltlxba)"
+        raise InputError(cause, line=text.count("\n", 0, tlsf.end()) + 1)
+    if any(word in text for word in ("SPEC", "spec", "MODULE")) and promela_smv.IS_NUSMV.search(
+        text
+    ):
+        return Syntax.NUSMV
+    if "{" in text and re.search("ltl|LTL|proctype|never", text):
+        return (
+            Syntax.SPIN
+            if promela_smv.IS_PROMELA.search(promela_smv.promela_without_comments(text))
+            else None
+        )
+    return None
+
+
+def by_vote(texts: list[str]) -> Syntax:
+    """The syntax in which the most lines make sense. Infix wins a tie, so `Run` is a name."""
+    texts = [text for text in texts[:LINES_TO_GUESS_FROM] if len(text) <= MAX_CHARACTERS]
+    is_polish = [parses(polish.parse_formula, text) for text in texts]
+    answers = sum(
+        follows_formula and deepltl.answer_task(text) is not None
+        for follows_formula, text in zip(is_polish, texts[1:], strict=False)
+    )
+    votes = {
+        Syntax.DEEPLTL if answers else Syntax.POLISH: sum(is_polish) + answers,
+        Syntax.LBT: sum(" " in text.strip() and parses(lbt.parse_formula, text) for text in texts),
+    }
+    best = max(votes, key=votes.__getitem__)
+    if not votes[best] or votes[best] <= sum(parses(infix.parse_formula, text) for text in texts):
+        return Syntax.SPOT
+    return best
+
+
+def parenthesises_every_atom(texts: list[str]) -> bool:
+    """Whether this is BLACK's style, `(a) & X (Xu)`, in which a word is never split."""
+    found = False
+    for text in texts:
+        for match in _WORD.finditer(text):
+            word = match[0]
+            if word[0] not in '#"01' and word not in LETTERS and word.lower() not in _NO_ATOMS:
+                if text[match.start() - 1 : match.end() + 1] != f"({word})":
+                    return False
+                found = True
+    return found

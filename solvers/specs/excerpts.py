@@ -1,0 +1,64 @@
+"""A formula's text together with its place in the file."""
+
+import re
+from dataclasses import dataclass, field
+
+from solvers.support.errors import InputError
+from solvers.syntax.lexer import ANY_QUOTES
+from solvers.syntax.parser import Variables
+
+MAX_CHARACTERS = 10_000_000  # of one formula
+C_COMMENT = r"//.*|/\*(?s:.*?)(?:\*/|\Z)"
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    text: str
+    line: int
+    column: int | None = 1  # where the text starts; None if the file spells it otherwise
+    name: str | None = None
+    fault: str | None = None  # why it cannot be read, whatever it says
+    pieces: tuple["Excerpt", ...] = ()  # to be read instead, if the whole makes no sense
+
+    @classmethod
+    def within(cls, text: str, start: int, end: int, name: str | None = None) -> "Excerpt":
+        line, column = cls(text, 1).place(start + 1)
+        return cls(text[start:end], line, column, name)
+
+    def place(self, column: int | None) -> tuple[int, int | None]:
+        """The line and column in the file, of a column that counts from the start of the text."""
+        if column is None or self.column is None:
+            return self.line, None
+        before = self.text[: column - 1]
+        if "\n" not in before:
+            return self.line, self.column + column - 1
+        return self.line + before.count("\n"), len(before) - before.rindex("\n")
+
+    def placed(self, error: InputError, source: str) -> InputError:
+        return InputError(error.cause, source, *self.place(error.column))
+
+
+@dataclass(frozen=True)
+class Layout:
+    excerpts: list[Excerpt]
+    description: str = ""
+    notes: list[str] = field(default_factory=list)
+    macros: dict[str, str] = field(default_factory=dict)
+    variables: Variables = field(default_factory=dict)
+
+
+def blank_out(text: str, comment: str) -> str:
+    """`text` with spaces for each match of `comment` outside quotes, so that nothing moves."""
+
+    def blank(match: re.Match[str]) -> str:
+        if match["comment"] is None:
+            return match[0]
+        if match[0].startswith("/*") and not match[0].endswith("*/", 2):
+            line = text.count("\n", 0, match.start()) + 1
+            raise InputError("this comment is never closed", line=line)
+        return "\n".join(" " * len(line) for line in match[0].split("\n"))
+
+    if not any(start in text for start in ("#", "//", "--", "/*")):
+        return text
+    # The look-ahead lets the search skip ordinary text quickly.
+    return re.sub(f"(?=[-#/\"'“\u2018])(?:{ANY_QUOTES}|(?P<comment>{comment}))", blank, text)

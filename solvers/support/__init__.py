@@ -1,0 +1,1 @@
+"""Plumbing that every package shares: errors, files, settings, processes and compilation."""

@@ -1,0 +1,81 @@
+"""Running jobs in this process or in several, with results in the order of the jobs."""
+
+import fcntl
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from solvers.support.errors import LtlkitError
+
+Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
+
+_MOST_CORES = 16
+_MOST_JOBS_PER_MESSAGE = 4
+_PIPE_BYTES = 1 << 20  # the most that Linux grants by default
+_REUSED_BYTES = 30 << 20
+
+
+def available_cores() -> int:
+    """Only those that a cluster's scheduler has granted, where the system tells; at most 16."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(cores, _MOST_CORES)
+
+
+@contextmanager
+def job_runner(workers: int) -> Iterator[Map]:
+    """A `map` over `workers` processes, which starts its jobs at once; with one, the lazy `map`."""
+    # Having freed one such block, glibc reuses smaller ones, rather than map and zero each anew.
+    bytes(_REUSED_BYTES)
+    if workers == 1:
+        yield map
+        return
+    # A copy of this process has nothing to import, but is safe only if no thread can hold a lock.
+    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    context = multiprocessing.get_context("fork" if can_fork else "spawn")
+    others = set(multiprocessing.active_children())
+    with ProcessPoolExecutor(workers, context, _follow_parent, (gc.get_threshold(),)) as pool:
+        _widen_result_pipe(pool)
+
+        def run(work: Callable[[Any], Any], jobs: Sequence[Any]) -> Iterator[Any]:
+            # A message costs a tenth of a quick job, so jobs share one while there are plenty.
+            bundle = min(_MOST_JOBS_PER_MESSAGE, len(jobs) // (2 * workers))
+            return pool.map(work, jobs, chunksize=max(1, bundle))
+
+        try:
+            pool.submit(int)  # forks now, before the caller starts anything
+            yield run
+        except BrokenProcessPool:
+            raise LtlkitError("a worker process died; run the same command to go on") from None
+        finally:
+            # A job that nobody waits for may have minutes to go.
+            for process in set(multiprocessing.active_children()) - others:
+                process.kill()
+
+
+def _widen_result_pipe(pool: Any) -> None:
+    """So that a worker hands in its result at once. Where this fails, it is only slower."""
+    if sys.platform == "linux":
+        with suppress(AttributeError, OSError):
+            fcntl.fcntl(pool._result_queue._writer, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+
+
+def _follow_parent(collection: tuple[int, int, int]) -> None:
+    """In a worker: leave Ctrl-C to the parent, and end when it does, however it ends."""
+    gc.set_threshold(*collection)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+        os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()

@@ -1,0 +1,111 @@
+import pytest
+
+from data_gen.datasets.folder import Sample, open_for_training
+from solvers.specs.read import read_formulas
+from solvers.support.errors import InputError
+from solvers.support.files import read_lines, replacing
+from solvers.syntax import polish
+
+PROP = "&a!b\na1b0\n|a!a\n\n&&xor\nx1o1r1\nxorab\na1b0\n|b!b\n\n"
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        PROP,
+        "\ufeff" + PROP.replace("\n", "\r\n"),
+        PROP.rstrip(),
+        "# my data\n\n" + PROP.replace("\n", "  \n\n"),
+        PROP.replace("a1b0", "a 1 b 0  # one of two"),
+    ],
+)
+def test_a_deepltl_folder_opens_however_it_was_saved(tmp_path, saved):
+    (tmp_path / "train.txt").write_bytes(saved.encode())
+    dataset = open_for_training(tmp_path)
+    assert dataset.task.name == "prop"
+    assert dataset.train == [
+        Sample("&a!b", "a1b0"),
+        Sample("|a!a", ""),
+        Sample('&&"x"or', "x1o1r1"),
+        Sample("xorab", "a1b0"),
+        Sample("|b!b", ""),
+    ]
+
+
+def test_samples_without_an_answer_are_not_trained_on(tmp_path):
+    (tmp_path / "train.txt").write_text("&a!a\n{0}\nXa\n1;a;{1}\nUab\n-\n")
+    assert open_for_training(tmp_path).train == [Sample("Xa", "1;a;{1}")]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Xa\n{a}\n&a\n{a}\n", "line 3: the Polish formula lacks 1 operand"),
+        ("Xa\n{a}\nXb\n1;{b\n", "line 4: a trace must end with one loop"),
+        ("Xa\n{a}\nXb\n", "line 4: the answer to line 3 is missing"),
+        ("a\na1\n&ab\n\nb\nb1\n", "line 4: the answer to line 3 is missing"),
+        ("a\na1\n&ab\na1b\nb\nb1\n", "line 4: an assignment must be pairs"),
+        ('"req"\n"req"1\n', "line 1: 'req' is not a standard symbol"),
+        ("", "has no samples"),
+    ],
+)
+def test_a_bad_data_file_names_line_and_cause(tmp_path, text, message):
+    (tmp_path / "train.txt").write_text(text)
+    with pytest.raises(InputError, match=f"train.txt.*{message}"):
+        open_for_training(tmp_path)
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    (tmp_path / "train.txt").write_text(PROP)
+    (tmp_path / "dataset.yaml").write_text("format_version: 99\ntask: prop\n")
+    with pytest.raises(InputError, match="version 99 is newer"):
+        open_for_training(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("text", "syntax", "logic", "formulas"),
+    [
+        ("a & b\n# note\n\n!c", "spot", "prop", ["&ab", "!c"]),
+        ("a & b\nGFa", "spot", "ltl", ["&ab", "GFa"]),
+        ("Run", "spot", "prop", ['"Run"']),
+        ("p1\np2", "spot", "prop", ['"p1"', '"p2"']),
+        ("(Xu) & ~ X (b)", "spot", "ltl", ['&"Xu"!Xb']),
+        ("(Xu) & b", "spot", "ltl", ["&Xub"]),
+        ("&ab\nUaXb", "polish", "ltl", ["&ab", "UaXb"]),
+        ("a\n{a}", "deepltl", "ltl", ["a"]),
+        ("|a!a\n\n!b\nb0", "deepltl", "prop", ["|a!a", "!b"]),
+    ],
+)
+def test_syntax_and_logic_are_worked_out(text, syntax, logic, formulas):
+    file = read_formulas(text.split("\n"), "file")
+    assert (file.reading.split()[0], file.logic) == (syntax, logic)
+    assert [polish.format_formula(problem.formula) for problem in file.problems] == formulas
+
+
+def test_a_bad_or_missing_line_of_a_data_file_spoils_only_its_pair():
+    lines = ["Xa", "{a}", "&b", "{b}", "Xc", "Xd", "{d}", "Xe", "e;", "Xf", "{f}"]
+    problems = read_formulas(lines, "file").problems
+    assert [p.formula.line for p in problems if isinstance(p.formula, InputError)] == [3, 6, 9]
+    references = [polish.format_answer(p.reference) for p in problems if p.reference]
+    assert references == ["{a}", "{d}", "{f}"]
+
+
+def test_another_encoding_is_named(tmp_path):
+    path = tmp_path / "f.txt"
+    path.write_bytes("a & b".encode("utf-16"))
+    with pytest.raises(InputError, match="UTF-16"):
+        read_lines(path)
+    path.write_bytes("a # é\né & b\n".encode("latin-1"))
+    good, bad = read_formulas(read_lines(path), "f").problems
+    assert good.formula.nodes == ("a",) and "line 2, column 1: this is not UTF-8" in str(
+        bad.formula
+    )
+
+
+def test_a_failed_write_leaves_the_old_file_whole(tmp_path):
+    path = tmp_path / "result"
+    path.write_text("old")
+    with pytest.raises(KeyboardInterrupt), replacing(path) as file:
+        file.write(b"half")
+        raise KeyboardInterrupt
+    assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]

@@ -1,0 +1,112 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from data_gen.datasets.folder import Sample
+from ltlkit.config.settings import TrainSettings
+from ltlkit.models.looped.batches import SampleStream
+from ltlkit.models.looped.compiled.unrolling import evaluate
+from ltlkit.runs import model_files, run_files
+from ltlkit.training import objectives
+from ltlkit.training.trainer import Trainer
+from solvers.logic.formula import Logic
+
+SMALL = {"architecture": "looped", "width": 16, "feed_forward": 48, "batch_size": 16}
+
+
+def weights(run):
+    return model_files.read_tensors(Path(run) / run_files.WEIGHTS)[0]
+
+
+@pytest.mark.parametrize(("logic", "teacher"), [("ltl", "own-answers"), ("prop", "labels")])
+def test_the_default_architecture_learns_and_then_takes_any_names(ltlkit, datasets, logic, teacher):
+    flags = ("--steps", 120, "--width", 16, "--feed-forward", 48, "--learning-rate", 0.02)
+    result = ltlkit("train", datasets / logic, "--out", "run", "--teacher", teacher, *flags)
+    assert "looped model" in result.err
+    assert json.loads(Path("run/metrics.jsonl").read_text().splitlines()[-1])["val_correct"] > 0.9
+    formula = " & ".join(f"{'!' * (number % 2)}signal_{number}" for number in range(8))
+    assert ltlkit("solve", "-f", formula, "--model", "run", "--engine", "model").code == 0
+
+
+@pytest.mark.parametrize("extra", [{"teacher": "labels"}, {"mix": "1 --size 9; 1 --operators all"}])
+def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
+    ltlkit, datasets, monkeypatch, extra
+):
+    monkeypatch.setattr(objectives, "_FRESH_EXERCISES", 40)
+    brief = {"steps": 9, "report_seconds": 0, "validation_samples": 0}
+    settings = TrainSettings(data=datasets / "ltl", **SMALL, **brief, **extra)
+    Trainer(settings, Path("whole")).train()
+
+    def stop(report):
+        if report.step == 4:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Trainer(settings, Path("broken")).train(on_report=stop)
+    assert "resuming" in ltlkit("train", datasets / "ltl", "--out", "broken", "--resume").err
+    torch.testing.assert_close(weights("broken"), weights("whole"), rtol=0, atol=0)
+
+
+def test_a_label_still_holds_on_a_stretched_lasso():
+    samples = [
+        Sample("&aG<->aX!a", "{a;!a}"),
+        Sample("&&!bXX!bFGb", "!b;1;!b;{b}"),
+        Sample("G|a&bc", "{|&bca}"),  # a step with alternatives, as Spot gives them
+    ]
+    settings = TrainSettings(teacher="labels", **SMALL)
+    exercises = SampleStream(lambda number: samples * 30, Logic.LTL, settings).take(90)
+    circuits = exercises.circuits()
+    labels = exercises.labels_at(circuits)
+    assert len(set(zip(exercises.prefixes, exercises.loops, strict=True))) > 10
+    assert all(evaluate(circuits, v)[circuits.roots].all() for v in (labels > 0, labels >= 0))
+    assert not evaluate(circuits, np.zeros(len(labels)))[circuits.roots].any()
+
+
+@pytest.mark.parametrize(
+    ("task", "flags", "message"),
+    [
+        (
+            "ltl",
+            ["--architecture", "looped", "--heads", 2],
+            "heads is not a setting of the looped",
+        ),
+        (
+            "ltl",
+            ["--embedding", "plain", "--teacher", "labels"],
+            "teacher is not a setting of the transformer",
+        ),
+        ("copy", ["--architecture", "looped"], "looped needs formulas; copy has none"),
+        ("ltl", ["--init", "ltl", "--architecture", "transformer"], "is looped in the stored"),
+        ("ltl", ["--mix", "1; 2 --cnf"], "mix does not fit ltl: cnf is propositional"),
+        ("ltl", ["--hold-out", "absent.txt"], "absent.txt: cannot read it"),
+    ],
+)
+def test_settings_that_do_not_fit_are_named(ltlkit, datasets, task, flags, message):
+    result = ltlkit("train", datasets / task, "--out", "run", "--steps", 1, *flags)
+    assert result.code == 2 and message in result.err and not Path("run").exists()
+
+
+def test_a_task_without_formulas_gets_the_transformer(ltlkit, datasets):
+    result = ltlkit("train", datasets / "copy", "--out", "run", "--steps", 1)
+    assert result.code == 0 and "dual-part model" in result.err
+
+
+def test_a_run_that_names_no_architecture_opens_as_a_transformer(ltlkit, datasets):
+    ltlkit("train", datasets / "ltl", "--out", "run", "--steps", 1, "--heads", 2)
+    config = Path("run/config.yaml")
+    config.write_text(config.read_text().replace("  architecture: transformer\n", ""))
+    assert "architecture" not in config.read_text()
+    result = ltlkit("train", datasets / "ltl", "--out", "run", "--resume", "--steps", 2)
+    assert result.code == 0 and "dual-part model" in result.err
+
+
+def test_held_out_formulas_never_reach_the_pool(tmp_path):
+    (tmp_path / "train.txt").write_text("Uab\n{b}\nUdc\n{c}\nUaa\n{a}\n")
+    (tmp_path / "specs.txt").write_text("# renamed\nbusy U done\n")
+    settings = TrainSettings(data=tmp_path, hold_out=tmp_path / "specs.txt", steps=3, **SMALL)
+    trainer = Trainer(settings, tmp_path / "run")
+    trainer.train()
+    assert trainer.reports[-1].samples == 3  # a round of the file at each step

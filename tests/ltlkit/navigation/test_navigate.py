@@ -1,0 +1,114 @@
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+
+from ltlkit.navigation.clusters import cluster
+from ltlkit.navigation.huggingface import Pretrained
+from ltlkit.navigation.questions import Question, read_quiz
+from ltlkit.navigation.strategies import Explorer
+from tests.conftest import ROOT
+
+WORDS = [f"w{index}" for index in range(40)]
+
+
+@pytest.fixture(scope="module", params=["causal", "with encoder"])
+def tiny(request, tmp_path_factory):
+    """A folder with a random language model, whose reserved tokens' rows lie together."""
+    import tokenizers
+    import transformers
+
+    tokens = ["<pad>", "</s>", "<unk>", *WORDS, "[unused0]", "[unused1]", "[unused2]"]
+    words = tokenizers.models.WordLevel({token: i for i, token in enumerate(tokens)}, "<unk>")
+    splitter = tokenizers.Tokenizer(words)
+    splitter.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
+    specials = {"pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=splitter, **specials)
+    torch.manual_seed(0)
+    shared = {"vocab_size": len(tokens), "eos_token_id": 1, "pad_token_id": 0}
+    if request.param == "causal":
+        sizes = {"n_embd": 16, "n_layer": 1, "n_head": 2, "initializer_range": 1.0}
+        model = transformers.GPT2LMHeadModel(transformers.GPT2Config(**sizes, **shared))
+    else:
+        sizes = {"d_model": 16, "d_kv": 8, "d_ff": 16, "num_layers": 1, "num_heads": 2}
+        config = transformers.T5Config(decoder_start_token_id=0, **sizes, **shared)
+        model = transformers.T5ForConditionalGeneration(config)
+    rows = model.get_output_embeddings().weight.data
+    rows[-3:] = rows[-1].clone()
+    folder = tmp_path_factory.mktemp("model")
+    for part in (model, tokenizer):
+        part.save_pretrained(folder)
+    return folder
+
+
+def test_forced_answers_are_those_of_decoding_without_a_cache(tiny):
+    model = Pretrained(str(tiny), torch.device("cpu"))
+    prompt, expected = [4, 9, 5], []
+    for first in (7, 20):
+        answer = [first]
+        while len(answer) < 8 and answer[-1] > 2:
+            inputs = {"input_ids": torch.tensor([prompt + answer])}
+            if model._has_encoder:
+                inputs = {"input_ids": torch.tensor([prompt])}
+                inputs["decoder_input_ids"] = torch.tensor([[0, *answer]])
+            answer.append(int(model._model(**inputs).logits[0, -1].argmax()))
+        expected.append(" ".join(model.tokens[token] for token in answer if token > 2))
+    assert model.finish("w1 w6 w2", [7, 20]) == expected
+
+
+def test_the_commands_run_on_a_pretrained_model(ltlkit, tiny):
+    (rows,) = ltlkit("inspect", f"hf:{tiny}", "--json").records
+    assert rows["unseen"] == {"rows": 3, "mean_cosine": pytest.approx(1)}
+    assert abs(rows["others"]["mean_cosine"]) < 0.1
+    assert ltlkit("inspect", f"hf:{tiny}", "--unseen", "^w1.$").out.split()[5] == "10"
+    Path("q.yaml").write_text("questions:\n  w1: w2, w3\n  w4: [w5, w6]\n")
+    (report,) = ltlkit("navigate", "q.yaml", "--model", tiny, "--answers", 7, "--json").records
+    assert sum(place["total"] for place in report["probe"].values()) == 2 * (46 - 10)
+    assert [len(way["answers"]) for way in report["questions"][0]["ways"].values()] == [7] * 5
+    assert "MAP@2" in ltlkit("navigate", "q.yaml", "--model", tiny, "--answers", 2).out
+
+
+class Scripted:
+    """It likes low tokens, unless the prompt asks for something different."""
+
+    def chat(self, turns):
+        return turns[-1]
+
+    def first_tokens(self, prompt):
+        return torch.arange(40.0).mul(1 if "different from: W0, W1" in prompt else -1).softmax(0)
+
+    def finish(self, prompt, firsts, chance=None):
+        assert "different" not in prompt
+        return [WORDS[token] for token in firsts]
+
+
+def test_the_ways_choose_first_tokens_as_described():
+    question = Question("a word", {word: word for word in WORDS[20:]})
+    explorer = Explorer(Scripted(), [token // 4 for token in range(40)], question)
+    assert explorer.ways["top-k"](3) == ["w0", "w1", "w2"]
+    assert explorer.ways["by cluster"](3) == ["w0", "w4", "w8"]
+    assert explorer.ways["navigation"](7) == [*WORDS[:5], "w39", "w38"]
+    assert explorer.probe() == {"inside": [False] * 2, "outside": [False] * 8 + [True] * 20}
+
+
+def test_clusters_are_found_beside_a_shared_direction():
+    torch.manual_seed(0)
+    rows = 5 + torch.eye(8)[:2].repeat(20, 1) + 0.05 * torch.randn(40, 8)
+    found = cluster(rows, 2)
+    assert found[0] != found[1] and found == found[:2] * 20
+
+
+def test_the_example_questions_know_spellings_and_refuse_near_misses():
+    europe = read_quiz(ROOT / "examples/questions.yaml")[0]
+    replies = ["The Netherlands.", "holland, of course", "Paris", "France and Spain", ""]
+    assert list(map(europe.meaning, replies)) == ["Netherlands"] * 2 + [None] * 3
+
+
+def test_what_is_missing_is_named(ltlkit, monkeypatch):
+    Path("q.yaml").write_text("questions:\n  a fruit: fig\n  a tree:\n")
+    assert "q.yaml, line 3" in ltlkit("navigate", "q.yaml", "--model", "x").err
+    Path("empty").mkdir()
+    assert "empty: cannot be loaded" in ltlkit("inspect", "hf:empty").err
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    assert "pip install" in ltlkit("inspect", "hf:empty").err

@@ -1,0 +1,85 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+import yaml
+
+from ltlkit.config import shipped
+from ltlkit.models.looped.compiled import unrolling
+from ltlkit.runs import model_files, run_files
+from solvers.portfolio import Portfolio
+from solvers.support.options import read_yaml
+from tests.conftest import ROOT
+
+
+@pytest.mark.parametrize("name", shipped.NAMES)
+def test_a_shipped_model_is_small_and_was_trained_by_its_config(name):
+    run = shipped.FOLDER / name
+    assert sum(path.stat().st_size for path in run.iterdir()) < 10_000_000
+    stored = yaml.safe_load((run / run_files.CONFIG).read_text())["settings"]
+    assert stored.items() >= read_yaml(ROOT / "examples" / f"model-{name}.yaml")[0].items()
+
+
+@pytest.mark.parametrize("name", shipped.NAMES)
+def test_a_shipped_model_solves_hard_formulas_alike_under_any_renaming(ltlkit, name):
+    ltlkit("generate", name.split("-")[0], "--hard", "--count", 1000, "--workers", 1, "--out", "d")
+    ltlkit("solve", "d", "--model", name, "--renamings", 4, "--loops", 256, "--out", "p.jsonl")
+    report = json.loads(ltlkit("verify", "p.jsonl", "--json").out)
+    assert report["total"] == 100 and report["correct"] >= 99 and report["alpha_covariance"] == 1
+
+
+def test_without_a_model_the_logics_own_answers(ltlkit):
+    for logic, formula in (("ltl", "G(a xor X a) & G F b & G !(a & b)"), ("prop", "!(a -> b)")):
+        result = ltlkit("solve", "-f", formula, "--engine", "model", "--json")
+        assert f"shipped model {logic}" in result.err
+        assert result.records[0].items() >= {"engine": "model", "verified": True}.items()
+
+
+def test_the_model_answers_without_evaluating_or_solving(ltlkit, monkeypatch):
+    monkeypatch.setattr(unrolling, "_evaluate", None)
+    monkeypatch.setattr(Portfolio, "solve", None)
+    formulas = ("-f", "!a & X a & X X !a", "-f", "G a & F !a")
+    right, wrong = ltlkit("solve", *formulas, "--engine", "model", "--loops", 32, "--json").records
+    assert right["answer"] == "!a; a; !a; cycle{1}" and right["status"] == "sat"
+    assert wrong["answer"] and wrong["status"] == "unknown" and not wrong["verified"]
+
+
+def test_more_loops_solve_more_clauses(ltlkit):
+    ltlkit("generate", "prop", "--cnf", "--size", "900..1000", "--count", 200, "--out", "d")
+    few, many = (
+        ltlkit("solve", "d", "--engine", "model", "--loops", loops, "--json").records
+        for loops in (3, 300)
+    )
+    assert sum(r["verified"] for r in few) < 18 <= sum(r["verified"] for r in many)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [" & ".join(f"v{i}" for i in range(1001)), "!" * 20_000 + "a", "a <-> " * 1001 + "b"],
+    ids=["names", "size", "depth"],
+)
+def test_a_formula_past_the_limits_goes_to_the_classical_solver(ltlkit, formula):
+    alone = ltlkit("solve", "-f", formula, "-f", "b", "--engine", "model", "--json")
+    assert [record["status"] for record in alone.records] == ["error", "sat"]
+    assert "past the model's limits" in alone.err
+    assert ltlkit("solve", "-f", formula, "--json").records[0]["engine"] == "classical"
+
+
+def test_init_takes_a_shipped_model_by_name(ltlkit, datasets):
+    tune = ("--init", "prop", "--steps", 1, "--learning-rate", 0)
+    assert ltlkit("train", datasets / "prop", "--out", "run", *tune).code == 0
+    stored = (
+        model_files.read_tensors(run / run_files.WEIGHTS)[0]
+        for run in (Path("run"), shipped.FOLDER / "prop")
+    )
+    torch.testing.assert_close(*stored)
+
+
+def test_a_users_run_wins_over_the_shipped_model_of_its_name(ltlkit, models):
+    Path("ltl").mkdir()
+    assert "shipped model ltl" in ltlkit("solve", "-f", "F a", "--model", "ltl").err
+    shutil.copytree(models / "ltl", "ltl", dirs_exist_ok=True)
+    result = ltlkit("solve", "-f", "F a", "--model", "ltl")
+    assert result.code == 0 and "shipped" not in result.err
