@@ -1,4 +1,4 @@
-# The shipped model `ltl-looped-small`; docs/shipped-models.md has its card.
+# The shipped model `ltl-looped-small`; docs/reference/shipped-models.md has its card.
 # Its validation data: ltlkit generate ltl --hard --out data/ltl-hard
 data: data/ltl-hard
 architecture: looped

@@ -1,4 +1,4 @@
-# The shipped model `prop-looped-small`; docs/shipped-models.md has its card.
+# The shipped model `prop-looped-small`; docs/reference/shipped-models.md has its card.
 # Its validation data: ltlkit generate prop --hard --out data/prop-hard
 data: data/prop-hard
 architecture: looped

@@ -30,7 +30,7 @@ def test_the_example_configs_train(ltlkit, datasets, config, monkeypatch):
     assert result.code == 0 and "step 1 " in result.out
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/specifications.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/guides/check-a-specification.md"])
 def test_the_commands_of_the_docs_print_what_they_show(ltlkit, page):
     Path("examples").symlink_to(EXAMPLES)
     shown = re.findall(r"^\$ ltlkit (.*)\n((?:(?!\$|```).*\n)*)", (ROOT / page).read_text(), re.M)
@@ -48,13 +48,13 @@ def test_the_example_answers_get_their_outcomes(ltlkit):
 def test_the_python_page_runs(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     Path("examples").symlink_to(EXAMPLES)
-    failed, attempted = doctest.testfile(str(ROOT / "docs/python.md"), module_relative=False)
+    failed, attempted = doctest.testfile(str(ROOT / "docs/reference/python.md"), module_relative=False)
     assert attempted and not failed
 
 
 def test_the_python_example_of_the_docs_runs():
     (example,) = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/transformer.md").read_text(), re.DOTALL
+        r"```python\n(.*?)```", (ROOT / "docs/reference/transformer.md").read_text(), re.DOTALL
     )
     names = {}
     exec(example, names)

@@ -1,7 +1,7 @@
 title: Lexinvariant models of text
 about: >
   Decoders learn from running text alone, in windows of 512 characters, and then take the two
-  in-context tasks of arXiv 2305.16349. docs/text.md says how to make out/corpus.txt.
+  in-context tasks of arXiv 2305.16349. docs/studies/text.md says how to make out/corpus.txt.
 task: text
 data: {source: out/corpus.txt}
 train:

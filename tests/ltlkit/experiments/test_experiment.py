@@ -187,7 +187,7 @@ def test_a_mistake_is_placed_before_any_work_is_done(ltlkit, old, new, message):
 
 def test_the_example_of_the_docs_is_the_file_and_has_six_runs(ltlkit):
     path = ROOT / "examples/experiments/quick.yaml"
-    assert path.read_text() in (ROOT / "docs/evaluation.md").read_text()
+    assert path.read_text() in (ROOT / "docs/reference/evaluation.md").read_text()
     assert ltlkit("experiment", path, "--dry-run").out.count("train ") == 6
 
 
