@@ -11,6 +11,7 @@ from solvers.logic.formula import Formula, Logic, all_of
 from solvers.specs.detect import Syntax
 from solvers.specs.read import FormulaFile, Problem
 from solvers.support.errors import InputError
+from solvers.support.files import spreadsheet_text
 from solvers.syntax import dimacs, infix, lbt, polish
 from solvers.syntax.dialects import DIALECTS, SPOT
 from solvers.syntax.export import Writer, is_keyword
@@ -104,7 +105,7 @@ def _laid_out(written: list[tuple[Problem, str]], target: Syntax) -> str:
         buffer = io.StringIO()
         table = csv.writer(buffer, delimiter=_TABLES[target], lineterminator="\n")
         table.writerow(["name", "formula"])
-        table.writerows([_as_text(problem.name or ""), text] for problem, text in written)
+        table.writerows([_name_cell(problem.name or ""), text] for problem, text in written)
         return buffer.getvalue()
     lines: list[str] = []
     labels: set[str] = set()
@@ -125,6 +126,6 @@ def _laid_out(written: list[tuple[Problem, str]], target: Syntax) -> str:
     return "".join(lines)
 
 
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula of its own."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r", "#")) else cell
+def _name_cell(name: str) -> str:
+    """Escape a name for spreadsheets, and for our own reader, to which `#` starts a comment."""
+    return f"'{name}" if name.startswith("#") else spreadsheet_text(name)

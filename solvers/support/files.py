@@ -100,3 +100,12 @@ def require_writable(path: Path, overwrite: bool) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     if not os.access(path.parent, os.W_OK):
         raise InputError("cannot write to this folder", path.parent)
+
+
+def spreadsheet_text(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula of its own.
+
+    >>> spreadsheet_text("->ab"), spreadsheet_text(" =1+1"), spreadsheet_text("a -> b")
+    ("'->ab", "' =1+1", 'a -> b')
+    """
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
