@@ -1,1 +1,1 @@
-"""Measures that need no model: alpha-covariance, confidence intervals and others."""
+"""Measures that need no model, such as alpha-covariance and confidence intervals."""

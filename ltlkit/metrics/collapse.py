@@ -1,11 +1,11 @@
-"""How far rows have collapsed onto one direction (arXiv 2604.21632)."""
+"""A measure of how far embedding rows have collapsed onto one direction (arXiv 2604.21632)."""
 
 from torch import Tensor
 from torch.nn import functional
 
 
 def mean_cosine(rows: Tensor) -> float | None:
-    """Over all pairs of different rows, if there are any.
+    """Return the mean cosine over all pairs of different rows, or None if there is no pair.
 
     >>> import torch
     >>> mean_cosine(torch.tensor([[2.0, 0.0], [1.0, 0.0], [0.0, 1.0], [0.0, -1.0]]))

@@ -1,11 +1,11 @@
-"""MAP@k, the score of a ranked list of answers in arXiv 2410.02284."""
+"""Mean average precision (MAP@k) of a ranked list of answers, as in arXiv 2410.02284."""
 
 from collections.abc import Sequence
 from itertools import accumulate
 
 
 def map_at(hits: Sequence[bool], k: int) -> float:
-    """The mean of precision@1..k. A list that ends early misses from there on.
+    """Return the mean of the precisions at ranks 1 to k. A rank past the list's end is a miss.
 
     >>> map_at([True, False], 2), map_at([False, True], 2), map_at([True], 2)
     (0.75, 0.25, 0.75)

@@ -1,1 +1,1 @@
-"""The predictions format, and readers of other tools' answers."""
+"""The predictions format: `record.py` writes it, and the other modules read it."""

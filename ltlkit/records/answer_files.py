@@ -1,11 +1,11 @@
-"""Other tools' answers, one a line, made into records together with their formulas."""
+"""Making records of answers that other tools wrote as plain text, one answer to a line."""
 
 import json
 import re
 from contextlib import suppress
 from typing import Any
 
-from ltlkit.records.parse import decode_answer
+from ltlkit.records.parse import decode_prediction
 from ltlkit.records.record import Line, Status, encode_answer
 from solvers.logic.formula import Formula, Logic
 from solvers.specs import deepltl
@@ -17,7 +17,7 @@ from solvers.support.files import content_lines
 from solvers.syntax import infix, polish
 from solvers.syntax.lexer import QUOTED, unquote
 
-Records = tuple[list[Line], list[InputError]]  # and the formulas that could not be read
+Records = tuple[list[Line], list[InputError]]  # the errors are of formulas that were left out
 
 _CLAIMS = {UNSATISFIABLE: Status.UNSAT, "unsat": Status.UNSAT, "unsatisfiable": Status.UNSAT}
 _CLAIMS |= {TIMED_OUT: Status.UNKNOWN, "unknown": Status.UNKNOWN}
@@ -26,7 +26,7 @@ _PAIR = re.compile(rf"({QUOTED}|[\w.]+)\s*=\s*([01]|true|false)\b[\s,;]*", re.IG
 
 
 def paired(formulas: FormulaFile, lines: list[str], source: str, logic: Logic | None) -> Records:
-    """The nth answer belongs to the nth formula."""
+    """Make a record of each formula with the answer that stands at the same place in `lines`."""
     answers, count = list(content_lines(lines)), len(formulas.problems)
     if len(answers) != count:  # then a blank line may be an empty answer
         spaced = [(n, t) for n, t in enumerate(lines, start=1) if not t.lstrip().startswith("#")]
@@ -35,9 +35,11 @@ def paired(formulas: FormulaFile, lines: list[str], source: str, logic: Logic | 
             raise InputError(cause, source)
         answers = spaced
     if logic is None:
-        has_traces = any(isinstance(_value(text)[1], str) and "{" in text for _, text in answers)
-        is_open = formulas.syntax != Syntax.DEEPLTL
-        logic = Logic.LTL if has_traces and is_open else formulas.logic
+        has_traces = any(
+            isinstance(_read_line(text)[1], str) and "{" in text for _, text in answers
+        )
+        is_logic_unknown = formulas.syntax != Syntax.DEEPLTL
+        logic = Logic.LTL if has_traces and is_logic_unknown else formulas.logic
     records, errors = [], []
     for number, (problem, (line, text)) in enumerate(zip(formulas.problems, answers, strict=True)):
         try:
@@ -51,7 +53,7 @@ def paired(formulas: FormulaFile, lines: list[str], source: str, logic: Logic | 
 
 
 def of_data_file(lines: list[str], source: str) -> Records:
-    """DeepLTL's two-line format, with its answers taken as predictions."""
+    """Make records of a file in DeepLTL's two-line format, taking its answers as predictions."""
     logic = deepltl.detect_logic(lines) or Logic.LTL
     records, errors = [], []
     for number, entry in enumerate(deepltl.entries(lines), start=1):
@@ -65,15 +67,14 @@ def of_data_file(lines: list[str], source: str) -> Records:
 
 
 def _record(number: int, formula: Formula, text: str, logic: Logic, reference: Any = None) -> str:
-    status, answer = _value(text)
-    with suppress(InputError):  # a malformed answer stays as it came
-        answer = encode_answer(decode_answer(answer, logic))
+    status, answer = _read_line(text)
+    answer = encode_answer(decode_prediction(answer, logic))
     fields = {"id": number, "logic": logic, "formula": infix.format_formula(formula)}
     return json.dumps(fields | {"status": status, "answer": answer, "reference": reference})
 
 
-def _value(line: str) -> tuple[Status | None, Any]:
-    """What a line claims, or else its answer as a record would hold it."""
+def _read_line(line: str) -> tuple[Status | None, Any]:
+    """Read a line as a claim such as `unsat`, or else as the JSON value of an answer."""
     text = _COMMENT.sub(lambda match: match[1] or "", line).strip()
     if claim := _CLAIMS.get(text.lower()):
         return claim, None

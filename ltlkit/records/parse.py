@@ -1,4 +1,4 @@
-"""Reading predictions, also as other tools write them."""
+"""Parsing a record of a predictions file, whether ltlkit or another tool wrote it."""
 
 import json
 import re
@@ -16,9 +16,10 @@ from solvers.syntax.parser import Parsed
 
 
 def parse_record(line: str) -> Record:
-    """Read what `verify` needs of one line.
+    """Parse the fields of a record that `verify` needs.
 
-    A bad answer is `Malformed`, and a bad reference leaves a `message`. Other faults raise.
+    An answer that does not parse becomes `Malformed`, and a reference that does not parse leaves a
+    `message`. Any other fault raises `InputError`.
     """
     try:
         fields = json.loads(line)
@@ -58,15 +59,10 @@ def parse_record(line: str) -> Record:
     )
     logic = _logic(fields) or (Logic.LTL if looks_temporal else Logic.PROP)
     if parsed.atoms:
-        formula = interpret(formula.names, parsed.atoms).applied(formula, logic == Logic.LTL)
+        formula = interpret(formula.names, parsed.atoms).applied(formula, logic.is_temporal)
     if status != Status.ERROR or raw is not None:
         require_logic(formula, logic)
 
-    answer: Answer | Malformed | None
-    try:
-        answer = decode_answer(raw, logic)
-    except InputError as error:
-        answer = Malformed(raw, str(error))
     reference = message = None
     try:
         reference = decode_answer(fields.get("reference"), logic)
@@ -77,7 +73,7 @@ def parse_record(line: str) -> Record:
         logic,
         formula,
         status,
-        answer,
+        decode_prediction(raw, logic),
         message=message,
         reference=reference,
         renaming=_renaming(fields),
@@ -86,7 +82,7 @@ def parse_record(line: str) -> Record:
 
 
 def _parse_formula(text: str, answer: object) -> Parsed:
-    """Infix, or else Polish. `Uab` could be either, and goes by the answer."""
+    """Parse infix or Polish text. `Uab` could be either, so the answer's notation decides."""
     if isinstance(answer, str) and _is_polish(answer) and parses(polish.parse_formula, text):
         return Parsed(polish.parse_formula(text))
     try:
@@ -103,16 +99,25 @@ def _is_polish(answer: str) -> bool:
     return parses(polish.parse_trace, answer) or parses(polish.parse_assignment, answer)
 
 
+def decode_prediction(raw: object, logic: Logic) -> Answer | Malformed | None:
+    """Decode an answer that may be malformed."""
+    try:
+        return decode_answer(raw, logic)
+    except InputError as error:
+        return Malformed(raw, str(error))
+
+
 def decode_answer(raw: object, logic: Logic) -> Answer | None:
+    """Convert a JSON value, in infix or Polish notation, to an answer, or raise `InputError`."""
     if raw is None:
         return None
-    if isinstance(raw, str) and logic == Logic.PROP:
+    if isinstance(raw, str) and not logic.is_temporal:
         return polish.parse_assignment(raw)
     if isinstance(raw, str) and not re.search(r"cycle\s*\{", raw, re.IGNORECASE):
         if "{" not in raw:
             raise InputError(infix.NO_LOOP)
         return polish.parse_trace(raw)
-    if logic == Logic.LTL:
+    if logic.is_temporal:
         if not isinstance(raw, str):
             raise InputError('an LTL answer must be a string such as "a; cycle{b}"')
         return infix.parse_trace(raw)

@@ -1,19 +1,20 @@
-"""The predictions format: JSON Lines, one record per formula."""
+"""The predictions format, which is JSON Lines with one record for each formula."""
 
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, Literal, Required, TypedDict
 
 from solvers.logic.answers import Answer, Assignment, Trace
 from solvers.logic.formula import Formula, Logic
 from solvers.syntax import infix
 
 FORMAT_VERSION = 1
-TOGETHER = "all"  # the id of the record for all formulas at once
+TOGETHER = "all"  # the id of the record for the conjunction of all formulas
 
-Line = tuple[int, str]  # its number, and a record in JSON
+Line = tuple[int, str]  # a line number, and the JSON text of the record that starts there
+EncodedAnswer = str | dict[str, bool] | None  # a trace or an assignment, as JSON holds it
 
 
 class Status(StrEnum):
@@ -24,7 +25,7 @@ class Status(StrEnum):
 
 
 class Question(StrEnum):
-    """What was asked, if not whether the formula is satisfiable. An answer then refutes it."""
+    """A question other than satisfiability. An answer to it is a counterexample."""
 
     VALID = "valid"
     EQUIVALENT = "equivalent"
@@ -35,14 +36,51 @@ _REFUTED = {Question.VALID: "invalid", Question.EQUIVALENT: "different"}
 
 @dataclass(frozen=True)
 class Malformed:
-    """An answer that is not a trace or an assignment, as it came."""
+    """An answer that is neither a trace nor an assignment, kept as it was given."""
 
     raw: Any
     cause: str
 
 
+class ClashMember(TypedDict):
+    """One of a set of formulas that cannot all hold together."""
+
+    line: int
+    name: str | None
+    formula: str
+
+
+class RecordFields(TypedDict, total=False):
+    """A record as JSON holds it. docs/reference/formats.md describes each field."""
+
+    id: Required[Any]
+    logic: Required[str]
+    formula: Required[str]
+    status: Required[Literal["sat", "unsat", "unknown", "error"]]
+    answer: Required[EncodedAnswer]
+    engine: Required[str | None]
+    verified: Required[bool]
+    name: str
+    question: str
+    verdict: str
+    stated: str
+    opaque: list[str]
+    holds: str
+    clash: list[ClashMember]
+    minimal: bool
+    solver: str
+    candidate: int
+    solution: int
+    message: str
+    reference: EncodedAnswer
+    renaming: dict[str, str]
+    format_version: Required[int]
+
+
 @dataclass(frozen=True)
 class Record:
+    """A formula, and what is known of its answer."""
+
     id: Any
     logic: Logic
     formula: Formula | str  # text only in an error record, where it did not parse
@@ -52,18 +90,18 @@ class Record:
     verified: bool = False
     solver: str | None = None  # which classical solver
     candidate: int | None = None  # which of the model's beams, counting from one
-    solution: int | None = None  # which of a formula's several answers, likewise
+    solution: int | None = None  # which of a formula's several answers, counting from one
     message: str | None = None
     reference: Answer | None = None
-    renaming: Mapping[str, str] | None = None
+    renaming: Mapping[str, str] | None = None  # from the original's propositions to this variant's
     name: str | None = None
     question: Question | None = None
     stated: Formula | None = None  # what the user wrote, if `formula` is more than that
     opaque: Sequence[str] = ()  # expressions that were taken as free propositions
     holds: str | None = None  # which of two compared formulas the answer satisfies
-    clash: Sequence[Mapping[str, Any]] | None = None
-    minimal: bool | None = None  # whether `clash` was shown to be
-    written: Mapping[str, Any] = field(default_factory=dict)  # the fields, if it was read
+    clash: Sequence[Mapping[str, Any]] | None = None  # an unsatisfiable subset, as `ClashMember`s
+    minimal: bool | None = None  # whether `clash` was shown to be minimal
+    written: Mapping[str, Any] = field(default_factory=dict)  # the JSON, if it came from a file
 
     @property
     def formula_text(self) -> str:
@@ -71,12 +109,12 @@ class Record:
 
     @property
     def is_first(self) -> bool:
-        """Whether this is a formula's own record: not a renamed variant, nor a further answer."""
+        """Tell whether this is a formula's own record, not a variant or a further answer."""
         return self.renaming is None and (self.solution or 1) == 1
 
     @property
     def verdict(self) -> str:
-        """The status, in the words of the question."""
+        """Give the status in the words of the question, such as `valid` for `unsat`."""
         if self.question and self.status in (Status.SAT, Status.UNSAT):
             return _REFUTED[self.question] if self.status == Status.SAT else self.question.value
         return self.status.value
@@ -112,6 +150,7 @@ class Record:
 
 
 def encode_answer(answer: Answer | Malformed | None) -> Any:
+    """Convert an answer to its JSON value. A malformed one stays as it was given."""
     if isinstance(answer, Trace):
         return infix.format_trace(answer)
     if isinstance(answer, Assignment):
@@ -120,7 +159,7 @@ def encode_answer(answer: Answer | Malformed | None) -> Any:
 
 
 def answer_text(encoded: Any) -> str:
-    """An answer for people, from its form in a record."""
+    """Format an encoded answer for people to read."""
     if isinstance(encoded, dict):
         pairs = (
             f"{infix.format_name(n)}={int(v) if isinstance(v, bool) else v}"
