@@ -14,9 +14,9 @@ from harness import ltlkit, print_table, summary
 from peers.stock_transformer import Stock
 
 from data_gen.datasets.folder import Sample, open_for_training
-from ltlkit.config.resolve import resolve_settings
 from ltlkit.models.transformer.encoder_decoder import Transformer
 from ltlkit.runtime.device import tuned_cpu
+from ltlkit.training.resolve import resolve_settings
 from ltlkit.training.trainer import Trainer
 
 PAPER = Path(__file__).parents[1] / "examples/paper-ltl.yaml"

@@ -196,8 +196,8 @@ def train(
     ...     run.steps, solve("a & !b", model=run.path).status
     (2, 'sat')
     """
-    from ltlkit.config.resolve import resolve_settings
     from ltlkit.runtime.distributed import process_group
+    from ltlkit.training.resolve import resolve_settings
     from ltlkit.training.trainer import Trainer
 
     path = source.path if isinstance(source, Dataset) else Path(source)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from data_gen.pipeline import stream
-from ltlkit.training import objectives
+from ltlkit.models.looped import adapter
 from tests.conftest import ROOT
 
 EXAMPLES = ROOT / "examples"
@@ -23,7 +23,7 @@ def test_the_example_formulas_get_their_verdicts(ltlkit, name, satisfiable):
 def test_the_example_configs_train(ltlkit, datasets, config, monkeypatch):
     # Large hard formulas are slow to label.
     monkeypatch.setattr(stream, "_PREVIEW_SAMPLES", 50)
-    monkeypatch.setattr(objectives, "_FRESH_EXERCISES", 50)
+    monkeypatch.setattr(adapter, "_FRESH_SAMPLES", 50)
     data = datasets / ("prop" if "prop" in config.name else "ltl")
     brief = ("--steps", 1, "--batch-size", 4, "--validation-samples", 2)
     result = ltlkit("train", config, "--out", "run", "--data", data, *brief)
@@ -48,7 +48,9 @@ def test_the_example_answers_get_their_outcomes(ltlkit):
 def test_the_python_page_runs(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     Path("examples").symlink_to(EXAMPLES)
-    failed, attempted = doctest.testfile(str(ROOT / "docs/reference/python.md"), module_relative=False)
+    failed, attempted = doctest.testfile(
+        str(ROOT / "docs/reference/python.md"), module_relative=False
+    )
     assert attempted and not failed
 
 

@@ -40,7 +40,7 @@ def test_weights_mean_what_they_did(name, loss):
 def test_a_run_resumes(ltlkit, name):
     shutil.copytree(STORED, ".", dirs_exist_ok=True)
     run = Path("runs", name)
-    data = model_files.read_config(run).settings.data
+    data = run_files.read_config(run).settings.data
     assert "resuming at step 3" in ltlkit("train", data, "--out", run, "--resume", "--steps", 5).err
     assert [report["step"] for report in run_files.read_metrics(run)] == [3, 5]
 

@@ -26,8 +26,8 @@ def train(
     **flags: Any,
 ) -> None:
     """Train a model on a dataset."""
-    from ltlkit.config.resolve import resolve_settings
     from ltlkit.runtime.distributed import process_group
+    from ltlkit.training.resolve import resolve_settings
     from ltlkit.training.trainer import Trainer
 
     with process_group() as group:

@@ -1,16 +1,17 @@
-"""The settings of a model and of its training. Flags, YAML keys and help all follow from these."""
+"""The settings of a model and of its training. Flags, YAML keys and help all follow from these.
+
+`TrainSettings` is the flat whole. It inherits from a typed view for each architecture, and a
+network is handed it as that view.
+"""
 
 import math
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from enum import StrEnum
 from pathlib import Path
 
 from data_gen.symbols import MAX_SYMBOLS
-from data_gen.task import Task
-from data_gen.tasks.sequence import SequenceTask
-from solvers.support.options import SettingError, coerce_fields, is_true, option
+from solvers.support.options import SettingError, coerce_fields, option
 
 DEFAULT_MINUTES = 10.0
 
@@ -27,8 +28,6 @@ class Supervision(StrEnum):
 
 
 class Embedding(StrEnum):
-    """Each is a module of `ltlkit.models.transformer.embeddings`."""
-
     DUAL_PART = "dual-part"
     PLAIN = "plain"
     ALPHA_RENAMING = "alpha-renaming"
@@ -58,10 +57,30 @@ class Precision(StrEnum):
 
 
 @dataclass(frozen=True)
-class TransformerSettings:
+class ModelSettings:
+    """The settings that every architecture has."""
+
     architecture: Architecture | None = option(
         None, "Default: looped, unless the task or another setting calls for another."
     )
+    width: int = option(64, "Width of the model.", minimum=2)
+    feed_forward: int = option(128, "Width of the feed-forward layers.", minimum=1)
+
+    def __post_init__(self) -> None:
+        coerce_fields(self)
+
+
+@dataclass(frozen=True)
+class LoopedSettings(ModelSettings):
+    """The looped network's view of the settings."""
+
+    teacher: Supervision = option(Supervision.OWN_ANSWERS, "What a looped network learns from.")
+
+
+@dataclass(frozen=True)
+class TransformerSettings(ModelSettings):
+    """The settings that both transformers have."""
+
     embedding: Embedding = option(
         Embedding.DUAL_PART, "How symbols are embedded. For text: lexinvariant."
     )
@@ -79,20 +98,14 @@ class TransformerSettings:
     normalize_rows: bool = option(True, "L2-normalise whole embedding rows.")
     normalize_features: bool = option(True, "L2-normalise the last features. Off in a decoder.")
     tie: bool = option(True, "One matrix for encoder, decoder and output.")
-    tree_context: bool = option(
-        True, "Add polarity and tree relations to the paper's tree positions."
-    )
-    head_start: bool = option(True, "Decoder: heads start out matching and copying tokens.")
     loss: Loss = option(Loss.ADACOS, "The loss. With a decoder or a copy head: cross-entropy.")
-    width: int = option(64, "Width of the model.", minimum=2)
     heads: int = option(4, "Attention heads. For text: 2.", minimum=1)
-    feed_forward: int = option(128, "Width of the feed-forward layers.", minimum=1)
-    encoder_layers: int = option(4, "Encoder layers.", minimum=1)
     decoder_layers: int = option(2, "Decoder layers. Without an encoder: 3.", minimum=1)
     dropout: float = option(0.0, "Dropout after attention and feed-forward.", minimum=0)
+    precision: Precision = option(Precision.AUTO, "auto takes bf16 where it should be quicker.")
 
     def __post_init__(self) -> None:
-        coerce_fields(self)
+        super().__post_init__()
         if (self.symbols or 0) > MAX_SYMBOLS:
             raise SettingError("symbols", f"is past the limit of {MAX_SYMBOLS}")
         if self.architecture == Architecture.LOOPED:
@@ -133,7 +146,7 @@ class TransformerSettings:
 
     @property
     def random_shares(self) -> tuple[float, float]:
-        """The least and the most."""
+        """The lower and the upper end of `random_share`."""
         ends = re.split(r"\s*\.\.\s*", self.random_share, maxsplit=1)
         shares = [float(end) if re.fullmatch(r"[0-9]*\.?[0-9]+", end) else -1 for end in ends]
         if not 0 <= shares[0] <= shares[-1] <= 1:
@@ -145,7 +158,26 @@ class TransformerSettings:
 
 
 @dataclass(frozen=True)
-class TrainSettings(TransformerSettings):
+class EncoderDecoderSettings(TransformerSettings):
+    """The encoder-decoder transformer's view of the settings."""
+
+    encoder_layers: int = option(4, "Encoder layers.", minimum=1)
+    tree_context: bool = option(
+        True, "Add polarity and tree relations to the paper's tree positions."
+    )
+
+
+@dataclass(frozen=True)
+class DecoderOnlySettings(TransformerSettings):
+    """The decoder-only transformer's view of the settings."""
+
+    head_start: bool = option(True, "Decoder: heads start out matching and copying tokens.")
+
+
+@dataclass(frozen=True)
+class TrainSettings(LoopedSettings, DecoderOnlySettings, EncoderDecoderSettings):
+    """Every setting of `ltlkit train`, in one flat list, as flags and YAML files have them."""
+
     data: Path | None = option(None, "The dataset folder, in place of a config's.")
     fresh: bool = option(
         False,
@@ -155,7 +187,6 @@ class TrainSettings(TransformerSettings):
         None, "Draw new samples of several kinds, as in '3; 1 --hard': shares and generate's flags."
     )
     hold_out: Path | None = option(None, "Never train on this file's formulas, even renamed.")
-    teacher: Supervision = option(Supervision.OWN_ANSWERS, "What a looped network learns from.")
     minutes: float | None = option(
         None, f"Time budget. Default: {DEFAULT_MINUTES:g}, unless steps are given.", minimum=0.001
     )
@@ -163,7 +194,6 @@ class TrainSettings(TransformerSettings):
     init: str | None = option(None, "Fine-tune: start from this run or shipped model.")
     seed: int = option(0, "Seed of the weights, the batches and the random parts.")
     device: str = option("auto", "cpu, cuda, cuda:1, ...; auto takes CUDA when present.")
-    precision: Precision = option(Precision.AUTO, "auto takes bf16 where it should be quicker.")
     batch_size: int = option(64, "Samples per step. For text: 8.", minimum=1)
     optimizer: Optimizer = option(
         Optimizer.MUON, "Muon for matrices and AdamW elsewhere, or AdamW."
@@ -174,39 +204,18 @@ class TrainSettings(TransformerSettings):
     report_seconds: float = option(30.0, "Seconds between reports and checkpoints.", minimum=0)
 
     def progress(self, step: int, seconds: float) -> float:
-        """The share that is spent of whichever budget ends first."""
+        """Give the share that is spent of whichever budget ends first."""
         minutes = self.minutes or (math.inf if self.steps else DEFAULT_MINUTES)
         return max(step / (self.steps or math.inf), seconds / (60 * minutes))
 
 
-MODEL_KEYS = tuple(field.name for field in fields(TransformerSettings))
-SCHEDULE_KEYS = ("redraw_every", "reset_every", "freeze_symbols")
-# Those that stored weights depend on.
-FIXED_KEYS = tuple(key for key in MODEL_KEYS if key not in ("symbols", "dropout", *SCHEDULE_KEYS))
-_OF_TOKENS = {*MODEL_KEYS, "precision"} - {"architecture", "width", "feed_forward"}
-# The settings that mean nothing to an architecture.
-FOREIGN_KEYS = {
-    Architecture.LOOPED: _OF_TOKENS,
-    Architecture.TRANSFORMER: {"teacher", "head_start"},
-    Architecture.DECODER: {"teacher", "encoder_layers", "tree_context"},
-}
-_DECODER_DEFAULTS = {"loss": Loss.CROSS_ENTROPY, "normalize_features": False, "decoder_layers": 3}
-_TEXT_DEFAULTS = {"embedding": Embedding.LEXINVARIANT, "batch_size": 8, "heads": 2}
-
-
-def defaults_for(given: Mapping[str, object], task: Task | None) -> dict[str, object]:
-    """The defaults that follow from the task and from other settings, for a new run."""
-    if given.get("architecture"):
-        architecture = str(given["architecture"]).strip().lower()
-    elif isinstance(task, SequenceTask):
-        architecture = Architecture.DECODER
-    elif _OF_TOKENS.intersection(given) or (task and not task.is_tree):
-        architecture = Architecture.TRANSFORMER
-    else:
-        architecture = Architecture.LOOPED
-    defaults: dict[str, object] = {"architecture": architecture}
-    if architecture == Architecture.DECODER:
-        defaults |= _DECODER_DEFAULTS | (_TEXT_DEFAULTS if task and task.continues else {})
-    elif is_true(given.get("copy_head")):
-        defaults["loss"] = Loss.CROSS_ENTROPY
-    return defaults
+_KEYS = [field.name for field in fields(TrainSettings)]
+# A fine-tuned run inherits these from its model.
+MODEL_KEYS = tuple(
+    key for key in _KEYS if key not in (*TrainSettings.__annotations__, "teacher", "precision")
+)
+_SCHEDULE_KEYS = ("symbols", "redraw_every", "reset_every", "freeze_symbols")
+# Stored weights depend on these, so fine-tuning cannot change them.
+FIXED_KEYS = tuple(key for key in MODEL_KEYS if key not in ("dropout", *_SCHEDULE_KEYS))
+# A checkpoint depends on these, so a resumed run cannot change them.
+RESUMED_KEYS = (*FIXED_KEYS, *_SCHEDULE_KEYS, "optimizer", "teacher")

@@ -8,7 +8,7 @@ from statistics import fmean
 from data_gen.datasets.folder import Sample
 from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.metrics.map_at_k import map_at
-from ltlkit.models.architectures import Model
+from ltlkit.models.base import Model
 from solvers.logic.answers import Answer
 from solvers.logic.blocking import blocking, extends
 from solvers.logic.formula import Formula, Logic

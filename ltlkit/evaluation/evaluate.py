@@ -9,7 +9,7 @@ from ltlkit.evaluation.evaluator import Evaluator, Progress
 from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.evaluation.test_sets import draw_grid, is_grid, open_test_set, trivial_scores
 from ltlkit.reports.results import FORMAT_VERSION, Entry, Findings, Section
-from ltlkit.runs import model_files
+from ltlkit.runs import run_files
 from solvers.support.errors import InputError
 from solvers.support.options import as_plain
 
@@ -23,7 +23,7 @@ def compare(
     if not models:
         raise InputError("name at least one model")
     if is_grid(data):
-        test_set = draw_grid(model_files.read_config(locate(models[0])).task, settings.limit)
+        test_set = draw_grid(run_files.read_config(locate(models[0])).task, settings.limit)
     else:
         test_set = open_test_set(data, settings.limit)
     evaluators = {name: Evaluator(locate(name), test_set, settings) for name in models}

@@ -12,13 +12,11 @@ from data_gen.tasks import can_take
 from data_gen.tasks.characters import TextTask
 from data_gen.tasks.logic import LogicTask
 from ltlkit.evaluation.diversity import compare_ways
-from ltlkit.evaluation.predict import Mark, Reply, ask, mark, undone
+from ltlkit.evaluation.predict import Mark, Reply, mark, undone
 from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.evaluation.test_sets import TestSet, evenly
-from ltlkit.evaluation.text_metrics import deciphered, perplexities
 from ltlkit.metrics import intervals
 from ltlkit.metrics.alpha_covariance import covariance, renamings
-from ltlkit.models.transformer.adapter import TransformerModel
 from ltlkit.reports.results import Score
 from ltlkit.runs import model_files, run_files
 from ltlkit.runtime.device import choose_device
@@ -49,8 +47,7 @@ class Evaluator:
             raise SettingError("complete", "needs a model for propositional logic")
         if settings.solutions and not isinstance(test_set.task, LogicTask):
             raise SettingError("solutions", "needs a model for formulas")
-        if isinstance(model, TransformerModel):
-            model.turn_to(test_set.task)
+        model.switch_task(test_set.task)
         self._tokenizer = test_set.task.tokenizer
         self._symbols = self._tokenizer.symbols_needed(*(s.problem for s in test_set.samples))
 
@@ -89,12 +86,12 @@ class Evaluator:
     def _own_measures(self, portfolio: Portfolio) -> Score:
         """Those that only some tasks or settings have."""
         model, test_set, settings = self._model, self._test_set, self._settings
-        if isinstance(model, TransformerModel) and isinstance(test_set.task, TextTask):
+        if isinstance(test_set.task, TextTask):
             self._progress(0, 1, "reading")
             texts = ["".join(chain(*map(self._tokenizer.tokenize, s))) for s in test_set.samples]
             return {
-                "perplexity": perplexities(model, texts),
-                "deciphered": deciphered(model, evenly(texts, settings.ciphers)),
+                "perplexity": model.perplexities(texts),
+                "deciphered": model.deciphered(evenly(texts, settings.ciphers)),
             }
         if settings.solutions:
             self._progress(0, 1, "several solutions")
@@ -109,7 +106,7 @@ class Evaluator:
     def _choose_draw(self, portfolio: Portfolio) -> dict[str, Any] | None:
         """Leave the model with the draw of median loss; without validation data, with the first."""
         model, settings = self._model, self._settings
-        if not isinstance(model, TransformerModel) or not model.has_draws or settings.draws < 2:
+        if not model.has_draws or settings.draws < 2:
             return None
         few, known = evenly(self._test_set.samples, settings.spread), self._test_set.validation
         losses, shares = [], []
@@ -128,7 +125,7 @@ class Evaluator:
         for start in range(0, len(problems), _AT_ONCE):
             self._progress(start, len(problems), note)
             some = problems[start : start + _AT_ONCE]
-            yield from ask(self._model, some, self._settings.decoding, self._symbols)
+            yield from self._model.top_answers(some, self._settings.decoding, self._symbols)
 
     def _marks(self, samples: Sequence[Sample], portfolio: Portfolio, note: str) -> list[Mark]:
         replies = self._replies([sample.problem for sample in samples], note)

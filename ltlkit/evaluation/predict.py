@@ -11,9 +11,6 @@ from data_gen.datasets.folder import Sample
 from data_gen.task import Task
 from data_gen.tasks import is_solved
 from data_gen.tasks.logic import LogicTask
-from ltlkit.config.metadata import Decoding
-from ltlkit.models.architectures import Model
-from ltlkit.models.transformer.adapter import TransformerModel
 from ltlkit.records.record import Malformed, Record, encode_answer
 from ltlkit.verification.judge import Outcome, judge
 from solvers.logic.answers import Answer
@@ -33,18 +30,6 @@ class Mark:
     @property
     def is_correct(self) -> bool:
         return self.outcome in (Outcome.CORRECT, Outcome.EXACT)
-
-
-def ask(model: Model, problems: Sequence[str], decoding: Decoding, symbols: int) -> list[Reply]:
-    """A sequence may be answered with any of the first `symbols`, whichever it holds itself."""
-    if isinstance(model, TransformerModel) and not model.task.is_tree:
-        for problem in problems:
-            if len(model.task.tokenizer.tokenize(problem)) > model.max_tokens:
-                cause = f"is past the model's limit of {model.max_tokens:,} tokens"
-                raise InputError(f"a test problem {cause}: {problem[:40]}...")
-        return [beams[0] for beams in model.answer(problems, decoding.beam, symbols=symbols)]
-    proposals = model.propose(list(map(polish.parse_formula, problems)), decoding)
-    return [found[0] if isinstance(found, list) else found for found in proposals]
 
 
 def mark(task: Task, sample: Sample, reply: Reply, portfolio: Portfolio) -> Mark:

@@ -64,8 +64,8 @@ def work(
     """The share correct on each test; or what went wrong, which stops no other job."""
     import torch
 
-    from ltlkit.config.resolve import resolve_settings
     from ltlkit.evaluation.evaluator import Evaluator
+    from ltlkit.training.resolve import resolve_settings
     from ltlkit.training.trainer import Trainer
 
     if threads:

@@ -8,24 +8,22 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from data_gen.pipeline.mix import parse_mix
 from data_gen.settings import DataSettings
 from data_gen.task import Task
 from data_gen.tasks import can_take, find_task
 from ltlkit.config.settings import (
     FIXED_KEYS,
-    FOREIGN_KEYS,
-    MODEL_KEYS,
     Architecture,
     TrainSettings,
-    defaults_for,
 )
 from ltlkit.config.shipped import locate
 from ltlkit.evaluation.settings import EvaluationSettings
-from ltlkit.runs.run_files import CONFIG, WEIGHTS
+from ltlkit.models.architectures import ARCHITECTURES
+from ltlkit.runs.run_files import WEIGHTS, read_config
+from ltlkit.training.resolve import defaults_for, inherited, settle
 from solvers.support.errors import InputError
 from solvers.support.files import beside
-from solvers.support.options import SettingError, read_yaml, require_version
+from solvers.support.options import require_version
 from solvers.support.yaml_nodes import Value, overlaid, read_nodes, settings_of
 
 FORMAT_VERSION = 1
@@ -49,7 +47,7 @@ class Training:
 
 
 @dataclass(frozen=True)
-class Model:
+class PlannedModel:
     name: str
     runs: list[Training] | list[Path]  # one for each seed, or one that is trained already
     published: Mapping[str, Mapping[str, float]]  # by test and measure
@@ -68,7 +66,7 @@ class Plan:
     task: Task
     tests: Mapping[str, Test]
     evaluation: EvaluationSettings
-    models: list[Model]
+    models: list[PlannedModel]
 
 
 def read_plans(paths: Sequence[Path], scale: str, most_seeds: int | None = None) -> list[Plan]:
@@ -94,7 +92,7 @@ def _read_plan(path: Path, scale: str, most_seeds: int | None) -> Plan:
     named = top["tests"].named("tests") or {"test": top["data"]}
     tests = {name: _test(name, test, task) for name, test in named.items()}
     evaluation = top["evaluate"].keyed("evaluate", _EVALUATE)
-    models: dict[str, Model] = {}
+    models: dict[str, PlannedModel] = {}
     for name, value in top["models"].named("models").items():
         for model in _models(name, value, top, task, tests):
             if model.name in models:
@@ -133,13 +131,13 @@ def _at_scale(root: Value, scale: str) -> Value:
 
 def _models(
     name: str, value: Value, top: Block, task: Task, tests: Mapping[str, Test]
-) -> Iterator[Model]:
+) -> Iterator[PlannedModel]:
     own = value.keyed(name, [*_TRAIN, "data", "seeds", "published", "use"])
     published = _published(own.pop("published"), tests) if "published" in own else {}
     if use := own.pop("use", None):
         if own:
             raise use.error(f"a model to 'use' is not trained, so it takes no '{next(iter(own))}'")
-        yield Model(name, [_stored_run(use, task)[0]], published)
+        yield PlannedModel(name, [_stored_run(use, task)], published)
         return
     seeds = _seeds(own.pop("seeds", top["seeds"]))
     own_data = own.pop("data").keyed("data", _DATA) if "data" in own else {}
@@ -155,7 +153,7 @@ def _models(
             names.add(full_name)
             first = _training(block, stored, _data(data, value, task), value)
             runs = [replace(first, settings=replace(first.settings, seed=seed)) for seed in seeds]
-            yield Model(full_name, runs, published)
+            yield PlannedModel(full_name, runs, published)
 
 
 def _sweep(block: Block, owner: Value) -> Iterator[tuple[dict[str, str], Block]]:
@@ -173,37 +171,31 @@ def _sweep(block: Block, owner: Value) -> Iterator[tuple[dict[str, str], Block]]
 
 
 def _of_one_architecture(block: Block, own: Block, task: Task) -> tuple[Block, dict[str, Any]]:
-    """The settings that apply, and the values that they start from.
+    """Give the settings that apply to a model, and the values that they are laid over.
 
-    Shared settings of the other architecture are dropped. A model's own ones are refused.
+    Shared settings of another architecture are dropped. A model's `own` stay, to be refused.
     """
-    start: dict[str, Any] = defaults_for({k: v.content for k, v in block.items()}, task)
+    start = defaults_for({key: value.content for key, value in block.items()}, task)
     if "init" in block:
-        run, stored = _stored_run(block["init"], task)
-        start = stored | {"init": run}
+        run = _stored_run(block["init"], task)
+        start = inherited(read_config(run).settings) | {"init": run}
     named = block.get("architecture")
     wanted = named.text("architecture").lower() if named else start["architecture"]
-    if wanted not in list(Architecture):
+    if wanted not in ARCHITECTURES:
         return block, start
-    foreign = FOREIGN_KEYS[Architecture(wanted)]
-    for key in own.keys() & block.keys() & foreign:
-        raise own[key].error(f"{key} is not a setting of the {wanted} architecture")
-    return {key: value for key, value in block.items() if key not in foreign}, start
+    dropped = ARCHITECTURES[Architecture(wanted)].foreign_keys.difference(own)
+    return {key: value for key, value in block.items() if key not in dropped}, start
 
 
 def _training(block: Block, start: dict[str, Any], data: DataSettings, owner: Value) -> Training:
-    more = {key: value for key, value in start.items() if key not in block or key == "init"}
+    given: dict[str, object] = {k: value.text(k) for k, value in block.items() if k != "init"}
     if "hold_out" in block:
-        more["hold_out"] = _existing(block["hold_out"])
-    settings = settings_of(TrainSettings, block, owner, **more)
-    for key in block.keys() & start.keys() & set(FIXED_KEYS) if "init" in block else ():
-        if getattr(settings, key) != start[key]:
-            raise block[key].error(f"{key} is {start[key]} in the stored model, and cannot change")
+        given["hold_out"] = _existing(block["hold_out"])
+    fixed, lines = FIXED_KEYS if "init" in block else (), {k: v.line for k, v in block.items()}
     try:
-        if settings.mix is not None:
-            parse_mix(settings.mix)
-    except SettingError as error:
-        raise block["mix"].error(error.cause) from None
+        settings = settle(start, given, fixed, owner.path, lines)
+    except InputError as error:
+        raise (error if error.line else owner.error(error.cause)) from None
     return Training(data, settings, tuple(sorted({*block, "architecture", "seed"})))
 
 
@@ -254,14 +246,12 @@ def _existing(value: Value) -> Path:
     return path
 
 
-def _stored_run(value: Value, task: Task) -> tuple[Path, dict[str, Any]]:
-    """The run's folder, and its model's settings."""
+def _stored_run(value: Value, task: Task) -> Path:
+    """Find the run folder that `value` names, which must hold a model for `task`."""
     name = value.text("a run")
     found = [run for run in (locate(name), value.path.parent / name) if (run / WEIGHTS).is_file()]
     if not found:
         raise value.error(f"{name} is neither a run folder nor a shipped model")
-    config = read_yaml(found[0] / CONFIG)[0]
-    if config.get("task") != task.name or not isinstance(settings := config.get("settings"), dict):
+    if read_config(found[0]).task is not task:
         raise value.error(f"{name} is not a model for {task.name}")
-    stored = {key: settings[key] for key in MODEL_KEYS if settings.get(key) is not None}
-    return found[0], {"architecture": Architecture.TRANSFORMER} | stored
+    return found[0]

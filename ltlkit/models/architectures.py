@@ -1,22 +1,54 @@
-"""The kinds of model. Each holds a network, its task and settings, and can `propose` answers."""
+"""The table of architectures. It names each model's class, so reading it does not load torch."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
-from data_gen.task import Task
-from ltlkit.config.metadata import TrainingMetadata
-from ltlkit.config.settings import Architecture, TrainSettings
-from ltlkit.models.looped.adapter import LoopedModel
-from ltlkit.models.transformer.adapter import TransformerModel
+from ltlkit.config import settings
+from ltlkit.config.settings import Architecture
 
-Model = LoopedModel | TransformerModel
-
-
-def model_class(settings: TrainSettings) -> type[Model]:
-    """A stored run that names no architecture is a transformer."""
-    return LoopedModel if settings.architecture == Architecture.LOOPED else TransformerModel
+if TYPE_CHECKING:
+    from ltlkit.models.base import Model
 
 
-def new_model(
-    task: Task, tokens: Sequence[str], settings: TrainSettings, metadata: TrainingMetadata
-) -> Model:
-    return model_class(settings)(task, tokens, settings, metadata)
+@dataclass(frozen=True)
+class Design:
+    """How to build and set up the models of one architecture."""
+
+    model: str  # the class that implements `Model`, as "module:name"
+    view: type[settings.ModelSettings]  # the part of the flat settings that its network reads
+    defaults: Mapping[str, object] = field(default_factory=dict)
+    text_defaults: Mapping[str, object] = field(default_factory=dict)  # for running text
+
+    @property
+    def model_class(self) -> "type[Model]":
+        found: type[Model] = resolve_name(self.model)
+        return found
+
+    @property
+    def foreign_keys(self) -> set[str]:
+        """The settings that only other architectures have."""
+        every = {each.name for design in ARCHITECTURES.values() for each in fields(design.view)}
+        return every - {each.name for each in fields(self.view)}
+
+
+ARCHITECTURES = {
+    Architecture.LOOPED: Design(
+        "ltlkit.models.looped.adapter:LoopedModel", settings.LoopedSettings
+    ),
+    Architecture.TRANSFORMER: Design(
+        "ltlkit.models.transformer.adapter:EncoderDecoderModel", settings.EncoderDecoderSettings
+    ),
+    Architecture.DECODER: Design(
+        "ltlkit.models.transformer.adapter:DecoderOnlyModel",
+        settings.DecoderOnlySettings,
+        {"loss": settings.Loss.CROSS_ENTROPY, "normalize_features": False, "decoder_layers": 3},
+        {"embedding": settings.Embedding.LEXINVARIANT, "batch_size": 8, "heads": 2},
+    ),
+}
+
+
+def design_of(chosen: settings.ModelSettings) -> Design:
+    """Look up the settings' architecture. A stored run that names none is a transformer."""
+    return ARCHITECTURES[chosen.architecture or Architecture.TRANSFORMER]

@@ -8,7 +8,6 @@ import torch
 
 from ltlkit.config.shipped import PRETRAINED, locate
 from ltlkit.metrics.collapse import mean_cosine
-from ltlkit.models.transformer.adapter import TransformerModel
 from ltlkit.navigation.clusters import cluster
 from ltlkit.navigation.huggingface import Pretrained
 from ltlkit.runs.model_files import load_model
@@ -31,12 +30,11 @@ def describe_rows(model: str, unseen: str | None, clusters: int | None) -> dict[
         rows, tokens = pretrained.rows, pretrained.tokens
     else:
         run = load_model(locate(model), torch.device("cpu"))
-        if not isinstance(run, TransformerModel):
-            raise InputError("is a looped model, which has no row for a symbol", model)
-        rows = run.network.eval().tables[-1].weight.detach()
-        tokens = [*run.vocabulary.ordinary_tokens, *run.task.tokenizer.symbols][: len(rows)]
+        if (output := run.output_rows()) is None:
+            raise InputError(f"is a {run.description}, which has no row for a symbol", model)
+        rows, tokens = output
         if not unseen:
-            known = {run.vocabulary.ordinary + index for index in run.metadata.unseen}
+            known = {tokens.index(run.task.tokenizer.symbols[i]) for i in run.metadata.unseen}
     is_unseen = torch.tensor(
         [bool(pattern.search(x)) if known is None else i in known for i, x in enumerate(tokens)]
     )

@@ -1,15 +1,26 @@
-"""The files of a run folder, and its logs. Nothing here needs torch."""
+"""The files of a run folder: their names, the config and the logs. Nothing here needs torch."""
 
 import json
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import yaml
+
+from data_gen.task import Task
+from data_gen.tasks import find_task
+from ltlkit.config.metadata import TrainingMetadata
+from ltlkit.config.settings import TrainSettings
+from ltlkit.config.shipped import NAMES
+from ltlkit.models.architectures import design_of
 from ltlkit.runs import tensorboard
 from solvers.support.errors import InputError
 from solvers.support.files import content_lines, read_lines, write_file
+from solvers.support.options import as_plain, build, read_yaml, require_version
 
+FORMAT_VERSION = 1
 CONFIG = "config.yaml"
 WEIGHTS = "model.safetensors"
 CHECKPOINT = "checkpoint.safetensors"
@@ -25,11 +36,50 @@ _TAGS = {
     "collapse": "train/collapse",
 }
 
-Metrics = Mapping[str, Any]
+
+class RunConfig(NamedTuple):
+    """What `config.yaml` holds, which is all that a model is built from."""
+
+    task: Task
+    tokens: Sequence[str]
+    settings: TrainSettings
+    metadata: TrainingMetadata
+
+    def text(self) -> str:
+        """Write the YAML, with only the settings that apply to the run's architecture."""
+        foreign = design_of(self.settings).foreign_keys
+        config = {
+            "format_version": FORMAT_VERSION,
+            "task": self.task.name,
+            "tokens": list(self.tokens),
+            "experience": asdict(self.metadata),
+            "settings": {k: v for k, v in as_plain(self.settings).items() if k not in foreign},
+        }
+        return yaml.safe_dump(config, sort_keys=False, default_flow_style=False)
+
+
+def read_config(run: Path) -> RunConfig:
+    path = run / CONFIG
+    if not path.is_file():
+        cause = f"it has no {CONFIG}" if run.is_dir() else "there is no such folder"
+        hint = f"make one with `ltlkit train`, or name one of {', '.join(NAMES)}"
+        raise InputError(f"not a model: {cause}; {hint}", run)
+    values, lines = read_yaml(path)
+    require_version(values, FORMAT_VERSION, path)
+    task = find_task(values.get("task"), path, lines.get("task"))
+    try:
+        settings = build(TrainSettings, values["settings"], path, {})
+        return RunConfig(
+            task, [*values["tokens"]], settings, TrainingMetadata(**values["experience"])
+        )
+    except InputError as error:
+        raise error.at(path) from None
+    except (KeyError, TypeError) as error:
+        raise InputError(f"an entry is missing or damaged: {error}", path) from None
 
 
 def read_metrics(run: Path) -> list[dict[str, Any]]:
-    """None if the run has no log."""
+    """Read the reports of a run's training. A run without a log has none."""
     path, reports = run / METRICS, []
     for number, line in content_lines(read_lines(path) if path.exists() else []):
         try:
@@ -44,12 +94,15 @@ def read_metrics(run: Path) -> list[dict[str, Any]]:
 
 
 class Logs:
-    """Both logs repeat what the checkpoint holds, so a new process writes them from the start."""
+    """Writes the metrics as JSON Lines and for TensorBoard.
+
+    Both logs repeat what the checkpoint holds, so a new process writes them from the start.
+    """
 
     def __init__(self, run: Path) -> None:
         self._run, self._written = run, 0
 
-    def update(self, reports: Sequence[Metrics]) -> None:
+    def update(self, reports: Sequence[Mapping[str, Any]]) -> None:
         started = time.time() - reports[-1]["seconds"]
         events = b"".join(
             tensorboard.scalars(

@@ -22,7 +22,7 @@ from solvers.support.errors import InputError
 from solvers.support.files import describe, read_lines
 
 if TYPE_CHECKING:
-    from ltlkit.models.architectures import Model
+    from ltlkit.models.base import Model
 
 MODEL_FIRST_FROM = 2000  # formulas; fewer are solved classically before torch has loaded
 

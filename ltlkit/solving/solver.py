@@ -21,7 +21,7 @@ from solvers.support.errors import InputError, LtlkitError
 from solvers.syntax import polish
 
 if TYPE_CHECKING:
-    from ltlkit.models.architectures import Model
+    from ltlkit.models.base import Model
 
 _TOKENS_PER_BATCH = 1 << 17  # results come out, and survive an interrupt, a batch at a time
 # In `auto`, a larger formula meets the model only in the race, where the time limit can stop it.

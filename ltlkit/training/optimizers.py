@@ -8,8 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ltlkit.config.settings import Optimizer, TrainSettings
-from ltlkit.models.looped.network import LoopedNetwork
-from ltlkit.models.transformer.base import TokenNetwork
+from ltlkit.models.base import Network
 
 _WARM_UP = 0.02  # shares of the budget
 _COOL_DOWN = 0.7
@@ -49,7 +48,7 @@ class Muon(torch.optim.Optimizer):
 
 
 def make_optimizers(
-    model: TokenNetwork | LoopedNetwork, settings: TrainSettings, bf16: bool
+    model: Network, settings: TrainSettings, bf16: bool
 ) -> list[torch.optim.Optimizer]:
     matrices = model.matrices()
     others = [p for p in model.parameters() if not any(p is matrix for matrix in matrices)]

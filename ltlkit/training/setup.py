@@ -9,7 +9,9 @@ from data_gen.pipeline.stream import FreshSamples
 from data_gen.tokenizers import POLISH
 from ltlkit.config.metadata import TrainingMetadata
 from ltlkit.config.settings import TrainSettings
-from ltlkit.models.architectures import Model, model_class, new_model
+from ltlkit.models.architectures import design_of
+from ltlkit.models.base import Model
+from ltlkit.runs.run_files import RunConfig
 from solvers.support.errors import InputError
 from solvers.support.options import SettingError
 
@@ -27,8 +29,8 @@ def open_data(folder: Path, settings: TrainSettings) -> tuple[TrainingData, Fres
     return dataset, None
 
 
-def model_for(dataset: TrainingData, settings: TrainSettings, base: Model | None) -> Model:
-    """An untrained model for this data, and for all that `base` has been trained on."""
+def model_for(dataset: TrainingData, settings: TrainSettings, base: RunConfig | None) -> Model:
+    """Build an untrained model for this data, and for all that `base` has been trained on."""
     task = dataset.task
     if base and base.task is not task:
         cause = f"holds {task.name} data, but the model is for {base.task.name}"
@@ -36,7 +38,8 @@ def model_for(dataset: TrainingData, settings: TrainSettings, base: Model | None
     in_problems: set[str] = set()
     in_answers: set[str] = set()
     most_names = largest_problem = longest_answer = 0
-    limit = model_class(settings).max_tokens
+    model_class = design_of(settings).model_class
+    limit = model_class.max_tokens
     for sample in dataset.train + dataset.val:
         problem, answer = map(task.tokenizer.tokenize, sample)
         if max(len(problem), len(answer)) > limit:
@@ -63,7 +66,7 @@ def model_for(dataset: TrainingData, settings: TrainSettings, base: Model | None
         max(largest_problem, before.largest_problem),
         [] if settings.renames else sorted(set(range(symbols)) - seen),
     )
-    return new_model(task, base.tokens if base else task.tokens, settings, metadata)
+    return model_class(task, base.tokens if base else task.tokens, settings, metadata)
 
 
 def inherit_weights(model: Model, base: Model) -> None:

@@ -16,10 +16,10 @@ from torch.nn.parallel import DistributedDataParallel
 from data_gen.tasks import is_solved
 from ltlkit.config.settings import TrainSettings
 from ltlkit.config.shipped import locate
+from ltlkit.models.base import Objective
 from ltlkit.runs import model_files, run_files
 from ltlkit.runtime.device import choose_device, seed_generators, tuned_cpu
 from ltlkit.runtime.distributed import ProcessGroup
-from ltlkit.training.objectives import Objective, objective_for
 from ltlkit.training.optimizers import make_optimizers, schedule
 from ltlkit.training.setup import inherit_weights, model_for, open_data
 from solvers.support.errors import InputError, LtlkitError
@@ -74,15 +74,15 @@ class Trainer:
         resuming = resume and (run / run_files.CHECKPOINT).exists()
         torch.manual_seed(self._seed("weights"))
         if resuming:
-            self.model = model_for(dataset, settings, model_files.read_config(run))
+            self.model = model_for(dataset, settings, run_files.read_config(run))
         elif settings.init:
-            base = model_files.load_model(locate(settings.init), torch.device("cpu"))
-            self.model = model_for(dataset, settings, base)
+            base = model_files.load_model(folder := locate(settings.init), torch.device("cpu"))
+            self.model = model_for(dataset, settings, run_files.read_config(folder))
             inherit_weights(self.model, base)
         else:
             self.model = model_for(dataset, settings, None)
         self.model.network.to(self.device)
-        self.objective = objective_for(self.model, dataset.train, fresh, self.device, group)
+        self.objective = self.model.objective(dataset.train, fresh, self.device)
         self.optimizers = make_optimizers(self.model.network, settings, self.objective.bf16)
         if resuming:
             self._restore()
@@ -159,7 +159,9 @@ class Trainer:
                 f"Any earlier checkpoint in {self.run} is untouched"
             )
         own = self.validation[group.share]
-        pairs = zip(own, self.model.best_answers([sample.problem for sample in own]), strict=True)
+        pairs = zip(
+            own, self.model.validation_answers([sample.problem for sample in own]), strict=True
+        )
         correct = sum(is_solved(task, problem, answer, label) for (problem, label), answer in pairs)
         share = sum(group.everyones(correct)) / len(self.validation) if self.validation else None
         samples = sum(counts) + (self.reports[-1].samples if self.reports else 0)
@@ -170,15 +172,17 @@ class Trainer:
         return self.reports[-1]
 
     def _checkpoint(self, objective: Sequence[Mapping[str, Tensor]]) -> None:
-        tensors = {f"model/{name}": x for name, x in self.model.network.state_dict().items()}
+        tensors = {f"model/{name}": x for name, x in model_files.stored_weights(self.model).items()}
         for rank, own in enumerate(objective):
             tensors |= {f"lessons{rank or ''}/{name}": value for name, value in own.items()}
         for number, optimizer in enumerate(self.optimizers):
             for index, state in optimizer.state_dict()["state"].items():
                 tensors |= {f"{number}/{index}/{key}": value for key, value in state.items()}
         reports = [asdict(report) for report in self.reports]
+        model = self.model
+        config = run_files.RunConfig(model.task, model.tokens, model.settings, model.metadata)
         contents: dict[Path, str | bytes] = {
-            self.run / run_files.CONFIG: model_files.config_text(self.model),  # a budget may be new
+            self.run / run_files.CONFIG: config.text(),  # a budget may be new
             self.run / run_files.CHECKPOINT: model_files.tensor_bytes(tensors, reports=reports),
         }
         # Only now, so that a run which fails early leaves what it was to overwrite.
@@ -188,7 +192,8 @@ class Trainer:
 
     def _publish(self) -> None:
         write_file(
-            self.run / run_files.WEIGHTS, model_files.tensor_bytes(self.model.network.state_dict())
+            self.run / run_files.WEIGHTS,
+            model_files.tensor_bytes(model_files.stored_weights(self.model)),
         )
         self._logs.update([asdict(report) for report in self.reports])
 

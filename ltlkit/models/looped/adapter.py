@@ -1,61 +1,75 @@
 """The looped network together with what it takes to put formulas to it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import torch
 
 from data_gen.compiled.text import encode_nodes
+from data_gen.datasets.folder import Sample
+from data_gen.pipeline.stream import FreshSamples
 from data_gen.symbols import MAX_SYMBOLS, SYMBOL_INDEX, place
 from data_gen.task import Task
 from data_gen.tasks.logic import LogicTask
 from ltlkit.config.metadata import (
     DEFAULT_LOOPS,
     MAX_LOOPED_TOKENS,
-    QUICK_LOOPS,
     Decoding,
     TrainingMetadata,
 )
 from ltlkit.config.settings import TrainSettings
+from ltlkit.models.base import Candidates, Model
+from ltlkit.models.looped.batches import SampleStream
 from ltlkit.models.looped.inference import LADDER, MAX_DEPTH, ONE_STEP, Lasso, search
 from ltlkit.models.looped.network import LoopedNetwork
+from ltlkit.models.looped.objective import Pool
+from ltlkit.runtime.distributed import ProcessGroup
 from solvers.compiled.rows import NAME, Rows
 from solvers.logic.answers import Assignment, Trace
-from solvers.logic.formula import Formula, Logic
+from solvers.logic.formula import Formula
 from solvers.support.errors import LtlkitError
 from solvers.support.options import SettingError
 from solvers.syntax import polish
 
+_FRESH_SAMPLES = 1 << 15  # drawn at a time
 
-class LoopedModel:
+
+class LoopedModel(Model):
     max_tokens = MAX_LOOPED_TOKENS
     description = "looped model"
-    scale = 1.0  # of its logits
-    collapse = None  # it has no row for a symbol
+    network: LoopedNetwork
 
     def __init__(
         self, task: Task, tokens: Sequence[str], settings: TrainSettings, metadata: TrainingMetadata
     ) -> None:
         if not isinstance(task, LogicTask):
             raise SettingError("architecture", f"looped needs formulas; {task.name} has none")
-        self.task, self.tokens = task, tuple(tokens)
-        self.settings, self.metadata = settings, metadata
+        super().__init__(task, tokens, settings, metadata)
+        self._logic = task.logic
         self.network = LoopedNetwork(settings.width, settings.feed_forward)
 
-    def best_answers(self, problems: Sequence[str]) -> list[str]:
-        """One answer to each problem in Polish text, after only a few loops."""
-        formulas = list(map(polish.parse_formula, problems))
-        proposals = self.propose(formulas, Decoding(loops=QUICK_LOOPS))
-        return [found[0] if isinstance(found, list) else "" for found in proposals]
+    def objective(
+        self, samples: Sequence[Sample], fresh: FreshSamples | None, device: torch.device
+    ) -> Pool:
+        """Give each process its own part of the pool, and of the samples that fill it."""
+        group = ProcessGroup.current()
+        places = len(range(self.settings.batch_size)[group.share])
+        seed = self.settings.seed + (group.rank << 32)
+        settings, own = replace(self.settings, batch_size=places, seed=seed), samples[group.share]
 
-    def propose(
-        self, formulas: Sequence[Formula], decoding: Decoding
-    ) -> list[list[str] | LtlkitError]:
-        """For each formula, candidates in Polish text, the surest first; or why there are none."""
+        def draw(number: int) -> Sequence[Sample]:
+            return fresh.draw(_FRESH_SAMPLES, f"{seed}/{number}") if fresh else own or samples
+
+        return Pool(self.network, SampleStream(draw, self._logic, settings), settings, device)
+
+    def propose(self, formulas: Sequence[Formula], decoding: Decoding) -> list[Candidates]:
         symbols = {
             index: place(names, self.metadata.symbols)
             for index, formula in enumerate(formulas)
             if formula.size <= MAX_LOOPED_TOKENS and len(names := formula.names) <= MAX_SYMBOLS
         }
         rows = [encode_nodes(formulas[i].renamed(placed).nodes) for i, placed in symbols.items()]
-        ladder = LADDER if self.task.logic == Logic.LTL else ONE_STEP
+        ladder = LADDER if self._logic.is_temporal else ONE_STEP
         loops, beam = decoding.loops or DEFAULT_LOOPS, decoding.beam or 1
         found = dict(
             zip(symbols, search(self.network, Rows.of(rows), ladder, loops, beam), strict=True)
@@ -74,7 +88,7 @@ class LoopedModel:
         cubes: list[dict[str, bool]] = [{} for _ in range(lasso.prefix + lasso.loop)]
         for token, step, value in zip(lasso.names, lasso.steps, lasso.values, strict=True):
             cubes[step][names[token]] = value
-        if self.task.logic == Logic.PROP:
+        if not self._logic.is_temporal:
             return polish.format_answer(Assignment.of(cubes[0]))
         return polish.format_answer(Trace.of_cubes(*_rolled_up(cubes, lasso.prefix)))
 

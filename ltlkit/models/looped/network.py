@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import rms_norm
 
+from ltlkit.models.base import Network
 from ltlkit.models.looped.compiled.unrolling import KINDS, VARIABLE, Circuits
 from ltlkit.models.looped.message_passing import Edges, sweep
 from solvers.compiled.rows import Array
@@ -69,7 +70,7 @@ class _Layer(nn.Module):
         return rms_norm(states, states.shape[1:], eps=1e-2), features @ self.verdict
 
 
-class LoopedNetwork(nn.Module):
+class LoopedNetwork(Network):
     def __init__(self, width: int, hidden: int) -> None:
         super().__init__()
         self.width = width

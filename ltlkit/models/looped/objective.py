@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from ltlkit.config.settings import Supervision, TrainSettings
+from ltlkit.models.base import Objective
 from ltlkit.models.looped.batches import LassoBatch, SampleStream
 from ltlkit.models.looped.compiled.gradients import relaxed_gradients, sampled_gradients
 from ltlkit.models.looped.compiled.unrolling import Circuits, evaluate
@@ -38,7 +39,7 @@ class _Progress:
     urgency: Array  # of an operand of the root: for how long it has been false, fading
 
 
-class Pool:
+class Pool(Objective):
     bf16 = False  # the matrices are too small to gain by it
 
     def __init__(

@@ -1,25 +1,31 @@
 """A transformer together with what it takes to put problems to it."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Sequence
 
 import torch
+from torch import Tensor
 
 from data_gen.datasets.folder import Sample
+from data_gen.pipeline.stream import FreshSamples
 from data_gen.symbols import place
 from data_gen.task import Task
 from ltlkit.config.metadata import Decoding, TrainingMetadata
-from ltlkit.config.settings import Architecture, TrainSettings
+from ltlkit.config.settings import TrainSettings
 from ltlkit.metrics.collapse import mean_cosine
+from ltlkit.models.base import Candidates, Model
+from ltlkit.models.transformer import text_metrics
 from ltlkit.models.transformer.base import TokenNetwork
 from ltlkit.models.transformer.batches import Batches
 from ltlkit.models.transformer.beam_search import beam_search, complete_assignments
 from ltlkit.models.transformer.decoder_only import Decoder
 from ltlkit.models.transformer.encoder_decoder import Transformer
+from ltlkit.models.transformer.objective import TeacherForcing
 from ltlkit.models.transformer.vocabulary import Vocabulary
 from solvers.logic.formula import Formula
 from solvers.logic.operators import OPERATORS
-from solvers.support.errors import LtlkitError
+from solvers.support.errors import InputError, LtlkitError
 from solvers.support.options import SettingError
 from solvers.syntax import polish
 from solvers.syntax.rewriting import with_operators
@@ -28,37 +34,42 @@ MAX_TOKENS = 1024  # of a problem or an answer; attention needs memory for the s
 _LOSS_BATCH = 32
 
 
-class TransformerModel:
+class TransformerModel(Model):
+    """What the two transformers share, which is all but the network."""
+
     max_tokens = MAX_TOKENS
+    network: TokenNetwork
+    _noun: str
 
     def __init__(
         self, task: Task, tokens: Sequence[str], settings: TrainSettings, metadata: TrainingMetadata
     ) -> None:
-        self.task, self.tokens = task, tuple(tokens)
-        self.settings = settings
-        self.metadata = metadata
-        self.vocabulary = Vocabulary(tokens, task.tokenizer, task.continues)
-        ordinary, symbols = self.vocabulary.ordinary_tokens, metadata.symbols
-        self.network: TokenNetwork
-        if symbols > len(task.tokenizer.symbols):
+        super().__init__(task, tokens, settings, metadata)
+        self.switch_task(task)
+        if metadata.symbols > len(task.tokenizer.symbols):
             raise SettingError("symbols", f"is past {task.name}'s {len(task.tokenizer.symbols)}")
         if settings.copy_head and task.continues:
             raise SettingError("copy_head", "points into a problem, and running text has none")
-        if settings.architecture == Architecture.DECODER:
-            self.network = Decoder(settings, len(ordinary), symbols, bool(task.continues))
-        elif task.continues:
-            raise SettingError("architecture", f"must be decoder for the {task.name} task")
-        else:
-            self.network = Transformer(settings, ordinary, symbols, task.is_tree)
+        self.network = self._new_network(self.vocabulary.ordinary_tokens, metadata.symbols)
+
+    @abstractmethod
+    def _new_network(self, tokens: Sequence[str], symbols: int) -> TokenNetwork: ...
 
     @property
     def description(self) -> str:
-        kind = "decoder" if isinstance(self.network, Decoder) else "model"
-        return f"{self.settings.embedding} {kind} of {self.metadata.symbols} symbols"
+        return f"{self.settings.embedding} {self._noun} of {self.metadata.symbols} symbols"
+
+    def objective(
+        self, samples: Sequence[Sample], fresh: FreshSamples | None, device: torch.device
+    ) -> TeacherForcing:
+        return TeacherForcing(self, samples, fresh, device)
+
+    def output_rows(self) -> tuple[Tensor, list[str]]:
+        rows = self.network.eval().tables[-1].weight.detach()
+        return rows, [*self.vocabulary.ordinary_tokens, *self.task.tokenizer.symbols][: len(rows)]
 
     @property
     def collapse(self) -> float | None:
-        """Among the learned output rows of any symbols that training never met."""
         if self.network.tables[0].has_random_rows:
             return None
         rows = self.network.tables[-1].weight[self.vocabulary.ordinary :]
@@ -73,17 +84,14 @@ class TransformerModel:
         """A model that never redrew has learned its one draw, and keeps it."""
         return self.network.tables[0].has_random_rows and self.settings.redraw_every > 0
 
-    def turn_to(self, task: Task) -> None:
-        """Take the problems of another task that `can_take` allows."""
+    def switch_task(self, task: Task) -> None:
         self.task, self.vocabulary = task, Vocabulary(self.tokens, task.tokenizer, task.continues)
 
     def use_draw(self, seed: int) -> None:
-        """Answer with these random parts from now on. Those of seed 0 are the default."""
         self.network.eval().redraw(seed)
 
     @torch.no_grad()
     def loss_on(self, samples: Sequence[Sample]) -> float | None:
-        """The mean over the samples that the model can read, if there are any."""
         tokenizer = self.task.tokenizer
         needs = {s: tokenizer.symbols_needed(*s) for s in samples}
         fits = (s for s in samples if max(len(tokenizer.tokenize(t)) for t in s) <= MAX_TOKENS)
@@ -96,8 +104,19 @@ class TransformerModel:
         each = (batches.get(step).to(device) for step in steps)
         return sum(float(self.network(*b)) * len(b.source) for b in each) / len(samples)
 
-    def best_answers(self, problems: Sequence[str]) -> list[str]:
+    def validation_answers(self, problems: Sequence[str]) -> list[str]:
         return [beams[0] for beams in self.answer(problems)]
+
+    def top_answers(
+        self, problems: Sequence[str], decoding: Decoding, symbols: int
+    ) -> list[str | LtlkitError]:
+        if self.task.is_tree:
+            return super().top_answers(problems, decoding, symbols)
+        for problem in problems:
+            if len(self.task.tokenizer.tokenize(problem)) > MAX_TOKENS:
+                cause = f"is past the model's limit of {MAX_TOKENS:,} tokens"
+                raise InputError(f"a test problem {cause}: {problem[:40]}...")
+        return [beams[0] for beams in self.answer(problems, decoding.beam, symbols=symbols)]
 
     def answer(
         self,
@@ -125,10 +144,7 @@ class TransformerModel:
             constraint,
         )
 
-    def propose(
-        self, formulas: Sequence[Formula], decoding: Decoding
-    ) -> list[list[str] | LtlkitError]:
-        """For each formula, `answer`'s candidates in the user's names, or why there are none."""
+    def propose(self, formulas: Sequence[Formula], decoding: Decoding) -> list[Candidates]:
         readings = [self._read(formula) for formula in formulas]
         problems = [reading[0] for reading in readings if isinstance(reading, tuple)]
         answers = iter(self.answer(problems, decoding.beam, decoding.complete))
@@ -157,3 +173,25 @@ class TransformerModel:
         symbols = place(names, self.metadata.symbols)
         problem = polish.format_formula(rewritten.renamed(symbols))
         return problem, {symbol: name for name, symbol in symbols.items()}
+
+
+class EncoderDecoderModel(TransformerModel):
+    _noun = "model"
+
+    def _new_network(self, tokens: Sequence[str], symbols: int) -> TokenNetwork:
+        if self.task.continues:
+            raise SettingError("architecture", f"must be decoder for the {self.task.name} task")
+        return Transformer(self.settings, tokens, symbols, self.task.is_tree)
+
+
+class DecoderOnlyModel(TransformerModel):
+    _noun = "decoder"
+
+    def _new_network(self, tokens: Sequence[str], symbols: int) -> TokenNetwork:
+        return Decoder(self.settings, len(tokens), symbols, bool(self.task.continues))
+
+    def perplexities(self, texts: Sequence[str]) -> dict[str, float]:
+        return text_metrics.perplexities(self.network, self.vocabulary, texts)
+
+    def deciphered(self, texts: Sequence[str]) -> dict[str, float] | None:
+        return text_metrics.deciphered(self, texts)

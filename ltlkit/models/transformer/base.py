@@ -1,7 +1,7 @@
 """The two ends that the transformers share: from tokens to vectors, and back to scores."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass, field
 
 import torch
@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ltlkit.config.settings import Loss, TransformerSettings
+from ltlkit.models.base import Network
 from ltlkit.models.transformer.copy_head import CopyHead, Pointable
 from ltlkit.models.transformer.embeddings import new_table
 from ltlkit.models.transformer.layers import KeysValues, Layer
@@ -37,7 +38,7 @@ class DecoderState:
         self.pointable = self.pointable and Pointable(*(part[rows] for part in self.pointable))
 
 
-class TokenNetwork(nn.Module, ABC):
+class TokenNetwork(Network):
     reads_padding = True  # whether `encode` takes problems of several lengths at once
 
     def __init__(

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from data_gen.tokenizers import ALPHABET
-from ltlkit.models.architectures import Model
+from ltlkit.models.base import Model
 from ltlkit.models.transformer.base import DecoderState
 from ltlkit.models.transformer.decoder_only import Decoder
 from ltlkit.models.transformer.embeddings.lexinvariant import LexinvariantEmbedding

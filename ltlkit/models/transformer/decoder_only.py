@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ltlkit.config.settings import TransformerSettings
+from ltlkit.config.settings import DecoderOnlySettings
 from ltlkit.models.transformer.base import DecoderState, TokenNetwork, wanted_tokens
 from ltlkit.models.transformer.compiled.causal_attention import can_attend, causal_attention
 from ltlkit.models.transformer.embeddings.lexinvariant import LexinvariantEmbedding
@@ -25,7 +25,7 @@ class Lags(nn.Module):
     takes two layers, which a small model is slow to bring together.
     """
 
-    def __init__(self, settings: TransformerSettings) -> None:
+    def __init__(self, settings: DecoderOnlySettings) -> None:
         super().__init__()
         head_width = settings.head_width
         heads, pairs = torch.arange(settings.heads)[:, None], torch.arange(head_width) // 2
@@ -45,7 +45,7 @@ class Decoder(TokenNetwork):
     reads_padding = False
 
     def __init__(
-        self, settings: TransformerSettings, ordinary: int, symbols: int, is_text: bool
+        self, settings: DecoderOnlySettings, ordinary: int, symbols: int, is_text: bool
     ) -> None:
         super().__init__(settings, ordinary, symbols, roles=2)  # input and output
         depth = range(settings.decoder_layers)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from ltlkit.config.settings import TransformerSettings
+from ltlkit.config.settings import EncoderDecoderSettings
 from ltlkit.models.transformer.base import DecoderState, TokenNetwork, wanted_tokens
 from ltlkit.models.transformer.compiled.autograd import Tokens, fused_layers
 from ltlkit.models.transformer.compiled.packing import Packing
@@ -20,7 +20,7 @@ from ltlkit.models.transformer.vocabulary import PAD
 
 class Transformer(TokenNetwork):
     def __init__(
-        self, settings: TransformerSettings, tokens: Sequence[str], symbols: int, is_tree: bool
+        self, settings: EncoderDecoderSettings, tokens: Sequence[str], symbols: int, is_tree: bool
     ) -> None:
         super().__init__(settings, len(tokens), symbols, roles=3)  # encoder, decoder and output
         heads = settings.heads * settings.encoder_layers

@@ -11,9 +11,9 @@ import torch
 
 from data_gen.datasets.folder import Sample, read_samples
 from data_gen.tasks import TASKS
-from ltlkit.evaluation import evaluator
 from ltlkit.evaluation.predict import edit_distance, mark
 from ltlkit.metrics import intervals
+from ltlkit.models.transformer.adapter import TransformerModel
 from ltlkit.reports.results import Entry
 from ltlkit.runs import model_files
 from ltlkit.verification.judge import Outcome
@@ -95,8 +95,10 @@ def test_the_grid_fills_its_cells_equally_and_knows_the_training_region(ltlkit):
 def test_the_report_stands_alone_and_text_stays_text(ltlkit, datasets, models, monkeypatch):
     name = "=1+1 <img src=x> $\\oops$"
     shutil.copytree(models / "prop", name)
-    real = evaluator.ask
-    monkeypatch.setattr(evaluator, "ask", lambda *given: ["->a<b>", *real(*given)[1:]])
+    real = TransformerModel.top_answers
+    monkeypatch.setattr(
+        TransformerModel, "top_answers", lambda *given: ["->a<b>", *real(*given)[1:]]
+    )
     command = ("evaluate", datasets / "prop", "--model", name, "--model", "prop", "--out", "r")
     result = ltlkit(*command, "--limit", 30, *QUICK)
     assert result.code == 0 and "baseline: everything true" in result.out

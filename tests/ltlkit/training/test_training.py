@@ -103,7 +103,7 @@ def test_a_time_budget_ends_training_and_flags_win_over_yaml(ltlkit, datasets):
     )
     result = ltlkit("train", "c.yaml", "--out", "run", *FLAGS)
     assert result.code == 0 and "verified on validation" in result.out
-    settings = model_files.read_config(Path("run")).settings
+    settings = run_files.read_config(Path("run")).settings
     assert (settings.width, settings.learning_rate, settings.embedding) == (32, 0.001, "plain")
     assert metrics("run")[-1]["seconds"] >= 0.6
 

@@ -7,10 +7,10 @@ import torch
 
 from data_gen.datasets.folder import Sample
 from ltlkit.config.settings import TrainSettings
+from ltlkit.models.looped import adapter
 from ltlkit.models.looped.batches import SampleStream
 from ltlkit.models.looped.compiled.unrolling import evaluate
 from ltlkit.runs import model_files, run_files
-from ltlkit.training import objectives
 from ltlkit.training.trainer import Trainer
 from solvers.logic.formula import Logic
 
@@ -35,7 +35,7 @@ def test_the_default_architecture_learns_and_then_takes_any_names(ltlkit, datase
 def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
     ltlkit, datasets, monkeypatch, extra
 ):
-    monkeypatch.setattr(objectives, "_FRESH_EXERCISES", 40)
+    monkeypatch.setattr(adapter, "_FRESH_SAMPLES", 40)
     brief = {"steps": 9, "report_seconds": 0, "validation_samples": 0}
     settings = TrainSettings(data=datasets / "ltl", **SMALL, **brief, **extra)
     Trainer(settings, Path("whole")).train()

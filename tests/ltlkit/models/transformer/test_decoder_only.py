@@ -7,7 +7,7 @@ import torch
 
 from data_gen.datasets.folder import read_samples
 from data_gen.tasks import TASKS
-from ltlkit.config.settings import TransformerSettings
+from ltlkit.config.settings import TrainSettings
 from ltlkit.models.transformer.batches import Batches
 from ltlkit.models.transformer.copy_head import CopyHead
 from ltlkit.models.transformer.decoder_only import Decoder
@@ -28,7 +28,7 @@ def rows(run):
 
 def decoder(**settings):
     torch.manual_seed(0)
-    return Decoder(TransformerSettings(width=32, loss="cross-entropy", **settings), 9, 20, False)
+    return Decoder(TrainSettings(width=32, loss="cross-entropy", **settings), 9, 20, False)
 
 
 @pytest.mark.parametrize("copy_head", [False, True])
@@ -51,7 +51,7 @@ def test_cached_steps_give_the_loss_of_a_padded_batch(datasets, copy_head):
 def test_the_compiled_step_has_the_gradients_of_the_plain_one(datasets, has_encoder):
     task = TASKS["ltl"]
     vocabulary = Vocabulary(task.tokens)
-    settings = TransformerSettings(width=32, loss="cross-entropy", copy_head=True)
+    settings = TrainSettings(width=32, loss="cross-entropy", copy_head=True)
     torch.manual_seed(0)
     network = Decoder(settings, vocabulary.ordinary, 5, False)
     if has_encoder:
@@ -65,7 +65,7 @@ def test_the_compiled_step_has_the_gradients_of_the_plain_one(datasets, has_enco
 @pytest.mark.parametrize("head_start", [True, False])
 def test_only_a_head_start_lets_an_untrained_model_go_on_with_a_repeat(head_start):
     torch.manual_seed(0)
-    settings = TransformerSettings(
+    settings = TrainSettings(
         embedding="lexinvariant", width=192, heads=1, loss="cross-entropy", head_start=head_start
     )
     network, ids = Decoder(settings, 3, 40, True).eval(), torch.arange(3, 43).repeat(2)[None]

@@ -7,7 +7,7 @@ import torch
 
 import ltlkit
 from ltlkit import AdaCos, DualPartEmbedding
-from ltlkit.config.settings import TransformerSettings
+from ltlkit.config.settings import TrainSettings
 from ltlkit.models.transformer.embeddings.random_vectors import draw_vectors
 from ltlkit.models.transformer.encoder_decoder import Transformer
 from ltlkit.models.transformer.rotary import rotate, rotations
@@ -147,7 +147,7 @@ def test_subtrees_agree_with_the_formulas_own_structure():
 def test_logits_are_large_enough_to_be_sure_whatever_is_normalised(embedding, switches):
     keys = ("normalize_parts", "normalize_rows", "normalize_features")
     normalised = dict(zip(keys, switches, strict=True))
-    settings = TransformerSettings(embedding=embedding, loss="cross-entropy", **normalised)
+    settings = TrainSettings(embedding=embedding, loss="cross-entropy", **normalised)
     torch.manual_seed(0)
     network = Transformer(settings, ["<pad>", "<start>", "<end>"], 5, is_tree=False)
     feature_length = 1 if settings.normalize_features else math.sqrt(settings.width)

@@ -6,9 +6,9 @@ import torch
 from data_gen.datasets.folder import read_samples
 from data_gen.tasks import TASKS
 from ltlkit.config.metadata import TrainingMetadata
-from ltlkit.config.settings import TrainSettings, TransformerSettings
+from ltlkit.config.settings import TrainSettings
 from ltlkit.models.transformer import beam_search
-from ltlkit.models.transformer.adapter import TransformerModel
+from ltlkit.models.transformer.adapter import EncoderDecoderModel
 from ltlkit.models.transformer.batches import Batches
 from ltlkit.models.transformer.compiled.causal_attention import causal_attention
 from ltlkit.models.transformer.encoder_decoder import Transformer
@@ -51,7 +51,7 @@ def test_fused_layers_give_the_loss_and_gradients_of_torch(
 ):
     task, settings = (
         TASKS[name],
-        TransformerSettings(loss="cross-entropy", encoder_layers=2, **given),
+        TrainSettings(loss="cross-entropy", encoder_layers=2, **given),
     )
     vocabulary = Vocabulary(task.tokens)
     samples = read_samples(datasets / name / "train.txt", task)[:count]
@@ -92,7 +92,7 @@ def test_the_fused_search_finds_the_beams_of_torch(
     else:  # untrained, so that its answers run into their limits
         torch.manual_seed(0)
         settings = TrainSettings(loss="cross-entropy", encoder_layers=1, **given)
-        model = TransformerModel(task, task.tokens, settings, TrainingMetadata(5, [], 4))
+        model = EncoderDecoderModel(task, task.tokens, settings, TrainingMetadata(5, [], 4))
         for weight in model.network.parameters():
             weight.data += 0.3 * torch.randn_like(weight)
     problems = [sample.problem for sample in read_samples(datasets / name / "val.txt", task)[:40]]

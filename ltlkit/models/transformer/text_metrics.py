@@ -9,23 +9,26 @@ import torch
 from torch.nn import functional
 
 from data_gen.tokenizers import ALPHABET, CHARACTERS
-from ltlkit.models.transformer.adapter import TransformerModel
-from ltlkit.models.transformer.base import DecoderState, wanted_tokens
+from ltlkit.models.base import Model
+from ltlkit.models.transformer.base import DecoderState, TokenNetwork, wanted_tokens
 from ltlkit.models.transformer.batches import pad
 from ltlkit.models.transformer.decipher import Decipherer
 from ltlkit.models.transformer.decoder_only import Decoder
 from ltlkit.models.transformer.losses import IGNORE
+from ltlkit.models.transformer.vocabulary import Vocabulary
 
 _AT_ONCE = 16
 
 
 @torch.no_grad()
-def perplexities(model: TransformerModel, texts: Sequence[str]) -> dict[str, float]:
+def perplexities(
+    network: TokenNetwork, vocabulary: Vocabulary, texts: Sequence[str]
+) -> dict[str, float]:
     """Of the characters that have 0-3, 4-15, 16-63, 64-127, 128-255, ... characters before them."""
-    network, longest = model.network.eval(), max(map(len, texts))
+    network, longest = network.eval(), max(map(len, texts))
     device = next(network.parameters()).device
-    rows = [model.vocabulary.encode_prompt(CHARACTERS.join(text)) for text in texts]
-    network.grow(max(map(max, rows)) + 1 - model.vocabulary.ordinary)
+    rows = [vocabulary.encode_prompt(CHARACTERS.join(text)) for text in texts]
+    network.grow(max(map(max, rows)) + 1 - vocabulary.ordinary)
     sums, counts = torch.zeros(2, longest, dtype=torch.float64)
     embedding, output = network.rows(1)
     for start in range(0, len(rows), _AT_ONCE):
@@ -42,7 +45,7 @@ def perplexities(model: TransformerModel, texts: Sequence[str]) -> dict[str, flo
     }
 
 
-def deciphered(model: TransformerModel, texts: Sequence[str]) -> dict[str, float] | None:
+def deciphered(model: Model, texts: Sequence[str]) -> dict[str, float] | None:
     """The share of characters that are recovered, each text under its own random substitution."""
     if not texts or not isinstance(model.network, Decoder) or model.network.probe is None:
         return None

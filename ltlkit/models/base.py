@@ -1,0 +1,131 @@
+"""What the trainer, the solver and the evaluator ask of a model, whatever its architecture."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, Protocol
+
+import torch
+from torch import Tensor, nn
+
+from data_gen.datasets.folder import Sample
+from data_gen.pipeline.stream import FreshSamples
+from data_gen.task import Task
+from ltlkit.config.metadata import QUICK_LOOPS, Decoding, TrainingMetadata
+from ltlkit.config.settings import TrainSettings
+from solvers.logic.formula import Formula
+from solvers.support.errors import LtlkitError
+from solvers.syntax import polish
+
+Candidates = list[str] | LtlkitError  # answers in Polish text, best first; or why there are none
+
+
+class Network(nn.Module, ABC):
+    """The weights of a model and its forward pass."""
+
+    # Files keep the released names of parameters: this maps an attribute to its stored name.
+    STORED_NAMES: ClassVar[Mapping[str, str]] = {}
+
+    @abstractmethod
+    def matrices(self) -> list[nn.Parameter]:
+        """List the weights that mix features. Muon and weight decay apply to these alone."""
+
+
+class Objective(Protocol):
+    """The source of each training step's loss."""
+
+    bf16: bool
+
+    def loss(self, step: int) -> tuple[Tensor, int]:
+        """Give this process's loss at this step, and the number of new samples that it used."""
+
+    def state(self) -> dict[str, Tensor]:
+        """Give what a resumed run needs, besides the step, to go on as an unbroken one would."""
+        return {}
+
+    def restore(self, state: Mapping[str, Tensor]) -> None:
+        """Take up the result of `state` again."""
+        return
+
+
+class Model(Protocol):
+    """A network together with all that it takes to train it and to put problems to it.
+
+    The defaults suit a model that reads only formulas and has no embedding for symbols.
+    """
+
+    task: Task
+    tokens: tuple[str, ...]
+    settings: TrainSettings
+    metadata: TrainingMetadata
+    max_tokens: ClassVar[int]  # of a problem or an answer
+
+    def __init__(
+        self, task: Task, tokens: Sequence[str], settings: TrainSettings, metadata: TrainingMetadata
+    ) -> None:
+        self.task, self.tokens = task, tuple(tokens)
+        self.settings, self.metadata = settings, metadata
+
+    @property
+    def network(self) -> Network: ...
+
+    @property
+    def description(self) -> str: ...
+
+    def objective(
+        self, samples: Sequence[Sample], fresh: FreshSamples | None, device: torch.device
+    ) -> Objective:
+        """Make the objective that trains on `fresh` samples, or without those on `samples`."""
+
+    def propose(self, formulas: Sequence[Formula], decoding: Decoding) -> list[Candidates]:
+        """Give candidate answers to each formula, in the formula's own names. None is checked."""
+
+    def top_answers(
+        self, problems: Sequence[str], decoding: Decoding, symbols: int
+    ) -> list[str | LtlkitError]:
+        """Give the best candidate for each line of a test set that uses so many `symbols`."""
+        proposals = self.propose(list(map(polish.parse_formula, problems)), decoding)
+        return [found[0] if isinstance(found, list) else found for found in proposals]
+
+    def validation_answers(self, problems: Sequence[str]) -> list[str]:
+        """Give one answer to each line, on a budget small enough for every training report."""
+        answers = self.top_answers(problems, Decoding(loops=QUICK_LOOPS), 0)
+        return [answer if isinstance(answer, str) else "" for answer in answers]
+
+    def switch_task(self, task: Task) -> None:
+        """Take the problems of another task that `can_take` allows."""
+        self.task = task
+
+    @property
+    def scale(self) -> float:
+        """The factor that turns the network's outputs into logits."""
+        return 1.0
+
+    @property
+    def collapse(self) -> float | None:
+        """The mean cosine among the learned output rows of symbols that training never met."""
+        return None
+
+    def output_rows(self) -> tuple[Tensor, list[str]] | None:
+        """Give the output projection and the token of each row, with the symbols last."""
+        return None
+
+    @property
+    def has_draws(self) -> bool:
+        """Whether its answers depend on a draw of random vectors, which `use_draw` chooses."""
+        return False
+
+    def use_draw(self, seed: int) -> None:
+        """Answer with the random vectors of this seed from now on. The default seed is 0."""
+        return
+
+    def loss_on(self, samples: Sequence[Sample]) -> float | None:
+        """Give the mean loss on the labels of those samples that it can read, if there are any."""
+        return None
+
+    def perplexities(self, texts: Sequence[str]) -> dict[str, float] | None:
+        """Give the perplexity on running text, by the number of characters of context."""
+        return None
+
+    def deciphered(self, texts: Sequence[str]) -> dict[str, float] | None:
+        """Give the share of characters that it recovers from a random cipher of each text."""
+        return None

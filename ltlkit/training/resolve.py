@@ -1,0 +1,139 @@
+"""Resolving a run's settings from flags, a config file, and any run that it continues.
+
+`train` and `experiment` both end in `settle`. Nothing here loads torch.
+"""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from data_gen.datasets.folder import folder_task
+from data_gen.pipeline.mix import parse_mix
+from data_gen.task import Task
+from data_gen.tasks.sequence import SequenceTask
+from ltlkit.config.settings import (
+    FIXED_KEYS,
+    MODEL_KEYS,
+    RESUMED_KEYS,
+    Architecture,
+    Loss,
+    TrainSettings,
+)
+from ltlkit.config.shipped import locate
+from ltlkit.models.architectures import ARCHITECTURES, design_of
+from ltlkit.runs import run_files
+from solvers.support.errors import InputError
+from solvers.support.files import beside
+from solvers.support.options import SettingError, build, is_true, read_yaml
+
+
+def resolve_settings(
+    source: Path, flags: Mapping[str, Any], run: Path, resume: bool, overwrite: bool
+) -> TrainSettings:
+    """Give the settings for training `run` on a dataset folder, or by a YAML file.
+
+    Flags win over the file, and the file wins over a resumed run or an `init` model.
+    """
+    if not source.exists():
+        raise InputError("there is no such dataset folder or config file", source)
+    if source.suffix.lower() == ".txt":
+        raise InputError("is a data file; name the folder that holds train.txt", source)
+    _refuse_foreign_config(run, source)
+    given, lines = ({"data": source}, {}) if source.is_dir() else read_yaml(source)
+    given = {**given, **flags}
+    lines = {key: line for key, line in lines.items() if key not in flags}
+
+    start: dict[str, Any] = {}
+    fixed: tuple[str, ...] = ()
+    if resume and (run / run_files.CHECKPOINT).exists():
+        stored = run_files.read_config(run).settings
+        start, fixed = asdict(stored) | inherited(stored), RESUMED_KEYS
+        if "minutes" in given or "steps" in given:
+            start |= {"minutes": None, "steps": None}
+    elif not overwrite and any(
+        (run / name).exists() for name in (run_files.WEIGHTS, run_files.CHECKPOINT)
+    ):
+        hint = "it has no checkpoint to resume" if resume else "pass --resume to continue it"
+        raise InputError(f"already holds a run; {hint}, or --overwrite to replace it", run)
+    elif given.get("init"):
+        stored = run_files.read_config(locate(str(given["init"]))).settings
+        start, fixed = inherited(stored), FIXED_KEYS
+
+    data = _path(given.get("data", start.get("data")), source, "data" in lines)
+    start = start or defaults_for(given, folder_task(data) if data and data.exists() else None)
+    settings = settle(start, given, fixed, source, lines)
+    if data is None:
+        raise InputError("names no dataset; add 'data: FOLDER', or pass --data", source)
+    if not data.exists():
+        place = (source, lines["data"]) if "data" in lines else ()
+        raise InputError(f"there is no dataset folder {data}", *place)
+    hold_out = _path(settings.hold_out, source, "hold_out" in lines)
+    return replace(settings, data=data, hold_out=hold_out)
+
+
+def inherited(stored: TrainSettings) -> dict[str, Any]:
+    """Give the settings that a run takes over from the model that it fine-tunes."""
+    values = {key: getattr(stored, key) for key in MODEL_KEYS}
+    return values | {"architecture": stored.architecture or Architecture.TRANSFORMER}
+
+
+def defaults_for(given: Mapping[str, object], task: Task | None) -> dict[str, Any]:
+    """Give a new run's defaults, which follow from its task and from the `given` settings."""
+    if given.get("architecture"):
+        name = str(given["architecture"]).strip().lower()
+    elif isinstance(task, SequenceTask):
+        name = Architecture.DECODER
+    elif ARCHITECTURES[Architecture.LOOPED].foreign_keys & set(given) or (
+        task and not task.is_tree
+    ):
+        name = Architecture.TRANSFORMER
+    else:
+        name = Architecture.LOOPED
+    defaults: dict[str, Any] = {"architecture": name}
+    if is_true(given.get("copy_head")):
+        defaults["loss"] = Loss.CROSS_ENTROPY
+    if name in ARCHITECTURES:  # `settle` reports any other name
+        design = ARCHITECTURES[Architecture(name)]
+        defaults |= {**design.defaults, **(design.text_defaults if task and task.continues else {})}
+    return defaults
+
+
+def settle(
+    start: Mapping[str, Any],
+    given: Mapping[str, Any],
+    fixed: tuple[str, ...],
+    source: Path,
+    lines: Mapping[str, int],
+) -> TrainSettings:
+    """Lay the `given` values over `start`, in which those that are `fixed` may not change.
+
+    A mistake in a key of `lines` is reported at that line of `source`.
+    """
+    settings = build(TrainSettings, {**start, **given}, source, lines)
+    try:
+        for key in fixed:
+            if getattr(settings, key) != start[key]:
+                raise SettingError(key, f"is {start[key]} in the stored model, and cannot change")
+        for key in sorted(design_of(settings).foreign_keys.intersection(given)):
+            architecture = settings.architecture or Architecture.TRANSFORMER
+            raise SettingError(key, f"is not a setting of the {architecture} architecture")
+        if settings.mix is not None:
+            parse_mix(settings.mix)
+    except SettingError as error:
+        raise error.at(source, lines[error.key]) if error.key in lines else error from None
+    return settings
+
+
+def _path(value: object, source: Path, is_from_file: bool) -> Path | None:
+    if value is None:
+        return None
+    path = Path(str(value).strip())
+    return beside(path, source) if is_from_file else path
+
+
+def _refuse_foreign_config(run: Path, source: Path) -> None:
+    """A run writes its own config.yaml, which must never take the place of the user's."""
+    path = run / run_files.CONFIG
+    if path.exists() and (path.samefile(source) or "format_version" not in read_yaml(path)[0]):
+        raise InputError("would be replaced by the run's own config; choose another --out", path)
