@@ -57,6 +57,7 @@ class Model(Protocol):
     tokens: tuple[str, ...]
     settings: TrainSettings
     metadata: TrainingMetadata
+    network: Network
     max_tokens: ClassVar[int]  # of a problem or an answer
 
     def __init__(
@@ -64,9 +65,6 @@ class Model(Protocol):
     ) -> None:
         self.task, self.tokens = task, tuple(tokens)
         self.settings, self.metadata = settings, metadata
-
-    @property
-    def network(self) -> Network: ...
 
     @property
     def description(self) -> str: ...

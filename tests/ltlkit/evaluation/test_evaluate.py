@@ -13,7 +13,7 @@ from data_gen.datasets.folder import Sample, read_samples
 from data_gen.tasks import TASKS
 from ltlkit.evaluation.predict import edit_distance, mark
 from ltlkit.metrics import intervals
-from ltlkit.models.transformer.adapter import TransformerModel
+from ltlkit.models.base import Model
 from ltlkit.reports.results import Entry
 from ltlkit.runs import model_files
 from ltlkit.verification.judge import Outcome
@@ -95,10 +95,8 @@ def test_the_grid_fills_its_cells_equally_and_knows_the_training_region(ltlkit):
 def test_the_report_stands_alone_and_text_stays_text(ltlkit, datasets, models, monkeypatch):
     name = "=1+1 <img src=x> $\\oops$"
     shutil.copytree(models / "prop", name)
-    real = TransformerModel.top_answers
-    monkeypatch.setattr(
-        TransformerModel, "top_answers", lambda *given: ["->a<b>", *real(*given)[1:]]
-    )
+    real = Model.top_answers
+    monkeypatch.setattr(Model, "top_answers", lambda *given: ["->a<b>", *real(*given)[1:]])
     command = ("evaluate", datasets / "prop", "--model", name, "--model", "prop", "--out", "r")
     result = ltlkit(*command, "--limit", 30, *QUICK)
     assert result.code == 0 and "baseline: everything true" in result.out
