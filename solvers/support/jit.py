@@ -1,31 +1,30 @@
-"""Marking functions as compiled, and calling them.
+"""Decorators that mark functions for compilation by numba, and a cache of their machine code.
 
 Numba takes a second and 100 MB to load, even to read its own cache, and every worker would pay
 that. So it is loaded only to compile. The machine code is stored, and called through ctypes.
+Producing that code relies on numba's private interface. If that fails, numba itself runs the
+kernel, with the same results, and every process compiles it anew.
 """
 
-import ctypes
 import os
-import re
-import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import cache, partial, wraps
 from hashlib import blake2b
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import llvmlite.binding as llvm
+import llvmlite
 import numpy as np
 
 from solvers.support import jit_compiler
-from solvers.support.jit_compiler import Kind
+from solvers.support.imports import sources_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_IMPORT = re.compile(r"^from ((?:solvers|data_gen|ltlkit)\.[\w.]+) import", re.MULTILINE)
-_LOADING = threading.Lock()  # or each thread would compile the same kernel
+_LOADING = threading.Lock()  # Without it, each thread would compile the same kernel.
 
 
 def helper(function: F) -> F:
@@ -35,32 +34,37 @@ def helper(function: F) -> F:
 
 
 def inlined(function: F) -> F:
-    """A `helper` that is copied into its callers: a call passes seven words for each array."""
+    """Mark a `helper` that is copied into its callers, since a call passes 7 words per array."""
     jit_compiler.announce(partial(jit_compiler.register_helper, function, inline=True))
     return function
 
 
 def kernel(function: F) -> F:
     """Mark a function that Python calls, with integers, contiguous arrays and tuples of them."""
-    loaded = cache(partial(_load, function, _digest(function.__module__)))
+    # The sources are read at import, since they may be edited before the first call.
+    digest = _hash(b"".join(sources_of(Path(function.__globals__["__file__"]))))
+    entries: dict[Hashable, Callable[..., Any]] = {}
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
         with _LOADING:
-            entry = loaded(tuple(map(_kind, arguments)))
-        return entry(*arguments)
+            if (types := _argument_type(arguments)) not in entries:
+                entries[types] = _load(function, digest, arguments)
+        return entries[types](*arguments)
 
     return cast(F, call)
 
 
 def cache_folder() -> Path:
+    """Return the folder in which machine code is stored."""
     home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
     return Path(os.environ.get("LTLKIT_CACHE_DIR") or Path(home, "ltlkit"))
 
 
-def _kind(argument: Any) -> Kind:
+def _argument_type(argument: Any) -> Hashable:
+    """Describe as much of an argument as the machine code depends on. An integer gives None."""
     if isinstance(argument, tuple):
-        return type(argument), tuple(map(_kind, argument))
+        return type(argument), tuple(map(_argument_type, argument))
     if not isinstance(argument, np.ndarray):
         return None
     if not argument.flags.c_contiguous:
@@ -68,54 +72,48 @@ def _kind(argument: Any) -> Kind:
     return argument.dtype, argument.ndim
 
 
-def _load(function: Callable[..., Any], digest: bytes, kinds: Sequence[Kind]) -> Callable[..., Any]:
-    # Machines of a cluster may share a home folder, but not their kind of processor.
-    build = (digest, kinds, jit_compiler.host(), jit_compiler.checks_bounds())
-    name = f"{function.__module__}.{function.__name__}-{_hash(repr(build).encode()).hex()}"
-    if (code := _stored(name)) is None:
-        dispatcher, code = jit_compiler.compile_kernel(function, kinds)
-        if code is None:
-            return dispatcher
-        _store(name, code)
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), jit_compiler.target_machine())
-    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
-    engine.finalize_object()
-    prototype = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * jit_compiler.word_count(kinds))
-    entry = prototype(engine.get_function_address(jit_compiler.ENTRY))
-    result_type = function.__annotations__["return"]
+def _load(
+    function: Callable[..., Any], digest: bytes, arguments: tuple[Any, ...]
+) -> Callable[..., Any]:
+    """Return a callable for arguments of these types, compiling it unless its code is stored."""
+    # Machines of a cluster may share a home folder, but not their kind of CPU.
+    target = (_compiler_versions(), jit_compiler.host(), jit_compiler.checks_bounds())
+    key = _hash(repr((digest, _argument_type(arguments), target)).encode()).decode()
+    name = f"{function.__module__}.{function.__name__}-{key}"
+    # The compilation is outside the `suppress`, so that a mistake in a kernel is reported.
+    dispatcher = None if (code := _stored(name)) else jit_compiler.compiled(function, arguments)
+    with suppress(Exception):  # A private interface that has moved may raise anything.
+        code = code or jit_compiler.object_code(dispatcher, arguments)
+        entry = jit_compiler.linked(code, function, arguments)
+        if dispatcher is not None:
+            _store(name, code)
+        return entry
+    dispatcher = dispatcher or jit_compiler.compiled(function, arguments)
+    return lambda *arguments: dispatcher(*jit_compiler.for_numba(arguments))
 
-    def call(*arguments: Any, _owner_of_the_code: object = engine) -> Any:
-        result, error = ctypes.c_int64(), ctypes.c_int64()
-        words = [word for argument in arguments for word in jit_compiler.words(argument)]
-        if entry(ctypes.addressof(result), ctypes.addressof(error), *words) > 0:
-            raise IndexError(f"an index is out of bounds in {function.__name__}")
-        return result_type and result_type(result.value)
 
-    return call
+@cache
+def _compiler_versions() -> list[str]:
+    """Find numba's version by its metadata folder: importing even `importlib.metadata` is slow."""
+    spec = find_spec("numba")
+    folders = Path(spec.origin).parents[1].glob("numba-*-info") if spec and spec.origin else ()
+    return [llvmlite.__version__, *sorted(folder.name for folder in folders)]
 
 
 def _stored(name: str) -> bytes | None:
-    """A file that is damaged, or is still being written, counts as missing."""
+    """Read stored code. A file that is damaged, or is still being written, counts as missing."""
     with suppress(OSError, RuntimeError):
         checksum, _, code = (cache_folder() / name).read_bytes().partition(b"\n")
-        if checksum == _hash(code).hex().encode():
+        if checksum == _hash(code):
             return code
     return None
 
 
 def _store(name: str, code: bytes) -> None:
-    with suppress(OSError, RuntimeError):  # without a home to write to, every run compiles
+    with suppress(OSError, RuntimeError):  # Without a home to write to, every run compiles.
         cache_folder().mkdir(0o700, parents=True, exist_ok=True)
-        (cache_folder() / name).write_bytes(_hash(code).hex().encode() + b"\n" + code)
-
-
-@cache
-def _digest(module: str) -> bytes:
-    """Of a module's source and, if it is compiled, of the project's modules that it imports."""
-    source = Path(str(sys.modules[module].__file__)).read_bytes()
-    imports = _IMPORT.findall(source.decode()) if ".compiled." in module else []
-    return _hash(b"".join([source, *map(_digest, imports)]))
+        (cache_folder() / name).write_bytes(_hash(code) + b"\n" + code)
 
 
 def _hash(content: bytes) -> bytes:
-    return blake2b(content, digest_size=8).digest()
+    return blake2b(content, digest_size=8).hexdigest().encode()
