@@ -1,1 +1,1 @@
-"""What to learn from: drawing problems, labelling them, and dataset files. No torch."""
+"""This package draws problems, labels them, and reads and writes datasets, all without torch."""

@@ -1,4 +1,4 @@
-"""The settings of `generate`."""
+"""The settings of `ltlkit generate` are declared and validated here."""
 
 import math
 import re
@@ -16,9 +16,9 @@ MAX_DRAWN_SIZE = 300
 MAX_CNF_SIZE = 4000
 MAX_DEPTH = 50
 MAX_CONTEXT = 1024
-MAX_COUNT = 1_000_000_000  # of one shard, which keeps 12 bytes in memory for each sample
+MAX_COUNT = 1_000_000_000  # per shard, which keeps 12 bytes in memory for each sample
 
-# What `aps` and `size` are unless given: the first of these flags that is set decides.
+# The first of these flags that is set decides the defaults of `aps` and `size`.
 _PRESETS = {
     "cnf": ("125", "300..1000"),
     "wide": ("20..26", "90..100"),
@@ -26,7 +26,7 @@ _PRESETS = {
     "patterns": ("5", "10..60"),
     "hard": ("5", "10..35"),
 }
-_STANDARD = ("5", "1..35")
+_DEFAULT_RANGES = ("5", "1..35")
 _FOR_EVERY_TASK = ("count", "seed", "timeout", "audit", "shard")
 
 
@@ -35,12 +35,10 @@ class Labels(StrEnum):
     SPOT = "spot"
 
 
-# Those that every `RowTask` takes.
-ROW_SETTINGS = ("aps", "size", "labels", "perturbed", "source", "effort", "grid", "wide")
-
-
 @dataclass(frozen=True)
 class DataSettings:
+    """Each field is a flag of `generate` and a key under `settings` in a dataset's manifest."""
+
     count: int = option(10_000, "Samples in total, split 80/10/10.", minimum=1)
     aps: str | None = option(
         None,
@@ -97,7 +95,7 @@ class DataSettings:
     def __post_init__(self) -> None:
         coerce_fields(self)
         presets = [flag for flag in _PRESETS if getattr(self, flag)]
-        defaults = _PRESETS[presets[0]] if presets else _STANDARD
+        defaults = _PRESETS[presets[0]] if presets else _DEFAULT_RANGES
         for key, default in zip(("aps", "size"), defaults, strict=True):
             if getattr(self, key) is None:
                 object.__setattr__(self, key, default)
@@ -107,7 +105,7 @@ class DataSettings:
             raise SettingError("patterns", "cannot go with --grid or --operators")
         if self.cnf and (len(presets) > 1 or self.operators is not None):
             raise SettingError("cnf", "cannot go with --operators or another kind of draw")
-        if self.cnf and self.name_counts[-1] < 3:
+        if self.cnf and self.symbol_counts[-1] < 3:
             raise SettingError("aps", "must reach 3 for clauses of three propositions")
         if self.sizes.start < 1:
             raise SettingError("size", "must start at 1 or more")
@@ -115,43 +113,47 @@ class DataSettings:
             raise SettingError("depth", "must start at 1 or more")
         if self.context > MAX_CONTEXT:
             raise SettingError("context", f"is past the limit of {MAX_CONTEXT}")
-        _ = self.name_counts, self.audit_size
-        if not self.own_count:
+        _ = self.symbol_counts, self.audit_size  # reading them validates them
+        if not self.shard_size:
             raise SettingError("count", f"leaves nothing for shard {self.shard}")
-        if self.own_count > MAX_COUNT:
+        if self.shard_size > MAX_COUNT:
             raise SettingError("count", f"is past the limit of {MAX_COUNT:,} a shard; use --shard")
 
     def require_only(self, keys: Collection[str], task: str) -> None:
-        """Refuse the settings that `task` would ignore."""
+        """Refuse any setting outside `keys` that was changed, since `task` would ignore it."""
         standard = DataSettings()
-        # Backwards, so that a flag is blamed before the `aps` and `size` that it has set.
+        # Going backwards blames a flag before the `aps` and `size` that it has set.
         for key in reversed([field.name for field in fields(self)]):
-            is_taken = key in keys or key in _FOR_EVERY_TASK
-            if not is_taken and getattr(self, key) != getattr(standard, key):
+            applies = key in keys or key in _FOR_EVERY_TASK
+            if not applies and getattr(self, key) != getattr(standard, key):
                 raise SettingError(key, f"does not apply to the {task} task")
 
     @property
     def depths(self) -> range:
-        return _span("depth", self.depth, None, MAX_DEPTH)
+        return _parse_range("depth", self.depth, None, MAX_DEPTH)
 
     @property
     def sizes(self) -> range:
-        return _span("size", str(self.size), 1, MAX_CNF_SIZE if self.cnf else MAX_DRAWN_SIZE)
+        return _parse_range("size", str(self.size), 1, MAX_CNF_SIZE if self.cnf else MAX_DRAWN_SIZE)
 
     @property
-    def name_counts(self) -> range:
-        """How many distinct names a problem may have."""
-        return _span("aps", str(self.aps), 0, MAX_SYMBOLS)
+    def symbol_counts(self) -> range:
+        """Return the numbers of distinct symbols that a problem may have."""
+        return _parse_range("aps", str(self.aps), 0, MAX_SYMBOLS)
 
     @property
     def name_groups(self) -> list[range]:
-        """The ranges of `name_counts` that are filled separately: all as one, except in a grid."""
+        """Return the ranges of symbol counts that are filled separately.
+
+        A grid has one for each count. Otherwise there is only one.
+        """
         if not self.grid:
-            return [self.name_counts]
-        return [range(count, count + 1) for count in self.name_counts if count]
+            return [self.symbol_counts]
+        return [range(count, count + 1) for count in self.symbol_counts if count]
 
     @property
     def audit_size(self) -> float:
+        """Return the number of labels to audit, which is infinite for `--audit all`."""
         if self.audit.lower() == "all":
             return math.inf
         if not re.fullmatch(r"0*[1-9][0-9]{0,11}", self.audit):
@@ -159,8 +161,11 @@ class DataSettings:
         return int(self.audit)
 
     @property
-    def part(self) -> tuple[int, int]:
-        """The shard's number from 0, and how many there are. N/N is 0/N, so either count works."""
+    def shard_position(self) -> tuple[int, int]:
+        """Return the shard's index, counted from 0, and the number of shards.
+
+        N/N means 0/N, so users may count from either 0 or 1.
+        """
         match = re.fullmatch(r"([0-9]{1,6})\s*/\s*([0-9]{1,6})", self.shard or "0/1")
         if self.shard == "" or not match or not 0 <= int(match[1]) <= int(match[2]) > 0:
             cause = f"must be I/N with I from 0 to N, as in 3/8, not {self.shard!r}"
@@ -168,14 +173,14 @@ class DataSettings:
         return int(match[1]) % int(match[2]), int(match[2])
 
     @property
-    def own_count(self) -> int:
-        """This shard's share of `count`."""
-        index, parts = self.part
+    def shard_size(self) -> int:
+        """Return this shard's share of `count`."""
+        index, parts = self.shard_position
         return (self.count + index) // parts
 
 
 def parse_weights(text: str, allowed: Sequence[Op]) -> dict[Op, float]:
-    """Read a list such as `! & |:0.5`, or `all`."""
+    """Read a list of weighted operators, such as `! & |:0.5`, or the word `all`."""
     if text.lower() == "all":
         return dict.fromkeys(allowed, 1.0)
     known = {spelling: op for spelling, op in OPERATORS.items() if op in allowed}
@@ -197,7 +202,8 @@ def parse_weights(text: str, allowed: Sequence[Op]) -> dict[Op, float]:
     return weights
 
 
-def _span(key: str, text: str, default_low: int | None, limit: int) -> range:
+def _parse_range(key: str, text: str, default_low: int | None, limit: int) -> range:
+    """Read `M..N` or `N`. A lone N starts at `default_low`, or at N if that is None."""
     match = re.fullmatch(r"(?:([0-9]{1,9})\s*(?:\.\.|-)\s*)?([0-9]{1,9})", text)
     if not match:
         raise SettingError(key, f"must be a number or a range such as 5..10, not {text!r}")

@@ -1,4 +1,7 @@
-"""The standard symbols `a`..`z`, `p26`, `p27`, ..., and how a user's names are put onto them."""
+"""Datasets and models use the standard symbols `a`..`z`, `p26`, `p27` and so on.
+
+A symbol is an interchangeable token, such as a proposition. Users' own names are mapped onto these.
+"""
 
 from collections.abc import Sequence
 from string import ascii_lowercase

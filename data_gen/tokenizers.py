@@ -1,4 +1,4 @@
-"""How a task's lines are cut into tokens, and which of those are the interchangeable symbols."""
+"""A tokenizer cuts a task's lines into tokens, and knows which are interchangeable symbols."""
 
 import json
 import re
@@ -11,18 +11,21 @@ from solvers.support.errors import InputError
 from solvers.syntax import polish
 
 _WORD = re.compile(r"->|\w+|\S")
-# Printable ASCII comes first, so that a model of English needs only 96 rows. Then the letters of
-# Latin, Greek and Cyrillic scripts. Stored models depend on this order.
+# Printable ASCII comes first, so that a model of English needs only 96 embeddings. The letters
+# of Latin, Greek and Cyrillic scripts follow. Stored models depend on this order.
 _BLOCKS = ((0x20, 0x7E), (0x0A, 0x0A), (0xC0, 0x17F), (0x386, 0x3CE), (0x400, 0x45F))
 ALPHABET = tuple(chr(code) for first, last in _BLOCKS for code in range(first, last + 1))
 
-# A model that has this token reads it after each problem. A tree shows by itself where it ends.
+# This token follows each problem in a task that lists it. A formula needs no such terminator.
 END_OF_PROBLEM = "<stop>"
 
 
 @dataclass(frozen=True, eq=False)
 class Tokenizer:
-    """A symbol's name is that of the standard symbol at its place, however it is spelled."""
+    """A tokenizer splits and joins lines, and lists its own spelling of each symbol.
+
+    However a symbol is spelled, its name is that of the standard symbol with the same index.
+    """
 
     tokenize: Callable[[str], list[str]]
     join: Callable[[Iterable[str]], str]
@@ -33,12 +36,12 @@ class Tokenizer:
         return {token: index for index, token in enumerate(self.symbols)}
 
     def names_in(self, text: str) -> list[str]:
-        """In order of first appearance."""
+        """Return the names of the symbols in `text`, in order of first appearance."""
         tokens = dict.fromkeys(self.tokenize(text))
         return [SYMBOLS[self.index[token]] for token in tokens if token in self.index]
 
     def symbols_needed(self, *texts: str) -> int:
-        """How many of the first symbols it takes to write these.
+        """Count how many of the first symbols it takes to write all of `texts`.
 
         >>> POLISH.symbols_needed("&ac")
         3
@@ -54,8 +57,8 @@ class Tokenizer:
         return self.symbols[SYMBOL_INDEX[name]] if name in SYMBOL_INDEX else polish.token_of(name)
 
 
-def words(ordinary: Sequence[str], symbols: Sequence[str]) -> Tokenizer:
-    """Words between spaces, read in any letter case. `#` starts a comment."""
+def word_tokenizer(ordinary: Sequence[str], symbols: Sequence[str]) -> Tokenizer:
+    """Make a tokenizer for words in any letter case, where `#` starts a comment."""
     known = {word.lower(): word for word in (*ordinary, *symbols)}
 
     def tokenize(text: str) -> list[str]:
@@ -67,7 +70,7 @@ def words(ordinary: Sequence[str], symbols: Sequence[str]) -> Tokenizer:
     return Tokenizer(tokenize, join, symbols)
 
 
-def _characters(line: str) -> list[str]:
+def _split_characters(line: str) -> list[str]:
     try:
         text, end = json.JSONDecoder().raw_decode(line := line.strip())
     except (ValueError, RecursionError):
@@ -77,10 +80,10 @@ def _characters(line: str) -> list[str]:
     return list(text)
 
 
-def _quoted(characters: Iterable[str]) -> str:
+def _join_characters(characters: Iterable[str]) -> str:
     return json.dumps("".join(characters), ensure_ascii=False)
 
 
 POLISH = Tokenizer(polish.tokenize, polish.join, tuple(map(polish.token_of, SYMBOLS)))
-# In quotes, since spaces, line ends and `#` are characters like any other.
-CHARACTERS = Tokenizer(_characters, _quoted, ALPHABET)
+# Text is written in quotes, since spaces, line ends and `#` are characters like any other.
+CHARACTERS = Tokenizer(_split_characters, _join_characters, ALPHABET)

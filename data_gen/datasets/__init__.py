@@ -1,1 +1,1 @@
-"""Datasets on disk: reading them, describing them, and their trivial baselines."""
+"""These modules read datasets from disk, describe them, and score their trivial baselines."""

@@ -1,7 +1,11 @@
-"""The scores of answers that ignore the formula, or time. They show how shallow a set is."""
+"""The trivial baselines are answers that ignore the formula, or ignore time.
+
+Their scores show how much of a dataset can be solved without reasoning.
+"""
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from random import Random
 
@@ -30,7 +34,10 @@ _CONSTANT_STEPS = 100_000
 
 @dataclass(frozen=True)
 class Guess:
-    """A lasso with a value for every name at every step. Leaving a name open never helps."""
+    """A guess is a lasso trace with a value for every proposition at every step.
+
+    Leaving a proposition open could only make an answer wrong more often.
+    """
 
     steps: tuple[tuple[bool, ...], ...]
     loop_start: int = 0
@@ -41,6 +48,7 @@ class Guess:
         return Trace.of_cubes(cubes, self.loop_start)
 
     def flipped(self, index: int) -> "Guess":
+        """Negate one value, with `index` counting through the steps in order."""
         place = divmod(index, len(self.steps[0]))
         steps = (
             tuple(value ^ ((time, name) == place) for name, value in enumerate(step))
@@ -50,22 +58,23 @@ class Guess:
 
 
 def symbol_count(formulas: Rows) -> int:
+    """Count how selection_set of the first symbols it takes to write the formulas."""
     return max(1, int(formulas.values.max(initial=0)) - NAME + 1)
 
 
 def spread(formulas: Rows, count: int) -> Rows:
-    """At most `count` rows, evenly spaced."""
+    """Take at most `count` rows, evenly spaced."""
     count = min(count, len(formulas))
     return formulas.take(np.arange(count) * len(formulas) // max(1, count))
 
 
-def shape(trace: str) -> tuple[int, int]:
-    """A Polish trace's length and loop start."""
+def lasso_shape(trace: str) -> tuple[int, int]:
+    """Return the length of a Polish trace, and the step at which its loop starts."""
     return trace.count(";") + 1, trace.partition("{")[0].count(";")
 
 
 def scores(formulas: Rows, logic: Logic, symbols: int, fixed: Guess | None) -> dict[str, float]:
-    """The share correct of each baseline."""
+    """Return the share of the formulas that each baseline answers correctly."""
     guesses = {
         "random_values": random_guesses(symbols),
         "everything_true": [Guess(((True,) * symbols,))],
@@ -73,40 +82,40 @@ def scores(formulas: Rows, logic: Logic, symbols: int, fixed: Guess | None) -> d
     if fixed:
         guesses["best_fixed_answer"] = [fixed]
     shares = {key: score(formulas, some) for key, some in guesses.items()}
-    if logic == Logic.LTL:
+    if logic.is_temporal:
         shares["best_constant_trace"] = constant_share(formulas)
     return shares
 
 
 def score(formulas: Rows, guesses: list[Guess]) -> float:
-    """The share of formulas that are satisfied, when they are given the guesses in turn."""
+    """Return the share of formulas that are satisfied when the guesses are dealt out in turn."""
     texts = [polish.format_answer(guess.trace) for guess in guesses]
     turns: Array = np.arange(len(formulas)) % len(guesses)
-    statuses = check_traces(
-        formulas, Rows.of([encode(text) for text in texts]).take(turns)
-    ).statuses
-    late = (
+    traces = Rows.of([encode(text) for text in texts]).take(turns)
+    statuses = check_traces(formulas, traces).statuses
+    undecided = (
         TASKS["ltl"].is_correct(decode(formulas[row]), texts[turns[row]])
         for row in np.flatnonzero(statuses == UNDECIDED)
     )
-    return (int((statuses == CORRECT).sum()) + sum(late)) / len(formulas)
+    return (int((statuses == CORRECT).sum()) + sum(undecided)) / len(formulas)
 
 
 def random_guesses(symbols: int) -> list[Guess]:
+    """Return random constant traces, which are the same on every call."""
     rng = Random(0)
     rows = (tuple(rng.random() < 0.5 for _ in range(symbols)) for _ in range(_RANDOM_GUESSES))
     return [Guess((row,)) for row in rows]
 
 
 def best_guess(formulas: Rows, symbols: int, answers: Counter[str]) -> Guess:
-    """The best that hill climbing finds among lassos of the shapes that most answers have."""
-    few = spread(formulas, _SEARCH_FORMULAS)
+    """Find a good fixed answer by hill climbing, over the commonest shapes of `answers`."""
+    search_set = spread(formulas, _SEARCH_FORMULAS)
 
-    def climbed(guess: Guess) -> Guess:
-        best, places, failures = score(few, [guess]), len(guess.steps) * symbols, 0
+    def hill_climb(guess: Guess) -> Guess:
+        best, places, failures = score(search_set, [guess]), len(guess.steps) * symbols, 0
         for index in range(_FLIPS_PER_START):
             other = guess.flipped(index % places)
-            if (share := score(few, [other])) > best:
+            if (share := score(search_set, [other])) > best:
                 guess, best, failures = other, share, 0
             elif (failures := failures + 1) == places:
                 break
@@ -117,28 +126,25 @@ def best_guess(formulas: Rows, symbols: int, answers: Counter[str]) -> Guess:
         for length, loop_start in _common_shapes(answers)
         for value in (True, False)
     ]
-    many = spread(formulas, _CHOICE_FORMULAS)
-    return max([*starts, *map(climbed, starts)], key=lambda guess: score(many, [guess]))
+    selection_set = spread(formulas, _CHOICE_FORMULAS)
+    return max([*starts, *map(hill_climb, starts)], key=lambda guess: score(selection_set, [guess]))
 
 
 def constant_share(formulas: Rows) -> float:
-    """The share of LTL formulas that some constant trace satisfies."""
+    """Return the share of LTL formulas that some constant trace satisfies."""
     statuses = shortest_answers(formulas, Logic.LTL, hard=True, steps=_CONSTANT_STEPS).statuses
     easy = int((statuses == EASY).sum())
     with Portfolio() as portfolio:
         for row in np.flatnonzero(statuses == UNDECIDED):
-            try:
-                easy += not is_hard(
-                    polish.parse_formula(decode(formulas[row])), Logic.LTL, portfolio
-                )
-            except Undecided:
-                continue  # no constant trace was found
+            formula = polish.parse_formula(decode(formulas[row]))
+            with suppress(Undecided):  # no constant trace was found
+                easy += not is_hard(formula, Logic.LTL, portfolio)
     return easy / len(formulas)
 
 
 def _common_shapes(answers: Counter[str]) -> Iterable[tuple[int, int]]:
     shapes: Counter[tuple[int, int]] = Counter()
     for answer, count in answers.items():
-        if shape(answer)[0] <= _LONGEST_SHAPE:
-            shapes[shape(answer)] += count
+        if lasso_shape(answer)[0] <= _LONGEST_SHAPE:
+            shapes[lasso_shape(answer)] += count
     return dict.fromkeys([(1, 0), *(each for each, _ in shapes.most_common(_SHAPES_TRIED))])

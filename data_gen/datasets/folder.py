@@ -1,4 +1,8 @@
-"""Dataset folders: three files in DeepLTL's two-line format, and `dataset.yaml`."""
+"""This module reads dataset folders.
+
+A folder has one file for each split, in DeepLTL's two-line format, and a manifest, `dataset.yaml`,
+that says how it was made. DeepLTL's own folders have no manifest.
+"""
 
 from dataclasses import dataclass
 from itertools import islice
@@ -23,7 +27,7 @@ FORMAT_VERSION = 1
 MANIFEST = "dataset.yaml"
 UNFINISHED = "unfinished"  # the folder in which `generate` works
 
-_QUICK_FROM_BYTES = 100_000  # a smaller file is read before the kernel would have loaded
+_FAST_PATH_BYTES = 100_000  # a smaller file is read in less time than the kernel takes to load
 
 
 class Sample(NamedTuple):
@@ -40,20 +44,14 @@ class TrainingData:
     task: Task
     train: list[Sample]
     val: list[Sample]
-    symbols: int = 0  # that further samples may use, if there are to be any
-
-
-def detect_task(lines: list[str]) -> Task | None:
-    """Tell the task of a data file from its first lines, or give None if they show no answers."""
-    if logic := detect_logic(lines):
-        return TASKS[logic]
-    texts = [text for _, text in islice(content_lines(lines), 2)]
-    return TASKS["copy"] if len(texts) > 1 and texts[0] == texts[1] else None
+    symbols: int = 0  # how many symbols the samples that are drawn during training may use
 
 
 def read_normal_form(path: Path, task: Task) -> "tuple[Rows, list[bytes], list[str]] | None":
-    """The quick way, for a file just as `generate` writes it: problems as tokens and as they are
-    written, and answers. None for any other file."""
+    """Read a file of formulas quickly if it is exactly as `generate` writes it, else give None.
+
+    The result holds the problems as tokens, the problems as they are written, and the answers.
+    """
     from data_gen.compiled.text import parse_problems
 
     lines = path.read_bytes().split(b"\n")
@@ -69,7 +67,8 @@ def read_normal_form(path: Path, task: Task) -> "tuple[Rows, list[bytes], list[s
 
 
 def read_samples(path: Path, task: Task) -> list[Sample]:
-    is_large = path.is_file() and path.stat().st_size > _QUICK_FROM_BYTES
+    """Read a data file, with every problem and answer in normal form."""
+    is_large = path.is_file() and path.stat().st_size > _FAST_PATH_BYTES
     if is_large and (normal := read_normal_form(path, task)):
         answers = {text: task.normalize_answer(text) for text in {*normal[2]} - {*MARKS}}
         pairs = zip(normal[1], normal[2], strict=True)
@@ -89,7 +88,10 @@ def read_samples(path: Path, task: Task) -> list[Sample]:
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
-    """What `dataset.yaml` says, if there is one. Its task is known to exist."""
+    """Read `dataset.yaml`, or return an empty dictionary if there is none.
+
+    Only the format version and the task are validated, so any other key may be missing.
+    """
     if not (path := folder / MANIFEST).exists():
         return {}
     values, lines = read_yaml(path)
@@ -99,40 +101,38 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 
 
 def folder_task(folder: Path) -> Task:
-    """The task of a dataset folder, by its manifest or else by the look of `train.txt`."""
+    """Tell the task of a dataset folder from its manifest, or else from `train.txt`."""
     train_file = folder / "train.txt"
     if not train_file.is_file():
         if (folder / UNFINISHED).is_dir():
             raise InputError("is unfinished; run the same `ltlkit generate` again", folder)
         cause = "has no train.txt" if folder.is_dir() else "is not a dataset folder"
         raise InputError(f"{cause}; make one with `ltlkit generate`", folder)
-    if manifest := read_manifest(folder):
-        return find_task(manifest["task"])
     return file_task(train_file)
 
 
 def file_task(path: Path) -> Task:
-    """By the manifest of the dataset that it is a split of, or else by its look."""
+    """Tell the task of a data file from the manifest beside it, or else from its first lines."""
     if path.stem in SPLITS and (manifest := read_manifest(path.parent)):
         return find_task(manifest["task"])
-    if (task := detect_task(read_lines(path))) is None:
-        cause = "has no samples in DeepLTL's two-line format"
-        raise InputError(f"{cause}; a split of another task needs its {MANIFEST} beside it", path)
-    return task
+    lines = read_lines(path)
+    if logic := detect_logic(lines):
+        return TASKS[logic]
+    texts = [text for _, text in islice(content_lines(lines), 2)]
+    if len(texts) > 1 and texts[0] == texts[1]:
+        return TASKS["copy"]
+    cause = "has no samples in DeepLTL's two-line format"
+    raise InputError(f"{cause}; a split of another task needs its {MANIFEST} beside it", path)
 
 
 def read_answered(path: Path, task: Task) -> list[Sample]:
-    """The samples that have an answer; none if there is no such file."""
+    """Read the samples that have an answer. A missing file has none."""
     return [s for s in read_samples(path, task) if s.has_answer] if path.exists() else []
 
 
 def open_for_training(folder: Path) -> TrainingData:
-    """The training and validation samples that have an answer. `test.txt` is never opened."""
+    """Read the training and validation samples that have an answer, and never `test.txt`."""
     task = folder_task(folder)
     if not (train := read_answered(folder / "train.txt", task)):
         raise InputError("has no sample with an answer to learn from", folder / "train.txt")
     return TrainingData(task, train, read_answered(folder / "val.txt", task))
-
-
-def dataset_files(folder: Path) -> list[Path]:
-    return [*(folder / f"{split}.txt" for split in SPLITS), folder / MANIFEST]

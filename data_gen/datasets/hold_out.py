@@ -1,4 +1,4 @@
-"""Keeping the formulas of a test file, and every renaming of them, out of training."""
+"""A hold-out keeps the formulas of a test file, and every renaming of them, out of training."""
 
 from collections.abc import Sequence
 from itertools import compress
@@ -27,5 +27,6 @@ class HoldOut:
         self._shapes = fingerprints(Rows.of(rows)).shapes
 
     def others(self, samples: Sequence[Sample]) -> list[Sample]:
+        """Return the samples that are no renaming of a held-out formula."""
         shapes = fingerprints(Rows.of([encode(sample.problem) for sample in samples])).shapes
         return list(compress(samples, ~np.isin(shapes, self._shapes)))

@@ -1,1 +1,1 @@
-"""Families of formulas to draw, and the labelling of formulas."""
+"""These modules draw special families of formulas, and label formulas of any kind."""

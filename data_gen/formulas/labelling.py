@@ -1,4 +1,4 @@
-"""Default labels for a batch of formulas: the kernels, then other solvers for what those leave."""
+"""Formulas are labelled by the compiled kernels, and by slower solvers where those give up."""
 
 from contextlib import suppress
 
@@ -21,23 +21,19 @@ from solvers.syntax import polish
 
 
 def label_formulas(formulas: Rows, logic: Logic, settings: DataSettings) -> Labelled:
-    """What stays UNDECIDED has timed out, and has the mark of that as its answer."""
+    """Label each formula. One that times out stays UNDECIDED, with `NO_ANSWER` as its label."""
     if settings.cnf:
         return solve_clauses(formulas)
     statuses, answers = shortest.shortest_answers(
         formulas, logic, settings.hard, settings.effort or shortest.STEPS
     )
-    if settings.effort:
-        undecided = np.flatnonzero(statuses == UNDECIDED).tolist()
-        return Labelled(statuses, answers.updated(dict.fromkeys(undecided, (NO_ANSWER,))))
-    late: dict[int, list[int]] = {}
-    for row in np.flatnonzero(statuses == UNDECIDED).tolist():
+    undecided = np.flatnonzero(statuses == UNDECIDED).tolist()
+    fallbacks = {row: [NO_ANSWER] for row in undecided}
+    for row in () if settings.effort else undecided:
         formula = polish.parse_formula(decode(formulas[row]))
-        try:
-            statuses[row], late[row] = _label(formula, logic, settings)
-        except Undecided:
-            late[row] = [NO_ANSWER]
-    return Labelled(statuses, answers.updated(late))
+        with suppress(Undecided):
+            statuses[row], fallbacks[row] = _label(formula, logic, settings)
+    return Labelled(statuses, answers.updated(fallbacks))
 
 
 def _label(formula: Formula, logic: Logic, settings: DataSettings) -> tuple[int, list[int]]:
@@ -54,10 +50,10 @@ def _label(formula: Formula, logic: Logic, settings: DataSettings) -> tuple[int,
 
 
 def _solve(formula: Formula, logic: Logic, timeout: float) -> Answer | None:
-    """No solver races a clock against another, so only a time-out can differ between runs."""
+    """Try the solvers in turn and never in a race, so only a time-out can differ between runs."""
     with suppress(Undecided):
         return builtin.solve(formula, logic, Budget(QUICK_STEPS))
-    # A process of its own, because Spot's witness depends on what it has solved before.
+    # Spot gets a new process, because its witness depends on what it has solved before.
     with suppress(ToolError), Portfolio(Checker.SPOT, timeout) as fresh:
         return fresh.solve(formula, logic).answer
     return builtin.solve(formula, logic, Budget(seconds=timeout))

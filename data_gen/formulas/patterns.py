@@ -1,4 +1,8 @@
-"""Conjunctions of specification patterns, which is how real requirements look."""
+"""This module draws conjunctions of specification patterns, which resemble real requirements.
+
+Response, precedence, absence and existence are named after the catalogue of Dwyer, Avrunin and
+Corbett (ICSE 1999).
+"""
 
 from random import Random
 
@@ -16,34 +20,34 @@ PATTERNS = {
     "mutual exclusion": ["G !(a & b)", "G(a xor b)"],
     "invariance": ["G(a | b)", "G(a <-> X b)"],
 }
-_NEGATED_SHARE = 0.2  # of the places for a name
-_PATIENCE = 3000  # conjunctions in a row that are of no size still wanted
+_NEGATED_SHARE = 0.2  # the probability that a pattern's proposition is negated
+_MAX_FAILURES = 3000  # give up after so many unwanted conjunctions in a row
 
 _FAMILIES = [[encode_nodes(parse_formula(t).nodes) for t in texts] for texts in PATTERNS.values()]
 
 
-def draw_specifications(names: range, wanted: Array, rng: Random) -> Rows:
-    """`wanted[size]` conjunctions of each size that has any, each with `names.start` names or more.
+def draw_specifications(counts: range, wanted: Array, rng: Random) -> Rows:
+    """Draw `wanted[size]` conjunctions of each size, as `RowTask.draw` describes.
 
-    A kind of pattern is picked first, so that all kinds are equally common.
+    A family of patterns is picked first, so that all families are equally common.
     """
-    symbols = range(NAME, NAME + names[-1])
+    symbols = range(NAME, NAME + counts[-1])
     missing = {size: count for size, count in enumerate(wanted.tolist()) if count}
     rows: list[list[int]] = []
-    patience = _PATIENCE
-    while missing and patience:
-        patience -= 1
-        least = rng.choice(list(missing))
+    attempts_left = _MAX_FAILURES
+    while missing and attempts_left:
+        attempts_left -= 1
+        target = rng.choice(list(missing))
         parts: list[list[int]] = []
         size = -1
-        for _ in range(least):  # not until it is reached: with one name, patterns run out
-            if size < least and (part := _pattern(symbols, rng)) not in parts:
+        for _ in range(target):  # bounded, since with one proposition the patterns run out
+            if size < target and (part := _pattern(symbols, rng)) not in parts:
                 parts.append(part)
                 size += len(part) + 1
         tokens = [*[Op.AND.value] * (len(parts) - 1), *(token for part in parts for token in part)]
-        if size in missing and sum(token >= NAME for token in set(tokens)) >= names.start:
+        if size in missing and sum(token >= NAME for token in set(tokens)) >= counts.start:
             rows.append(tokens)
-            patience = _PATIENCE
+            attempts_left = _MAX_FAILURES
             missing[size] -= 1
             if not missing[size]:
                 del missing[size]
@@ -51,6 +55,7 @@ def draw_specifications(names: range, wanted: Array, rng: Random) -> Rows:
 
 
 def _pattern(symbols: range, rng: Random) -> list[int]:
+    """Instantiate a random pattern with random literals, cancelling double negations."""
     chosen = rng.sample(symbols, 3) if len(symbols) >= 3 else rng.choices(symbols, k=3)
     is_negated = [rng.random() < _NEGATED_SHARE for _ in chosen]
     tokens: list[int] = []

@@ -1,1 +1,1 @@
-"""The steps of `ltlkit generate`, and the stream of fresh samples. Start at `generation.py`."""
+"""These are the steps of `ltlkit generate` and of `train --fresh`. Start at `generation.py`."""

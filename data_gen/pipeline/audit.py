@@ -1,4 +1,4 @@
-"""A second opinion on the generator's labels and rejections, from code that had no part in them."""
+"""The audit has an independent solver confirm the generator's labels and rejections."""
 
 import logging
 import os
@@ -21,31 +21,30 @@ from solvers.support.errors import LtlkitError, ToolError
 from solvers.syntax import infix, polish
 
 BUILTIN = "builtin"
-_LARGEST_UNAIDED = 35  # in a larger formula, names are pinned before Spot gets it
-
-_log = logging.getLogger("ltlkit")
+_MAX_UNREDUCED_SIZE = 35  # a larger formula loses its pure literals before Spot gets it
 
 
-class Disagreement(LtlkitError):
-    """The generator and its auditor cannot both be right."""
+class AuditFailure(LtlkitError):
+    """The generator and its auditor disagree, so one of them has a bug."""
 
 
 @dataclass(frozen=True)
 class Auditor:
-    """Spot or PySAT. Where that is missing, the uncompiled built-in solver."""
+    """An auditor uses Spot or PySAT, or the uncompiled built-in solver if that is missing."""
 
     logic: Logic
     tool: str
     timeout: float
-    hard: bool  # whether the formulas that were kept should be
+    hard: bool  # whether the formulas that were kept must also be hard
 
     @classmethod
     def best(cls, logic: Logic, timeout: float, hard: bool) -> "Auditor":
+        """Choose the external tool for `logic` if it starts, and else the built-in solver."""
         auditor = cls(logic, tool_of(logic) or BUILTIN, timeout, hard)
         try:
             auditor.portfolio.is_satisfiable(Formula((Op.TRUE,)), logic)
         except ToolError as error:
-            _log.warning("%s; the built-in solver audits instead", error)
+            logging.getLogger("ltlkit").warning("%s; the built-in solver audits instead", error)
             return cls(logic, BUILTIN, timeout, hard)
         except Undecided:
             pass
@@ -54,27 +53,27 @@ class Auditor:
     @property
     def portfolio(self) -> Portfolio:
         checker = Checker.BUILTIN if self.tool == BUILTIN else Checker.SPOT
-        return _shared(checker, self.timeout, os.getpid())
+        return _shared_portfolio(checker, self.timeout, os.getpid())
 
     def audit(self, samples: Sequence[Sample]) -> Counter[bool]:
-        """How many were confirmed (True), and how many timed out (False)."""
+        """Count the samples that are confirmed (True) and those that time out (False)."""
         counts: Counter[bool] = Counter()
         for sample in samples:
             try:
                 if not self._agrees(sample):
-                    raise self._disagreement(sample)
+                    raise self._failure(sample)
                 counts[True] += 1
             except Undecided:
                 counts[False] += 1
         return counts
 
-    def own_labels(self, samples: Sequence[Sample]) -> list[Sample]:
-        """The samples with the tool's own answers in place of ours."""
-        return [Sample(sample.problem, self._own_label(sample)) for sample in samples]
+    def relabel(self, samples: Sequence[Sample]) -> list[Sample]:
+        """Replace each label with the tool's own answer, for `--labels spot`."""
+        return [Sample(sample.problem, self._label(sample)) for sample in samples]
 
     def _agrees(self, sample: Sample) -> bool:
         formula, portfolio = polish.parse_formula(sample.problem), self.portfolio
-        is_large = self.logic == Logic.LTL and formula.size > _LARGEST_UNAIDED
+        is_large = self.logic.is_temporal and formula.size > _MAX_UNREDUCED_SIZE
         if sample.answer == UNSATISFIABLE:
             formula = reduced_for_solving(formula) if is_large else formula
             return not portfolio.is_satisfiable(formula, self.logic)
@@ -87,28 +86,27 @@ class Auditor:
             formula = reduced_for_checking(formula, answer)
         return portfolio.check(formula, answer).correct
 
-    def _own_label(self, sample: Sample) -> str:
+    def _label(self, sample: Sample) -> str:
         try:
             answer = self.portfolio.solve(polish.parse_formula(sample.problem), self.logic).answer
         except Undecided:
             return TIMED_OUT
         if sample.answer != TIMED_OUT and sample.has_answer != (answer is not None):
-            raise self._disagreement(sample)
+            raise self._failure(sample)
         return UNSATISFIABLE if answer is None else polish.format_answer(answer)
 
-    def _disagreement(self, sample: Sample) -> Disagreement:
+    def _failure(self, sample: Sample) -> AuditFailure:
         claims = {UNSATISFIABLE: "is unsatisfiable", TOO_EASY: "is not hard"}
-        claim = claims.get(
-            sample.answer, f"{'is hard and ' * self.hard}has the answer {sample.answer}"
-        )
+        labelled = f"{'is hard and ' * self.hard}has the answer {sample.answer}"
+        claim = claims.get(sample.answer, labelled)
         formula = infix.format_formula(polish.parse_formula(sample.problem))
-        return Disagreement(
+        return AuditFailure(
             f"the audit failed: the generator says that {formula} {claim}, and {self.tool} "
             "disagrees. No dataset was made. This is a bug in ltlkit; please report the formula"
         )
 
 
 @cache
-def _shared(checker: Checker, timeout: float, process: int) -> Portfolio:
-    """One for all the jobs of a process, because its helper takes a while to start."""
+def _shared_portfolio(checker: Checker, timeout: float, process: int) -> Portfolio:
+    """Share one portfolio among the jobs of a process, because its worker is slow to start."""
     return Portfolio(checker, timeout)

@@ -1,42 +1,56 @@
-"""Making a dataset: take batches from a source, review them, and stream them to the folder."""
+"""`generate` takes batches from a source, postprocesses them, and streams them to a folder."""
 
 import logging
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import closing
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, NotRequired, TypedDict, cast
 
 import yaml
 
-from data_gen.datasets.folder import FORMAT_VERSION, dataset_files, read_manifest
-from data_gen.pipeline.audit import Disagreement
-from data_gen.pipeline.postprocess import Postprocessor
-from data_gen.pipeline.sources import Source, drawn, given
+from data_gen.datasets.folder import FORMAT_VERSION, read_manifest
+from data_gen.pipeline.audit import AuditFailure
+from data_gen.pipeline.postprocess import Postprocessor, SampleCounts
+from data_gen.pipeline.sources import FormulaFileSource, SampleSource, TextFileSource, random_source
 from data_gen.pipeline.writer import DatasetWriter
 from data_gen.settings import DataSettings
-from data_gen.splits import SPLIT_RULE, split_counts
+from data_gen.splits import SPLIT_RULE, SPLITS, split_counts
 from data_gen.task import Task
 from solvers.support.errors import InputError
 from solvers.support.files import named_errors
 from solvers.support.options import as_plain
 from solvers.support.processes import job_runner
+from solvers.support.progress import ProgressCallback, ignore_progress
 
 # Raise this whenever a seed gives other samples than before, so that no run mixes the two.
 GENERATOR_VERSION = 1
 CHECKPOINT_SECONDS = 2.0
 
-_log = logging.getLogger("ltlkit")
 
-Progress = Callable[[int, int], None]  # samples done, samples in all
+class Provenance(TypedDict):
+    """These values determine a dataset's bytes. A checkpoint stores them under `recipe`."""
+
+    format_version: int
+    task: str
+    seed: int
+    settings: dict[str, Any]
+    generator_version: int
+    split_rule: int
+    source_digest: NotRequired[str]
 
 
-@dataclass(frozen=True)
-class Generated:
-    manifest: dict[str, Any]
-    errors: list[InputError]  # the bad lines of any source file
-    was_there: bool = False  # an earlier run had made this very dataset
+class Manifest(Provenance, SampleCounts):
+    """This is the content of `dataset.yaml`."""
+
+    bytes: dict[str, int]  # the size of each split's file
+
+
+class GenerationResult(NamedTuple):
+    manifest: Manifest
+    errors: Sequence[InputError]  # the bad lines of the source file, if there is one
+    was_there: bool = False  # whether an earlier run had already made this very dataset
 
 
 def generate(
@@ -45,11 +59,11 @@ def generate(
     out: Path,
     workers: int = 1,
     overwrite: bool = False,
-    progress: Progress = lambda done, total: None,
-) -> Generated:
-    """Write a dataset to `out`, going on from where the same call was interrupted."""
+    progress: ProgressCallback = ignore_progress,
+) -> GenerationResult:
+    """Write a dataset to `out`, resuming from where the same call was interrupted."""
     task.require_supported(settings)
-    recipe = {
+    provenance: Provenance = {
         "format_version": FORMAT_VERSION,
         "task": task.name,
         "seed": settings.seed,
@@ -57,35 +71,36 @@ def generate(
         "generator_version": GENERATOR_VERSION,
         "split_rule": SPLIT_RULE,
     }
-    source: Source
-    errors: list[InputError] = []
+    source: SampleSource
+    errors: Sequence[InputError] = ()
     if settings.source:
-        source = given(task, settings, settings.source)
+        read = TextFileSource if task.continues else FormulaFileSource
+        source = read(task, settings, settings.source)
         errors = source.errors
         digest = blake2b("\n".join(source.problems).encode(), digest_size=16)
-        recipe["source_digest"] = digest.hexdigest()
+        provenance["source_digest"] = digest.hexdigest()
     else:
-        source = drawn(task, settings, split_counts(settings.own_count))
+        source = random_source(task, settings, split_counts(settings.shard_size))
 
     with named_errors(out), DatasetWriter(out, source.total) as writer:
         checkpoint = writer.checkpoint()
-        if checkpoint and checkpoint.get("recipe") != recipe:
+        if checkpoint and checkpoint.get("recipe") != provenance:
             if not overwrite:
                 cause = "holds an unfinished dataset with other settings; run that command again"
                 raise InputError(f"{cause}, or pass --overwrite to replace it", out)
             checkpoint = None
-        if not checkpoint and not overwrite and any(path.exists() for path in dataset_files(out)):
-            manifest = _finished(out, recipe)
+        if not checkpoint and not overwrite and writer.holds_dataset():
+            manifest = _existing_manifest(out, provenance)
             writer.discard()
-            return Generated(manifest, errors, was_there=True)
+            return GenerationResult(manifest, errors, was_there=True)
         writer.open(checkpoint)
         try:
-            with Postprocessor(task, settings, source.total) as postprocess:
+            with closing(Postprocessor(task, settings, source.total)) as postprocess:
                 if checkpoint:
                     source.restore(checkpoint["source"], writer.keys())
                     postprocess.tally.update(checkpoint["tally"])
-                _fill(writer, source, postprocess, recipe, workers, progress)
-        except Disagreement:
+                _fill(writer, source, postprocess, provenance, workers, progress)
+        except AuditFailure:
             writer.discard()
             raise
         if not postprocess.done and not settings.source:
@@ -93,22 +108,24 @@ def generate(
             raise InputError(f"no problem of size {settings.size} fits these settings")
         if postprocess.done < source.total and not settings.source:
             message = "these settings ran out of distinct problems at %d of %d"
-            _log.warning(message, postprocess.done, source.total)
-        manifest = recipe | postprocess.summary() | {"bytes": writer.sizes()}
+            logging.getLogger("ltlkit").warning(message, postprocess.done, source.total)
+        manifest = {**provenance, **postprocess.summary(), "bytes": writer.sizes()}
         writer.publish(yaml.safe_dump(manifest, sort_keys=False), settings.seed)
-    return Generated(manifest, errors)
+    return GenerationResult(manifest, errors)
 
 
 def _fill(
     writer: DatasetWriter,
-    source: Source,
+    source: SampleSource,
     postprocess: Postprocessor,
-    recipe: dict[str, Any],
+    provenance: Provenance,
     workers: int,
-    progress: Progress,
+    progress: ProgressCallback,
 ) -> None:
+    """Write every batch of the source, with a checkpoint every few seconds."""
+
     def save() -> float:
-        writer.save({"recipe": recipe, "source": source.state(), "tally": postprocess.tally})
+        writer.save({"recipe": provenance, "source": source.state(), "tally": postprocess.tally})
         return time.monotonic()
 
     saved = save()
@@ -121,16 +138,16 @@ def _fill(
             progress(postprocess.done, source.total)
 
 
-def _finished(out: Path, recipe: dict[str, Any]) -> dict[str, Any]:
-    """The manifest of the dataset in `out`, which must be the one that `recipe` makes."""
+def _existing_manifest(out: Path, provenance: Provenance) -> Manifest:
+    """Return the manifest in `out`, provided that its dataset is whole and has this provenance."""
     refusal = InputError("already holds a dataset; pass --overwrite to replace it", out)
     try:
         manifest = read_manifest(out)
-        sizes = {path.stem: path.stat().st_size for path in dataset_files(out)[:-1]}
-        # It may be older than some of the settings.
+        sizes = {split: (out / f"{split}.txt").stat().st_size for split in SPLITS}
+        # A setting that was added after the dataset was made has its default value.
         manifest["settings"] = as_plain(DataSettings()) | manifest.get("settings", {})
     except (InputError, OSError, TypeError):
         raise refusal from None
-    if any(manifest.get(key) != value for key, value in (recipe | {"bytes": sizes}).items()):
+    if any(manifest.get(key) != value for key, value in {**provenance, "bytes": sizes}.items()):
         raise refusal
-    return manifest
+    return cast(Manifest, manifest)

@@ -1,4 +1,4 @@
-"""A mix of training data: lines of a share and flags of `generate`, as in `2 --hard --aps 6`."""
+"""A mix describes training data as shares with flags of `generate`, as in `2 --hard --aps 6`."""
 
 import dataclasses
 import math
@@ -11,21 +11,21 @@ from data_gen.settings import DataSettings
 from solvers.support.errors import InputError
 from solvers.support.options import SettingError, value_type
 
-_OF_THE_WHOLE_JOB = ("count", "seed", "source", "audit", "shard")
+_NOT_PER_PART = ("count", "seed", "source", "audit", "shard")
 _FIELDS = {
     f"--{field.name.replace('_', '-')}": field
     for field in dataclasses.fields(DataSettings)
-    if field.name not in _OF_THE_WHOLE_JOB
+    if field.name not in _NOT_PER_PART
 }
 
 
-class Part(NamedTuple):
+class MixPart(NamedTuple):
     share: float
     settings: DataSettings
 
 
-def parse_mix(text: str, defaults: Mapping[str, object] | None = None) -> list[Part]:
-    """Parts end at a new line or a `;`.
+def parse_mix(text: str, defaults: Mapping[str, object] | None = None) -> list[MixPart]:
+    """Read parts that end at a new line or a `;`, and scale their shares to add up to 1.
 
     >>> [(part.share, part.settings.size) for part in parse_mix("3; 1 --hard")]
     [(0.75, '1..35'), (0.25, '10..35')]
@@ -34,13 +34,13 @@ def parse_mix(text: str, defaults: Mapping[str, object] | None = None) -> list[P
     for line in re.split(r"[;\n]", re.sub(r"#.*", "", text)):
         try:
             if words := shlex.split(line):
-                parts.append(Part(_share(words[0]), _settings(words[1:], defaults or {})))
+                parts.append(MixPart(_share(words[0]), _settings(words[1:], defaults or {})))
         except (InputError, ValueError) as error:
             raise SettingError("mix", f"has a mistake in {line.strip()!r}: {error}") from None
     if not parts:
         raise SettingError("mix", "is empty; give lines such as '2 --hard'")
     total = sum(part.share for part in parts)
-    return [Part(share / total, settings) for share, settings in parts]
+    return [MixPart(share / total, settings) for share, settings in parts]
 
 
 def _share(word: str) -> float:

@@ -1,26 +1,23 @@
-"""What happens to accepted samples before they are written: other labels, the audit, renaming."""
+"""Before samples are written they are counted and audited, and relabelled or renamed if asked."""
 
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import NotRequired, TypedDict, TypeVar
 
 import numpy as np
 
 from data_gen.datasets.folder import Sample
 from data_gen.pipeline.audit import Auditor
-from data_gen.pipeline.candidates import TOO_EASY, Batch
+from data_gen.pipeline.candidates import TOO_EASY, SampleBatch
 from data_gen.settings import DataSettings, Labels
 from data_gen.splits import SPLITS, TRAIN
 from data_gen.symbols import SYMBOLS
 from data_gen.task import Task
-from data_gen.tasks.logic import LogicTask
-from data_gen.tasks.sequence import Refutable
 from solvers.compiled.results import LOOSE, SOLVED, UNDECIDED, UNSATISFIABLE
 from solvers.compiled.rows import Array, Rows
-from solvers.logic.formula import Logic
 from solvers.specs import deepltl
 from solvers.support.processes import Map
 from solvers.syntax import polish
@@ -28,57 +25,74 @@ from solvers.syntax import polish
 T = TypeVar("T")
 
 _SAMPLES_PER_JOB = 200
-_MARKED = {deepltl.TIMED_OUT: UNDECIDED, deepltl.UNSATISFIABLE: UNSATISFIABLE}
+_STATUS_OF_MARK = {deepltl.TIMED_OUT: UNDECIDED, deepltl.UNSATISFIABLE: UNSATISFIABLE}
+
+
+class AuditSummary(TypedDict):
+    by: str
+    labels: int
+    rejections: int
+    timed_out: int
+
+
+class SampleCounts(TypedDict):
+    counts: dict[str, int]  # by split
+    unsatisfiable: int
+    timed_out: int
+    past_budget: int  # labels that are correct, but perhaps not shortest
+    rejected: dict[str, int]  # by reason
+    audit: NotRequired[AuditSummary]
 
 
 class Postprocessor:
-    """Reviews a run's batches in turn, and keeps its tally. Use it in a `with` block."""
+    """A postprocessor takes a run's batches in turn, and must be closed afterwards.
+
+    The keys of its `tally` are stored in the checkpoint of an unfinished dataset.
+    """
 
     def __init__(self, task: Task, settings: DataSettings, total: int) -> None:
         self.tally: Counter[str] = Counter()
         self._task, self._settings, self._total = task, settings, total
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
+    def close(self) -> None:
         if auditor := vars(self).get("_auditor"):
             auditor.portfolio.close()
 
     @cached_property
     def _auditor(self) -> Auditor | None:
-        """Started late, so that its tool loads while the workers are busy."""
-        if isinstance(self._task, Refutable):
-            return Auditor.best(Logic.PROP, self._settings.timeout, hard=False)
-        if not isinstance(self._task, LogicTask):
-            return None
-        return Auditor.best(self._task.logic, self._settings.timeout, self._settings.hard)
+        """Start the auditor on first use, so that its tool loads while the workers are busy."""
+        logic, settings = self._task.audit_logic, self._settings
+        return Auditor.best(logic, settings.timeout, settings.hard) if logic else None
 
     @property
     def done(self) -> int:
         return sum(self.tally[split] for split in SPLITS)
 
-    def __call__(self, batch: Batch, run: Map) -> Batch:
+    def __call__(self, batch: SampleBatch, run: Map) -> SampleBatch:
         if self._auditor and self._settings.labels == Labels.SPOT:
-            batch = _rewritten(batch, np.arange(len(batch.keys)), self._auditor.own_labels, run)
+            batch = _rewritten(batch, np.arange(len(batch.keys)), self._auditor.relabel, run)
             answers = (batch.sample(row).answer for row in range(len(batch.keys)))
-            statuses = np.array([_MARKED.get(answer, SOLVED) for answer in answers], np.int8)
+            statuses = np.array(
+                [_STATUS_OF_MARK.get(answer, SOLVED) for answer in answers], np.int8
+            )
             batch = replace(batch, statuses=statuses)
         self._count(batch)
         if self._auditor:
             self._audit(batch, self._auditor, run)
         if self._settings.perturbed:
-            batch = _rewritten(batch, np.flatnonzero(batch.splits == TRAIN), _perturbed, run)
+            batch = _rewritten(batch, np.flatnonzero(batch.splits == TRAIN), _perturb, run)
         return batch
 
-    def summary(self) -> dict[str, Any]:
-        """The tally, as `dataset.yaml` holds it."""
+    def summary(self) -> SampleCounts:
+        """Return the tally as the manifest holds it."""
         tally = self.tally
-        summary = {
-            "counts": {split: tally[split] for split in SPLITS},
-            **{key: tally[key] for key in ("unsatisfiable", "timed_out", "past_budget")},
-            "rejected": {"unsatisfiable": tally[deepltl.UNSATISFIABLE], "easy": tally[TOO_EASY]},
-        }
+        summary = SampleCounts(
+            counts={split: tally[split] for split in SPLITS},
+            unsatisfiable=tally["unsatisfiable"],
+            timed_out=tally["timed_out"],
+            past_budget=tally["past_budget"],
+            rejected={"unsatisfiable": tally[deepltl.UNSATISFIABLE], "easy": tally[TOO_EASY]},
+        )
         if self._auditor:
             summary["audit"] = {
                 "by": self._auditor.tool,
@@ -88,7 +102,7 @@ class Postprocessor:
             }
         return summary
 
-    def _count(self, batch: Batch) -> None:
+    def _count(self, batch: SampleBatch) -> None:
         self.tally.update(batch.rejected)
         for index, split in enumerate(SPLITS):
             self.tally[split] += int((batch.splits == index).sum())
@@ -96,7 +110,7 @@ class Postprocessor:
         for key, status in kinds.items():
             self.tally[key] += int((batch.statuses == status).sum())
 
-    def _audit(self, batch: Batch, auditor: Auditor, run: Map) -> None:
+    def _audit(self, batch: SampleBatch, auditor: Auditor, run: Map) -> None:
         # The audit keeps pace with the run, but starts ahead, to stop a faulty one early.
         due = self._settings.audit_size * min(1, max(0.25, self.done / self._total))
 
@@ -104,44 +118,38 @@ class Postprocessor:
             behind = due - self.tally[f"{kind} confirmed"] - self.tally[f"{kind} timed out"]
             chosen = math.ceil(min(count, max(0, behind)))
             samples = [sample(index * count // chosen) for index in range(chosen)]
-            for counts in _in_jobs(auditor.audit, samples, run):
+            for counts in _map_in_jobs(auditor.audit, samples, run):
                 self.tally[f"{kind} confirmed"] += counts[True]
                 self.tally[f"{kind} timed out"] += counts[False]
 
         labelled = np.flatnonzero(batch.statuses != UNDECIDED)
-        audit("labels", len(labelled), lambda index: self._claim(batch.sample(labelled[index])))
+        claim = self._task.claim
+        audit("labels", len(labelled), lambda i: Sample(*claim(*batch.sample(labelled[i]))))
         audit("rejections", len(batch.rejections), batch.rejections.__getitem__)
 
-    def _claim(self, sample: Sample) -> Sample:
-        """What the label says, in a formula and its answer."""
-        if not isinstance(self._task, Refutable):
-            return sample
-        formula, values = self._task.refutation(*sample)
-        answer = deepltl.UNSATISFIABLE if values is None else polish.format_answer(values)
-        return Sample(polish.format_formula(formula), answer)
 
-
-def _in_jobs(
+def _map_in_jobs(
     work: Callable[[Sequence[Sample]], T], samples: Sequence[Sample], run: Map
 ) -> Iterator[T]:
-    """A single job is done here: in a worker it would wait for the whole of the next round."""
+    """Share work among the workers. A lone job runs here, since it would wait a round there."""
     starts = range(0, len(samples), _SAMPLES_PER_JOB)
     jobs = [samples[start : start + _SAMPLES_PER_JOB] for start in starts]
     return run(work, jobs) if len(jobs) > 1 else map(work, jobs)
 
 
 def _rewritten(
-    batch: Batch, rows: Array, rewrite: Callable[[Sequence[Sample]], list[Sample]], run: Map
-) -> Batch:
-    jobs = _in_jobs(rewrite, [batch.sample(row) for row in rows], run)
+    batch: SampleBatch, rows: Array, rewrite: Callable[[Sequence[Sample]], list[Sample]], run: Map
+) -> SampleBatch:
+    jobs = _map_in_jobs(rewrite, [batch.sample(row) for row in rows], run)
     texts = [f"{problem}\n{answer}\n".encode() for job in jobs for problem, answer in job]
     return replace(batch, texts=batch.texts.with_rows(rows, Rows.of_bytes(texts)))
 
 
-def _perturbed(samples: Sequence[Sample]) -> list[Sample]:
-    def perturb(sample: Sample) -> Sample:
+def _perturb(samples: Sequence[Sample]) -> list[Sample]:
+    """Rename each sample's propositions in order of first appearance in its answer."""
+    renamed = []
+    for sample in samples:
         names = polish.names_in(f"{sample.answer};{sample.problem}")
         renaming = dict(zip(names, SYMBOLS, strict=False))
-        return Sample(*(polish.rename(text, renaming) for text in sample))
-
-    return [perturb(sample) for sample in samples]
+        renamed.append(Sample(*(polish.rename(text, renaming) for text in sample)))
+    return renamed

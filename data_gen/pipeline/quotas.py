@@ -1,6 +1,7 @@
-"""How many candidates of each kind to draw next, so that every cell ends up equally full.
+"""Quotas decide how many candidates to draw next, so that every cell ends up equally full.
 
-A cell is a size within a group of name counts. Arrays have a row per cell and a column per split.
+A cell is one problem size within one group of symbol counts. Arrays have a row for each cell, and
+the two-dimensional ones have a column for each split.
 """
 
 from collections.abc import Sequence
@@ -23,27 +24,30 @@ _PLENTY, _FEW, _HARDLY_ANY = 0.5, 0.25, 0.002
 
 
 @dataclass
-class Outcome:
-    """What came of a round's candidates."""
+class RoundCounts:
+    """These counts say, for each cell, what became of one round's candidates."""
 
-    asked: Array  # per cell, like the next three
+    asked: Array
     drawn: Array
-    owned: Array  # by this shard
+    owned: Array  # drawn, and belonging to this shard
     usable: Array  # owned, and not rejected
-    fresh: Array  # usable, and not seen before
+    fresh: Array  # usable, and not seen before; by split, as is `accepted`
     accepted: Array
 
 
 @dataclass
 class Quotas:
-    """Spreads counts evenly over cells, and gives the share of one that runs out to the rest."""
+    """Quotas spread samples evenly over cells, and pass on the share of a cell that runs out.
 
-    counts: Array  # per split
+    `asked`, `owned`, `usable` and `fresh` add up the `RoundCounts` since a cell was last judged.
+    The names of the fields are keys in the checkpoint of an unfinished dataset.
+    """
+
+    counts: Array  # the samples wanted in each split
     filled: Array
-    is_open: Array
+    is_open: Array  # whether the cell has not run out
     rate: Array  # fresh samples to expect of one candidate
     novelty: Array  # the share of usable candidates that were fresh, when last judged
-    # Since the cell was last judged:
     asked: Array
     owned: Array
     usable: Array
@@ -51,6 +55,8 @@ class Quotas:
 
     @classmethod
     def of(cls, counts: Sequence[int], is_possible: Array) -> "Quotas":
+        """Start with empty cells, of which those that `is_possible` marks are open."""
+
         def per_split(value: Any) -> Array:
             return np.full((len(is_possible), len(SPLITS)), value)
 
@@ -58,15 +64,11 @@ class Quotas:
         start = (per_split(0), per_split(is_possible[:, None]), per_split(_SHARES), per_split(1.0))
         return cls(np.array(counts), *start, asked, owned, usable, per_split(0))
 
-    @classmethod
-    def restored(cls, state: dict[str, list[Any]]) -> "Quotas":
-        return cls(**{key: np.array(values) for key, values in state.items()})
-
     def state(self) -> dict[str, list[Any]]:
         return {field.name: getattr(self, field.name).tolist() for field in fields(self)}
 
     def room(self) -> Array:
-        """How many more samples each cell needs. In a fixed order, a target never falls."""
+        """Return how many more samples each cell needs. Its target never falls between calls."""
         # The last cells take any remainder; golden-ratio order spreads those over the whole range.
         order = np.argsort(np.arange(len(self.filled)) * 0.618034 % 1, kind="stable")
         rank = np.empty_like(self.filled)
@@ -76,27 +78,30 @@ class Quotas:
         room: Array = np.where(self.is_open, target - self.filled, 0)
         return room
 
-    def plan(self, under_way: Array) -> Array:
-        """Candidates to draw per cell, besides those `under_way`."""
+    def plan(self, pending: Array) -> Array:
+        """Return how many candidates to draw for each cell, besides those that are `pending`."""
         room = self.room()
         # A little extra saves the rounds that would go to making up for bad luck.
         needed = ((room + np.sqrt(room)) / self.rate).max(axis=1)
-        asks = np.maximum(needed - under_way, 0)
+        asks = np.maximum(needed - pending, 0)
         planned: Array = np.ceil(asks * min(1, ROUND_CANDIDATES / max(1, int(asks.sum()))))
         return planned.astype(np.int64)
 
-    def record(self, outcome: Outcome, parts: Array) -> None:
-        """`parts` says, per cell, among how many shards its problems are divided."""
-        self.filled += outcome.accepted
-        weight = outcome.asked[:, None] + _PRIOR_WEIGHT
-        self.rate = np.maximum((outcome.fresh + _PRIOR_WEIGHT * self.rate) / weight, 1e-9)
-        self.asked += outcome.asked
-        self.owned += outcome.owned
-        self.usable += outcome.usable
-        self.fresh += outcome.fresh
+    def record(self, result: RoundCounts, shards: Array) -> None:
+        """Update the estimates after a round, and close the cells that have run out.
+
+        `shards` says, for each cell, among how many shards its problems are divided.
+        """
+        self.filled += result.accepted
+        weight = result.asked[:, None] + _PRIOR_WEIGHT
+        self.rate = np.maximum((result.fresh + _PRIOR_WEIGHT * self.rate) / weight, 1e-9)
+        self.asked += result.asked
+        self.owned += result.owned
+        self.usable += result.usable
+        self.fresh += result.fresh
 
         # A shard that owns nothing of a small cell learns so from far fewer candidates.
-        is_foreign = (self.owned == 0) & (self.asked >= _USABLE_TO_JUDGE * parts)
+        is_foreign = (self.owned == 0) & (self.asked >= _USABLE_TO_JUDGE * shards)
         is_due = (self.usable >= _USABLE_TO_JUDGE) | (self.owned >= _ASKED_TO_JUDGE) | is_foreign
         expected = np.maximum(self.usable[is_due, None], 1) * _SHARES
         self.novelty[is_due] = self.fresh[is_due] / expected
@@ -104,5 +109,5 @@ class Quotas:
             tally[is_due] = 0
         has_plenty = (self.is_open & (self.novelty >= _PLENTY)).any(axis=0)
         has_run_out = self.novelty < np.where(has_plenty, _FEW, _HARDLY_ANY)
-        has_run_out[(outcome.asked > 0) & (outcome.drawn == 0)] = True
+        has_run_out[(result.asked > 0) & (result.drawn == 0)] = True
         self.is_open &= ~(has_run_out & (self.room() > 0))

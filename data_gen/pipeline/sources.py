@@ -1,35 +1,34 @@
-"""Where a dataset's samples come from: the random draw, or a user's file.
+"""A dataset's samples come from a source, which draws them or takes them from a user's file.
 
-Both work in rounds of seeded jobs whose results are taken in a fixed order, so the number of worker
-processes changes only the speed. Between two rounds, `state()` is all that it takes to go on.
+A source works in rounds of seeded jobs whose results are taken in a fixed order, so the number of
+worker processes changes only the speed. Between two rounds, `state()` is all that it takes to
+resume. Its keys are stored in the checkpoint of an unfinished dataset.
 """
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import numpy as np
 
-from data_gen.compiled.fingerprints import KeySet
-from data_gen.pipeline.candidates import (
-    SHARED_SIZE,
-    Batch,
-    Candidates,
-    Job,
-    draw_candidates,
-    label_given,
-)
-from data_gen.pipeline.quotas import Outcome, Quotas
-from data_gen.pipeline.sequence_sources import Windows, Written
+from data_gen.compiled.fingerprints import KeySet, fingerprints
+from data_gen.compiled.text import encode_lines
+from data_gen.pipeline import candidates
+from data_gen.pipeline.candidates import SHARED_SIZE, Candidates, DrawJob, SampleBatch
+from data_gen.pipeline.corpus import read_corpus
+from data_gen.pipeline.quotas import Quotas, RoundCounts
 from data_gen.settings import DataSettings
-from data_gen.splits import SPLITS
+from data_gen.splits import SPLIT_PATTERN, SPLITS
 from data_gen.symbols import MAX_SYMBOLS, place
 from data_gen.task import RowTask, Task
-from data_gen.tasks.logic import LogicTask
 from data_gen.tasks.sequence import SequenceTask
-from solvers.compiled.rows import Array
+from data_gen.tokenizers import CHARACTERS
+from solvers.compiled.results import SOLVED
+from solvers.compiled.rows import Array, Rows
 from solvers.specs.read import read_formulas
 from solvers.support.errors import InputError
 from solvers.support.files import describe, read_lines
@@ -39,20 +38,24 @@ from solvers.syntax import polish
 
 JOB_CANDIDATES = 4096
 _GIVEN_PER_JOB, _GIVEN_JOBS_PER_ROUND = 64, 16
+_SEQUENCES_PER_JOB, _SEQUENCE_JOBS_PER_ROUND = 1000, 32
+_BLOCK_LENGTH = 1 << 14  # consecutive characters of a text that go to one split together
+_WINDOWS_PER_BATCH = 1 << 14
 
 
-class Draw:
-    """Distinct satisfiable problems, `counts[split]` of them, spread evenly over the cells."""
+class RowSource:
+    """This source draws distinct, satisfiable problems, spread evenly over the quotas' cells."""
 
     def __init__(self, task: RowTask, settings: DataSettings, counts: Sequence[int]) -> None:
         self.total = sum(counts)
-        self._task, self._settings = task, settings
+        self._settings, self._draw = settings, partial(candidates.draw_candidates, task, settings)
         sizes = np.arange(settings.sizes.stop)
-        least_names = np.array([[names.start] for names in settings.name_groups])
-        least_sizes = 2 * least_names - 1 if task.is_tree else least_names
+        least_symbols = np.array([[group.start] for group in settings.name_groups])
+        least_sizes = 2 * least_symbols - 1 if task.is_tree else least_symbols
         is_possible = (sizes >= least_sizes) & (sizes >= settings.sizes.start)  # (groups, sizes)
         self._shape = is_possible.shape
-        self._parts = np.tile(np.where(sizes > SHARED_SIZE, 1, settings.part[1]), len(is_possible))
+        shards = np.where(sizes > SHARED_SIZE, 1, settings.shard_position[1])
+        self._shards = np.tile(shards, len(is_possible))
         self._quotas = Quotas.of(counts, is_possible.ravel())
         self._seen = KeySet(self.total)
         self._round = 0
@@ -63,62 +66,110 @@ class Draw:
 
     def restore(self, state: dict[str, Any], keys: Iterable[Array]) -> None:
         self._round, self._plan = state["round"], np.array(state["plan"])
-        self._quotas = Quotas.restored(state["quotas"])
+        self._quotas = Quotas(**{key: np.array(values) for key, values in state["quotas"].items()})
         for block in keys:
             self._seen.add(block)
 
-    def batches(self, run: Map) -> Iterator[Batch]:
-        """Each round is planned and started before the last is taken in, so no worker waits."""
+    def batches(self, run: Map) -> Iterator[SampleBatch]:
+        """Yield a batch per round. The next round is started first, so that no worker waits."""
         results = self._start(run, self._round, self._plan)
         while self._quotas.room().any():
-            following = self._quotas.plan(self._plan)
-            next_results = self._start(run, self._round + 1, following)
-            batch = self._take_in(results) if self._plan.any() else None
-            self._round, self._plan, results = self._round + 1, following, next_results
+            next_plan = self._quotas.plan(self._plan)
+            next_results = self._start(run, self._round + 1, next_plan)
+            batch = self._collect(results) if self._plan.any() else None
+            self._round, self._plan, results = self._round + 1, next_plan, next_results
             if batch is not None:
                 yield batch
 
-    def _start(self, run: Map, number: int, plan: Array) -> Iterator[tuple[Job, Candidates]]:
+    def _start(self, run: Map, number: int, plan: Array) -> Iterator[tuple[DrawJob, Candidates]]:
         settings, jobs = self._settings, []
         for group, wanted in enumerate(plan.reshape(self._shape)):
             count = -(-wanted.sum() // JOB_CANDIDATES)
             for index in range(count):
                 share = (wanted + (index + np.arange(len(wanted))) % count) // count
-                seed = f"{settings.seed}/{settings.part}/{number}/{group}/{index}"
-                # Twice the job's part of the audit, as some of its candidates will not be needed.
+                seed = f"{settings.seed}/{settings.shard_position}/{number}/{group}/{index}"
+                # Keep twice the job's part of the audit, as some candidates will not be needed.
                 rejections = 2 * settings.audit_size * max(1, share.sum()) / self.total
-                jobs.append(Job(group, share, seed, rejections))
-        return zip(jobs, run(partial(draw_candidates, self._task, settings), jobs), strict=True)
+                jobs.append(DrawJob(group, share, seed, rejections))
+        return zip(jobs, run(self._draw, jobs), strict=True)
 
-    def _take_in(self, results: Iterator[tuple[Job, Candidates]]) -> Batch:
+    def _collect(self, results: Iterator[tuple[DrawJob, Candidates]]) -> SampleBatch:
+        """Keep those of a round's candidates that are new and whose cell still has room."""
         drawn, owned = np.zeros((2, *self._shape), np.int64)
         parts, cells = [], []
-        for job, candidates in results:
-            drawn[job.group] += candidates.drawn
-            owned[job.group] += candidates.owned
-            parts.append(candidates.batch)
-            cells.append(job.group * self._shape[1] + candidates.sizes)
-        batch, cell = Batch.joined(parts), np.concatenate(cells)
+        for job, found in results:
+            drawn[job.group] += found.drawn
+            owned[job.group] += found.owned
+            parts.append(found.batch)
+            cells.append(job.group * self._shape[1] + found.sizes)
+        batch, cell = SampleBatch.joined(parts), np.concatenate(cells)
 
         room = self._quotas.room()
         left, fresh = room.copy(), np.zeros_like(room)
         groups = cell * len(SPLITS) + batch.splits
         added = np.flatnonzero(self._seen.admit(batch.keys, groups, left.ravel(), fresh.ravel()))
         usable = np.bincount(cell, minlength=drawn.size)
-        outcome = Outcome(self._plan, drawn.ravel(), owned.ravel(), usable, fresh, room - left)
-        self._quotas.record(outcome, self._parts)
+        result = RoundCounts(self._plan, drawn.ravel(), owned.ravel(), usable, fresh, room - left)
+        self._quotas.record(result, self._shards)
         return batch.sorted(added)
 
 
-class Given:
-    """The distinct formulas of a user's file, with their names put onto standard symbols."""
+class SequenceSource:
+    """This source draws distinct problems until every split is full or none is new."""
+
+    def __init__(self, task: SequenceTask, settings: DataSettings, counts: Sequence[int]) -> None:
+        self.total = sum(counts)
+        self._draw = partial(_draw_sequences, task, settings)
+        self._seen, self._room, self._round = KeySet(self.total), np.array(counts), 0
+
+    def state(self) -> dict[str, Any]:
+        return {"round": self._round, "room": self._room.tolist()}
+
+    def restore(self, state: dict[str, Any], keys: Iterable[Array]) -> None:
+        self._round, self._room = state["round"], np.array(state["room"])
+        for block in keys:
+            self._seen.add(block)
+
+    def batches(self, run: Map) -> Iterator[SampleBatch]:
+        while self._room.any():
+            jobs = min(_SEQUENCE_JOBS_PER_ROUND, self._room.sum() // _SEQUENCES_PER_JOB + 1)
+            seeds = [f"{self._round}/{job}" for job in range(jobs)]
+            batch = SampleBatch.joined(list(run(self._draw, seeds)))
+            splits, fresh = batch.splits.astype(np.int64), np.zeros_like(self._room)
+            added = np.flatnonzero(self._seen.admit(batch.keys, splits, self._room, fresh))
+            if not len(added):
+                return
+            self._round += 1
+            yield batch.sorted(added)
+
+
+class FileSource:
+    """A file source works through a list of distinct problems that it has read beforehand."""
+
+    problems: list[str]
+    errors: Sequence[InputError] = ()  # the file's bad lines, which are skipped
+    _done = 0
+
+    def state(self) -> dict[str, Any]:
+        return {"done": self._done}
+
+    def restore(self, state: dict[str, Any], keys: Iterable[Array]) -> None:
+        self._done = state["done"]
+
+    def _take(self, count: int) -> list[str]:
+        taken = self.problems[self._done : self._done + count]
+        self._done += len(taken)
+        return taken
+
+
+class FormulaFileSource(FileSource):
+    """This source labels a file's formulas, with their propositions put onto standard symbols."""
 
     def __init__(self, task: Task, settings: DataSettings, source: Path) -> None:
-        if not isinstance(task, LogicTask):
+        if task.logic is None or not isinstance(task, RowTask):
             cause = f"takes formulas, which the {task.name} task does not have"
             raise SettingError("--from", cause)
-        self.errors: list[InputError] = []
-        problems = []
+        problems, errors = [], []
         name = describe(source)
         file = read_formulas(read_lines(source), name, logic=task.logic)
         for note in file.notes:
@@ -127,45 +178,74 @@ class Given:
             try:
                 formula = problem.with_meaning(task.logic)
                 if len(formula.names) > MAX_SYMBOLS:
-                    raise InputError(
-                        f"has more than the limit of {MAX_SYMBOLS} propositions for a dataset"
-                    )
+                    cause = f"has more than the limit of {MAX_SYMBOLS} propositions for a dataset"
+                    raise InputError(cause)
             except InputError as error:
-                self.errors.append(error if error.source else error.at(name, problem.line))
+                errors.append(error if error.source else error.at(name, problem.line))
             else:
                 problems.append(polish.format_formula(formula.renamed(place(formula.names, 26))))
         if not problems:
-            raise self.errors[0]
-        self.problems = list(dict.fromkeys(problems))
-        self.total = -(-len(self.problems) // settings.part[1])
-        self._label = partial(label_given, task, settings)
-        self._done = 0
+            raise errors[0]
+        self.problems, self.errors = list(dict.fromkeys(problems)), errors
+        self.total = -(-len(self.problems) // settings.shard_position[1])
+        self._label = partial(candidates.label_given, task, settings)
 
-    def state(self) -> dict[str, Any]:
-        return {"done": self._done}
-
-    def restore(self, state: dict[str, Any], keys: Iterable[Array]) -> None:
-        self._done = state["done"]
-
-    def batches(self, run: Map) -> Iterator[Batch]:
-        while self._done < len(self.problems):
-            end = min(len(self.problems), self._done + _GIVEN_PER_JOB * _GIVEN_JOBS_PER_ROUND)
-            starts = range(self._done, end, _GIVEN_PER_JOB)
-            jobs = [self.problems[start : start + _GIVEN_PER_JOB] for start in starts]
-            batch = Batch.joined(list(run(self._label, jobs)))
-            self._done = end
+    def batches(self, run: Map) -> Iterator[SampleBatch]:
+        while texts := self._take(_GIVEN_PER_JOB * _GIVEN_JOBS_PER_ROUND):
+            jobs = [texts[at : at + _GIVEN_PER_JOB] for at in range(0, len(texts), _GIVEN_PER_JOB)]
+            batch = SampleBatch.joined(list(run(self._label, jobs)))
             yield batch.sorted(np.arange(len(batch.keys)))
 
 
-Source = Draw | Given | Written | Windows
+class TextFileSource(FileSource):
+    """This source cuts a text into windows of `context` characters.
+
+    A window's position in the file decides its split, so the splits do not depend on `context`.
+    """
+
+    def __init__(self, task: Task, settings: DataSettings, source: Path) -> None:
+        text, length = read_corpus(source), settings.context
+        block = min(_BLOCK_LENGTH, len(text) // len(SPLIT_PATTERN))
+        if block < 2:
+            raise InputError(f"has only {len(text)} characters to learn from", describe(source))
+        splits: dict[str, int] = {}
+        for number, start in enumerate(range(0, len(text), block)):
+            part = text[start : start + block]
+            for window in (part[at : at + length] for at in range(0, len(part) - 1, length)):
+                splits.setdefault(window, SPLIT_PATTERN[number % len(SPLIT_PATTERN)])
+        index, parts = settings.shard_position
+        self.problems = list(splits)[index::parts]
+        self.total = len(self.problems)
+        self._task, self._splits = task, splits
+
+    def batches(self, run: Map) -> Iterator[SampleBatch]:
+        while windows := self._take(_WINDOWS_PER_BATCH):
+            samples = [(CHARACTERS.join(text[:-1]), CHARACTERS.join(text[-1])) for text in windows]
+            splits = np.array([self._splits[window] for window in windows], np.int8)
+            yield _solved_batch(self._task, samples, splits).sorted(np.arange(len(windows)))
 
 
-def drawn(task: Task, settings: DataSettings, counts: Sequence[int]) -> Draw | Written:
+SampleSource = RowSource | SequenceSource | FormulaFileSource | TextFileSource
+
+
+def random_source(task: Task, settings: DataSettings, counts: Sequence[int]) -> SampleSource:
+    """Make the source that draws `counts[split]` samples of the task for each split."""
     if isinstance(task, RowTask):
-        return Draw(task, settings, counts)
+        return RowSource(task, settings, counts)
     assert isinstance(task, SequenceTask)
-    return Written(task, settings, counts)
+    return SequenceSource(task, settings, counts)
 
 
-def given(task: Task, settings: DataSettings, source: Path) -> Given | Windows:
-    return (Windows if task.continues else Given)(task, settings, source)
+def _draw_sequences(task: SequenceTask, settings: DataSettings, job: str) -> SampleBatch:
+    rng = Random(f"{settings.seed}/{settings.shard_position}/{job}")
+    return _solved_batch(task, [task.draw_sample(settings, rng) for _ in range(_SEQUENCES_PER_JOB)])
+
+
+def _solved_batch(
+    task: Task, samples: Sequence[tuple[str, str]], splits: Array | None = None
+) -> SampleBatch:
+    hashes = fingerprints(encode_lines(task, [problem for problem, _ in samples]))
+    texts = Rows.of_bytes([f"{problem}\n{answer}\n".encode() for problem, answer in samples])
+    statuses = np.full(len(samples), SOLVED, np.int8)
+    splits = hashes.splits if splits is None else splits
+    return SampleBatch(texts, hashes.keys, splits, statuses, Counter(), [])

@@ -1,6 +1,7 @@
-"""New samples, straight from the generator."""
+"""This module draws samples straight from the generator, without a dataset on disk."""
 
 import math
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -14,24 +15,24 @@ from data_gen.datasets.folder import (
     read_manifest,
 )
 from data_gen.datasets.hold_out import HoldOut
-from data_gen.pipeline.mix import Part, parse_mix
+from data_gen.pipeline.mix import MixPart, parse_mix
 from data_gen.pipeline.postprocess import Postprocessor
-from data_gen.pipeline.sources import drawn
+from data_gen.pipeline.sources import random_source
 from data_gen.settings import DataSettings
 from data_gen.splits import SPLIT_RULE, SPLITS
 from data_gen.task import Task
 from solvers.support.errors import InputError
 from solvers.support.options import SettingError, build
 
-_AUDIT = "20"  # for each call and part
+_AUDIT = "20"  # the labels to audit in each draw, for each part of a mix
 _PREVIEW_SAMPLES = 5000
 
 
 class FreshSamples:
-    """Draws as the dataset in `folder` was drawn, or else the parts of `mix`, but only what hashes
-    to the training split.
+    """Fresh samples are drawn as the dataset in `folder` was, or else as `mix` says.
 
-    So it never gives a validation or test formula of any dataset, nor a renaming of one.
+    Only problems that hash to the training split are kept. So none is a validation or test formula
+    of any dataset, nor a renaming of one.
     """
 
     def __init__(
@@ -40,9 +41,8 @@ class FreshSamples:
         self.task = folder_task(folder)
         self._folder, self._hold_out = folder, hold_out
         manifest, path = read_manifest(folder), folder / MANIFEST
-        if manifest.get("split_rule") != SPLIT_RULE or not isinstance(
-            manifest.get("settings"), dict
-        ):
+        stored = manifest.get("settings")
+        if manifest.get("split_rule") != SPLIT_RULE or not isinstance(stored, dict):
             cause = "was not made by this version of `ltlkit generate`, so --fresh could draw"
             raise InputError(f"{cause} its test formulas; generate it again", folder)
         if mix is not None:
@@ -54,23 +54,23 @@ class FreshSamples:
                 raise SettingError("mix", f"does not fit {self.task.name}: {error}") from None
             return
         try:
-            settings = build(DataSettings, manifest["settings"], path, {})
+            settings = build(DataSettings, stored, path, {})
             self.task.require_supported(settings)
         except InputError as error:
             raise error.at(path) from None
         if settings.source:
             raise InputError("holds a file's own content, so --fresh has nothing to draw", folder)
-        self._parts = [Part(1, settings)]
+        self._parts = [MixPart(1, settings)]
 
     def preview(self) -> TrainingData:
-        """The folder's validation samples, and enough training samples to size a model by."""
+        """Return the folder's validation samples, and enough training samples to size a model."""
         val = read_answered(self._folder / "val.txt", self.task)
         train = self.draw(_PREVIEW_SAMPLES, "preview")
-        symbols = max(each.skip_symbols + each.name_counts[-1] for _, each in self._parts)
+        symbols = max(each.skip_symbols + each.symbol_counts[-1] for _, each in self._parts)
         return TrainingData(self.task, train, val, symbols)
 
     def draw(self, count: int, seed: str) -> list[Sample]:
-        """About `count` samples at most, which depend on nothing but the arguments."""
+        """Draw up to about `count` samples, which depend on nothing but the arguments."""
         rng = Random(seed)
         samples: list[Sample] = []
         for share, settings in self._parts:
@@ -83,10 +83,11 @@ class FreshSamples:
 
 
 def draw_split(task: Task, settings: DataSettings, split: str, count: int) -> list[Sample]:
-    """Samples of one split, without a dataset on disk."""
+    """Draw up to `count` samples of one split."""
     samples: list[Sample] = []
-    with Postprocessor(task, settings, count) as postprocess:
-        for batch in drawn(task, settings, [count * (s == split) for s in SPLITS]).batches(map):
+    source = random_source(task, settings, [count * (name == split) for name in SPLITS])
+    with closing(Postprocessor(task, settings, count)) as postprocess:
+        for batch in source.batches(map):
             postprocessed = postprocess(batch, map)
             samples += map(postprocessed.sample, range(len(postprocessed.keys)))
     return samples

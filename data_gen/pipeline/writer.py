@@ -1,4 +1,8 @@
-"""The files of an unfinished dataset: they only grow, and a checkpoint says how far they count."""
+"""The writer streams samples to the `unfinished` folder, and publishes them as a dataset.
+
+Its files only grow, and a checkpoint records how much of each is valid. So a run that is killed at
+any moment can be resumed.
+"""
 
 import json
 import os
@@ -12,7 +16,7 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 
 from data_gen.datasets.folder import MANIFEST, UNFINISHED
-from data_gen.pipeline.candidates import Batch
+from data_gen.pipeline.candidates import SampleBatch
 from data_gen.splits import SPLITS
 from solvers.compiled.rows import Array
 from solvers.support.files import remove_leftovers, write_file
@@ -20,6 +24,7 @@ from solvers.support.locks import locked
 
 _CHECKPOINT = "checkpoint.json"
 _KEYS = "keys"
+_PUBLISHED = (*(f"{split}.txt" for split in SPLITS), MANIFEST)
 _FILES = (_KEYS, *SPLITS, *(f"{split}.pieces" for split in SPLITS))
 # Early rounds have more of the small sizes, which run out. So in the end each split is shuffled,
 # in about this many pieces, which takes little memory however large it is.
@@ -28,7 +33,7 @@ _KEYS_PER_READ = 1 << 20
 
 
 class DatasetWriter:
-    """Holds the folder `out` against other runs for the length of a `with` block."""
+    """A writer locks the folder `out` against other runs for the length of a `with` block."""
 
     def __init__(self, out: Path, total: int) -> None:
         self._out, self._folder = out, out / UNFINISHED
@@ -45,12 +50,16 @@ class DatasetWriter:
         self._stack.close()
 
     def checkpoint(self) -> dict[str, Any] | None:
-        """What `save` last stored, provided that the files still hold all that it counts."""
+        """Return what `save` last stored, provided that the files still hold all that it counts."""
         with suppress(OSError, ValueError, KeyError, TypeError):
             saved: dict[str, Any] = json.loads((self._folder / _CHECKPOINT).read_bytes())
             if all((self._folder / n).stat().st_size >= saved["sizes"][n] for n in _FILES):
                 return saved
         return None
+
+    def holds_dataset(self) -> bool:
+        """Tell whether publishing would replace a file."""
+        return any((self._out / name).exists() for name in _PUBLISHED)
 
     def open(self, checkpoint: dict[str, Any] | None) -> None:
         """Cut the files back to `checkpoint`, or to nothing."""
@@ -63,12 +72,13 @@ class DatasetWriter:
             file.seek(0, os.SEEK_END)
 
     def keys(self) -> Iterator[Array]:
+        """Yield the hashes of the problems written so far, in blocks."""
         with (self._folder / _KEYS).open("rb") as file:
             while len(block := np.fromfile(file, np.uint64, _KEYS_PER_READ)):
                 yield block
 
-    def append(self, batch: Batch) -> None:
-        """`batch` must be sorted."""
+    def append(self, batch: SampleBatch) -> None:
+        """Append a batch, which must be sorted by split."""
         self._files[_KEYS].write(batch.keys.data)
         firsts = np.searchsorted(batch.splits, range(len(SPLITS) + 1))
         for split, (first, last) in zip(SPLITS, pairwise(firsts), strict=True):
@@ -78,6 +88,7 @@ class DatasetWriter:
             file.write(batch.texts.values[bounds[0] : bounds[-1]].data)
 
     def save(self, state: dict[str, Any]) -> None:
+        """Flush the files to disk, and then write a checkpoint that holds `state`."""
         for file in self._files.values():
             file.flush()
             os.fsync(file.fileno())
@@ -93,14 +104,13 @@ class DatasetWriter:
             self._shuffle(split, Random(f"{seed}/{split}"))
         write_file(self._folder / MANIFEST, manifest)
         (self._out / MANIFEST).unlink(missing_ok=True)
-        for name in (*(f"{split}.txt" for split in SPLITS), MANIFEST):
+        for name in _PUBLISHED:
             (self._folder / name).replace(self._out / name)
         self.discard()
 
     def discard(self) -> None:
-        (self._folder / _CHECKPOINT).unlink(missing_ok=True)
-        ours = [*_FILES, *(f"{split}.txt" for split in SPLITS), MANIFEST]
-        for name in ours:
+        """Remove the unfinished work, and leave any finished dataset alone."""
+        for name in (_CHECKPOINT, *_FILES, *_PUBLISHED):
             (self._folder / name).unlink(missing_ok=True)
         remove_leftovers(self._folder)
         with suppress(OSError):  # it is not there, or holds a file of the user's

@@ -1,4 +1,4 @@
-"""The table of tasks. `data_gen.task` says what each must offer."""
+"""This is the table of tasks. `data_gen.task` says what each must offer."""
 
 from data_gen.task import Task
 from data_gen.tasks.characters import LookUpTask, PermutationTask, TextTask
@@ -23,6 +23,7 @@ TASKS = {task.name: task for task in _TASKS}
 
 
 def find_task(name: object, source: object = None, line: int | None = None) -> Task:
+    """Look up a task by name. An error points to `source` and `line`, if they are given."""
     task = TASKS.get(str(name).lower())
     if task is None:
         raise InputError(f"unknown task {name!r}; choose from {', '.join(TASKS)}", source, line)
@@ -30,10 +31,10 @@ def find_task(name: object, source: object = None, line: int | None = None) -> T
 
 
 def can_take(trained: Task, tested: Task) -> bool:
-    """Whether a model of one task can be given the other. Any running text is like any other."""
+    """Tell whether a model of one task can be tested on another. All running text is alike."""
     return trained is tested or bool(trained.continues and tested.continues)
 
 
 def is_solved(task: Task, problem: str, answer: str, label: str) -> bool:
-    """The label counts only for running text, where nothing else can judge."""
-    return answer == label if isinstance(task, TextTask) else task.is_correct(problem, answer)
+    """Judge an answer with the task's checker, or by the label if the task has no checker."""
+    return task.is_correct(problem, answer) if task.has_checker else answer == label

@@ -1,13 +1,13 @@
-"""The tasks of arXiv 2305.16349, in which every character is a symbol.
+"""In these tasks, from the study of lexinvariant models, every character is a symbol.
 
-An answer is the text that follows its problem, so a model of running text can take them all.
+The source is arXiv 2305.16349. An answer is the text that follows its problem, so a model of
+running text can be tested on all three.
 """
 
 import re
 from collections.abc import Mapping
 from random import Random
 from string import ascii_uppercase, digits
-from typing import ClassVar
 
 from data_gen.settings import DataSettings
 from data_gen.tasks.sequence import SequenceTask
@@ -15,16 +15,16 @@ from data_gen.tokenizers import CHARACTERS
 from solvers.support.errors import InputError
 from solvers.support.options import SettingError
 
-_TRIPLE, _KEPT = 3, 2  # a permutation's characters before the arrow, and after it
+_TRIPLE, _KEPT = 3, 2  # characters on either side of a permutation's arrow
 
 
 class TextTask(SequenceTask):
-    """Give the next character. Only the label can say whether that is right."""
+    """Predict the next character of a text. Only the label can say whether that is right."""
 
     name = "text"
-    tokens = ()
     tokenizer = CHARACTERS
-    takes = ("source", "context")
+    accepted_settings = ("source", "context")
+    has_checker = False
     continues = 1
 
     def require_supported(self, settings: DataSettings) -> None:
@@ -32,7 +32,7 @@ class TextTask(SequenceTask):
         if settings.source is None:
             raise SettingError("source", "is not set: name a text file, with --from")
 
-    def write(self, settings: DataSettings, rng: Random) -> tuple[str, str]:
+    def draw_sample(self, settings: DataSettings, rng: Random) -> tuple[str, str]:
         raise InputError("text is cut from a file, and cannot be drawn")
 
     def accepts(self, problem: list[str], answer: list[str]) -> bool:
@@ -40,23 +40,20 @@ class TextTask(SequenceTask):
 
 
 class LookUpTask(SequenceTask):
-    """`A->2 C->4 G->5 C->` goes on with `4`."""
+    """Look a key up in a table: `A->2 C->4 G->5 C->` continues with `4`."""
 
     name = "lookup"
-    tokens = ()
     tokenizer = CHARACTERS
-    takes = ("size",)
-    defaults: ClassVar[Mapping[str, object]] = {"size": "4..10"}
+    accepted_settings = ("size",)
+    defaults: Mapping[str, object] = {"size": "4..10"}
     continues = 1
 
     def require_supported(self, settings: DataSettings) -> None:
         super().require_supported(settings)
-        if settings.sizes[-1] > len(ascii_uppercase):
-            raise SettingError(
-                "size", f"counts the keys, of which there are {len(ascii_uppercase)}"
-            )
+        if settings.sizes[-1] > (keys := len(ascii_uppercase)):
+            raise SettingError("size", f"counts the keys, of which there are {keys}")
 
-    def write(self, settings: DataSettings, rng: Random) -> tuple[str, str]:
+    def draw_sample(self, settings: DataSettings, rng: Random) -> tuple[str, str]:
         keys = rng.sample(ascii_uppercase, rng.choice(settings.sizes))
         table, asked = {key: rng.choice(digits) for key in keys}, rng.choice(keys)
         problem = "".join(f"{key}->{value} " for key, value in table.items()) + f"{asked}->"
@@ -70,24 +67,23 @@ class LookUpTask(SequenceTask):
 
 
 class PermutationTask(SequenceTask):
-    """`A2C->CA 4BD->D4 E7F->` goes on with `FE`."""
+    """Reorder characters as the examples do: `A2C->CA 4BD->D4 E7F->` continues with `FE`."""
 
     name = "permutation"
-    tokens = ()
     tokenizer = CHARACTERS
-    takes = ("size",)
-    defaults: ClassVar[Mapping[str, object]] = {"size": "4..10"}
+    accepted_settings = ("size",)
+    defaults: Mapping[str, object] = {"size": "4..10"}
     continues = _KEPT
 
-    def write(self, settings: DataSettings, rng: Random) -> tuple[str, str]:
-        places = rng.sample(range(_TRIPLE), _KEPT)
+    def draw_sample(self, settings: DataSettings, rng: Random) -> tuple[str, str]:
+        order = rng.sample(range(_TRIPLE), _KEPT)
         count = rng.choice(settings.sizes) + 1
         triples = ("".join(rng.sample(ascii_uppercase + digits, _TRIPLE)) for _ in range(count))
-        text = " ".join(f"{triple}->{''.join(triple[p] for p in places)}" for triple in triples)
+        text = " ".join(f"{triple}->{''.join(triple[p] for p in order)}" for triple in triples)
         return CHARACTERS.join(text[:-_KEPT]), CHARACTERS.join(text[-_KEPT:])
 
     def accepts(self, problem: list[str], answer: list[str]) -> bool:
         if not re.fullmatch(r"(?:...->...)+...->", text := "".join(problem), re.DOTALL):
             raise InputError('expected examples and a triple, as in "A2C->CA 4BD->"')
-        places = [text[:_TRIPLE].find(character) for character in text[5:7]]
-        return answer == [text[-5:][place] for place in places]
+        order = [text[:_TRIPLE].find(character) for character in text[5:7]]
+        return answer == [text[-5:][index] for index in order]

@@ -1,42 +1,33 @@
-"""The copy task."""
+"""The copy task of arXiv 2410.17161 tests whether a model can handle symbols it never saw."""
 
-from collections.abc import Mapping
 from random import Random
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
-from data_gen.settings import ROW_SETTINGS, DataSettings
-from data_gen.tokenizers import END_OF_PROBLEM, POLISH
+from data_gen.settings import DataSettings
+from data_gen.task import RowTask
+from data_gen.tokenizers import END_OF_PROBLEM
 from solvers.support.errors import InputError
 from solvers.syntax import polish
 
-# Drawing and labelling need numpy, so their modules are imported when they are first used.
 if TYPE_CHECKING:
     from solvers.compiled.results import Labelled
     from solvers.compiled.rows import Array, Rows
 
 
-class CopyTask:
+class CopyTask(RowTask):
     """Repeat a string of symbols."""
 
     name = "copy"
     tokens = (END_OF_PROBLEM,)
-    tokenizer = POLISH
-    defaults: ClassVar[Mapping[str, object]] = {}
-    continues = 0
-    is_tree = False
-    beam = 1
 
-    def require_supported(self, settings: DataSettings) -> None:
-        settings.require_only(ROW_SETTINGS, self.name)
-
-    def draw(self, settings: DataSettings, names: range, wanted: "Array", rng: Random) -> "Rows":
+    def draw(self, settings: DataSettings, counts: range, wanted: "Array", rng: Random) -> "Rows":
         from solvers.compiled.rows import NAME, Rows
 
         def string(size: int) -> list[int]:
-            symbols = range(NAME, NAME + names[-1])
-            if not names.start:
+            symbols = range(NAME, NAME + counts[-1])
+            if not counts.start:
                 return rng.choices(symbols, k=size)
-            used = rng.sample(symbols, rng.randint(names.start, min(names[-1], size)))
+            used = rng.sample(symbols, rng.randint(counts.start, min(counts[-1], size)))
             return rng.sample(used + rng.choices(used, k=size - len(used)), size)
 
         return Rows.of([string(size) for size, count in enumerate(wanted) for _ in range(count)])

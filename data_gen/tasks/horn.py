@@ -1,47 +1,51 @@
-"""Questions about Horn rules, for arXiv 2604.21632: does the last atom follow from the rest?
+"""This task asks whether an atom follows from Horn rules, after arXiv 2604.21632.
 
-`a. a -> b. c -> d. b?` has the answer `b true`: the atoms in an order in which they follow, and the
-verdict. With `false`, they are all that follow. So an answer is a proof either way.
+`a. a -> b. c -> d. b?` has the answer `b true`: atoms in the order in which forward chaining
+derives them, and then the verdict. With `false`, they must be all the atoms that follow. So an
+answer is a proof either way.
 """
 
 import re
 from collections.abc import Mapping
 from itertools import pairwise
 from random import Random
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from data_gen.settings import DataSettings
 from data_gen.symbols import SYMBOLS
 from data_gen.tasks.sequence import SequenceTask
-from data_gen.tokenizers import words
+from data_gen.tokenizers import word_tokenizer
 from solvers.logic.answers import Assignment
-from solvers.logic.formula import Formula, all_of
+from solvers.logic.formula import Formula, Logic, all_of
 from solvers.logic.operators import Op
+from solvers.specs.deepltl import UNSATISFIABLE
 from solvers.support.errors import InputError
+from solvers.syntax import polish
 
-_SIDE_ATOMS = 2  # of each kind: facts that rules need, and atoms that nothing gives
-_SIDE_PREMISES = 0.5  # the share of a chain's rules that need such a fact
+_SIDE_ATOMS = 2  # the number of extra facts, and also of atoms that no rule derives
+_SIDE_PREMISES = 0.5  # the share of a chain's rules that also need an extra fact
 _GRAMMAR = re.compile(r"(?:a\.|a(?:&a)*->a\.)*a\?")
 
 
 class Rule(NamedTuple):
-    premises: list[str]  # none in a fact
+    premises: list[str]  # empty for a fact
     head: str
 
 
 class HornTask(SequenceTask):
     name = "horn"
     tokens = (".", "&", "->", "?", "true", "false")
-    tokenizer = words(tokens, SYMBOLS)
-    takes = ("aps", "size", "depth", "skip_symbols")
-    defaults: ClassVar[Mapping[str, object]] = {"aps": 20, "size": "1..3"}
+    tokenizer = word_tokenizer(tokens, SYMBOLS)
+    accepted_settings = ("aps", "size", "depth", "skip_symbols")
+    defaults: Mapping[str, object] = {"aps": 20, "size": "1..3"}
+    audit_logic = Logic.PROP
 
     def require_supported(self, settings: DataSettings) -> None:
         super().require_supported(settings)
         self._require_pool(settings, 2 * (settings.depths[-1] + 1 + _SIDE_ATOMS))
 
-    def write(self, settings: DataSettings, rng: Random) -> tuple[str, str]:
-        """Two chains of rules are drawn alike, and the query is the end of either.
+    def draw_sample(self, settings: DataSettings, rng: Random) -> tuple[str, str]:
+        """Draw two chains of rules alike, and ask for the end of either.
 
         Only the start of one is a fact, and the distractors never fire. So nothing but following a
         whole chain tells a true query from a false one.
@@ -74,19 +78,23 @@ class HornTask(SequenceTask):
         rules, query = self._parse(problem)
         known = {rule.head for rule in rules if not rule.premises}
 
-        def following() -> set[str]:
+        def derivable() -> set[str]:
             return {rule.head for rule in rules if known.issuperset(rule.premises)} - known
 
         for atom in answer[:-1]:
-            if atom not in following():
+            if atom not in derivable():
                 return False
             known.add(atom)
         if query in known:
             return answer[-1:] == ["true"]
-        return answer[-1:] == ["false"] and not following()
+        return answer[-1:] == ["false"] and not derivable()
 
-    def refutation(self, problem: str, answer: str) -> tuple[Formula, Assignment | None]:
-        """The rules with the query denied; and by this answer, what satisfies that, if anything."""
+    def claim(self, problem: str, answer: str) -> tuple[str, str]:
+        """Conjoin the rules with the negated query, which is unsatisfiable if the query follows.
+
+        If it does not follow, the atoms of the answer and the facts make up a satisfying
+        assignment.
+        """
         rules, query = self._parse(self.tokenizer.tokenize(problem))
         clauses = [
             Formula((*(node for p in premises for node in (Op.IMPLIES, p)), head))
@@ -96,7 +104,8 @@ class HornTask(SequenceTask):
         *atoms, verdict = self.tokenizer.tokenize(answer)
         known = {*atoms, *(rule.head for rule in rules if not rule.premises)}
         values = Assignment.of({name: name in known for name in formula.names})
-        return formula, None if verdict == "true" else values
+        label = UNSATISFIABLE if verdict == "true" else polish.format_answer(values)
+        return polish.format_formula(formula), label
 
     def _parse(self, tokens: list[str]) -> tuple[list[Rule], str]:
         if not _GRAMMAR.fullmatch("".join("a" if t in self.tokenizer.index else t for t in tokens)):

@@ -1,4 +1,4 @@
-"""Short stories in which people's names are the interchangeable tokens.
+"""This task asks about short stories, in which people's names are the interchangeable tokens.
 
 `Alla takes the key. Bela meets Alla. the latter hands over everything. who held the key?` has the
 answer `Alla Bela`. For that, a reader must match names and resolve "the former" and "the latter".
@@ -8,11 +8,10 @@ import re
 from collections.abc import Mapping
 from itertools import pairwise, product
 from random import Random
-from typing import ClassVar
 
 from data_gen.settings import DataSettings
 from data_gen.tasks.sequence import SequenceTask
-from data_gen.tokenizers import words
+from data_gen.tokenizers import word_tokenizer
 from solvers.support.errors import InputError
 from solvers.support.options import SettingError
 
@@ -36,9 +35,9 @@ _QUESTION = re.compile(rf"who held the {_THING}\?")
 class StoriesTask(SequenceTask):
     name = "stories"
     tokens = (*_WORDS.split(), *_THINGS)
-    tokenizer = words(tokens, NAMES)
-    takes = ("aps", "size", "skip_symbols")
-    defaults: ClassVar[Mapping[str, object]] = {"aps": 20, "size": "2..6"}
+    tokenizer = word_tokenizer(tokens, NAMES)
+    accepted_settings = ("aps", "size", "skip_symbols")
+    defaults: Mapping[str, object] = {"aps": 20, "size": "2..6"}
 
     def require_supported(self, settings: DataSettings) -> None:
         super().require_supported(settings)
@@ -46,14 +45,14 @@ class StoriesTask(SequenceTask):
             raise SettingError("size", "counts a story's people, and must start at 2 or more")
         self._require_pool(settings, settings.sizes[-1])
 
-    def write(self, settings: DataSettings, rng: Random) -> tuple[str, str]:
-        """Each thing passes through its own people, and the things take turns at random."""
+    def draw_sample(self, settings: DataSettings, rng: Random) -> tuple[str, str]:
+        """Pass each thing along its own chain of people, and interleave the events at random."""
         people = rng.sample(self._pool(settings), rng.choice(settings.sizes))
         things = rng.sample(_THINGS, rng.randint(2, min(len(people), len(_THINGS))))
         turns = things + rng.choices(things, k=len(people) - len(things))
         holders = {t: [p for p, x in zip(people, turns, strict=True) if x == t] for t in things}
 
-        def handing(giver: str, receiver: str) -> str:
+        def handover(giver: str, receiver: str) -> str:
             ways = [
                 f"{giver} hands everything to {receiver}.",
                 f"{giver} meets {receiver}. the former hands over everything.",
@@ -62,7 +61,7 @@ class StoriesTask(SequenceTask):
             return rng.choice(ways)
 
         events = {
-            thing: iter([f"{line[0]} takes the {thing}.", *(handing(*p) for p in pairwise(line))])
+            thing: iter([f"{line[0]} takes the {thing}.", *(handover(*p) for p in pairwise(line))])
             for thing, line in holders.items()
         }
         story = [next(events[thing]) for thing in rng.sample(turns, len(turns))]

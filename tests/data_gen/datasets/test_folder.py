@@ -1,10 +1,7 @@
 import pytest
 
 from data_gen.datasets.folder import Sample, open_for_training
-from solvers.specs.read import read_formulas
 from solvers.support.errors import InputError
-from solvers.support.files import read_lines, replacing
-from solvers.syntax import polish
 
 PROP = "&a!b\na1b0\n|a!a\n\n&&xor\nx1o1r1\nxorab\na1b0\n|b!b\n\n"
 
@@ -60,52 +57,3 @@ def test_a_newer_format_is_refused(tmp_path):
     (tmp_path / "dataset.yaml").write_text("format_version: 99\ntask: prop\n")
     with pytest.raises(InputError, match="version 99 is newer"):
         open_for_training(tmp_path)
-
-
-@pytest.mark.parametrize(
-    ("text", "syntax", "logic", "formulas"),
-    [
-        ("a & b\n# note\n\n!c", "spot", "prop", ["&ab", "!c"]),
-        ("a & b\nGFa", "spot", "ltl", ["&ab", "GFa"]),
-        ("Run", "spot", "prop", ['"Run"']),
-        ("p1\np2", "spot", "prop", ['"p1"', '"p2"']),
-        ("(Xu) & ~ X (b)", "spot", "ltl", ['&"Xu"!Xb']),
-        ("(Xu) & b", "spot", "ltl", ["&Xub"]),
-        ("&ab\nUaXb", "polish", "ltl", ["&ab", "UaXb"]),
-        ("a\n{a}", "deepltl", "ltl", ["a"]),
-        ("|a!a\n\n!b\nb0", "deepltl", "prop", ["|a!a", "!b"]),
-    ],
-)
-def test_syntax_and_logic_are_worked_out(text, syntax, logic, formulas):
-    file = read_formulas(text.split("\n"), "file")
-    assert (file.reading.split()[0], file.logic) == (syntax, logic)
-    assert [polish.format_formula(problem.formula) for problem in file.problems] == formulas
-
-
-def test_a_bad_or_missing_line_of_a_data_file_spoils_only_its_pair():
-    lines = ["Xa", "{a}", "&b", "{b}", "Xc", "Xd", "{d}", "Xe", "e;", "Xf", "{f}"]
-    problems = read_formulas(lines, "file").problems
-    assert [p.formula.line for p in problems if isinstance(p.formula, InputError)] == [3, 6, 9]
-    references = [polish.format_answer(p.reference) for p in problems if p.reference]
-    assert references == ["{a}", "{d}", "{f}"]
-
-
-def test_another_encoding_is_named(tmp_path):
-    path = tmp_path / "f.txt"
-    path.write_bytes("a & b".encode("utf-16"))
-    with pytest.raises(InputError, match="UTF-16"):
-        read_lines(path)
-    path.write_bytes("a # é\né & b\n".encode("latin-1"))
-    good, bad = read_formulas(read_lines(path), "f").problems
-    assert good.formula.nodes == ("a",) and "line 2, column 1: this is not UTF-8" in str(
-        bad.formula
-    )
-
-
-def test_a_failed_write_leaves_the_old_file_whole(tmp_path):
-    path = tmp_path / "result"
-    path.write_text("old")
-    with pytest.raises(KeyboardInterrupt), replacing(path) as file:
-        file.write(b"half")
-        raise KeyboardInterrupt
-    assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]

@@ -179,14 +179,14 @@ def test_a_worker_that_outlives_its_run_does_not_keep_the_folder(python, tmp_pat
     script = f"""
 import multiprocessing, time
 from pathlib import Path
-from data_gen.pipeline.writer import Spool
+from data_gen.pipeline.writer import DatasetWriter
 out = Path({str(tmp_path)!r})
 context = multiprocessing.get_context("fork")
 started = context.Event()
-with Spool(out, 1):
+with DatasetWriter(out, 1):
     context.Process(target=lambda: (started.set(), time.sleep(1000)), daemon=True).start()
     started.wait()
-with Spool(out, 1):
+with DatasetWriter(out, 1):
     pass
 """
     python(script)

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from data_gen.pipeline import generation, sequence_sources
+from data_gen.pipeline import generation, sources
 from data_gen.pipeline.stream import FreshSamples
 from data_gen.settings import DataSettings
 from data_gen.symbols import SYMBOLS
@@ -55,7 +55,7 @@ def test_the_checkers_take_every_right_answer_and_no_other(task, problem, right,
 def test_a_horn_query_needs_exactly_the_chosen_depth():
     task, rng = HornTask(), Random(0)
     for _ in range(100):
-        problem, answer = task.write(DataSettings(aps=20, depth=5), rng)
+        problem, answer = task.draw_sample(DataSettings(aps=20, depth=5), rng)
         rules, query = task._parse(task.tokenizer.tokenize(problem))
         known, levels = set(), []
         while new := {head for premises, head in rules if known >= set(premises)} - known:
@@ -78,7 +78,7 @@ def test_nothing_near_a_horn_query_gives_the_verdict_away():
     def accuracy(depth):
         task, rng, cases = HornTask(), Random(0), []
         for _ in range(3000):
-            problem, answer = task.write(DataSettings(aps=20, size="1..2", depth=depth), rng)
+            problem, answer = task.draw_sample(DataSettings(aps=20, size="1..2", depth=depth), rng)
             rules, query = task._parse(task.tokenizer.tokenize(problem))
             cases.append((surroundings(rules, query, 1), answer.endswith("true")))
         votes = defaultdict(int)
@@ -94,14 +94,14 @@ def test_a_wrong_horn_verdict_is_caught_by_the_audit(ltlkit, monkeypatch):
     assert (
         "PySAT confirmed 50 labels" in ltlkit("generate", "horn", "--count", 50, "--out", "a").err
     )
-    write = HornTask.write
+    write = HornTask.draw_sample
     for truth, lie in (("true", "false"), ("false", "true")):
 
         def lying(*arguments, truth=truth, lie=lie):
             problem, answer = write(*arguments)
             return problem, answer.replace(truth, lie)
 
-        monkeypatch.setattr(HornTask, "write", lying)
+        monkeypatch.setattr(HornTask, "draw_sample", lying)
         result = ltlkit("generate", "horn", "--count", 50, "--out", "b", "--workers", 1)
         assert result.code == 2 and "the audit failed" in result.err
 
@@ -121,8 +121,8 @@ def test_skipped_symbols_give_a_test_set_of_unseen_ones(ltlkit, datasets, task):
 
 
 def test_an_interrupted_run_goes_on_to_the_same_bytes(tmp_path, monkeypatch):
-    monkeypatch.setattr(sequence_sources, "_PER_JOB", 20)
-    monkeypatch.setattr(sequence_sources, "_MOST_JOBS", 2)
+    monkeypatch.setattr(sources, "_SEQUENCES_PER_JOB", 20)
+    monkeypatch.setattr(sources, "_SEQUENCE_JOBS_PER_ROUND", 2)
     monkeypatch.setattr(generation, "CHECKPOINT_SECONDS", 0)
     task, settings = TASKS["lookup"], DataSettings(count=300, size="4..10")
 
