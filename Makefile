@@ -1,5 +1,6 @@
-# The development environment pins torch: an unpinned one brings gigabytes of CUDA libraries.
-# On a GPU machine, override it: make install TORCH=torch
+# The development environment pins the version of torch; TORCH=torch lifts the pin.
+# The pin does not choose a build. On Linux, PyPI's torch comes with several gigabytes of CUDA
+# libraries. For the CPU build: PIP_EXTRA_INDEX_URL=https://download.pytorch.org/whl/cpu make install
 TORCH ?= torch==2.13.0
 PYTHON ?= python3
 CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool) 2>/dev/null)))
