@@ -1,6 +1,6 @@
-"""Neural solvers to which symbol names are interchangeable, with every answer checked.
+"""ltlkit generates formulas, trains networks on them, solves formulas and checks every answer.
 
-The names in `__all__` are the public API; everything else is internal.
+The names in `__all__` are the public API, and `api.py` defines most of them. The rest is internal.
 """
 
 from importlib import import_module
@@ -27,8 +27,8 @@ __all__ = [
     "verify",
 ]
 
-# Imported on first use, so that the commands that need no torch do not load it.
-_HOMES = dict.fromkeys(__all__, "ltlkit.api") | {
+# A name is imported on first use, so that the commands that need no torch do not load it.
+_MODULES = dict.fromkeys(__all__, "ltlkit.api") | {
     "AdaCos": "ltlkit.models.transformer.losses",
     "DualPartEmbedding": "ltlkit.models.transformer.embeddings.dual_part",
     "LtlkitError": "solvers.support.errors",
@@ -36,9 +36,9 @@ _HOMES = dict.fromkeys(__all__, "ltlkit.api") | {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'ltlkit' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(_MODULES[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -1,4 +1,7 @@
-"""The commands as functions. Bad input raises `LtlkitError`, with the command's message."""
+"""This module offers the four main commands as functions: generate, train, solve and verify.
+
+Bad input raises `LtlkitError`, with the message that the command would print.
+"""
 
 import json
 import logging
@@ -8,14 +11,16 @@ from contextlib import closing
 from dataclasses import dataclass, fields, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, Unpack
 
 from data_gen.settings import DataSettings
 from data_gen.tasks import find_task
+from ltlkit.config.keywords import GenerateKeywords, TrainKeywords
 from ltlkit.config.metadata import Decoding
-from ltlkit.records.record import Record
-from ltlkit.solving.session import Options, Session, Source, Texts
-from ltlkit.solving.solver import Engine
+from ltlkit.records.record import ClashMember, EncodedAnswer, Record, RecordFields
+from ltlkit.solving.session import FormulaSource, InlineFormulas, Session
+from ltlkit.solving.solver import Engine, SolveOptions
+from ltlkit.verification.scoreboard import Failure
 from ltlkit.verification.verify import read_records, score
 from solvers.logic.formula import Logic
 from solvers.portfolio import DEFAULT_TIMEOUT, Checker, Portfolio
@@ -31,23 +36,33 @@ _log = logging.getLogger("ltlkit")
 
 @dataclass(frozen=True)
 class Result:
-    """One record of the predictions format. `record` has all its fields."""
+    """A result is the outcome for one formula, or for several that were solved together.
+
+    `verdict` is the status, or `valid` or `invalid` if that was the question. `answer` is a trace
+    as text, or an assignment. `opaque` lists the expressions that were taken as free propositions.
+    `clash` is a subset of the formulas that cannot hold together, and `record` is the whole record
+    as `ltlkit solve --json` prints it.
+    """
 
     formula: str
     status: Literal["sat", "unsat", "unknown", "error"]
-    verdict: str  # the status; or `valid` or `invalid`, if that was the question
-    answer: str | dict[str, bool] | None
+    verdict: str
+    answer: EncodedAnswer
     verified: bool
     name: str | None
     message: str | None
     opaque: list[str]
-    clash: list[dict[str, Any]]  # each with `line`, `name` and `formula`
-    record: dict[str, Any]
+    clash: list[ClashMember]
+    record: RecordFields
 
 
 @dataclass(frozen=True)
 class Report:
-    """What `ltlkit verify --json` prints."""
+    """A report counts the outcomes of `verify`, as `ltlkit verify --json` prints them.
+
+    `exact` counts the correct answers that equal their reference. `failures` describes each record
+    that is not correct, and `errors` each line that could not be read.
+    """
 
     total: int
     correct: int
@@ -56,23 +71,34 @@ class Report:
     malformed: int
     unknown: int
     alpha_covariance: float | None
-    failures: list[dict[str, Any]]
+    failures: list[Failure]
     errors: list[str]
 
 
 @dataclass(frozen=True)
 class Dataset:
+    """A dataset is a folder that `generate` wrote.
+
+    `counts` has the number of samples in each split, and `errors` names the lines of `source` that
+    were left out.
+    """
+
     path: Path
-    counts: dict[str, int]  # per split
-    errors: list[str]  # the lines of `source` that were left out
+    counts: dict[str, int]
+    errors: list[str]
 
 
 @dataclass(frozen=True)
 class Run:
+    """A run is a folder that `train` wrote, here with the figures of its last step.
+
+    `val_correct` is the share of the validation problems that got a verified answer.
+    """
+
     path: Path
     steps: int
     loss: float
-    val_correct: float | None  # the share of validation formulas that got a verified answer
+    val_correct: float | None
 
 
 def solve(
@@ -87,7 +113,7 @@ def solve(
     beam: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Result:
-    """Solve a formula; or several together, given as strings or as the `Path` of a file.
+    """Solve one formula, or the conjunction of several, given as strings or as a file's `Path`.
 
     >>> solve("request & X !request & G(request -> X grant)").answer
     'request; cycle{!request & grant}'
@@ -98,12 +124,11 @@ def solve(
     ('unsat', ['safe', 'test'])
     """
     options = _options(valid, logic, syntax, column, engine, model, beam, timeout)
-    source = _source(formula)
-    session = Session(source, replace(options, together=not isinstance(formula, str)))
-    for blank in session.blanks:
-        if blank.status == "error":
-            raise InputError(str(blank.message))
-    if len(session.blanks) > 1:
+    session = Session(_source(formula), replace(options, together=not isinstance(formula, str)))
+    for record in session.pending:
+        if record.status == "error":
+            raise InputError(str(record.message))
+    if len(session.pending) > 1:
         raise InputError("this text holds several formulas; give it to solve_each")
     return _results(session)[0]
 
@@ -136,7 +161,9 @@ def verify(
     checker: Literal["auto", "spot", "builtin"] = "auto",
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Report:
-    """Check results, records or a predictions file; or a file of formulas and one of `answers`.
+    """Check the answers in results, records or a predictions file, and count the outcomes.
+
+    With `answers`, the first file holds formulas and the second has an answer for each.
 
     >>> verify(solve("F a")).correct
     1
@@ -154,16 +181,21 @@ def verify(
         items = [predictions] if isinstance(predictions, Result | Mapping) else predictions
         records = (item.record if isinstance(item, Result) else dict(item) for item in items)
         lines, source = list(enumerate(map(json.dumps, records), start=1)), "predictions"
-    with Portfolio(_choice(Checker, checker), _positive("timeout", timeout)) as portfolio:
-        report = score(lines, source, portfolio, errors.append)
-    report["errors"] = list(map(str, errors))
+    with Portfolio(_parse_choice(Checker, checker), _positive("timeout", timeout)) as portfolio:
+        scores = score(lines, source, portfolio, errors.append)
+    report: dict[str, Any] = {**scores, "errors": list(map(str, errors))}
     return Report(**{field.name: report[field.name] for field in fields(Report)})
 
 
 def generate(
-    task: str, out: PathLike, *, workers: int = 1, overwrite: bool = False, **settings: object
+    task: str,
+    out: PathLike,
+    *,
+    workers: int = 1,
+    overwrite: bool = False,
+    **settings: Unpack[GenerateKeywords],
 ) -> Dataset:
-    """Make a dataset. `settings` are the command's flags; `--from` is `source`.
+    """Make a dataset in `out`. `settings` are the command's flags, with `source` for `--from`.
 
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -185,9 +217,9 @@ def train(
     *,
     resume: bool = False,
     overwrite: bool = False,
-    **settings: object,
+    **settings: Unpack[TrainKeywords],
 ) -> Run:
-    """Train on a dataset, or by a YAML file. `settings` are the command's flags.
+    """Train a model on a dataset, or as a YAML file says. `settings` are the command's flags.
 
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -206,16 +238,16 @@ def train(
         trainer = Trainer(chosen, Path(out), resume)
         trainer.train()
         last = trainer.reports[-1]
-        del trainer  # as `assembled` asks
+        del trainer  # `process_group` can end only when nothing refers to the group.
     return Run(Path(out), last.step, last.loss, last.val_correct)
 
 
-def _source(formulas: str | Iterable[str] | os.PathLike[str]) -> Source:
+def _source(formulas: str | Iterable[str] | os.PathLike[str]) -> FormulaSource:
     if isinstance(formulas, os.PathLike):
         return Path(formulas)
     if not (texts := [formulas] if isinstance(formulas, str) else list(formulas)):
         raise InputError("there are no formulas")
-    return Texts(texts, "formula" if isinstance(formulas, str) else "formulas")
+    return InlineFormulas(texts, "formula" if isinstance(formulas, str) else "formulas")
 
 
 def _options(
@@ -227,20 +259,20 @@ def _options(
     model: PathLike | None,
     beam: int | None,
     timeout: float,
-) -> Options:
-    return Options(
-        logic=_choice(Logic, logic) if logic else None,
-        syntax=_choice(Syntax, syntax) if syntax else None,
+) -> SolveOptions:
+    return SolveOptions(
+        logic=_parse_choice(Logic, logic) if logic else None,
+        syntax=_parse_choice(Syntax, syntax) if syntax else None,
         column=column,
         valid=valid,
-        engine=_choice(Engine, engine),
+        engine=_parse_choice(Engine, engine),
         model=None if model is None else os.fspath(model),
         decoding=Decoding(None if beam is None else int(_positive("beam", beam))),
         timeout=_positive("timeout", timeout),
     )
 
 
-def _choice(kind: type[_Choice], text: str) -> _Choice:
+def _parse_choice(kind: type[_Choice], text: str) -> _Choice:
     try:
         return kind(text.lower())
     except ValueError:
@@ -262,7 +294,7 @@ def _results(session: Session) -> list[Result]:
 
 
 def _result(record: Record) -> Result:
-    written = json.loads(record.to_json())
+    written: RecordFields = json.loads(record.to_json())
     return Result(
         formula=written["formula"],
         status=written["status"],

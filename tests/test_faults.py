@@ -1,4 +1,4 @@
-"""Kills, full disks and dying helpers: each leaves what was finished, and a clear message."""
+"""A kill, a full disk or a dying worker leaves what was finished, and a clear message."""
 
 import json
 import os
@@ -63,7 +63,7 @@ print(fatal)
 
 
 def killed_at_every_moment(line):
-    """The outputs of runs that were killed and run again. `whole` is that of an unbroken one."""
+    """Return the outputs of runs that were killed and run again. An unbroken one is in `whole`."""
     result = subprocess.run([sys.executable, "-c", KILLER, line], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr[-3000:]
     assert int(result.stdout) >= 5

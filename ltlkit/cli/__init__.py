@@ -1,4 +1,4 @@
-"""The command line. Each command parses, calls the library and prints."""
+"""This package is the command line. A command parses its flags, calls the library and prints."""
 
 import atexit
 import gc
@@ -7,34 +7,46 @@ import logging
 import os
 import signal
 import sys
-from typing import Annotated
+from itertools import chain
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from ltlkit.cli.convert import convert
-from ltlkit.cli.decipher import decipher
 from ltlkit.cli.equivalent import equivalent
 from ltlkit.cli.evaluate import evaluate
 from ltlkit.cli.experiment import experiment
+from ltlkit.cli.flags import CommandFunction
 from ltlkit.cli.generate import generate
 from ltlkit.cli.inspect import inspect
-from ltlkit.cli.navigate import navigate
 from ltlkit.cli.solve import solve
+from ltlkit.cli.studies import decipher, navigate
 from ltlkit.cli.terminal import ExitCode, say
 from ltlkit.cli.train import train
 from ltlkit.cli.verify import verify
 from solvers.support.errors import LtlkitError
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_SECTIONS: dict[str, list[CommandFunction]] = {
+    "Main commands, in the order of use": [generate, train, solve, verify],
+    "More commands": [evaluate, experiment, equivalent, convert, inspect],
+    "Studies of other papers": [decipher, navigate],
+}
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-_MAIN = (generate, train, solve, verify, evaluate, experiment)
-for command in (*_MAIN, equivalent, convert, inspect, decipher, navigate):
+
+class _SectionedHelp(TyperGroup):
+    """This group lists its commands under headings, which typer does only by loading rich."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for heading, commands in _SECTIONS.items():
+            with formatter.section(heading):
+                names = [command.__name__ for command in commands]
+                formatter.write_dl([(n, self.commands[n].get_short_help_str(100)) for n in names])
+
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in chain(*_SECTIONS.values()):
     app.command()(command)
 
 
@@ -46,24 +58,30 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+@app.callback(cls=_SectionedHelp, no_args_is_help=True)
 def _ltlkit(
     version: Annotated[
         bool, typer.Option("--version", help="Print the version.", callback=_print_version)
     ] = False,
 ) -> None:
-    """Solve LTL and propositional formulas with neural networks, and check every answer."""
+    """Solve formulas of linear temporal logic (LTL) and propositional logic with neural networks,
+    and check every answer.
+
+    Run 'ltlkit COMMAND --help' for a command's flags. The exit code is 0 on success, 1 for a wrong
+    answer or an unwanted verdict, 2 for bad input, and 3 if something stayed undecided.
+    """
 
 
 def main() -> None:
+    """Run the command line, and turn bad input into a message and exit code 2."""
     # Loading numpy or torch makes a great many objects that stay. Looking through them for garbage,
     # again and again and once more at the end, would take half of a short command's time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # the locale may lack a name's letters
+    if isinstance(sys.stdout, io.TextIOWrapper):  # The locale may lack a proposition's letters.
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="warning: %(message)s")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up as for Ctrl-C.
     try:
         app(prog_name="ltlkit")
     except LtlkitError as error:

@@ -1,41 +1,41 @@
-"""`ltlkit convert`."""
+"""`ltlkit convert` writes formulas in another syntax, with `solvers/specs/convert.py`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ltlkit.cli.flags import Column, FormulaFileArgument, Formulas, Overwrite, SyntaxFlag, source_of
+from ltlkit.cli import flags
 from ltlkit.cli.terminal import announce, exit_code, say
-from ltlkit.solving.session import Options, read
+from ltlkit.solving.session import read_source
+from ltlkit.solving.solver import SolveOptions
 from solvers.specs.detect import Syntax, by_suffix
 from solvers.support.files import require_writable, write_file
 
 
 def convert(
-    file: FormulaFileArgument = None,
-    formula: Formulas = None,
+    file: flags.FormulaFileArgument = None,
+    formula: flags.Formulas = None,
     to: Annotated[
-        Syntax | None,
-        typer.Option(
-            metavar="NAME",
-            case_sensitive=False,
-            help="The syntax to write. Default: by the suffix of --out, else spot.",
-        ),
+        Syntax | None, flags.choice_option(metavar="NAME", help="The syntax to write.")
     ] = None,
-    syntax: SyntaxFlag = None,
-    column: Column = None,
-    together: Annotated[bool, typer.Option("--all", help="Write their conjunction.")] = False,
+    syntax: flags.SyntaxFlag = None,
+    column: flags.Column = None,
+    together: Annotated[bool, typer.Option("--all", help="Write one conjunction.")] = False,
     out: Annotated[Path | None, typer.Option(help="Write to this file.")] = None,
-    overwrite: Overwrite = False,
+    overwrite: flags.Overwrite = False,
 ) -> None:
-    """Write formulas in another tool's syntax."""
+    """Write formulas in another tool's syntax.
+
+    --to takes the same names as --syntax. Without it, the suffix of --out decides, and failing that
+    the syntax is Spot's.
+    """
     from solvers.specs.convert import convert as converted
 
-    source = source_of(file, formula)
+    source = flags.source_of(file, formula)
     if out:
         require_writable(out, overwrite)
-    formulas = read(source, Options(syntax=syntax, column=column))
+    formulas = read_source(source, SolveOptions(syntax=syntax, column=column))
     result = converted(formulas, to or by_suffix(str(out)) or Syntax.SPOT, together)
     announce(formulas, [*formulas.notes, *result.notes])
     for error in result.errors:

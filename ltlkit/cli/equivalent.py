@@ -1,4 +1,4 @@
-"""`ltlkit equivalent`."""
+"""`ltlkit equivalent` compares two specifications, with `compare` of `solving/session.py`."""
 
 import os.path
 from pathlib import Path
@@ -6,11 +6,12 @@ from typing import Annotated
 
 import typer
 
-from ltlkit.cli.flags import CheckerFlag, Column, SyntaxFlag, Timeout
+from ltlkit.cli.flags import CheckerFlag, Column, JsonFlag, SyntaxFlag, Timeout
 from ltlkit.cli.results import print_answer
 from ltlkit.cli.terminal import announce, exit_code, printable, say
 from ltlkit.records.record import Status, answer_text, encode_answer
-from ltlkit.solving.session import Options, Texts, compare, read
+from ltlkit.solving.session import InlineFormulas, compare, read_source
+from ltlkit.solving.solver import SolveOptions
 from solvers.portfolio import DEFAULT_TIMEOUT, Checker
 from solvers.specs.read import FormulaFile
 from solvers.support.errors import InputError
@@ -20,15 +21,19 @@ _FILE_SUFFIXES = (".txt", ".ltl", ".pltl", ".csv", ".tsv", ".pml", ".smv", ".cnf
 
 def equivalent(
     first: Annotated[str, typer.Argument(metavar="A", help="A formula, or a file of formulas.")],
-    second: Annotated[str, typer.Argument(metavar="B", help="Likewise.")],
+    second: Annotated[str, typer.Argument(metavar="B", help="The formula or file to compare.")],
     syntax: SyntaxFlag = None,
     column: Column = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
     checker: CheckerFlag = Checker.AUTO,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a record.")] = False,
+    as_json: JsonFlag = False,
 ) -> None:
-    """Prove two formulas equivalent, or tell them apart."""
-    options = Options(syntax=syntax, column=column, timeout=timeout, checker=checker)
+    """Prove two formulas equivalent, or tell them apart.
+
+    A file stands for the conjunction of its formulas. If the two differ, the command prints a trace
+    or an assignment on which only one of them holds, and exits with 1.
+    """
+    options = SolveOptions(syntax=syntax, column=column, timeout=timeout, checker=checker)
     files = _read(first, "A", options), _read(second, "B", options)
     record, notes = compare(*files, options)
     for note in notes:
@@ -47,12 +52,13 @@ def equivalent(
     raise typer.Exit(exit_code(False, record.status == Status.SAT, record.status == Status.UNKNOWN))
 
 
-def _read(argument: str, label: str, options: Options) -> FormulaFile:
+def _read(argument: str, label: str, options: SolveOptions) -> FormulaFile:
+    """Read an argument as a file if it looks like the name of one, and else as a formula."""
     # A mistyped file name would pass for a proposition, and get a verdict.
     is_file_name = argument.lower().endswith(_FILE_SUFFIXES) and " " not in argument
     exists = os.path.exists(argument) and not os.path.isdir(argument)  # noqa: PTH110, PTH112
     is_file = argument == "-" or is_file_name or exists
-    file = read(Path(argument) if is_file else Texts([argument], label), options)
+    file = read_source(Path(argument) if is_file else InlineFormulas([argument], label), options)
     announce(file, file.notes)
     for problem in file.problems:
         if isinstance(problem.formula, InputError):

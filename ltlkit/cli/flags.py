@@ -1,4 +1,4 @@
-"""Flags that several commands share, and flags made from a settings dataclass."""
+"""This module declares the flags that commands share, and makes flags from settings classes."""
 
 import dataclasses
 import functools
@@ -9,72 +9,62 @@ from typing import Annotated, Any
 
 import typer
 
-from ltlkit.solving.session import Source, Texts
+from ltlkit.solving.session import FormulaSource, InlineFormulas
 from solvers.logic.formula import Logic
 from solvers.portfolio import Checker
 from solvers.specs.detect import Syntax
 from solvers.support.errors import InputError
 from solvers.support.options import value_type
 
-Command = Callable[..., None]
+CommandFunction = Callable[..., None]
+choice_option = functools.partial(typer.Option, case_sensitive=False)
 
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is already at --out.")]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+DeviceFlag = Annotated[str, typer.Option(help="Where the model runs: cpu, cuda, cuda:1 or auto.")]
 FormulaFileArgument = Annotated[
-    Path | None, typer.Argument(metavar="FILE|-", help="Formulas in any syntax, or a data file.")
+    Path | None, typer.Argument(metavar="FILE|-", help="A file of formulas, or a dataset.")
 ]
 Formulas = Annotated[
-    list[str] | None, typer.Option("--formula", "-f", help="A formula, in place of FILE.")
+    list[str] | None, typer.Option("--formula", "-f", help="A formula to use in place of FILE.")
 ]
-SyntaxFlag = Annotated[
-    Syntax | None,
-    typer.Option(
-        "--syntax",
-        metavar="NAME",
-        case_sensitive=False,
-        help=f"Of the input: {', '.join(Syntax)}. Default: worked out.",
-    ),
-]
-LogicFlag = Annotated[Logic | None, typer.Option(case_sensitive=False, help="Default: worked out.")]
+_SYNTAX_HELP = f"The input's syntax: {', '.join(Syntax)}. Default: detected."
+SyntaxFlag = Annotated[Syntax | None, choice_option(metavar="NAME", help=_SYNTAX_HELP)]
+LogicFlag = Annotated[Logic | None, choice_option(help="The formulas' logic. Default: detected.")]
 Column = Annotated[
-    str | None,
-    typer.Option(metavar="TITLE|N", help="A table's column of formulas. Default: worked out."),
+    str | None, typer.Option(metavar="TITLE|N", help="The CSV or TSV column. Default: detected.")
 ]
 Clusters = Annotated[
-    int | None, typer.Option(min=1, help="Of a model's output rows. Default: one for 50 rows.")
+    int | None, typer.Option(min=1, help="Clusters of output embeddings. Default: 1 per 50 tokens.")
 ]
-Timeout = Annotated[float, typer.Option(min=0.001, help="Seconds for each formula.")]
-CheckerFlag = Annotated[
-    Checker,
-    typer.Option(
-        case_sensitive=False,
-        help="spot: only Spot (PySAT for prop). builtin: neither. auto: built-in, then those.",
-    ),
-]
+Timeout = Annotated[float, typer.Option(min=0.001, help="The limit for each formula, in seconds.")]
+_CHECKER_HELP = (
+    "The tools that check and solve. builtin: only ltlkit's own. spot: only Spot, or PySAT for "
+    "propositional logic. auto: ltlkit's own first, and those if it is slow."
+)
+CheckerFlag = Annotated[Checker, choice_option(help=_CHECKER_HELP)]
 
 
-def source_of(file: Path | None, formulas: list[str] | None) -> Source:
+def source_of(file: Path | None, formulas: list[str] | None) -> FormulaSource:
+    """Take the formulas from FILE or from `-f`, of which exactly one must be given."""
     if (file is None) == (not formulas):
         raise InputError("give either a file (- for standard input) or -f FORMULA")
-    return file or Texts(formulas or [], "-f")
+    return file or InlineFormulas(formulas or [], "-f")
 
 
-def settings_flags(kind: Any) -> Callable[[Command], Command]:
-    """Give a command a flag per field of `kind`. Its `**flags` gets only those that were used."""
+def settings_flags(kind: Any) -> Callable[[CommandFunction], CommandFunction]:
+    """Give a command a flag for each field of `kind`. Its `**flags` gets only those in use."""
 
     def parameter(field: "dataclasses.Field[Any]") -> inspect.Parameter:
-        flag = field.metadata["flag"]
-        default = "" if field.default is None else f" Default: {str(field.default).lower()}."
-        option = typer.Option(
-            *([flag] if flag else []),
-            help=field.metadata["help"] + default,
-            case_sensitive=False,
-        )
+        names = [flag] if (flag := field.metadata["flag"]) else []
+        is_unset = field.default is None or (flag and field.default is False)
+        default = "" if is_unset else f" Default: {str(field.default).lower()}."
+        option = choice_option(*names, help=field.metadata["help"] + default)
         annotation = Annotated[value_type(field) | None, option]  # type: ignore[valid-type]
         keyword = inspect.Parameter.KEYWORD_ONLY
         return inspect.Parameter(field.name, keyword, default=None, annotation=annotation)
 
-    def decorate(command: Command) -> Command:
+    def decorate(command: CommandFunction) -> CommandFunction:
         @functools.wraps(command)
         def with_used_flags(**arguments: Any) -> None:
             command(**{key: value for key, value in arguments.items() if value is not None})

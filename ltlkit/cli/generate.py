@@ -1,4 +1,4 @@
-"""`ltlkit generate`."""
+"""`ltlkit generate` makes a dataset with `data_gen/pipeline`, and says what it holds."""
 
 import os
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from data_gen.settings import DataSettings
-from data_gen.tasks import TASKS, find_task
+from data_gen.tasks import find_task
 from ltlkit.cli.flags import Overwrite, settings_flags
 from ltlkit.cli.terminal import counted, exit_code, progress_bar, say
 
@@ -17,15 +17,37 @@ _AUDITORS = {"spot": "Spot", "pysat": "PySAT", "builtin": "the uncompiled built-
 
 @settings_flags(DataSettings)
 def generate(
-    task: Annotated[str, typer.Argument(help=f"One of {', '.join(TASKS)}.")],
+    task: Annotated[str, typer.Argument(help="ltl, prop, or another task from the lists above.")],
     out: Annotated[Path, typer.Option(help="The dataset folder to write.")],
     workers: Annotated[
-        int | None, typer.Option(min=1, help="Processes. Default: one per core, up to 16.")
+        int | None, typer.Option(min=1, help="Worker processes. Default: one per core, up to 16.")
     ] = None,
     overwrite: Overwrite = False,
     **flags: Any,
 ) -> None:
-    """Make a dataset of problems and their answers."""
+    """Make a dataset of problems and their answers.
+
+    The dataset is a folder with train.txt, val.txt and test.txt. A symbol is a token that may be
+    renamed, such as a proposition.
+
+    \b
+    Tasks of the paper on interchangeable tokens (arXiv 2410.17161):
+      ltl          LTL formulas, each with a trace that satisfies it
+      prop         propositional formulas, each with a satisfying assignment
+      copy         strings of symbols, to be copied
+
+    \b
+    Tasks for the studies of other papers:
+      horn         questions about Horn rules, each with a proof
+      stories      short stories with a question, in which names are symbols
+      text         pieces of a text file (--from), to be continued
+      lookup       pairs of characters, of which one is to be recalled
+      permutation  examples of a reordering, to be applied once more
+
+    \b
+    Example:
+      ltlkit generate ltl --count 10000 --aps 5 --out data/ltl
+    """
     chosen = find_task(task)
     settings = DataSettings(**{**chosen.defaults, **flags})
     # Nothing here multiplies matrices, and numpy's idle threads would spin beside the workers.
@@ -42,7 +64,7 @@ def generate(
     if made.was_there:
         say(f"{out} holds this very dataset already, and is left as it is")
     elif audit := manifest.get("audit"):
-        say(_describe(audit))
+        say(_describe_audit(audit))
     counts = ", ".join(f"{count:,} {split}" for split, count in manifest["counts"].items())
     marked = "".join(
         f"; {manifest[key]:,} marked {key.replace('_', ' ')}"
@@ -53,11 +75,8 @@ def generate(
     raise typer.Exit(exit_code(bool(made.errors), False, manifest["timed_out"] > 0))
 
 
-def _describe(audit: Mapping[str, Any]) -> str:
+def _describe_audit(audit: Mapping[str, Any]) -> str:
     tool = _AUDITORS[audit["by"]]
     late = f"; {counted(audit['timed_out'], 'check')} timed out" if audit["timed_out"] else ""
-    labels, rejections = (
-        counted(audit["labels"], "label"),
-        counted(audit["rejections"], "rejection"),
-    )
+    labels, rejections = (counted(audit[f"{noun}s"], noun) for noun in ("label", "rejection"))
     return f"audit: {tool} confirmed {labels} and {rejections}{late}"

@@ -1,4 +1,4 @@
-"""`ltlkit inspect`."""
+"""`ltlkit inspect` prints the statistics of a dataset, or of a model's output embeddings."""
 
 import json
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ from ltlkit.config.shipped import PRETRAINED, locate
 from ltlkit.runs.run_files import WEIGHTS
 from solvers.support.errors import InputError
 
-_MOST_ROWS = 12  # a longer histogram is shown in ranges
+_MOST_ROWS = 12  # A longer histogram is shown in ranges.
 _HISTOGRAMS = {
     "sizes": "size",
     "propositions": "propositions",
@@ -25,26 +25,28 @@ _HISTOGRAMS = {
 
 
 def inspect(
-    what: Annotated[
-        str,
-        typer.Argument(
-            metavar="DATA|MODEL",
-            help=f"A dataset folder or data file; a run; or {PRETRAINED}NAME, from Hugging Face.",
-        ),
-    ],
+    what: Annotated[str, typer.Argument(metavar="DATA|MODEL", help="A dataset or a model.")],
     unseen: Annotated[
-        str | None,
-        typer.Option(metavar="REGEX", help="A model's untrained tokens. Default: worked out."),
+        str | None, typer.Option(metavar="REGEX", help="The unseen tokens. Default: detected.")
     ] = None,
     clusters: Clusters = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Describe a dataset, or a model's output rows."""
+    """Describe a dataset, or a model's output embeddings.
+
+    DATA is a dataset folder or a data file. The report gives its sizes, the overlap between its
+    splits, and the scores of trivial baselines.
+
+    MODEL is the run folder of a transformer, or hf:NAME for a model from Hugging Face. The report
+    says how similar the embeddings of unseen tokens are, which are those that training never met,
+    and lists the tightest clusters.
+    """
+    report: Mapping[str, Any]
     is_run = ((Path(what) if Path(what).exists() else locate(what)) / WEIGHTS).is_file()
     if is_run or what.startswith(PRETRAINED):
-        from ltlkit.navigation.embedding_report import describe_rows
+        from ltlkit.navigation.embedding_report import describe_embeddings
 
-        report, show = describe_rows(what, unseen, clusters), _print_rows
+        report, show = describe_embeddings(what, unseen, clusters), _print_embeddings
     elif unseen or clusters:
         raise InputError("is not a model, which --unseen and --clusters need", what)
     else:
@@ -57,7 +59,7 @@ def inspect(
         show(report)
 
 
-def _print_rows(report: Mapping[str, Any]) -> None:
+def _print_embeddings(report: Mapping[str, Any]) -> None:
     def cells(group: Mapping[str, Any]) -> list[str]:
         cosine = group["mean_cosine"]
         return [f"{group['rows']:,}", "-" if cosine is None else f"{cosine:.2f}"]
@@ -75,7 +77,7 @@ def _print_dataset(report: Mapping[str, Any]) -> None:
     rows = [[_words(key), *(f"{split[key]:,}" for split in splits.values())] for key in counts]
     print_table([report["task"], *splits], rows, numeric=True)
     for key, title in _HISTOGRAMS.items():
-        if rows := _shares([split.get(key, {}) for split in splits.values()]):
+        if rows := _percent_rows([split.get(key, {}) for split in splits.values()]):
             print()
             print_table([f"% by {title}", *splits], rows, numeric=True)
     if report["overlap"]:
@@ -101,15 +103,14 @@ def _words(key: str) -> str:
     return key.replace("_", " ")
 
 
-def _shares(histograms: list[Mapping[Any, int]]) -> list[list[str]]:
+def _percent_rows(histograms: list[Mapping[Any, int]]) -> list[list[str]]:
+    """Make a table with a row for each key, or range of keys, and a column for each histogram."""
     keys = list(dict.fromkeys(key for histogram in histograms for key in histogram))
     groups = [[key] for key in keys]
     if keys and isinstance(keys[0], int):
         low, high = min(keys), max(keys)
         width = (high - low) // _MOST_ROWS + 1
-        ranges = (
-            range(start, min(start + width, high + 1)) for start in range(low, high + 1, width)
-        )
+        ranges = (range(at, min(at + width, high + 1)) for at in range(low, high + 1, width))
         groups = [list(group) for group in ranges if any(key in group for key in keys)]
 
     def share(histogram: Mapping[Any, int], group: list[Any]) -> str:

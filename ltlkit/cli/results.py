@@ -1,4 +1,4 @@
-"""Records for people: a table, and below it any clash and timelines."""
+"""This module prints the records of `solve` as a table, followed by any clash and timelines."""
 
 import sys
 from collections.abc import Sequence
@@ -15,9 +15,11 @@ _LONGEST_DRAWN_ANSWER = 100
 
 
 def print_records(records: Sequence[Record], timelines: bool) -> None:
-    answers = "counterexample" if any(record.question for record in records) else "answer"
-    rows = [_row(record, answers, timelines) for record in records]
-    header = [title for title in rows[0] if title not in ("name", "opaque") or _any(rows, title)]
+    """Print a row for each record. The columns `name` and `opaque` appear only if used."""
+    answer_title = "counterexample" if any(record.question for record in records) else "answer"
+    rows = [_row(record, answer_title, timelines) for record in records]
+    unused = [title for title in ("name", "opaque") if not any(row[title] for row in rows)]
+    header = [title for title in rows[0] if title not in unused]
     print_table(header, [[row[title] for title in header] for row in rows])
     for record in records:
         if record.clash:
@@ -27,17 +29,13 @@ def print_records(records: Sequence[Record], timelines: bool) -> None:
 
 
 def print_answer(record: Record, title: str = "") -> None:
-    """The timeline of a record's trace, if it has one."""
+    """Print the timeline of a record's trace, if it has one."""
     if isinstance(record.answer, Trace) and isinstance(record.formula, Formula):
         print(f"\n{printable(title)}" if title else "")
         print_timeline(record.answer, record.formula.names)
 
 
-def _any(rows: Sequence[dict[str, str]], title: str) -> bool:
-    return any(row[title] for row in rows)
-
-
-def _row(record: Record, answers: str, timelines: bool) -> dict[str, str]:
+def _row(record: Record, answer_title: str, timelines: bool) -> dict[str, str]:
     answer = answer_text(encode_answer(record.answer))
     trace, formula = record.answer, record.formula
     is_drawn = timelines and record.verified and record.renaming is None
@@ -57,21 +55,21 @@ def _row(record: Record, answers: str, timelines: bool) -> dict[str, str]:
         "name": record.name or "",
         "formula": "(together)" if record.id == TOGETHER else clipped(text),
         "verdict": record.verdict,
-        answers: answer,
+        answer_title: answer,
         "found by": finder,
         "opaque": clipped("; ".join(record.opaque)),
     }
 
 
 def _print_clash(record: Record) -> None:
+    """Print the unsatisfiable subset of the formulas, and say whether it is minimal."""
     clash = record.clash or []
+    these = f"These {len(clash)} formulas clash"
     if len(clash) == 1:
         print("\nThis formula cannot hold, even by itself:")
     elif record.minimal:
-        print(
-            f"\nThese {len(clash)} formulas clash, and without any one of them the others do not:"
-        )
+        print(f"\n{these}, and without any one of them the others do not:")
     else:
-        print(f"\nThese {len(clash)} formulas clash; time ran out, and fewer may do so too:")
+        print(f"\n{these}; time ran out, and fewer may do so too:")
     keys = ["line", *["name"] * any(member["name"] for member in clash), "formula"]
     print_table(keys, [[clipped(str(member[key] or "")) for key in keys] for member in clash])

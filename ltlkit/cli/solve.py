@@ -1,35 +1,29 @@
-"""`ltlkit solve`."""
+"""`ltlkit solve` turns its flags into a session (`solving/session.py`) and prints the records."""
 
 from collections import Counter
-from contextlib import ExitStack, closing
+from contextlib import closing, nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ltlkit.cli.flags import (
-    CheckerFlag,
-    Column,
-    FormulaFileArgument,
-    Formulas,
-    LogicFlag,
-    Overwrite,
-    SyntaxFlag,
-    Timeout,
-    source_of,
-)
+from ltlkit.cli import flags
 from ltlkit.cli.results import print_records
 from ltlkit.cli.terminal import announce, counted, exit_code, progress_bar, say
 from ltlkit.config import shipped
 from ltlkit.config.metadata import DEFAULT_LOOPS, MAX_BEAM, MAX_SOLUTIONS, QUICK_LOOPS, Decoding
 from ltlkit.records.record import Record, Status
-from ltlkit.solving.journal import Journal, journal_of, journalled
-from ltlkit.solving.session import Options, Session
-from ltlkit.solving.solver import Engine
+from ltlkit.solving.journal import Journal, journal_path
+from ltlkit.solving.session import Session
+from ltlkit.solving.solver import Engine, SolveOptions
 from solvers.portfolio import DEFAULT_TIMEOUT, Checker
 from solvers.support.errors import InputError
 from solvers.support.files import require_writable
+
+_MODEL_HELP = f"A run folder, or one of {', '.join(shipped.NAMES)}. Default: ltl or prop."
+_ENGINE_HELP = "model: only the model's first answer. classical: no model. auto: any right answer."
+_LOOPS_HELP = f"A looped model's iterations. Default: {DEFAULT_LOOPS}; in auto, {QUICK_LOOPS}."
 
 
 class Expectation(StrEnum):
@@ -38,75 +32,64 @@ class Expectation(StrEnum):
 
 
 def solve(
-    file: FormulaFileArgument = None,
-    formula: Formulas = None,
+    file: flags.FormulaFileArgument = None,
+    formula: flags.Formulas = None,
     together: Annotated[
-        bool, typer.Option("--all", help="Take the formulas together, and show which ones clash.")
+        bool, typer.Option("--all", help="Solve the conjunction; if unsat, show what clashes.")
     ] = False,
     valid: Annotated[
         bool, typer.Option("--valid", help="Prove each formula, or give a counterexample.")
     ] = False,
     solutions: Annotated[
-        int,
-        typer.Option(min=1, max=MAX_SOLUTIONS, help="Up to so many different, verified answers."),
+        int, typer.Option(min=1, max=MAX_SOLUTIONS, help="Find up to this many different answers.")
     ] = 1,
-    logic: LogicFlag = None,
-    syntax: SyntaxFlag = None,
-    column: Column = None,
-    model: Annotated[
-        str | None,
-        typer.Option(
-            metavar="RUN|NAME",
-            help=f"A trained run, or one of {', '.join(shipped.NAMES)}. Default: the logic's.",
-        ),
-    ] = None,
-    engine: Annotated[
-        Engine,
-        typer.Option(
-            case_sensitive=False,
-            help="model: its first answer alone. auto: any solver's checked answer.",
-        ),
-    ] = Engine.AUTO,
+    logic: flags.LogicFlag = None,
+    syntax: flags.SyntaxFlag = None,
+    column: flags.Column = None,
+    model: Annotated[str | None, typer.Option(metavar="RUN|NAME", help=_MODEL_HELP)] = None,
+    engine: Annotated[Engine, flags.choice_option(help=_ENGINE_HELP)] = Engine.AUTO,
     beam: Annotated[
         int | None,
-        typer.Option(min=1, max=MAX_BEAM, help="Candidates. Default: 1, or 3 for a transformer."),
+        typer.Option(min=1, max=MAX_BEAM, help="Candidate answers. Default: 1; transformer: 3."),
     ] = None,
-    loops: Annotated[
-        int | None,
-        typer.Option(
-            min=1,
-            help=f"A looped model's budget. Default: {DEFAULT_LOOPS}; in auto, {QUICK_LOOPS}.",
-        ),
-    ] = None,
+    loops: Annotated[int | None, typer.Option(min=1, help=_LOOPS_HELP)] = None,
     renamings: Annotated[
         int, typer.Option(min=0, help="Also solve this many renamings; implies --engine model.")
     ] = 0,
     complete: Annotated[
         bool, typer.Option("--complete", help="Make a transformer give every proposition a value.")
     ] = False,
-    timeout: Timeout = DEFAULT_TIMEOUT,
-    checker: CheckerFlag = Checker.AUTO,
+    timeout: flags.Timeout = DEFAULT_TIMEOUT,
+    checker: flags.CheckerFlag = Checker.AUTO,
     expect: Annotated[
-        Expectation | None,
-        typer.Option(case_sensitive=False, help="Exit with 1 on the other verdict."),
+        Expectation | None, flags.choice_option(help="Exit with 1 if a verdict is the opposite.")
     ] = None,
-    device: Annotated[str, typer.Option(help="Where the model runs.")] = "auto",
+    device: flags.DeviceFlag = "auto",
     out: Annotated[Path | None, typer.Option(help="Write the predictions to this file.")] = None,
-    overwrite: Overwrite = False,
+    overwrite: flags.Overwrite = False,
     timeline: Annotated[
-        bool | None, typer.Option(help="Draw each trace. Default: if there is one formula.")
+        bool | None, typer.Option(help="Draw each trace. Default: only for a single formula.")
     ] = None,
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print predictions, not a table.")
-    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines, not a table.")] = False,
 ) -> None:
-    """Solve formulas. Every answer reported as sat has been checked."""
-    source = source_of(file, formula)
+    """Find an answer that satisfies each formula, and check it.
+
+    An answer is a trace for LTL, and an assignment for propositional logic. The verdict is sat only
+    if the checker accepted the answer, and unsat if a classical solver proved that there is none.
+
+    A renaming is the same formula with other propositions. With --renamings, 'ltlkit verify' can
+    measure alpha-covariance: how far the model's answers stay the same up to that renaming.
+
+    \b
+    Example:
+      ltlkit solve -f 'request & G(request -> X grant)'
+    """
+    source = flags.source_of(file, formula)
     if valid and expect:
         raise InputError("--valid exits with 1 on a counterexample, and cannot go with --expect")
     if out:
-        require_writable(out, overwrite or journal_of(out).exists())
-    options = Options(
+        require_writable(out, overwrite or journal_path(out).exists())
+    options = SolveOptions(
         logic=logic,
         syntax=syntax,
         column=column,
@@ -126,14 +109,9 @@ def solve(
     announce(session.file, session.notes, by)
 
     records: list[Record] = []
-    is_single = len(session.blanks) == solutions == 1
+    is_single = len(session.pending) == solutions == 1
     try:
-        with ExitStack() as stack:
-            journal = None
-            if out:
-                is_grouped = together or renamings > 0 or solutions > 1
-                asked = (session.recipe, session.blanks, is_grouped)
-                journal = stack.enter_context(journalled(out, *asked, overwrite))
+        with session.journal(out, overwrite) if out else nullcontext() as journal:
             _collect(session, records, as_json, journal)
     except KeyboardInterrupt:
         say(f"interrupted; the results are partial, with {counted(len(records), 'record')}")
@@ -158,9 +136,10 @@ def solve(
 def _collect(
     session: Session, records: list[Record], as_json: bool, journal: Journal | None
 ) -> None:
-    if earlier := journal.earlier if journal else []:
-        say(f"going on after {counted(len(earlier), 'formula')}")
-    done, results = 0, session.records(earlier)
+    """Append each record to `records` as it is finished, so that an interrupt loses none."""
+    if resumed := journal.resumed if journal else []:
+        say(f"going on after {counted(len(resumed), 'formula')}")
+    done, results = 0, session.records(resumed)
     # The bar waits for a first result, so that a single formula has none.
     with progress_bar("solving", at_once=False) as update, closing(results):
         for record in results:
@@ -169,8 +148,8 @@ def _collect(
             if journal:
                 journal.add(line)
             done += record.is_first
-            if done < len(session.blanks):
-                update(done, len(session.blanks))
+            if done < len(session.pending):
+                update(done, len(session.pending))
             if record.status == Status.ERROR and record.renaming is None:
                 say(f"error: {record.message}")
             if as_json:

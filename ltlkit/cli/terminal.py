@@ -1,13 +1,17 @@
-"""What the commands show: results on stdout, messages and progress on stderr, plain when piped."""
+"""This module prints tables, messages and progress bars for all commands.
+
+Results go to stdout, and messages and progress to stderr. Output that is piped is plain text.
+"""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
 
 from solvers.specs.read import FormulaFile
+from solvers.support.progress import ProgressCallback, ignore_progress
 
-_WIDEST_PADDING = 60  # a longer cell pushes its own row out of line, not every other row
+_WIDEST_PADDING = 60  # A longer cell pushes only its own row out of line.
 _STYLES = {"sat": "green", "unsat": "cyan", "unknown": "yellow", "error": "red"}
 _STYLES |= {"valid": "green", "invalid": "red"}
 _LONGEST_FORMULA = 200
@@ -15,6 +19,8 @@ _MOST_NOTES = 10
 
 
 class ExitCode(IntEnum):
+    """The exit codes are the same for every command. An unwanted verdict counts as `WRONG`."""
+
     DONE = 0
     WRONG = 1
     BAD_INPUT = 2
@@ -22,6 +28,7 @@ class ExitCode(IntEnum):
 
 
 def exit_code(bad_input: bool, wrong: bool, unknown: bool) -> ExitCode:
+    """Choose the code of the most serious thing that happened."""
     if bad_input:
         return ExitCode.BAD_INPUT
     return ExitCode.WRONG if wrong else ExitCode.UNKNOWN if unknown else ExitCode.DONE
@@ -35,10 +42,12 @@ def printable(text: str) -> str:
 
 
 def say(message: str) -> None:
+    """Print a message on stderr."""
     print(printable(message), file=sys.stderr, flush=True)
 
 
 def counted(count: int, noun: str) -> str:
+    """Write a count with its noun, as in `1 formula` or `2,000 formulas`."""
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
@@ -47,7 +56,7 @@ def clipped(text: str, most: int = _LONGEST_FORMULA) -> str:
 
 
 def announce(file: FormulaFile, notes: Sequence[str], more: str = "") -> None:
-    """Say how a file was read."""
+    """Say how many formulas a file holds, in which syntax, and how ambiguities were read."""
     total = counted(len(file.problems), f"{file.logic} formula")
     say(f"{file.source}: {total} in {file.reading}{more}")
     for note in notes[:_MOST_NOTES]:
@@ -59,11 +68,10 @@ def announce(file: FormulaFile, notes: Sequence[str], more: str = "") -> None:
 def print_table(
     header: Sequence[str], rows: Sequence[Sequence[str]], numeric: bool = False
 ) -> None:
+    """Print a table, aligned to the right if it is `numeric`. Only a terminal gets colours."""
     cells = [[printable(cell) for cell in row] for row in (header, *rows)]
     if not sys.stdout.isatty():
-        widths = [
-            min(_WIDEST_PADDING, max(map(len, column))) for column in zip(*cells, strict=True)
-        ]
+        widths = [min(_WIDEST_PADDING, max(map(len, col))) for col in zip(*cells, strict=True)]
         pad = str.rjust if numeric else str.ljust
         for row in cells:
             print("  ".join(map(pad, row, widths)).rstrip())
@@ -77,21 +85,19 @@ def print_table(
     for title in header:
         table.add_column(title, overflow="fold", justify="right" if numeric else "left")
     for row in cells[1:]:
-        styles = [
-            _STYLES.get(c, "") if t == "verdict" else "" for t, c in zip(header, row, strict=True)
-        ]
+        styles = [_STYLES.get(c, "") * (t == "verdict") for t, c in zip(header, row, strict=True)]
         table.add_row(*map(Text, row, styles))
     Console().print(table)
 
 
 @contextmanager
-def progress_bar(title: str, at_once: bool = True) -> Iterator[Callable[..., None]]:
-    """Gives `update(done, total, note="")`, which draws a bar only if stderr is a terminal.
+def progress_bar(title: str, at_once: bool = True) -> Iterator[ProgressCallback]:
+    """Yield `update(done, total, note="")`, which draws a bar only if stderr is a terminal.
 
     Unless `at_once`, the bar and the thread that draws it wait for the first update.
     """
     if not sys.stderr.isatty():
-        yield lambda done, total, note="": None
+        yield ignore_progress
         return
 
     from rich.console import Console

@@ -1,4 +1,4 @@
-"""A trace as a grid: a row per proposition, a column per step, and the loop in brackets."""
+"""A timeline draws a trace with a row for each proposition and a column for each step."""
 
 import shutil
 import sys
@@ -11,7 +11,7 @@ from solvers.logic.formula import Formula, Logic
 from solvers.support.budget import QUICK_STEPS, Budget, Undecided
 
 _MOST_STEPS = 200
-_MOST_NAMES = 100
+_MOST_ROWS = 100
 _PIPED_WIDTH = 100
 _VALUES = {True: "1", False: "0", None: "."}
 
@@ -23,12 +23,13 @@ def print_timeline(trace: Trace, names: Sequence[str], indent: str = "") -> None
 
 
 def fits(trace: Trace, names: Sequence[str]) -> bool:
-    """Whether its timeline shows all of it."""
-    return len(trace.steps) <= _MOST_STEPS and len({*names, *trace.names}) <= _MOST_NAMES
+    """Tell whether a timeline can show the whole trace."""
+    return len(trace.steps) <= _MOST_STEPS and len({*names, *trace.names}) <= _MOST_ROWS
 
 
 def timeline(trace: Trace, names: Sequence[str], width: int) -> Iterator[str]:
-    """
+    """Yield the lines of a timeline, in which brackets mark the steps of the loop.
+
     >>> from solvers.syntax.infix import parse_trace
     >>> print(*timeline(parse_trace("req; cycle{!req & ack; !ack}"), ["req"], 80), sep="\\n")
     step  0 [1  2]
@@ -38,7 +39,7 @@ def timeline(trace: Trace, names: Sequence[str], width: int) -> Iterator[str]:
     """
     names = list(dict.fromkeys([*names, *trace.names]))
     start, last = len(trace.prefix), len(trace.steps) - 1
-    cubes = list(map(_one_way, trace.steps[:_MOST_STEPS]))
+    cubes = list(map(_satisfying_cube, trace.steps[:_MOST_STEPS]))
     digits = len(str(len(cubes) - 1))
     header = [
         f"{'[' if step == start else ' '}{step:>{digits}}{']' if step == last else ' '}"
@@ -46,7 +47,7 @@ def timeline(trace: Trace, names: Sequence[str], width: int) -> Iterator[str]:
     ]
     rows = [("step", header)] + [
         (printable(name), [f" {_VALUES[cube.get(name)]:>{digits}} " for cube in cubes])
-        for name in names[:_MOST_NAMES]
+        for name in names[:_MOST_ROWS]
     ]
     margin = max(len(label) for label, _ in rows) + 1
     per_block = max(4, (width - margin) // (digits + 2))
@@ -57,14 +58,14 @@ def timeline(trace: Trace, names: Sequence[str], width: int) -> Iterator[str]:
     loop = f"step {last} repeats" if start == last else f"steps {start} to {last} repeat"
     is_open = any(name not in cube for cube in cubes for name in names)
     is_cut = not fits(trace, names)
-    cut = f"; only the first {_MOST_STEPS} steps and {_MOST_NAMES} names are shown" * is_cut
+    cut = f"; only the first {_MOST_STEPS} steps and {_MOST_ROWS} names are shown" * is_cut
     yield f"loop: {loop} for ever{'; . is either value' * is_open}{cut}"
 
 
-def _one_way(step: Formula) -> Cube:
-    """Literals that make a step true. Most steps are nothing else."""
+def _satisfying_cube(step: Formula) -> Cube:
+    """Find literals that make a step true. Most steps are already a conjunction of literals."""
     try:
-        model = builtin.solve(step, Logic.PROP, Budget(QUICK_STEPS))
+        answer = builtin.solve(step, Logic.PROP, Budget(QUICK_STEPS))
     except Undecided:
         return {}
-    return dict(model.literals) if isinstance(model, Assignment) else {}
+    return dict(answer.literals) if isinstance(answer, Assignment) else {}

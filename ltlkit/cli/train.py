@@ -1,4 +1,4 @@
-"""`ltlkit train`."""
+"""`ltlkit train` runs the trainer (`training/trainer.py`), and reports on its progress."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -19,13 +19,26 @@ def train(
         Path, typer.Argument(metavar="DIR|CONFIG.yaml", help="A dataset folder, or a config file.")
     ],
     out: Annotated[Path, typer.Option(help="The run folder to write.")],
-    resume: Annotated[
-        bool, typer.Option("--resume", help="Continue from the last checkpoint in --out, if any.")
-    ] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
     overwrite: Overwrite = False,
     **flags: Any,
 ) -> None:
-    """Train a model on a dataset."""
+    """Train a model on a dataset.
+
+    A run is a folder with the model's config, weights and checkpoint. Each flag from --architecture
+    on is also a key of the config file, and a flag wins over the file. --resume starts a new run if
+    --out has none.
+
+    \b
+    Architectures:
+      looped       a recurrent graph neural network over the formula
+      transformer  the encoder-decoder of the paper (arXiv 2410.17161)
+      decoder      a decoder-only transformer, for the studies of other papers
+
+    \b
+    Example:
+      ltlkit train data/ltl --architecture transformer --out runs/ltl
+    """
     from ltlkit.runtime.distributed import process_group
     from ltlkit.training.resolve import resolve_settings
     from ltlkit.training.trainer import Trainer
@@ -33,13 +46,13 @@ def train(
     with process_group() as group:
         trainer = Trainer(resolve_settings(source, flags, out, resume, overwrite), out, resume)
         if group.is_writer:
-            _train_aloud(trainer)
+            _train_with_progress(trainer)
         else:
             trainer.train()
-        del trainer  # as `assembled` asks
+        del trainer  # `process_group` can end only when nothing refers to the group.
 
 
-def _train_aloud(trainer: "Trainer") -> None:
+def _train_with_progress(trainer: "Trainer") -> None:
     model, processes = trainer.model, trainer.group.size
     parameters = sum(parameter.numel() for parameter in model.network.parameters())
     precision = "bf16" if trainer.objective.bf16 else "fp32"

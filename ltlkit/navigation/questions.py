@@ -1,4 +1,4 @@
-"""Files of questions that have many right answers, each with a list to check against."""
+"""This module reads questions that have many right answers, each with the list of them all."""
 
 import re
 import unicodedata
@@ -14,19 +14,24 @@ FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
-class Question:
-    subject: str  # as in "a country in Europe"
-    answers: Mapping[str, str]  # from each spelling, in plain form, to the answer's first
+class OpenQuestion:
+    """A question asks for an example of its `subject`, such as "a country in Europe".
 
-    def meaning(self, text: str) -> str | None:
-        """The right answer that the text gives, if any."""
-        return self.answers.get(plain(text))
+    `answers` maps each normalized spelling of a right answer to that answer's first spelling.
+    """
+
+    subject: str
+    answers: Mapping[str, str]
+
+    def match(self, text: str) -> str | None:
+        """Return the right answer that the text gives, if it gives one."""
+        return self.answers.get(normalize(text))
 
 
-def plain(text: str) -> str:
-    """A reply's first line up to any comma or full stop, without case, accents or an article.
+def normalize(text: str) -> str:
+    """Cut a reply at its first comma, full stop or line end, and drop case, accents and article.
 
-    >>> plain(' The "Côte d\\'Ivoire", I think.')
+    >>> normalize(' The "Côte d\\'Ivoire", I think.')
     'cote d ivoire'
     """
     first = re.split(r"[\n,;(]|\.(?:\s|$)", text.strip(), maxsplit=1)[0]
@@ -34,20 +39,20 @@ def plain(text: str) -> str:
     return re.sub(r"^(?:the|an?) ", "", " ".join(re.findall(r"\w+", "".join(letters).lower())))
 
 
-def read_quiz(path: Path) -> list[Question]:
+def read_quiz(path: Path) -> list[OpenQuestion]:
     top = read_nodes(path).keyed("a file of questions", ("format_version", "questions"))
     version = top["format_version"].content if "format_version" in top else FORMAT_VERSION
     require_version({"format_version": version}, FORMAT_VERSION, path)
     if not (named := top["questions"].named("questions") if "questions" in top else {}):
         raise InputError("has no 'questions', such as 'a planet: Mercury, Venus, Earth'", path)
-    return [Question(subject, _answers(value)) for subject, value in named.items()]
+    return [OpenQuestion(subject, _answers(value)) for subject, value in named.items()]
 
 
 def _answers(value: Value) -> dict[str, str]:
-    """Commas part the answers, and a `/` the spellings of one."""
+    """Read a list in which commas separate the answers, and a `/` the spellings of one."""
     texts = [item.text("an answer") for item in value.each() if item.content is not None]
     groups = (answer.split("/") for text in texts for answer in text.split(","))
-    answers = {plain(text): group[0].strip() for group in groups for text in group if plain(text)}
+    answers = {normalize(x): group[0].strip() for group in groups for x in group if normalize(x)}
     if not answers:
         raise value.error("a question needs the list of its right answers")
     return answers

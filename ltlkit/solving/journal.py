@@ -1,63 +1,96 @@
-"""The records of `solve --out` as they are finished, so that a run which is killed loses none."""
+"""The journal keeps the records of `solve --out` as they are finished, so a killed run loses none.
+
+It is a write-ahead log beside the predictions file. Its first line holds a fingerprint of the
+command, and each other line is a record. The same command, run again, resumes from it.
+"""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from ltlkit.records.record import FORMAT_VERSION, Record
+from ltlkit.solving.solver import SolveOptions
 from solvers.support.errors import InputError
 from solvers.support.files import named_errors, require_writable, write_file
 from solvers.support.locks import locked
 
-Fields = Mapping[str, Any]
+StoredRecords = list[Mapping[str, Any]]  # These are one formula's records, as JSON objects.
 
 
 class Journal:
-    """Its first line says what was asked, and the others are records."""
+    """An open journal takes records. `resumed` has those of a stopped run, formula by formula."""
 
-    def __init__(self, file: BinaryIO, out: Path, earlier: list[list[Fields]]) -> None:
-        self.earlier = earlier  # for each of the first formulas, its records from a stopped run
-        self._file, self._out, self._lines = file, out, list[str]()
-        self._stored = sum(map(len, earlier))
+    def __init__(self, file: BinaryIO, out: Path, resumed: list[StoredRecords]) -> None:
+        self._file, self._out, self._lines, self.resumed = file, out, list[str](), resumed
+        self._stored = sum(map(len, resumed))
 
     def add(self, line: str) -> None:
-        """Every record comes here, the earlier ones too."""
+        """Take the next record. A resumed record is added too, but is not written twice."""
         self._lines.append(f"{line}\n")
         if len(self._lines) > self._stored:
             self._file.write(self._lines[-1].encode())
             self._file.flush()
 
     def publish(self) -> None:
+        """Write the predictions file from the records that were added so far."""
         if self._lines:
             write_file(self._out, "".join(self._lines))
 
 
-def journal_of(out: Path) -> Path:
+def fingerprint(options: SolveOptions, weights: bytes) -> str:
+    """Hash everything that a record depends on besides its formula.
+
+    The hashed text is part of the journal's format, so it is spelled out here and does not follow
+    the names in the code. A new option may add to it only when it differs from its default.
+    """
+
+    def choice(label: str, value: str | None) -> str:
+        return f"<{label}.{value.upper()}: '{value}'>" if value else "None"
+
+    decoding = options.decoding
+    text = (
+        f"Options(logic={choice('Logic', options.logic)}, "
+        f"syntax={choice('Syntax', options.syntax)}, column={options.column!r}, "
+        f"together={options.together}, valid={options.valid}, "
+        f"engine={choice('Engine', options.engine)}, model={options.model!r}, "
+        f"decoding=Decoding(beam={decoding.beam}, loops={decoding.loops}, "
+        f"complete={decoding.complete}), renamings={options.renamings}, "
+        f"solutions={options.solutions}, device={options.device!r}, timeout={options.timeout}, "
+        f"checker={choice('Checker', options.checker)})"
+    )
+    return blake2b(text.encode() + weights, digest_size=16).hexdigest()
+
+
+def journal_path(out: Path) -> Path:
     return out.with_name(f"{out.name}.unfinished")
 
 
 @contextmanager
-def journalled(
-    out: Path, recipe: str, blanks: Sequence[Record], is_grouped: bool, overwrite: bool
+def open_journal(
+    out: Path, digest: str, pending: Sequence[Record], is_grouped: bool, overwrite: bool
 ) -> Iterator[Journal]:
-    """Writes `out` when the block ends, or is interrupted. `is_grouped`: a formula may have several
-    records."""
-    path = journal_of(out)
-    header = json.dumps({"format_version": FORMAT_VERSION, "recipe": recipe}).encode() + b"\n"
+    """Open and lock the journal of `out`, and write `out` when the block ends or is interrupted.
+
+    `digest` is the command's fingerprint. If `is_grouped`, a formula may have several records, so
+    the last stored formula may be incomplete and is solved again.
+    """
+    path = journal_path(out)
+    header = json.dumps({"format_version": FORMAT_VERSION, "recipe": digest}).encode() + b"\n"
     with named_errors(path), path.open("a+b") as file, locked(path):
-        *lines, _ = path.read_bytes().split(b"\n")  # what follows the last line end was cut off
-        earlier = _groups(lines[1:], blanks) if lines[:1] == [header[:-1]] else None
-        if earlier is None and lines[1:] and not overwrite:
+        *lines, _ = path.read_bytes().split(b"\n")  # A line without its end was cut off.
+        resumed = _by_formula(lines[1:], pending) if lines[:1] == [header[:-1]] else None
+        if resumed is None and lines[1:] and not overwrite:
             cause = "holds unfinished results of another command; run that again"
             raise InputError(f"{cause}, or pass --overwrite to replace them", path)
-        require_writable(out, overwrite or (bool(earlier) and _agrees(out, lines[1:])))
-        earlier = (earlier or [])[: -1 if is_grouped else None]  # the last may lack some
-        kept = lines[: 1 + sum(map(len, earlier))] if earlier else []
+        require_writable(out, overwrite or (bool(resumed) and _is_partial(out, lines[1:])))
+        resumed = (resumed or [])[: -1 if is_grouped else None]
+        kept = lines[: 1 + sum(map(len, resumed))] if resumed else []
         file.truncate(sum(len(line) + 1 for line in kept))
         file.write(b"" if kept else header)
-        journal = Journal(file, out, earlier)
+        journal = Journal(file, out, resumed)
         try:
             yield journal
         except (KeyboardInterrupt, BrokenPipeError):
@@ -67,13 +100,13 @@ def journalled(
         path.unlink()
 
 
-def _groups(lines: Sequence[bytes], blanks: Sequence[Record]) -> list[list[Fields]] | None:
-    """None unless the lines are records of the first of these formulas."""
-    groups: list[list[Fields]] = []
+def _by_formula(lines: Sequence[bytes], pending: Sequence[Record]) -> list[StoredRecords] | None:
+    """Group the lines by formula. Return None unless they belong to the first pending records."""
+    groups: list[StoredRecords] = []
     with suppress(ValueError, LookupError, TypeError):
         for fields in map(json.loads, lines):
             if "renaming" not in fields and fields.get("solution", 1) == 1:
-                if fields["formula"] != blanks[len(groups)].formula_text:
+                if fields["formula"] != pending[len(groups)].formula_text:
                     return None
                 groups.append([])
             groups[-1].append(fields)
@@ -81,7 +114,7 @@ def _groups(lines: Sequence[bytes], blanks: Sequence[Record]) -> list[list[Field
     return None
 
 
-def _agrees(out: Path, lines: Sequence[bytes]) -> bool:
-    """Whether `out` is only what an interrupt made of these lines."""
+def _is_partial(out: Path, lines: Sequence[bytes]) -> bool:
+    """Tell whether `out` holds only what an interrupted run published from these lines."""
     written = out.read_bytes().splitlines() if out.is_file() else []
     return bool(written) and all(map(bytes.__eq__, written, lines))

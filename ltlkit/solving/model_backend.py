@@ -1,4 +1,7 @@
-"""A model as an entrant in the race of solvers. Import this only inside a `Worker`."""
+"""This module lets a model race against the classical solvers of the portfolio.
+
+It loads torch, so it is imported only inside a worker process (`solvers/backends/worker.py`).
+"""
 
 from contextlib import suppress
 from functools import cache
@@ -16,12 +19,12 @@ from solvers.support.budget import QUICK_STEPS, Budget, Undecided
 from solvers.support.errors import InputError
 from solvers.syntax import polish
 
-torch.set_num_threads(1)  # the other entrants need the cores too
+torch.set_num_threads(1)  # The other members of the race need the cores too.
 _load = cache(load_model)
 
 
 def solve(formula: Formula, run: Path, decoding: Decoding, device: str) -> Answer:
-    """Only a correct candidate may end the race."""
+    """Return the model's first correct candidate, since a wrong one must not end the race."""
     model = _load(run, choose_device(device))
     (candidates,) = model.propose([formula], decoding)
     for text in candidates if isinstance(candidates, list) else []:

@@ -1,12 +1,14 @@
-"""Turning what a user asks into formulas to satisfy. Each becomes a record without an answer.
+"""This module reduces each question to satisfiability, and states it as a pending record.
 
-A record's `formula` is what is solved, so `verify` can check it without knowing the question.
+A pending record has a formula and no answer yet. For validity that formula is the negation of the
+user's, and for equivalence it is the difference of the two. Since a record's `formula` is what was
+solved, `verify` can check the answer without knowing the question.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from ltlkit.records.record import TOGETHER, Question, Record, Status
+from ltlkit.records.record import TOGETHER, ClashMember, Question, Record, Status
 from solvers.logic.comparisons import Meaning, interpret
 from solvers.logic.formula import Formula, Logic, all_of
 from solvers.logic.operators import Op
@@ -18,69 +20,68 @@ from solvers.unsat_core import minimal_unsat_core
 
 
 @dataclass
-class Questions:
+class QueryBuilder:
+    """The builder makes pending records, and collects `notes` on how comparisons were read."""
+
     logic: Logic
-    notes: dict[str, None] = field(default_factory=dict)  # on how comparisons were read
+    notes: dict[str, None] = field(default_factory=dict)
 
     def each(self, file: FormulaFile, valid: bool) -> Iterator[Record]:
+        """Ask of each formula whether it is satisfiable, or whether it is `valid`."""
         for number, problem in enumerate(file.problems, start=1):
             try:
-                record = self._about([problem], valid)
+                record = self._pending([problem], valid)
             except InputError as error:
-                record = self._failed(problem, error, file.source)
+                record = self._error_record(problem, error, file.source)
             reference = None if valid else problem.reference
             yield replace(record, id=number, name=problem.name, reference=reference)
 
     def together(self, file: FormulaFile, valid: bool) -> list[Record]:
-        """The errors, and then one record for all the formulas that could be read."""
+        """Return a record for each unreadable formula, then one for the others' conjunction."""
         records = [
-            replace(self._failed(problem, problem.formula, file.source), id=number)
-            for number, problem in enumerate(file.problems, start=1)
-            if isinstance(problem.formula, InputError)
+            replace(self._error_record(p, p.formula, file.source), id=number, name=p.name)
+            for number, p in enumerate(file.problems, start=1)
+            if isinstance(p.formula, InputError)
         ]
         if problems := _readable(file):
             try:
-                record = self._about(problems, valid)
+                record = self._pending(problems, valid)
             except InputError as error:
                 raise InputError(f"its formulas together are {error.cause}", file.source) from None
-            records.append(replace(record, id=TOGETHER, name=None))
+            records.append(replace(record, id=TOGETHER))
         return records
 
-    def with_clash(self, record: Record, file: FormulaFile, portfolio: Portfolio) -> Record:
-        """The `unsat` record of `together`, with the formulas that are to blame."""
+    def with_unsat_core(self, record: Record, file: FormulaFile, portfolio: Portfolio) -> Record:
+        """Add to the `unsat` record of `together` a minimal unsatisfiable subset, its `clash`."""
         problems = _readable(file)
         meaning, formulas = self._meaning(problems), list(map(_formula, problems))
-        members, is_minimal = minimal_unsat_core(
-            formulas, self.logic, portfolio, lambda f: meaning.applied(f, self.logic == Logic.LTL)
+        core, is_minimal = minimal_unsat_core(
+            formulas, self.logic, portfolio, lambda f: meaning.applied(f, self.logic.is_temporal)
         )
-        clash = [
-            {"line": p.line, "name": p.name, "formula": format_formula(formulas[index])}
-            for index in members
-            for p in [problems[index]]
+        clash: list[ClashMember] = [
+            {"line": p.line, "name": p.name, "formula": format_formula(_formula(p))}
+            for p in (problems[index] for index in core)
         ]
         return replace(record, clash=clash, minimal=is_minimal)
 
-    def differences(self, first: FormulaFile, second: FormulaFile) -> list[Record]:
-        """Whether only the first can hold, whether only the second can, and whether either can."""
-        one, other = (all_of(list(map(_formula, file.problems))) for file in (first, second))
+    def differences(self, first: FormulaFile, second: FormulaFile) -> Iterator[Record]:
+        """Ask whether only the first can hold, whether only the second can, and whether either."""
+        one, other = _conjunction(first.problems).nodes, _conjunction(second.problems).nodes
         meaning = self._meaning(first.problems + second.problems)
-        ways = {
-            "first": (Op.AND, *one.nodes, Op.NOT, *other.nodes),
-            "second": (Op.AND, Op.NOT, *one.nodes, *other.nodes),
-            None: (Op.XOR, *one.nodes, *other.nodes),
-        }
-        stated = Formula((Op.EQUIV, *one.nodes, *other.nodes))
-        blank = Record(1, self.logic, "", question=Question.EQUIVALENT, opaque=meaning.opaque)
-        is_temporal = self.logic == Logic.LTL
-        return [
-            replace(blank, formula=meaning.applied(Formula(n), is_temporal), stated=stated, holds=h)
-            for h, n in ways.items()
-        ]
+        stated = Formula((Op.EQUIV, *one, *other))
+        pending = Record(1, self.logic, "", question=Question.EQUIVALENT, opaque=meaning.opaque)
+        for holds, nodes in (
+            ("first", (Op.AND, *one, Op.NOT, *other)),
+            ("second", (Op.AND, Op.NOT, *one, *other)),
+            (None, (Op.XOR, *one, *other)),
+        ):
+            formula = meaning.applied(Formula(nodes), self.logic.is_temporal)
+            yield replace(pending, formula=formula, stated=stated, holds=holds)
 
-    def _about(self, problems: Sequence[Problem], valid: bool) -> Record:
-        stated, meaning = all_of(list(map(_formula, problems))), self._meaning(problems)
+    def _pending(self, problems: Sequence[Problem], valid: bool) -> Record:
+        stated, meaning = _conjunction(problems), self._meaning(problems)
         formula = Formula((Op.NOT, *stated.nodes)) if valid else stated
-        formula = meaning.applied(formula, self.logic == Logic.LTL)
+        formula = meaning.applied(formula, self.logic.is_temporal)
         return Record(
             None,
             self.logic,
@@ -91,24 +92,27 @@ class Questions:
         )
 
     def _meaning(self, problems: Sequence[Problem]) -> Meaning:
+        """Find how the comparisons among the propositions, such as `x < 3`, are related."""
         atoms = {name: atom for problem in problems for name, atom in problem.atoms.items()}
         if not atoms:
             return Meaning(None, ())
-        meaning = interpret(all_of(list(map(_formula, problems))).names, atoms)
+        meaning = interpret(_conjunction(problems).names, atoms)
         self.notes.update(dict.fromkeys(meaning.notes))
         return meaning
 
-    def _failed(self, problem: Problem, error: InputError, source: str) -> Record:
+    def _error_record(self, problem: Problem, error: InputError, source: str) -> Record:
         message = str(error if error.source else error.at(source, problem.line))
-        return Record(
-            None, self.logic, problem.text, Status.ERROR, message=message, name=problem.name
-        )
+        return Record(None, self.logic, problem.text, Status.ERROR, message=message)
 
 
 def _formula(problem: Problem) -> Formula:
     if isinstance(problem.formula, InputError):
         raise problem.formula
     return problem.formula
+
+
+def _conjunction(problems: Sequence[Problem]) -> Formula:
+    return all_of(list(map(_formula, problems)))
 
 
 def _readable(file: FormulaFile) -> list[Problem]:

@@ -1,22 +1,24 @@
-"""One call of `solve` or `equivalent`: read the formulas, choose the model, and answer."""
+"""A session is one call of `solve`: it reads the formulas, chooses the model and runs the solver.
+
+`compare` does the same for `equivalent`.
+"""
 
 from collections.abc import Generator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from hashlib import blake2b
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ltlkit.config import shipped
-from ltlkit.config.metadata import QUICK_LOOPS, Decoding
+from ltlkit.config.metadata import Decoding
 from ltlkit.records.record import Record, Status
 from ltlkit.runs.run_files import WEIGHTS
-from ltlkit.solving.enumeration import several
-from ltlkit.solving.journal import Fields
-from ltlkit.solving.queries import Questions
-from ltlkit.solving.solver import Engine, Solver
+from ltlkit.solving.enumeration import enumerate_answers
+from ltlkit.solving.journal import Journal, StoredRecords, fingerprint, open_journal
+from ltlkit.solving.queries import QueryBuilder
+from ltlkit.solving.solver import Engine, SolveOptions, Solver
 from solvers.logic.formula import Logic
-from solvers.portfolio import DEFAULT_TIMEOUT, Checker, Portfolio
-from solvers.specs.detect import Syntax
+from solvers.portfolio import Portfolio
 from solvers.specs.read import FormulaFile, read_formulas, read_texts
 from solvers.support.errors import InputError
 from solvers.support.files import describe, read_lines
@@ -24,50 +26,39 @@ from solvers.support.files import describe, read_lines
 if TYPE_CHECKING:
     from ltlkit.models.base import Model
 
-MODEL_FIRST_FROM = 2000  # formulas; fewer are solved classically before torch has loaded
+MODEL_FIRST_FROM = 2000  # Fewer formulas are solved classically before torch has loaded.
 
 
 @dataclass(frozen=True)
-class Texts:
-    """Formulas that were given directly, not in a file."""
+class InlineFormulas:
+    """These formulas were given as text, not in a file. Messages refer to them by `label`."""
 
     texts: list[str]
-    label: str  # how messages name them
+    label: str
 
 
-Source = Path | Texts
+FormulaSource = Path | InlineFormulas
 
 
-@dataclass(frozen=True)
-class Options:
-    logic: Logic | None = None
-    syntax: Syntax | None = None
-    column: str | None = None
-    together: bool = False
-    valid: bool = False
-    engine: Engine = Engine.AUTO
-    model: str | None = None
-    decoding: Decoding = Decoding()
-    renamings: int = 0
-    solutions: int = 1
-    device: str = "auto"
-    timeout: float = DEFAULT_TIMEOUT
-    checker: Checker = Checker.AUTO
-
-
-def read(source: Source, options: Options, otherwise: Logic = Logic.PROP) -> FormulaFile:
-    """`otherwise` is the logic if no operator is temporal."""
-    if isinstance(source, Texts):
-        return read_texts(source.texts, source.label, options.syntax, options.logic, otherwise)
+def read_source(
+    source: FormulaSource, options: SolveOptions, fallback: Logic = Logic.PROP
+) -> FormulaFile:
+    """Parse the formulas of a source. Their logic is `fallback` if no operator is temporal."""
+    if isinstance(source, InlineFormulas):
+        return read_texts(source.texts, source.label, options.syntax, options.logic, fallback)
     path = source / "test.txt" if (source / "test.txt").is_file() else source
     lines, name = read_lines(path), describe(path)
-    return read_formulas(lines, name, options.syntax, options.logic, otherwise, options.column)
+    return read_formulas(lines, name, options.syntax, options.logic, fallback, options.column)
 
 
 class Session:
-    """Raises on bad usage when it is made, and solves only when its records are asked for."""
+    """A session refuses bad usage when it is made, and solves only when `records` is iterated.
 
-    def __init__(self, source: Source, options: Options) -> None:
+    `pending` has a record without an answer for each question, and `notes` says how any ambiguous
+    input was read.
+    """
+
+    def __init__(self, source: FormulaSource, options: SolveOptions) -> None:
         if options.renamings and options.engine == Engine.CLASSICAL:
             raise InputError("--renamings measures a model, and cannot go with --engine classical")
         if options.renamings and options.solutions > 1:
@@ -75,82 +66,76 @@ class Session:
         engine = Engine.MODEL if options.renamings else options.engine
         uses_model = engine != Engine.CLASSICAL
         run = shipped.locate(options.model) if options.model and uses_model else None
-        model = _load(run, options.device) if run else None
+        model = _load_logic_model(run, options.device) if run else None
         model_logic = Logic(model.task.name) if model else Logic.PROP
-        if model and model_logic == Logic.PROP and options.logic is None:
-            options = replace(options, logic=Logic.PROP)  # so a temporal line spoils only itself
-        self.file = file = read(source, options, model_logic)
+        if model and not model_logic.is_temporal and options.logic is None:
+            options = replace(options, logic=model_logic)  # A temporal line then fails alone.
+        self.file = file = read_source(source, options, model_logic)
         if model and file.logic != model_logic:
             cause = f"is a model for {model_logic}, but {file.source} is {file.logic}"
             raise InputError(cause, options.model)
-        if options.decoding.complete and (file.logic != Logic.PROP or not uses_model):
+        if options.decoding.complete and (file.logic.is_temporal or not uses_model):
             raise InputError("--complete needs a model for propositional logic")
 
-        self._questions = questions = Questions(file.logic)
-        ask = questions.together if options.together else questions.each
-        self.blanks = list(ask(file, options.valid))
-        self.notes = [*file.notes, *questions.notes]
+        self._queries = queries = QueryBuilder(file.logic)
+        build = queries.together if options.together else queries.each
+        self.pending = list(build(file, options.valid))
+        self.notes = [*file.notes, *queries.notes]
         if uses_model and run is None:
             run = shipped.FOLDER / file.logic
             is_asked_for = engine == Engine.MODEL or options.decoding != Decoding()
-            if is_asked_for or len(self.blanks) >= MODEL_FIRST_FROM:
-                model = _load(run, options.device)
+            if is_asked_for or len(self.pending) >= MODEL_FIRST_FROM:
+                model = _load_logic_model(run, options.device)
         self.shipped_model = run.name if model and run and run.parent == shipped.FOLDER else None
         self._options, self._run, self._model = replace(options, engine=engine), run, model
 
-    @property
-    def recipe(self) -> str:
-        """All that a record depends on besides its formula."""
-        weights = (self._run / WEIGHTS).read_bytes() if self._run else b""
-        return blake2b(repr(self._options).encode() + weights, digest_size=16).hexdigest()
+    def journal(self, out: Path, overwrite: bool) -> AbstractContextManager[Journal]:
+        """Open the journal for the predictions file `out`, resuming this command's if it exists."""
+        options, weights = self._options, (self._run / WEIGHTS).read_bytes() if self._run else b""
+        is_grouped = options.together or options.renamings > 0 or options.solutions > 1
+        return open_journal(out, fingerprint(options, weights), self.pending, is_grouped, overwrite)
 
-    def records(self, earlier: Sequence[Sequence[Fields]] = ()) -> Generator[Record, None, None]:
-        """Close the generator to end its helper processes.
+    def records(self, resumed: Sequence[StoredRecords] = ()) -> Generator[Record, None, None]:
+        """Solve the pending records in order. Close the generator to end its worker processes.
 
-        `earlier` has the records of the first formulas, which are then not solved again.
+        `resumed` holds a journal's records of the first formulas, which are not solved again.
         """
         options = self._options
         with Portfolio(options.checker, options.timeout) as portfolio:
-            solver = _solver(portfolio, options, self._run, self._model)
-            for blank, stored in zip(self.blanks, earlier, strict=False):
-                yield from (solver.restored(blank, fields) for fields in stored)
-            for record in several(solver, self.blanks[len(earlier) :], options.solutions):
+            solver = Solver(portfolio, options, self._run, self._model)
+            for pending, stored in zip(self.pending, resumed, strict=False):
+                yield from (solver.restored(pending, fields) for fields in stored)
+            for record in enumerate_answers(solver, self.pending[len(resumed) :]):
                 if options.together and not options.valid and record.status == Status.UNSAT:
                     try:
-                        record = self._questions.with_clash(record, self.file, portfolio)
+                        record = self._queries.with_unsat_core(record, self.file, portfolio)
                     except KeyboardInterrupt:
-                        yield record  # the verdict, at least, is finished
+                        yield record  # The verdict is finished, even though the core is not.
                         raise
                 yield record
 
 
-def compare(first: FormulaFile, second: FormulaFile, options: Options) -> tuple[Record, list[str]]:
-    """Whether each file's conjunction means the same, and notes on how comparisons were read."""
-    logic = Logic.LTL if Logic.LTL in (first.logic, second.logic) else Logic.PROP
-    questions = Questions(logic)
-    *ways, either = questions.differences(first, second)
+def compare(
+    first: FormulaFile, second: FormulaFile, options: SolveOptions
+) -> tuple[Record, list[str]]:
+    """Decide whether the conjunctions of two files are equivalent.
+
+    The result is a record, whose answer tells the two apart, and notes on how comparisons such as
+    `x < 3` were read.
+    """
+    queries = QueryBuilder(first.logic if first.logic.is_temporal else second.logic)
+    *directions, either = queries.differences(first, second)
     records = []
-    with Portfolio(options.checker, options.timeout / len(ways)) as portfolio:
-        for record in _solver(portfolio, options, shipped.FOLDER / logic, None).solve(ways):
+    with Portfolio(options.checker, options.timeout / len(directions)) as portfolio:
+        for record in Solver(portfolio, options, shipped.FOLDER / queries.logic).solve(directions):
             if record.status == Status.SAT:
-                return record, list(questions.notes)
+                return record, list(queries.notes)
             records.append(record)
     last = next((record for record in records if record.status != Status.UNSAT), records[-1])
-    return replace(last, formula=either.formula, answer=None, holds=None), list(questions.notes)
+    return replace(last, formula=either.formula, answer=None, holds=None), list(queries.notes)
 
 
-def _solver(
-    portfolio: Portfolio, options: Options, run: Path | None, model: "Model | None"
-) -> Solver:
-    decoding = options.decoding
-    if options.engine == Engine.AUTO:
-        decoding = replace(decoding, loops=decoding.loops or QUICK_LOOPS)
-    return Solver(
-        portfolio, options.engine, model, decoding, options.renamings, run, options.device
-    )
-
-
-def _load(run: Path, device: str) -> "Model":
+def _load_logic_model(run: Path, device: str) -> "Model":
     from ltlkit.runs.model_files import load_model
     from ltlkit.runtime.device import choose_device
 

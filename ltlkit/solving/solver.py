@@ -1,4 +1,8 @@
-"""Solving formulas with a model, a classical solver, or both. Only a checked answer is `sat`."""
+"""The solver finds an answer for each pending record, and has every answer checked.
+
+Answers come from a model, from the portfolio of classical solvers (`solvers/portfolio.py`), or from
+both. `Solver.checked` is the only place that marks a record `sat`, and it asks the checker first.
+"""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,131 +12,173 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from data_gen.symbols import MAX_SYMBOLS
-from ltlkit.config.metadata import MAX_LOOPED_TOKENS, Decoding
+from ltlkit.config.metadata import MAX_LOOPED_TOKENS, QUICK_LOOPS, Decoding
 from ltlkit.metrics.alpha_covariance import renamings
 from ltlkit.records.parse import decode_answer
 from ltlkit.records.record import Malformed, Record, Status
 from solvers.backends.race import Member
 from solvers.logic.answers import Answer
-from solvers.logic.formula import Formula
-from solvers.portfolio import Portfolio
+from solvers.logic.formula import Formula, Logic
+from solvers.portfolio import DEFAULT_TIMEOUT, Checker, Portfolio
+from solvers.specs.detect import Syntax
 from solvers.support.budget import Undecided
 from solvers.support.errors import InputError, LtlkitError
 from solvers.syntax import polish
 
 if TYPE_CHECKING:
-    from ltlkit.models.base import Model
+    from ltlkit.models.base import Candidates, Model
 
-_TOKENS_PER_BATCH = 1 << 17  # results come out, and survive an interrupt, a batch at a time
+_TOKENS_PER_BATCH = 1 << 17  # Results come out, and survive an interrupt, a batch at a time.
 # In `auto`, a larger formula meets the model only in the race, where the time limit can stop it.
 _LARGEST_BATCHED = 2000
-_MODEL_DELAY = 2.0  # seconds in the race; torch takes about as long to load
+_MODEL_DELAY = 2.0  # The model joins the race after these seconds, about torch's time to load.
+_MODEL_BACKEND = "ltlkit.solving.model_backend"
 
 
 class Engine(StrEnum):
+    """An engine says who may answer: any solver, only the model, or only classical solvers."""
+
     AUTO = "auto"
     MODEL = "model"
     CLASSICAL = "classical"
 
 
 @dataclass(frozen=True)
-class Solver:
-    portfolio: Portfolio
-    engine: Engine
-    model: "Model | None" = None
+class SolveOptions:
+    """These are the flags of `solve` on which a record depends; `journal.py` hashes them all."""
+
+    logic: Logic | None = None
+    syntax: Syntax | None = None
+    column: str | None = None
+    together: bool = False
+    valid: bool = False
+    engine: Engine = Engine.AUTO
+    model: str | None = None
     decoding: Decoding = Decoding()
     renamings: int = 0
-    run: Path | None = None  # of the model, for a helper to load
+    solutions: int = 1
     device: str = "auto"
+    timeout: float = DEFAULT_TIMEOUT
+    checker: Checker = Checker.AUTO
 
-    def solve(self, blanks: Iterable[Record]) -> Iterator[Record]:
-        """Each record with its answer, in order, and followed by its renamed variants."""
-        for batch in batches(self._with_variants(blanks)):
+
+@dataclass(frozen=True)
+class Solver:
+    """A solver asks `model` first, if one is loaded, and then the classical solvers.
+
+    `run` is the model's folder. If the model has not seen a formula, a worker process loads it from
+    there and races against the classical solvers.
+    """
+
+    portfolio: Portfolio
+    options: SolveOptions
+    run: Path | None
+    model: "Model | None" = None
+
+    def solve(self, pending: Iterable[Record]) -> Iterator[Record]:
+        """Yield each record with its answer, in order, followed by its renamed variants."""
+        for batch in batches(self._with_variants(pending)):
             candidates = self._ask_model(batch)
             for index, record in enumerate(batch):
                 if isinstance(record.formula, str):
                     yield record
-                elif self.engine == Engine.MODEL:
-                    yield self._top_beam(record, record.formula, candidates[index])
+                elif self.options.engine == Engine.MODEL:
+                    yield self._top_candidate(record, record.formula, candidates[index])
                 else:
                     with self.portfolio.one_limit():
                         record = self._any_answer(record, record.formula, candidates.get(index))
                     yield record
 
-    def restored(self, blank: Record, fields: Mapping[str, Any]) -> Record:
-        """A stored record of this formula. Its answer is checked again."""
-        if not isinstance(formula := blank.formula, Formula):
-            return blank
+    def checked(self, record: Record, formula: Formula, answer: Answer) -> Record:
+        """Give the record this answer, and mark it `sat` only if the checker accepts the answer."""
+        record = replace(record, answer=answer)
+        try:
+            if self.portfolio.check(formula, answer).correct:
+                return replace(record, status=Status.SAT, verified=True)
+        except Undecided as reason:
+            return replace(record, message=f"answer not checked: {reason}")
+        return replace(record, message="wrong answer")
+
+    def restored(self, pending: Record, fields: Mapping[str, Any]) -> Record:
+        """Complete a pending record from its fields in a journal, and check its answer again."""
+        if not isinstance(formula := pending.formula, Formula):
+            return pending
         if renaming := fields.get("renaming"):
             formula = formula.renamed(renaming)
-            blank = Record(blank.id, blank.logic, formula, renaming=renaming)
+            pending = Record(pending.id, pending.logic, formula, renaming=renaming)
         keys = ("engine", "solver", "candidate", "solution", "message")
-        record = replace(blank, **{key: fields[key] for key in keys if key in fields})
+        record = replace(pending, **{key: fields[key] for key in keys if key in fields})
         try:
-            answer = decode_answer(fields["answer"], blank.logic)
+            answer = decode_answer(fields["answer"], pending.logic)
         except InputError as error:
             return replace(record, answer=Malformed(fields["answer"], error.cause))
         if fields["status"] != Status.SAT:
             return replace(record, answer=answer, status=Status(fields["status"]))
         return self.checked(record, formula, answer) if answer else record
 
-    def _with_variants(self, blanks: Iterable[Record]) -> Iterator[Record]:
-        for blank in blanks:
-            yield blank
-            formula = blank.formula
-            if not (self.model and self.renamings and isinstance(formula, Formula)):
+    @property
+    def _decoding(self) -> Decoding:
+        """In `auto`, a looped model gets few iterations, since a classical solver stands by."""
+        decoding = self.options.decoding
+        if self.options.engine != Engine.AUTO:
+            return decoding
+        return replace(decoding, loops=decoding.loops or QUICK_LOOPS)
+
+    def _with_variants(self, pending: Iterable[Record]) -> Iterator[Record]:
+        """Follow each record with renamings of its formula, which measure alpha-covariance."""
+        for record in pending:
+            yield record
+            formula, count = record.formula, self.options.renamings
+            if not (self.model and count and isinstance(formula, Formula)):
                 continue
             if 0 < len(formula.names) <= MAX_SYMBOLS:
                 text, symbols = polish.format_formula(formula), self.model.metadata.symbols
-                for renaming in renamings(formula.names, text, symbols, self.renamings):
-                    yield Record(
-                        blank.id, blank.logic, formula.renamed(renaming), renaming=renaming
-                    )
+                for renaming in renamings(formula.names, text, symbols, count):
+                    renamed = formula.renamed(renaming)
+                    yield Record(record.id, record.logic, renamed, renaming=renaming)
 
-    def _ask_model(self, batch: list[Record]) -> dict[int, list[str] | LtlkitError]:
-        """By index in the batch: the model's candidates, or why it cannot read the formula."""
+    def _ask_model(self, batch: list[Record]) -> dict[int, "Candidates"]:
+        """Map each index in the batch to the model's candidates, or to why it has none."""
         if self.model is None:
             return {}
-        largest = _LARGEST_BATCHED if self.engine == Engine.AUTO else math.inf
+        largest = _LARGEST_BATCHED if self.options.engine == Engine.AUTO else math.inf
         formulas = {
             index: record.formula
             for index, record in enumerate(batch)
             if isinstance(record.formula, Formula) and record.formula.size <= largest
         }
-        candidates = self.model.propose(list(formulas.values()), self.decoding)
+        candidates = self.model.propose(list(formulas.values()), self._decoding)
         return dict(zip(formulas, candidates, strict=True))
 
-    def _top_beam(
-        self, record: Record, formula: Formula, candidates: list[str] | LtlkitError
-    ) -> Record:
+    def _top_candidate(self, record: Record, formula: Formula, candidates: "Candidates") -> Record:
+        """Take the model's first candidate, whether it is right or wrong."""
         if isinstance(candidates, LtlkitError):
             message = f"formula {record.id}: {candidates}"
             return replace(record, engine="model", status=Status.ERROR, message=message)
-        return self._candidate(record, formula, candidates[0])
+        return self._checked_candidate(record, formula, candidates[0])
 
-    def _candidate(self, record: Record, formula: Formula, text: str) -> Record:
+    def _checked_candidate(self, record: Record, formula: Formula, text: str) -> Record:
         record = replace(record, engine="model")
         try:
             answer = polish.parse_answer(text, record.logic)
         except InputError as error:
-            malformed = Malformed(text, error.cause)
-            return replace(record, answer=malformed, message=f"malformed answer: {error.cause}")
+            message = f"malformed answer: {error.cause}"
+            return replace(record, answer=Malformed(text, error.cause), message=message)
         return self.checked(record, formula, answer)
 
     def _any_answer(
-        self, record: Record, formula: Formula, candidates: list[str] | LtlkitError | None
+        self, record: Record, formula: Formula, candidates: "Candidates | None"
     ) -> Record:
+        """Take the model's first correct candidate, or else ask the classical solvers."""
         for rank, text in enumerate(candidates if isinstance(candidates, list) else [], start=1):
-            attempt = self._candidate(record, formula, text)
+            attempt = self._checked_candidate(record, formula, text)
             if attempt.verified:
                 return replace(attempt, candidate=rank)
         record = replace(record, engine="classical")
         rivals = []
         if self.run and candidates is None and formula.size <= MAX_LOOPED_TOKENS:
-            arguments = (formula, self.run, self.decoding, self.device)
-            rivals.append(
-                Member("model", "ltlkit.solving.model_backend", "solve", arguments, _MODEL_DELAY)
-            )
+            arguments = (formula, self.run, self._decoding, self.options.device)
+            rivals = [Member("model", _MODEL_BACKEND, "solve", arguments, _MODEL_DELAY)]
         try:
             solution = self.portfolio.solve(formula, record.logic, rivals)
         except Undecided as reason:
@@ -145,18 +191,9 @@ class Solver:
             return replace(record, status=Status.UNSAT)
         return self.checked(record, formula, solution.answer)
 
-    def checked(self, record: Record, formula: Formula, answer: Answer) -> Record:
-        record = replace(record, answer=answer)
-        try:
-            correct = self.portfolio.check(formula, answer).correct
-        except Undecided as reason:
-            return replace(record, message=f"answer not checked: {reason}")
-        if not correct:
-            return replace(record, message="wrong answer")
-        return replace(record, status=Status.SAT, verified=True)
-
 
 def batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+    """Group records, in order, into batches with about the same total size of formulas."""
     batch, tokens = [], 0
     for record in records:
         batch.append(record)

@@ -5,9 +5,9 @@ import pytest
 import torch
 
 from ltlkit.navigation.clusters import cluster
-from ltlkit.navigation.huggingface import Pretrained
-from ltlkit.navigation.questions import Question, read_quiz
-from ltlkit.navigation.strategies import Explorer
+from ltlkit.navigation.huggingface import LanguageModel
+from ltlkit.navigation.questions import OpenQuestion, read_quiz
+from ltlkit.navigation.study import Strategies
 from tests.conftest import ROOT
 
 WORDS = [f"w{index}" for index in range(40)]
@@ -43,7 +43,7 @@ def tiny(request, tmp_path_factory):
 
 
 def test_forced_answers_are_those_of_decoding_without_a_cache(tiny):
-    model = Pretrained(str(tiny), torch.device("cpu"))
+    model = LanguageModel(str(tiny), torch.device("cpu"))
     prompt, expected = [4, 9, 5], []
     for first in (7, 20):
         answer = [first]
@@ -54,7 +54,7 @@ def test_forced_answers_are_those_of_decoding_without_a_cache(tiny):
                 inputs["decoder_input_ids"] = torch.tensor([[0, *answer]])
             answer.append(int(model._model(**inputs).logits[0, -1].argmax()))
         expected.append(" ".join(model.tokens[token] for token in answer if token > 2))
-    assert model.finish("w1 w6 w2", [7, 20]) == expected
+    assert model.complete("w1 w6 w2", [7, 20]) == expected
 
 
 def test_the_commands_run_on_a_pretrained_model(ltlkit, tiny):
@@ -75,21 +75,21 @@ class Scripted:
     def chat(self, turns):
         return turns[-1]
 
-    def first_tokens(self, prompt):
+    def first_token_probabilities(self, prompt):
         return torch.arange(40.0).mul(1 if "different from: W0, W1" in prompt else -1).softmax(0)
 
-    def finish(self, prompt, firsts, chance=None):
+    def complete(self, prompt, first_ids, rng=None):
         assert "different" not in prompt
-        return [WORDS[token] for token in firsts]
+        return [WORDS[token] for token in first_ids]
 
 
 def test_the_ways_choose_first_tokens_as_described():
-    question = Question("a word", {word: word for word in WORDS[20:]})
-    explorer = Explorer(Scripted(), [token // 4 for token in range(40)], question)
-    assert explorer.ways["top-k"](3) == ["w0", "w1", "w2"]
-    assert explorer.ways["by cluster"](3) == ["w0", "w4", "w8"]
-    assert explorer.ways["navigation"](7) == [*WORDS[:5], "w39", "w38"]
-    assert explorer.probe() == {"inside": [False] * 2, "outside": [False] * 8 + [True] * 20}
+    question = OpenQuestion("a word", {word: word for word in WORDS[20:]})
+    strategies = Strategies(Scripted(), [token // 4 for token in range(40)], question)
+    assert strategies.by_name["top-k"](3) == ["w0", "w1", "w2"]
+    assert strategies.by_name["by cluster"](3) == ["w0", "w4", "w8"]
+    assert strategies.by_name["navigation"](7) == [*WORDS[:5], "w39", "w38"]
+    assert strategies.probe() == {"inside": [False] * 2, "outside": [False] * 8 + [True] * 20}
 
 
 def test_clusters_are_found_beside_a_shared_direction():
@@ -102,7 +102,7 @@ def test_clusters_are_found_beside_a_shared_direction():
 def test_the_example_questions_know_spellings_and_refuse_near_misses():
     europe = read_quiz(ROOT / "examples/questions.yaml")[0]
     replies = ["The Netherlands.", "holland, of course", "Paris", "France and Spain", ""]
-    assert list(map(europe.meaning, replies)) == ["Netherlands"] * 2 + [None] * 3
+    assert list(map(europe.match, replies)) == ["Netherlands"] * 2 + [None] * 3
 
 
 def test_what_is_missing_is_named(ltlkit, monkeypatch):
