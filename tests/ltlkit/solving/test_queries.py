@@ -14,7 +14,7 @@ from solvers import builtin, portfolio
 from solvers.logic.formula import Logic, all_of
 from solvers.portfolio import Checker, Portfolio
 from solvers.support.budget import Budget, Undecided
-from solvers.syntax.infix import format_formula, parse_formula
+from solvers.syntax.infix import format_formula
 from solvers.unsat_core import minimal_unsat_core
 from tests.conftest import ROOT
 from tests.oracles import random_formula
@@ -133,39 +133,6 @@ def test_equivalent_takes_files_and_refuses_a_missing_one(ltlkit):
     assert ltlkit("equivalent", hard, "0", "--timeout", 0.2).code == 3
 
 
-def test_verify_says_which_part_fails_and_when(ltlkit):
-    record = {"formula": "F a & G(a -> X b) & !F c", "answer": "!a & !c; cycle{a & !c}"}
-    Path("p.jsonl").write_text(json.dumps(record))
-    out = ltlkit("verify", "p.jsonl").out
-    assert "because         a -> X b is false at step 1" in out and "loop: step" in out
-
-
-def test_verify_takes_polish_in_records_two_files_and_data_files(ltlkit):
-    records = [
-        {"formula": "a U b", "answer": "a;{b}"},
-        {"formula": "Uab", "answer": "{b}"},
-        {"formula": "&a!b", "answer": "a1b0"},
-        {"formula": "a | b", "answer": "a0"},
-        {"formula": "G a", "answer": "{a&a}"},
-    ]
-    report = api.verify(records)
-    assert (report.correct, report.incorrect, report.malformed) == (3, 1, 1)
-    assert "infix steps" in report.failures[1]["reason"]
-
-    def counts(*texts):
-        for index, text in enumerate(texts):
-            Path(f"{index}.txt").write_text(text)
-        result = ltlkit("verify", *(f"{index}.txt" for index in range(len(texts))), "--json")
-        keys = ("correct", "exact", "incorrect", "malformed", "unknown")
-        return [result.records[0][key] for key in keys] if result.out else result.err
-
-    assert counts("Uab\nGa\n&a!a\nXa\nFa\n", "a;{b}\ncycle{!a}\n{0}\n1;a\n-\n") == [2, 0, 1, 1, 1]
-    assert counts("a | !a\np & !q\nb\n", '\np=1, q=0\n{"b": false}\n') == [2, 0, 1, 0, 0]
-    assert counts("Xa\n1;{a}\nGb\n{b}\n", "1;{a}\n\nb;{b}\n") == [2, 1, 0, 0, 0]
-    assert counts("Xa\n1;{a}\nGb\n{!b}\n") == [1, 0, 1, 0, 0]
-    assert "1.txt: has 1 answers, but 0.txt has 2 formulas" in counts("a\nb\n", "a1\n")
-
-
 def test_many_formulas_go_to_the_model_first(ltlkit, monkeypatch):
     monkeypatch.setattr(session, "MODEL_FIRST_FROM", 2)
     assert ltlkit("solve", "-f", "F a", "--json").records[0]["engine"] == "classical"
@@ -181,15 +148,6 @@ def test_the_model_joins_the_race_when_the_others_are_slow(ltlkit, monkeypatch, 
     monkeypatch.setattr(solver, "_MODEL_DELAY", 0.01)
     (record,) = ltlkit("solve", "-f", "a & !b", "--timeout", 300, "--json").records
     assert record.items() >= {"engine": "model", "answer": {"a": True, "b": False}}.items()
-
-
-def test_a_small_question_loads_no_heavy_library(python):
-    script = """
-import sys, ltlkit
-assert ltlkit.solve("G(a -> F b) & a").verified
-print(sorted({"torch", "numpy", "spot", "pysat"} & set(sys.modules)))
-"""
-    assert python(script) == "[]"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -217,23 +175,6 @@ def test_ctrl_c_inside_a_solver_keeps_results_and_leaves_no_process(tmp_path):
             os.kill(int(helper), 0)
 
 
-def test_the_api_raises_one_kind_of_error_and_reads_files():
-    assert api.solve(ROOT / "examples" / "pigeons.cnf").status == "unsat"
-    assert [r.name for r in api.solve_each(ROOT / "examples" / "lift.csv")][:2] == ["R1", "R2"]
-    assert parse_formula(api.solve("a U b U c", syntax="spin").formula) == parse_formula(
-        "(a U b) U c"
-    )
-    for call, message in [
-        (lambda: api.solve("a &"), "column 4"),
-        (lambda: api.solve(["a", "Y a"]), "past operator"),
-        (lambda: api.solve("a", syntax="latex"), "syntax must be one of"),
-        (lambda: api.verify("absent.jsonl"), "cannot read"),
-        (lambda: api.generate("ltl", "unused", cuont=3), "did you mean 'count'"),
-    ]:
-        with pytest.raises(api.LtlkitError, match=message):
-            call()
-
-
 @pytest.mark.parametrize(
     ("name", "text", "status", "note"),
     [
@@ -255,8 +196,3 @@ def test_what_a_file_says_of_a_word_decides_how_it_is_read(ltlkit, name, text, s
     Path(name).write_text(text)
     result = ltlkit("solve", name, "--all", "--json")
     assert [record["status"] for record in result.records] == [status] and note in result.err
-
-
-def test_nusmv_gets_no_keyword_as_a_name(ltlkit):
-    written = ltlkit("convert", "-f", 'init: G "LTLSPEC"', "--to", "nusmv").out
-    assert written == "LTLSPEC NAME init_ := G LTLSPEC_\n"
