@@ -1,1 +1,1 @@
-"""Where the formulas are in a file: on its lines, in a column, or among a model's text."""
+"""Reading and converting users' specification files: lists of formulas, tables and models."""

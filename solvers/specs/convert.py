@@ -1,4 +1,4 @@
-"""A file's formulas as the text of a file in another syntax."""
+"""Converting the formulas of a file into the text of a file in another syntax."""
 
 import csv
 import io
@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from solvers.logic.comparisons import Atoms, interpret
 from solvers.logic.formula import Formula, Logic, all_of
-from solvers.specs.detect import Syntax
+from solvers.specs.detect import TABLE_SEPARATORS, Syntax
 from solvers.specs.read import FormulaFile, Problem
 from solvers.support.errors import InputError
 from solvers.support.files import spreadsheet_text
@@ -16,8 +16,7 @@ from solvers.syntax import dimacs, infix, lbt, polish
 from solvers.syntax.dialects import DIALECTS, SPOT
 from solvers.syntax.export import Writer, is_keyword
 
-_TABLES = {Syntax.CSV: ",", Syntax.TSV: "\t"}
-_WITH_COMPARISONS = (Syntax.SPIN, Syntax.NUSMV, *_TABLES)
+_WITH_COMPARISONS = (Syntax.SPIN, Syntax.NUSMV, *TABLE_SEPARATORS)
 _PREFIX: dict[Syntax, Callable[[Formula], str]] = {
     Syntax.LBT: lbt.format_formula,
     Syntax.POLISH: polish.format_formula,
@@ -27,12 +26,15 @@ _PREFIX: dict[Syntax, Callable[[Formula], str]] = {
 
 @dataclass(frozen=True)
 class Converted:
+    """The new text, notes for the user, and the errors of the formulas that were left out."""
+
     text: str
     notes: list[str]
-    errors: list[InputError]  # of the formulas that are left out
+    errors: list[InputError]
 
 
 def convert(file: FormulaFile, target: Syntax, together: bool = False) -> Converted:
+    """Write the file's formulas in the syntax `target`, or their conjunction if `together`."""
     if target == Syntax.DEEPLTL:
         raise InputError("a DeepLTL file needs answers; make one with `ltlkit generate --from`")
     errors = [p.formula for p in file.problems if isinstance(p.formula, InputError)]
@@ -45,12 +47,8 @@ def convert(file: FormulaFile, target: Syntax, together: bool = False) -> Conver
         raise InputError("DIMACS holds one formula; pass --all for their conjunction", file.source)
 
     keeps_comparisons = target in _WITH_COMPARISONS
-    writer = Writer(
-        DIALECTS.get(target, SPOT),
-        whole.names,
-        atoms if keeps_comparisons else {},
-        _verbatim(file, target, whole, atoms),
-    )
+    dialect, verbatim = DIALECTS.get(target, SPOT), _verbatim(file, target, whole, atoms)
+    writer = Writer(dialect, whole.names, atoms if keeps_comparisons else {}, verbatim)
     notes: dict[str, None] = {}
     written: list[tuple[Problem, str]] = []
     for problem, formula in entries:
@@ -64,12 +62,13 @@ def convert(file: FormulaFile, target: Syntax, together: bool = False) -> Conver
         notes[f"{infix.format_name(name)} is written {stand_in}, as {target} cannot take it"] = None
     if target not in (*_WITH_COMPARISONS, Syntax.SPOT) and any(p.name for p, _ in written):
         notes[f"{target} has no place for the formulas' names"] = None
-    return Converted(_laid_out(written, target) if written else "", list(notes), errors)
+    return Converted(_file_text(written, target) if written else "", list(notes), errors)
 
 
 def _verbatim(file: FormulaFile, target: Syntax, whole: Formula, atoms: Atoms) -> set[str]:
-    """The opaque expressions that the target reads back as they are."""
-    if target not in _TABLES and (target != file.syntax or target not in _WITH_COMPARISONS):
+    """Return the opaque expressions that the target syntax reads back as they are."""
+    is_table = target in TABLE_SEPARATORS
+    if not is_table and (target != file.syntax or target not in _WITH_COMPARISONS):
         return set()
 
     def reads_back(name: str) -> bool:
@@ -78,13 +77,16 @@ def _verbatim(file: FormulaFile, target: Syntax, whole: Formula, atoms: Atoms) -
         except InputError:
             return False
 
-    return set(filter(reads_back, atoms if target in _TABLES else whole.names))
+    return set(filter(reads_back, atoms if is_table else whole.names))
 
 
 def _with_rules(
     formula: Formula, whole: Formula, atoms: Atoms, logic: Logic, notes: dict[str, None]
 ) -> Formula:
-    """With the rules for all the file's comparisons of its variables, so that lines still clash."""
+    """Add what the file's comparisons imply about the variables of this formula.
+
+    Formulas that conflict through their comparisons then still conflict as Boolean formulas.
+    """
 
     def subject(name: str) -> str:
         comparison = atoms.get(name)
@@ -97,13 +99,14 @@ def _with_rules(
         notes["comparisons become names, and what they imply is added to each formula"] = None
     if meaning.opaque:
         notes[f"opaque, and written as names: {'; '.join(meaning.opaque)}"] = None
-    return meaning.applied(formula, logic == Logic.LTL)
+    return meaning.applied(formula, logic.is_temporal)
 
 
-def _laid_out(written: list[tuple[Problem, str]], target: Syntax) -> str:
-    if target in _TABLES:
+def _file_text(written: list[tuple[Problem, str]], target: Syntax) -> str:
+    """Put the formulas into the target's kind of file, with their names where it has a place."""
+    if target in TABLE_SEPARATORS:
         buffer = io.StringIO()
-        table = csv.writer(buffer, delimiter=_TABLES[target], lineterminator="\n")
+        table = csv.writer(buffer, delimiter=TABLE_SEPARATORS[target], lineterminator="\n")
         table.writerow(["name", "formula"])
         table.writerows([_name_cell(problem.name or ""), text] for problem, text in written)
         return buffer.getvalue()

@@ -1,4 +1,4 @@
-"""Formulas in one column of a CSV or TSV file, with or without a header."""
+"""Finding the formulas in one column of a CSV or TSV file, with or without a header."""
 
 import csv
 import re
@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from solvers.specs.excerpts import MAX_CHARACTERS, Excerpt, Layout
+from solvers.specs.excerpts import MAX_CHARACTERS, Excerpt, Extraction
 from solvers.support.errors import InputError
 
 _SEPARATORS = "\t;,|"
@@ -28,13 +28,17 @@ class _Row(NamedTuple):
 
 
 def has_separators(texts: list[str]) -> bool:
-    """Whether most lines have a separator that is not just their end."""
+    """Tell whether most lines have a separator somewhere other than at their end."""
     inner = [text.strip().rstrip(";") for text in texts]
     return any(2 * sum(mark in text for text in inner) > len(texts) for mark in "\t;,")
 
 
-def find(lines: list[str], column: str | None, is_formula: Callable[[str], bool]) -> Layout:
-    """`column` is a title or a number. `is_formula` is true of more than a lone name."""
+def find(lines: list[str], column: str | None, is_formula: Callable[[str], bool]) -> Extraction:
+    """Guess the separator, the header and the column of formulas, and extract that column.
+
+    `column`, a title or a number, overrides the guess. `is_formula` tells whether a cell holds more
+    than a lone proposition.
+    """
     csv.field_size_limit(MAX_CHARACTERS)
     if stated := re.fullmatch(r'"?sep=(.)"?', lines[0].strip(" ")):  # Excel's first line
         lines = ["", *lines[1:]]
@@ -59,24 +63,21 @@ def find(lines: list[str], column: str | None, is_formula: Callable[[str], bool]
     ]
     widths = Counter(len(row.cells) for row in ([header] if header else rows))
     width, names = max(widths, key=widths.__getitem__), _name_column(header, rows, index)
+    too_wide = f"has more than the table's {width} cells; quote a cell that holds {separator!r}"
     excerpts, notes = [], []
     for row in rows:
-        fault = None
-        if any(row.cells[width:]):
-            fault = (
-                f"has more than the table's {width} cells; quote a cell that holds {separator!r}"
-            )
+        fault = too_wide if any(row.cells[width:]) else None
         if fault or row.cell(index):
             name = None if names is None else row.cell(names) or None
             excerpts.append(Excerpt(row.cell(index), row.line, None, name, fault))
         else:
             notes.append(f"line {row.line} is skipped: its formula's cell is empty")
     title = f"'{header.cell(index)}' (the header is line {header.line})" if header else index + 1
-    return Layout(excerpts, f"column {title}", notes)
+    return Extraction(excerpts, f"column {title}", notes)
 
 
 def _rows(lines: list[str], separator: str) -> Iterator[_Row]:
-    """Those that are not empty. A comment is left in if it may be a header such as `#,formula`."""
+    """Yield the non-empty rows. A comment is kept if it may be a header such as `#,formula`."""
     reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
     line = 1
     try:
@@ -90,7 +91,7 @@ def _rows(lines: list[str], separator: str) -> Iterator[_Row]:
 
 
 def _header(rows: list[_Row], column: str | None, first_formula: int) -> _Row | None:
-    """The fullest row above the first formula, preferring one that names a formula column."""
+    """Pick the fullest row above the first formula, preferring one that names a formula column."""
 
     def merit(row: _Row) -> tuple[bool, bool, int]:
         titles = [cell for cell in row.cells if _TITLE.fullmatch(cell)]
@@ -108,6 +109,7 @@ def _header(rows: list[_Row], column: str | None, first_formula: int) -> _Row | 
 
 
 def _formula_column(scores: Counter[int], header: _Row | None, column: str | None) -> int:
+    """Return the index of the column of formulas, or raise if the choice is ambiguous."""
     titles = header.cells if header else []
     if column is not None:
         if column.lower() in (lower := [title.lower() for title in titles]):
@@ -126,6 +128,7 @@ def _formula_column(scores: Counter[int], header: _Row | None, column: str | Non
 
 
 def _name_column(header: _Row | None, rows: list[_Row], formulas: int) -> int | None:
+    """Return the index of the column that names the formulas, if there is one."""
     if header is None:
         is_short = all(re.fullmatch(r"[\w.\-]*", row.cells[0]) for row in rows)
         return 0 if formulas and is_short else None

@@ -1,4 +1,7 @@
-"""DeepLTL's data files: a line with a problem, then a line with its answer (Hahn et al., 2021)."""
+"""Reading DeepLTL's data files, in which each problem's line is followed by its answer's.
+
+The format is from Hahn et al., "Teaching Temporal Logics to Neural Networks" (ICLR 2021).
+"""
 
 import re
 from collections import Counter
@@ -23,16 +26,18 @@ _ASSIGNMENT = re.compile(r"(?:[a-z][01])+")
 _QUOTED_OR_COMMENT = re.compile(rf"{QUOTED}|(#.*|\s+)")
 
 
-class Entry(NamedTuple):
-    """Two lines of a data file that belong together, not yet parsed."""
+class LinePair(NamedTuple):
+    """A problem and its answer, not yet parsed, with their line numbers."""
 
     line: int
     problem: str
     answer_line: int
-    answer: str | None  # None: the line is blank or missing
+    answer: str | None  # None if the line is blank or missing
 
 
 class AnswerFormat(Protocol):
+    """What the reader needs to know about the answers of a task."""
+
     def normalize_answer(self, text: str) -> str:
         """Write the line as we would, or raise `InputError` if it is malformed."""
 
@@ -42,7 +47,7 @@ class AnswerFormat(Protocol):
 
 @dataclass(frozen=True)
 class PolishFormat:
-    """The lines of one logic: formulas and their answers in Polish notation."""
+    """The format of one logic's formulas and answers, in Polish notation."""
 
     logic: Logic
 
@@ -55,6 +60,7 @@ class PolishFormat:
         return polish.format_answer(polish.parse_answer(text, self.logic))
 
     def is_correct(self, problem: str, answer: str) -> bool:
+        """Tell whether a quick check shows `answer` to be correct."""
         with suppress(InputError, Undecided):
             formula, parsed = polish.parse_formula(problem), polish.parse_answer(answer, self.logic)
             return builtin.check(formula, parsed, Budget(QUICK_STEPS)).correct
@@ -62,7 +68,7 @@ class PolishFormat:
 
 
 def answer_task(line: str) -> str | None:
-    """The task whose answers look like this line; None for a formula.
+    """Return the name of the task whose answers look like this line, or None for a formula.
 
     No Polish formula looks like an answer, which is how the reader tells a stray blank line from
     the empty assignment of a tautology. The marks for "no answer" fit any task, and give "".
@@ -82,8 +88,11 @@ def detect_logic(lines: list[str]) -> Logic | None:
     return Logic(votes.most_common(1)[0][0]) if votes else None
 
 
-def entries(lines: list[str], is_tree: bool = True) -> Iterator[Entry]:
-    """Pair each problem with its answer, so that one bad or missing line spoils only its pair."""
+def entries(lines: list[str], is_tree: bool = True) -> Iterator[LinePair]:
+    """Pair each problem with its answer, so that one bad or missing line spoils only its pair.
+
+    Unless the problems are formulas (`is_tree`), the lines are simply taken two at a time.
+    """
     content = list(content_lines(lines))
     index = 0
     while index < len(content):
@@ -98,20 +107,20 @@ def entries(lines: list[str], is_tree: bool = True) -> Iterator[Entry]:
                 and (len(following) == 1 or answer_task(following[1][1]) is None)
             )
         )
-        yield Entry(number, problem, *(following[0] if is_answer else (number + 1, None)))
+        yield LinePair(number, problem, *(following[0] if is_answer else (number + 1, None)))
         index += 1 + is_answer
 
 
-def read_answer(entry: Entry, task: AnswerFormat, path: object) -> str:
-    """The entry's answer in normal form, or a mark."""
+def read_answer(pair: LinePair, task: AnswerFormat, path: object) -> str:
+    """Return the pair's answer in normal form, or its mark for having none."""
     try:
-        if entry.answer is None:
+        if pair.answer is None:
             # Only the empty assignment is an empty line, so its formula must be a tautology.
-            if not task.is_correct(entry.problem, ""):
-                raise InputError(f"the answer to line {entry.line} is missing")
+            if not task.is_correct(pair.problem, ""):
+                raise InputError(f"the answer to line {pair.line} is missing")
             return ""
-        if answer_task(entry.answer) == "":
-            return polish.join(polish.tokenize(entry.answer))
-        return task.normalize_answer(entry.answer)
+        if answer_task(pair.answer) == "":
+            return polish.join(polish.tokenize(pair.answer))
+        return task.normalize_answer(pair.answer)
     except InputError as error:
-        raise error.at(path, entry.answer_line) from None
+        raise error.at(path, pair.answer_line) from None

@@ -1,4 +1,4 @@
-"""The syntaxes of formula files, and working out which one a file has."""
+"""The syntaxes that a file of formulas can have, and how to detect which one it has."""
 
 import re
 from enum import StrEnum
@@ -16,6 +16,8 @@ LINES_TO_GUESS_FROM = 200
 
 
 class Syntax(StrEnum):
+    """A way of writing formulas, as the flag `--syntax` names it."""
+
     SPOT = "spot"
     SPIN = "spin"
     NUSMV = "nusmv"
@@ -26,10 +28,11 @@ class Syntax(StrEnum):
     POLISH = "polish"
     DEEPLTL = "deepltl"  # Polish, with each formula's answer on the next line
     DIMACS = "dimacs"
-    CSV = "csv"  # these two hold Spot's syntax, unless another is given
+    CSV = "csv"  # These two hold Spot's syntax, unless another is given.
     TSV = "tsv"
 
 
+TABLE_SEPARATORS = {Syntax.CSV: ",", Syntax.TSV: "\t"}
 _SUFFIXES = {
     **dict.fromkeys((".pml", ".prom", ".promela"), Syntax.SPIN),
     **dict.fromkeys((".cnf", ".dimacs"), Syntax.DIMACS),
@@ -45,11 +48,12 @@ _NO_ATOMS = {*CONSTANTS, "xor"}
 
 
 def by_suffix(path: str) -> Syntax | None:
+    """Return the syntax that the file name's suffix stands for, if any."""
     return _SUFFIXES.get(PurePath(path).suffix.lower())
 
 
 def by_structure(lines: list[str]) -> Syntax | None:
-    """The syntax that a header or a keyword gives away. TLSF is refused."""
+    """Return the syntax that a header or a keyword gives away, if any. TLSF is refused."""
     texts = (text for _, text in content_lines(lines) if not re.match(r"\s*[cC](?!\S)", text))
     first = list(islice(texts, 3))
     if first and (dimacs.HEADER.match(first[0]) or all(map(dimacs.CLAUSE.fullmatch, first))):
@@ -58,21 +62,18 @@ def by_structure(lines: list[str]) -> Syntax | None:
     if "{" in text and (tlsf := _TLSF.search(text)):
         cause = "TLSF is not supported; SyFCo can turn it into LTL (syfco -f ltlxba)"
         raise InputError(cause, line=text.count("\n", 0, tlsf.end()) + 1)
-    if any(word in text for word in ("SPEC", "spec", "MODULE")) and promela_smv.IS_NUSMV.search(
-        text
-    ):
+    # The plain searches for words spare most files the slower regular expressions.
+    may_be_nusmv = any(word in text for word in ("SPEC", "spec", "MODULE"))
+    if may_be_nusmv and promela_smv.IS_NUSMV.search(text):
         return Syntax.NUSMV
-    if "{" in text and re.search("ltl|LTL|proctype|never", text):
-        return (
-            Syntax.SPIN
-            if promela_smv.IS_PROMELA.search(promela_smv.promela_without_comments(text))
-            else None
-        )
+    may_be_promela = "{" in text and re.search("ltl|LTL|proctype|never", text)
+    if may_be_promela and promela_smv.IS_PROMELA.search(promela_smv.promela_without_comments(text)):
+        return Syntax.SPIN
     return None
 
 
 def by_vote(texts: list[str]) -> Syntax:
-    """The syntax in which the most lines make sense. Infix wins a tie, so `Run` is a name."""
+    """Return the syntax in which the most lines parse. Infix wins a tie, so `Run` is one word."""
     texts = [text for text in texts[:LINES_TO_GUESS_FROM] if len(text) <= MAX_CHARACTERS]
     is_polish = [parses(polish.parse_formula, text) for text in texts]
     answers = sum(
@@ -90,7 +91,7 @@ def by_vote(texts: list[str]) -> Syntax:
 
 
 def parenthesises_every_atom(texts: list[str]) -> bool:
-    """Whether this is BLACK's style, `(a) & X (Xu)`, in which a word is never split."""
+    """Tell whether the texts have BLACK's style, `(a) & X (Xu)`, in which no word is split."""
     found = False
     for text in texts:
         for match in _WORD.finditer(text):

@@ -1,4 +1,4 @@
-"""A formula's text together with its place in the file."""
+"""The text of each formula that was found in a file, together with its place there."""
 
 import re
 from dataclasses import dataclass, field
@@ -13,20 +13,23 @@ C_COMMENT = r"//.*|/\*(?s:.*?)(?:\*/|\Z)"
 
 @dataclass(frozen=True)
 class Excerpt:
+    """The unparsed text of one formula, and the line and column at which it starts."""
+
     text: str
     line: int
-    column: int | None = 1  # where the text starts; None if the file spells it otherwise
+    column: int | None = 1  # None if the file spells the text otherwise, as a CSV cell may
     name: str | None = None
     fault: str | None = None  # why it cannot be read, whatever it says
-    pieces: tuple["Excerpt", ...] = ()  # to be read instead, if the whole makes no sense
+    pieces: tuple["Excerpt", ...] = ()  # These are read instead, if the whole makes no sense.
 
     @classmethod
     def within(cls, text: str, start: int, end: int, name: str | None = None) -> "Excerpt":
+        """Cut `text[start:end]` out of the text of a whole file."""
         line, column = cls(text, 1).place(start + 1)
         return cls(text[start:end], line, column, name)
 
     def place(self, column: int | None) -> tuple[int, int | None]:
-        """The line and column in the file, of a column that counts from the start of the text."""
+        """Return the line and column in the file of a column that counts from the text's start."""
         if column is None or self.column is None:
             return self.line, None
         before = self.text[: column - 1]
@@ -35,11 +38,17 @@ class Excerpt:
         return self.line + before.count("\n"), len(before) - before.rindex("\n")
 
     def placed(self, error: InputError, source: str) -> InputError:
+        """Turn a parser's error into one that names the file, the line and the column."""
         return InputError(error.cause, source, *self.place(error.column))
 
 
 @dataclass(frozen=True)
-class Layout:
+class Extraction:
+    """The excerpts of a file, with the macros and variables that are needed to parse them.
+
+    `description` says where in the file they were found, and `notes` are messages for the user.
+    """
+
     excerpts: list[Excerpt]
     description: str = ""
     notes: list[str] = field(default_factory=list)
@@ -48,7 +57,7 @@ class Layout:
 
 
 def blank_out(text: str, comment: str) -> str:
-    """`text` with spaces for each match of `comment` outside quotes, so that nothing moves."""
+    """Replace each match of `comment` outside quotes by spaces, so that nothing else moves."""
 
     def blank(match: re.Match[str]) -> str:
         if match["comment"] is None:

@@ -1,11 +1,11 @@
-"""Formulas one after another: each on a line or on several, and perhaps as `name: formula`."""
+"""Finding formulas that follow one another, each on one line or several, perhaps with a name."""
 
 import re
 from dataclasses import replace
 from itertools import accumulate
 
 from solvers.logic.operators import ARITY
-from solvers.specs.excerpts import C_COMMENT, Excerpt, Layout, blank_out
+from solvers.specs.excerpts import C_COMMENT, Excerpt, Extraction, blank_out
 from solvers.syntax.lexer import COMPARISONS, LETTERS, QUOTED, SIGNS, WORDS, unquote
 
 _COMMENT = rf"(?:#|(?<!<)--(?!>)).*|{C_COMMENT}"
@@ -14,35 +14,39 @@ _BINARY_SIGNS = (*(sign for sign, op in SIGNS.items() if ARITY[op] == 2), *COMPA
 _OPEN_ENDS = (*(sign for sign, op in SIGNS.items() if ARITY[op]), *COMPARISONS, "+", "(")
 _BINARY_WORDS = "|".join(word for word, op in (WORDS | LETTERS).items() if ARITY[op] == 2)
 _FIRST_WORD = re.compile(rf"(?:{_BINARY_WORDS})(?:$|[\s(!~])")
-_LAST_WORD = re.compile(rf"(?<![\w.])(?:{_BINARY_WORDS}|[FGX]+)$")
+_UNARY_LETTERS = "".join(letter for letter, op in LETTERS.items() if ARITY[op] == 1)
+_LAST_WORD = re.compile(rf"(?<![\w.])(?:{_BINARY_WORDS}|[{_UNARY_LETTERS}]+)$")
 
 
-def find(lines: list[str], is_infix: bool) -> Layout:
-    """An infix formula goes on where an operator or a parenthesis stands at a line break."""
+def find(lines: list[str], is_infix: bool) -> Extraction:
+    """Split lines into formulas, each perhaps written as `name: formula`.
+
+    An infix formula continues where an operator or a parenthesis stands at a line break.
+    """
     lines = blank_out("\n".join(lines), _COMMENT if is_infix else "#.*").split("\n")
     groups: list[list[Excerpt]] = []
     for number, line in enumerate(lines, start=1):
         if not line.strip():
             continue
         excerpt = single(line, number)
-        if groups and not excerpt.name and _goes_on(groups[-1][-1].text, line, is_infix):
+        if groups and not excerpt.name and _continues(groups[-1][-1].text, line, is_infix):
             groups[-1].append(excerpt)
         else:
             groups.append([excerpt])
-    return Layout([_with_pieces(group) if len(group) > 1 else group[0] for group in groups])
+    return Extraction([_with_pieces(group) if len(group) > 1 else group[0] for group in groups])
 
 
 def single(text: str, line: int) -> Excerpt:
-    """A text that is one formula, perhaps with a name before it."""
+    """Make an excerpt of a text that is one formula, perhaps with a name before it."""
     if ":" not in text or not (label := _LABEL.match(text)):
         return Excerpt(text, line)
     return Excerpt(text[label.end() :], line, label.end() + 1, label[2] or unquote(label[1]))
 
 
-def _goes_on(before: str, after: str, is_infix: bool) -> bool:
+def _continues(before: str, after: str, is_infix: bool) -> bool:
     before, after = before.rstrip(), after.lstrip()
     if not before or not is_infix:
-        return not before  # after a name alone
+        return not before  # A name alone on a line belongs to the next line.
     if before.endswith(";"):
         return False
     if before.endswith(_OPEN_ENDS) or _LAST_WORD.search(before[-20:]):
@@ -58,7 +62,10 @@ def _joined(group: list[Excerpt]) -> Excerpt:
 
 
 def _with_pieces(group: list[Excerpt]) -> Excerpt:
-    """A stray operator at a line's end must not spoil the next line, if that stands by itself."""
+    """Join lines into one excerpt, and keep as its pieces those that may stand by themselves.
+
+    That way a stray operator at the end of a line does not spoil the next line.
+    """
     depths = list(accumulate(part.text.count("(") - part.text.count(")") for part in group))
     pieces = [[group[0]]]
     for part, depth in zip(group[1:], depths, strict=False):

@@ -1,10 +1,10 @@
-"""The properties in a Promela or NuSMV file. The model around them is not interpreted."""
+"""Finding the properties in a Promela or NuSMV file. The model around them is not interpreted."""
 
 import re
 from collections import Counter
 from dataclasses import replace
 
-from solvers.specs.excerpts import C_COMMENT, Excerpt, Layout, blank_out
+from solvers.specs.excerpts import C_COMMENT, Excerpt, Extraction, blank_out
 from solvers.support.errors import InputError
 from solvers.syntax.lexer import QUOTED
 from solvers.syntax.parser import Declared
@@ -15,7 +15,7 @@ IS_NUSMV = re.compile(
 )
 
 _DEFINE = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+((?:.*\\\n)*.*)", re.M)
-_BLOCK = re.compile(  # or a string, in which there is none
+_BLOCK = re.compile(  # A string is matched too, so that no block is found inside one.
     rf"{QUOTED}|\bltl\b\s*(\w*)\s*\{{((?:\bin\s*\{{[^{{}}]*\}}|[^{{}}])*+)(\}})?", re.I
 )
 _MESSAGE_TYPES = re.compile(r"\bmtype\b[\s:\w]*=?\s*\{[^}]*\}")
@@ -34,10 +34,12 @@ _ONLY_PROPERTIES = "only the properties are read: a verdict is about the formula
 
 
 def promela_without_comments(text: str) -> str:
+    """Blank out the comments and the preprocessor's directives."""
     return blank_out(text, rf"{C_COMMENT}|#(?:.*\\\n)*.*")
 
 
-def find_in_promela(text: str) -> Layout:
+def find_in_promela(text: str) -> Extraction:
+    """Extract the `ltl` blocks, with the macros and variables that the file defines."""
     text, doubtful = _without_dead_branches(blank_out(text, C_COMMENT))
     defines = _DEFINE.findall(text)
     counts = Counter(name for name, _ in set(defines))
@@ -59,11 +61,11 @@ def find_in_promela(text: str) -> Layout:
         notes.append(f"line {', '.join(lines)}: read although inside an #if, whichever way it goes")
     integers = (_WORD.search(part) for line in _INTEGERS.findall(model) for part in line.split(","))
     variables = _variables(model, _MESSAGE_TYPES) | {w[0]: Declared.INTEGER for w in integers if w}
-    return Layout(excerpts, "ltl blocks", notes, macros, variables)
+    return Extraction(excerpts, "ltl blocks", notes, macros, variables)
 
 
 def _without_dead_branches(text: str) -> tuple[str, set[int]]:
-    """Blank out what `#if 0` hides. Also gives the lines that stand under another condition."""
+    """Blank out what `#if 0` hides, and list the lines that stand under another condition."""
     lines, doubtful = text.split("\n"), set()
     branches: list[bool | None] = []  # whether each is taken, if that is known
     for index, line in enumerate(lines):
@@ -81,7 +83,8 @@ def _without_dead_branches(text: str) -> tuple[str, set[int]]:
     return "\n".join(lines), doubtful
 
 
-def find_in_nusmv(text: str) -> Layout:
+def find_in_nusmv(text: str) -> Extraction:
+    """Extract each LTLSPEC, and each INVARSPEC `p` as `G(p)`. Other properties get a note."""
     text = blank_out(text, rf"/--(?s:.*?)--/|(?:#|(?<!<)--).*|{C_COMMENT}")
     sections = list(_SECTION.finditer(text))
     excerpts, model, skipped = [], [], []
@@ -100,9 +103,8 @@ def find_in_nusmv(text: str) -> Layout:
         with_properties.add(module)
         if keyword == "INVARSPEC":
             always = f"G({excerpt.text.rstrip().removesuffix(';')})"
-            excerpts.append(replace(excerpt, text=always, column=(excerpt.column or 0) - 2))
-        else:
-            excerpts.append(excerpt)
+            excerpt = replace(excerpt, text=always, column=(excerpt.column or 0) - 2)
+        excerpts.append(excerpt)
     if not excerpts:
         line, cause = skipped[0] if skipped else (None, "it states no property")
         raise InputError(f"has no LTLSPEC: {cause}", line=line)
@@ -115,10 +117,12 @@ def find_in_nusmv(text: str) -> Layout:
         notes.append("several modules have properties, and --all takes their like names as one")
     declarations = "\n".join(model)
     reals = dict.fromkeys(_REALS.findall(declarations), Declared.REAL)
-    return Layout(excerpts, "LTLSPEC", notes, {}, _variables(declarations, _ENUMERATIONS) | reals)
+    return Extraction(
+        excerpts, "LTLSPEC", notes, {}, _variables(declarations, _ENUMERATIONS) | reals
+    )
 
 
 def _variables(model: str, constants: re.Pattern[str]) -> dict[str, Declared]:
-    """Every word of the model that it does not list as a constant."""
+    """Take as a variable every word of the model that it does not list as a constant."""
     listed = _WORD.findall(" ".join(constants.findall(model)))
     return dict.fromkeys(set(_WORD.findall(model)).difference(listed), Declared.VARIABLE)

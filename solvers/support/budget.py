@@ -1,4 +1,4 @@
-"""Limits on a search, in steps (repeatable) or in seconds."""
+"""Limits on a search, in steps, which are repeatable, or in seconds."""
 
 import math
 import time
@@ -19,6 +19,7 @@ class Budget:
         self.deadline = time.monotonic() + seconds
 
     def spend(self, steps: int = 1) -> None:
+        """Count steps, and check both limits. With 0 steps, only the clock is checked."""
         self.steps_left -= steps
         if self.steps_left < 0:
             raise Undecided("the step budget ran out")

@@ -4,27 +4,20 @@ from collections.abc import Callable
 
 
 class LtlkitError(Exception):
-    """Something that the user can put right."""
+    """The base class of the errors that a user can put right."""
 
 
 class InputError(LtlkitError):
-    """Bad input, with as much of its place as is known."""
+    """An error in the user's input, with as much of its place as is known."""
 
     def __init__(
-        self,
-        cause: str,
-        source: object = None,
-        line: int | None = None,
-        column: int | None = None,
+        self, cause: str, source: object = None, line: int | None = None, column: int | None = None
     ) -> None:
         super().__init__(cause, source, line, column)
-        self.cause = cause
-        self.source = source
-        self.line = line
-        self.column = column
+        self.cause, self.source, self.line, self.column = cause, source, line, column
 
     def at(self, source: object, line: int | None = None) -> "InputError":
-        """The same error, placed in a file. Parsers know only the column."""
+        """Return the same error, placed in a file. Parsers know only the column."""
         return InputError(self.cause, source, line, self.column)
 
     def __str__(self) -> str:
@@ -41,7 +34,7 @@ class ToolError(LtlkitError):
 
 
 def parses(parse: Callable[[str], object], text: str) -> bool:
-    """Whether `parse` takes `text` without an `InputError`."""
+    """Tell whether `parse` accepts `text` without an `InputError`."""
     try:
         parse(text)
     except InputError:

@@ -14,31 +14,31 @@ STDIN = Path("-")
 
 
 def describe(path: Path) -> str:
-    """How messages name a file."""
+    """Return the name by which messages refer to a file."""
     return "standard input" if path == STDIN else str(path)
 
 
 def beside(path: Path, config: Path) -> Path:
-    """A config's path is looked for in the working folder, and then beside the config."""
+    """Resolve a path from a config: in the working folder first, and then beside the config."""
     return config.parent / path if not path.exists() and (config.parent / path).exists() else path
 
 
 def read_lines(path: Path) -> list[str]:
-    """The lines of a UTF-8 file. A stray byte becomes U+FFFD, and spoils its own line only."""
+    """Read the lines of a UTF-8 file. A stray byte becomes U+FFFD, and spoils its own line only."""
     try:
         data = sys.stdin.buffer.read() if path == STDIN else path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}", path) from None
     if b"\0" in data:
         raise InputError("this is UTF-16 or not text at all; save it as UTF-8", describe(path))
-    if b"\x1b" in data:  # saved from a terminal, colours and all
+    if b"\x1b" in data:  # Text that was saved from a terminal has its colour codes.
         data = re.sub(rb"\x1b\[[0-9;]*m", b"", data)
     lines = [line.decode(errors="replace") for line in data.splitlines()]
     return [line.removeprefix("\ufeff") for line in lines]
 
 
 def content_lines(lines: list[str]) -> Iterator[tuple[int, str]]:
-    """The lines that are neither blank nor a comment, numbered from one."""
+    """Yield the lines that are neither blank nor a comment, numbered from one."""
     for number, line in enumerate(lines, start=1):
         if line.strip() and not line.lstrip().startswith("#"):
             yield number, line
@@ -46,7 +46,7 @@ def content_lines(lines: list[str]) -> Iterator[tuple[int, str]]:
 
 @contextmanager
 def named_errors(path: Path) -> Iterator[None]:
-    """A failed write, as on a full disk, names no file by itself."""
+    """Add `path` to an `OSError` that names no file, such as that of a write to a full disk."""
     try:
         yield
     except OSError as error:
@@ -70,11 +70,15 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_file(path: Path, content: str | bytes) -> None:
+    """Write a file atomically: a reader sees either the old content or the new."""
     write_files({path: content})
 
 
 def write_files(contents: Mapping[Path, str | bytes], outdated: Iterable[Path] = ()) -> None:
-    """Nothing changes until all are on the disk. Then `outdated` go, and they come in order."""
+    """Write several files, changing none of them until all are on the disk.
+
+    Then the `outdated` files are removed, and the new ones take their places in the given order.
+    """
     with ExitStack() as stack:
         for path, content in reversed(list(contents.items())):
             file = stack.enter_context(replacing(path))
@@ -85,7 +89,7 @@ def write_files(contents: Mapping[Path, str | bytes], outdated: Iterable[Path] =
 
 
 def remove_leftovers(folder: Path) -> None:
-    """The temporary files of killed runs. The caller must hold the folder's lock."""
+    """Remove the temporary files of killed runs. The caller must hold the folder's lock."""
     for path in folder.glob(".*.tmp"):
         if re.fullmatch(r"\..+\.\d+\.tmp", path.name):
             path.unlink()

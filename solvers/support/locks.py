@@ -1,4 +1,4 @@
-"""Keeping two runs out of one folder."""
+"""Locking a folder, so that two runs never write to it at once."""
 
 import fcntl
 import os
@@ -32,11 +32,11 @@ def _acquire(lock: int, folder: Path) -> None:
         cause = "another run is writing here; each run or shard needs an --out of its own"
         raise InputError(cause, folder) from None
     except OSError:
-        pass  # some network file systems have no locks
+        pass  # Some network file systems have no locks.
 
 
 def _leave_to_parent() -> None:
-    """A worker outlives a killed run by a moment, and its copy of a lock would refuse the rerun."""
+    """Drop the locks in a forked worker, which outlives a killed run and would block the rerun."""
     while _held:
         os.close(_held.pop())
 

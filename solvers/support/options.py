@@ -29,18 +29,18 @@ class SettingError(InputError):
 
 
 def option(default: T, help: str, minimum: float | None = None, flag: str | None = None) -> T:
-    """A dataclass field that carries its help text, its least value, and any special flag name."""
+    """Declare a dataclass field with its help text, its least value, and any special flag name."""
     metadata = {"help": help, "minimum": minimum, "flag": flag}
     return dataclasses.field(default=default, metadata=metadata)
 
 
 def value_type(field: "dataclasses.Field[Any]") -> Any:
-    """The field's type, without any `| None`."""
+    """Return the field's type, without any `| None`."""
     return next(iter(typing.get_args(field.type)), field.type)
 
 
 def coerce_fields(settings: Any) -> None:
-    """For `__post_init__`: give each value its declared type, and hold it to its minimum."""
+    """Give each value its declared type and hold it to its minimum, from `__post_init__`."""
     for field in dataclasses.fields(settings):
         value = getattr(settings, field.name)
         if value is None and type(None) in typing.get_args(field.type):
@@ -53,18 +53,18 @@ def coerce_fields(settings: Any) -> None:
 
 
 def is_true(value: object) -> bool:
-    """Of a setting that has not been given its type yet."""
+    """Tell whether the value of a setting that has not been coerced yet means true."""
     return _BOOLEANS.get(str(value).strip().lower(), False)
 
 
 def as_plain(settings: Any) -> dict[str, Any]:
-    """The settings as values that YAML can hold."""
+    """Return the settings as values that YAML can hold."""
     values = dataclasses.asdict(settings)
     return {key: str(v) if isinstance(v, str | Path) else v for key, v in values.items()}
 
 
 def read_yaml(path: Path) -> tuple[dict[str, Any], dict[str, int]]:
-    """A YAML file's top-level values, and the line of each key. `Batch-Size` is `batch_size`."""
+    """Read a YAML file's top-level values, and the line of each key."""
     root = compose_yaml(path)
     lines: dict[str, int] = {}
     for node, _ in root.value:
@@ -78,7 +78,7 @@ def read_yaml(path: Path) -> tuple[dict[str, Any], dict[str, int]]:
 
 
 def compose_yaml(path: Path) -> yaml.MappingNode:
-    """A YAML file as nodes, which know their lines."""
+    """Read a YAML file as nodes, which know their lines."""
     # Text that was copied from a page brings its code fence and no-break spaces along.
     lines = ("" if line.startswith("```") else line for line in read_lines(path))
     text = "\n".join(lines).replace("\u00a0", " ")
@@ -92,10 +92,12 @@ def compose_yaml(path: Path) -> yaml.MappingNode:
 
 
 def normal_key(key: object) -> str:
+    """Spell a key as its field is spelled, so that `Batch-Size` is `batch_size`."""
     return str(key).lower().replace("-", "_")
 
 
 def unknown_key(key: str, known: Collection[str]) -> str:
+    """Return the message for an unknown key, with the closest known key as a hint."""
     close = difflib.get_close_matches(key, known, n=1)
     hint = f"did you mean '{close[0]}'?" if close else f"the keys are {', '.join(known)}"
     return f"unknown key '{key}'; {hint}"
@@ -104,7 +106,7 @@ def unknown_key(key: str, known: Collection[str]) -> str:
 def build(
     kind: type[T], values: Mapping[str, Any], path: Path | None, lines: Mapping[str, int]
 ) -> T:
-    """Settings from `values`. A mistake in a key that is in `lines` is placed in the file."""
+    """Make settings from `values`. An error in a key that is in `lines` names the file's line."""
     known = [field.name for field in dataclasses.fields(kind)]  # type: ignore[arg-type]
     for key in values:
         if key not in known:
@@ -118,6 +120,7 @@ def build(
 
 
 def require_version(values: Mapping[str, Any], supported: int, path: object) -> None:
+    """Refuse a stored file whose `format_version` is newer than `supported`."""
     try:
         version = _coerce("format_version", values.get("format_version"), int)
     except SettingError as error:

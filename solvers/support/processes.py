@@ -17,23 +17,25 @@ from solvers.support.errors import LtlkitError
 
 Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
 
-_MOST_CORES = 16
-_MOST_JOBS_PER_MESSAGE = 4
+_MAX_CORES = 16
+_MAX_JOBS_PER_MESSAGE = 4
 _PIPE_BYTES = 1 << 20  # the most that Linux grants by default
 _REUSED_BYTES = 30 << 20
 
 
 def available_cores() -> int:
-    """Only those that a cluster's scheduler has granted, where the system tells; at most 16."""
+    """Count the CPU cores that this process may use, as on a cluster, up to 16."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return min(cores, _MOST_CORES)
+    return min(cores, _MAX_CORES)
 
 
 @contextmanager
 def job_runner(workers: int) -> Iterator[Map]:
-    """A `map` over `workers` processes, which starts its jobs at once; with one, the lazy `map`."""
-    # Having freed one such block, glibc reuses smaller ones, rather than map and zero each anew.
-    bytes(_REUSED_BYTES)
+    """Give a `map` that runs on `workers` processes, and starts its jobs at once.
+
+    With one worker it is the built-in `map`, which is lazy.
+    """
+    bytes(_REUSED_BYTES)  # Having freed this, glibc reuses smaller blocks instead of mapping anew.
     if workers == 1:
         yield map
         return
@@ -46,11 +48,11 @@ def job_runner(workers: int) -> Iterator[Map]:
 
         def run(work: Callable[[Any], Any], jobs: Sequence[Any]) -> Iterator[Any]:
             # A message costs a tenth of a quick job, so jobs share one while there are plenty.
-            bundle = min(_MOST_JOBS_PER_MESSAGE, len(jobs) // (2 * workers))
+            bundle = min(_MAX_JOBS_PER_MESSAGE, len(jobs) // (2 * workers))
             return pool.map(work, jobs, chunksize=max(1, bundle))
 
         try:
-            pool.submit(int)  # forks now, before the caller starts anything
+            pool.submit(int)  # This forks now, before the caller starts anything.
             yield run
         except BrokenProcessPool:
             raise LtlkitError("a worker process died; run the same command to go on") from None
@@ -61,15 +63,15 @@ def job_runner(workers: int) -> Iterator[Map]:
 
 
 def _widen_result_pipe(pool: Any) -> None:
-    """So that a worker hands in its result at once. Where this fails, it is only slower."""
+    """Enlarge the pipe so that a worker need not wait to send its result. Failing is harmless."""
     if sys.platform == "linux":
         with suppress(AttributeError, OSError):
             fcntl.fcntl(pool._result_queue._writer, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
-def _follow_parent(collection: tuple[int, int, int]) -> None:
-    """In a worker: leave Ctrl-C to the parent, and end when it does, however it ends."""
-    gc.set_threshold(*collection)
+def _follow_parent(gc_thresholds: tuple[int, int, int]) -> None:
+    """Set up a worker to leave Ctrl-C to the parent, and to end whenever the parent ends."""
+    gc.set_threshold(*gc_thresholds)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
 

@@ -12,36 +12,41 @@ from solvers.support.options import build, compose_yaml, normal_key, unknown_key
 
 T = TypeVar("T")
 
-_MOST_VALUES = 100_000  # aliases can make a small file stand for a huge one
-_DEEPEST = 20
+_MAX_VALUES = 100_000  # Aliases can make a small file stand for a huge one.
+_MAX_DEPTH = 20
 _BUDGETS = {"steps", "minutes"}
 
 
 @dataclass(frozen=True)
 class Value:
+    """A scalar, list or block of a YAML file, with its place. `what` names it in messages."""
+
     content: "str | list[Value] | dict[str, Value] | None"
     path: Path
     line: int
 
     def error(self, cause: str) -> InputError:
+        """Make an error that points at this value's line."""
         return InputError(cause, self.path, self.line)
 
     def text(self, what: str) -> str:
+        """Return a scalar's text, or raise if this is not a scalar."""
         if not isinstance(self.content, str):
             raise self.error(f"{what} must be a single value")
         return self.content
 
     def each(self) -> "list[Value]":
+        """Return a list's items. Any other value counts as a list of one."""
         return self.content if isinstance(self.content, list) else [self]
 
     def named(self, what: str) -> "dict[str, Value]":
-        """A block whose keys are the user's own names."""
+        """Return a block whose keys are the user's own names."""
         if not isinstance(self.content, dict | None):
             raise self.error(f"{what} must be lines of 'key: value'")
         return dict(self.content or {})
 
     def keyed(self, what: str, known: Collection[str]) -> "dict[str, Value]":
-        """A block whose keys are settings, in any letter case."""
+        """Return a block whose keys are `known` settings, written in any letter case."""
         block: dict[str, Value] = {}
         for written, value in self.named(what).items():
             if (key := normal_key(written)) not in known:
@@ -53,11 +58,12 @@ class Value:
 
 
 def read_nodes(path: Path) -> Value:
+    """Read a YAML file as a tree of values, with aliases and merge keys (`<<`) expanded."""
     count = 0
 
     def convert(node: yaml.Node, line: int, depth: int) -> Value:
         nonlocal count
-        if (count := count + 1) > _MOST_VALUES or depth > _DEEPEST:
+        if (count := count + 1) > _MAX_VALUES or depth > _MAX_DEPTH:
             raise InputError("has too many values, or nests too deeply", path, line)
         if isinstance(node, yaml.ScalarNode):
             return Value(None if node.tag.endswith(":null") else node.value, path, line)
@@ -77,9 +83,9 @@ def read_nodes(path: Path) -> Value:
 
 
 def overlaid(base: Value, top: Value) -> Value:
-    """Blocks are merged key by key; any other value takes the place of the one below.
+    """Merge `top` over `base`: blocks key by key, while any other value replaces the one below.
 
-    A budget takes the place of both kinds.
+    A training budget, in steps or in minutes, replaces a budget of either kind.
     """
     if not (isinstance(base.content, dict) and isinstance(top.content, dict)):
         return top
@@ -93,7 +99,7 @@ def overlaid(base: Value, top: Value) -> Value:
 
 
 def settings_of(kind: type[T], block: Mapping[str, Value], owner: Value, **more: Any) -> T:
-    """A mistake that no one key has made is placed at `owner`."""
+    """Make settings from a block. An error that belongs to no single key points at `owner`."""
     values = {key: None if v.content is None else v.text(key) for key, v in block.items()}
     try:
         return build(kind, values | more, owner.path, {key: v.line for key, v in block.items()})
