@@ -1,1 +1,1 @@
-"""What is true: formulas, answers, their syntaxes, checking and classical solving. No torch."""
+"""Formulas and their answers: reading, writing, checking and classical solving, without torch."""

@@ -1,4 +1,9 @@
-"""One door to checking and classical solving, which picks the tool and holds the time limit."""
+"""The entry point to checking and classical solving: it picks the solver and limits the time.
+
+By default the built-in search goes first, for `_FIRST_STEPS`: about as long as a worker takes to
+start. (`_FIRST_SECONDS` matter only in huge formulas, where a step is slow.) If that does not
+decide, a portfolio of solvers races in parallel, and the first answer counts.
+"""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -20,18 +25,17 @@ from solvers.support.errors import ToolError
 T = TypeVar("T")
 
 DEFAULT_TIMEOUT = 10.0
-# What `auto` gives the built-in search first: about as long as a helper takes to start. The
-# seconds matter only in huge formulas, where a step is slow.
 _FIRST_STEPS = 30_000
 _FIRST_SECONDS = 1.0
-_SMALL = 200  # past this size, that search is worth a try only for its shorter answers
+_SMALL = 200  # Past this size, that search is worth a try only for its shorter answers.
 
-# Who races after that, with which library, and how many seconds late. Spot is seldom the quicker.
+# Each member of the race has a name, a library and a delay in seconds. Spot is seldom the quicker.
 _MEMBERS = {
     Logic.LTL: [("lasso", "pysat", 0.0), ("spot", "spot", 1.0)],
     Logic.PROP: [("pysat", "pysat", 0.0)],
 }
-_QUICKER = {("spot", "solve"): "solve_quickly"}  # in a race, any witness will do
+_BACKEND = "solvers.backends.{}_backend"
+_QUICKER = {("spot", "solve"): "solve_quickly"}  # In a race, any witness will do.
 
 _TOOLS = {Logic.LTL: "spot", Logic.PROP: "pysat"}
 _INSTALL = {
@@ -41,6 +45,8 @@ _INSTALL = {
 
 
 class Checker(StrEnum):
+    """The choice of solvers that check and solve."""
+
     AUTO = "auto"  # the built-in search first, then a race of PySAT and Spot if it is slow
     SPOT = "spot"  # only Spot, or PySAT for propositional logic
     BUILTIN = "builtin"
@@ -48,12 +54,14 @@ class Checker(StrEnum):
 
 @dataclass(frozen=True)
 class Solution:
-    answer: Answer | None  # None: unsatisfiable
+    """An answer, or None for an unsatisfiable formula, and the name of the solver that gave it."""
+
+    answer: Answer | None
     solver: str
 
 
 class Portfolio:
-    """Checks and solves exactly, or raises `Undecided`. Use it in a `with` block."""
+    """Each method gives an exact result or raises `Undecided`. Use it in a `with` block."""
 
     def __init__(self, checker: Checker = Checker.AUTO, timeout: float = DEFAULT_TIMEOUT) -> None:
         self.checker = checker
@@ -68,12 +76,12 @@ class Portfolio:
         self.close()
 
     def close(self) -> None:
-        """End the helper processes. A later call starts others."""
+        """End the worker processes. A later call starts others."""
         self._race.close()
 
     @contextmanager
     def one_limit(self, seconds: float | None = None) -> Iterator[None]:
-        """The calls in this block share one time limit, instead of having one each."""
+        """Let the calls in this block share one time limit, instead of having one each."""
         outer = self._shared_budget
         self._shared_budget = Budget(seconds=self.timeout if seconds is None else seconds)
         try:
@@ -82,16 +90,17 @@ class Portfolio:
             self._shared_budget = outer
 
     def check(self, formula: Formula, answer: Answer) -> Verdict:
+        """Tell whether the answer is correct, with a counterexample if it is not."""
         logic = Logic.LTL if isinstance(answer, Trace) else Logic.PROP
         search = partial(builtin.check, formula, answer)
-        # Evaluation settles most checks, and no helper could do that part any quicker.
+        # Evaluation settles most checks, and no worker could do that part any quicker.
         return self._run(logic, search, "check", formula, answer, first_seconds=math.inf)[0]
 
     def solve(self, formula: Formula, logic: Logic, rivals: Sequence[Member] = ()) -> Solution:
-        """`rivals` join the race, if it comes to one."""
+        """Find an answer, a short one if that is cheap. `rivals` join the race if there is one."""
 
         def search(budget: Budget) -> Answer | None:
-            # Only so much for a short answer: any answer is better than none.
+            # The search for a short answer is limited, since any answer is better than none.
             with suppress(Undecided):
                 steps = min(QUICK_STEPS, budget.steps_left)
                 return shortest_answer(formula, logic, Budget(steps, budget.seconds_left))
@@ -100,7 +109,7 @@ class Portfolio:
         return Solution(*self._run(logic, search, "solve", formula, rivals=rivals))
 
     def is_satisfiable(self, formula: Formula, logic: Logic) -> bool:
-        """Quicker than `solve`, since no answer is built."""
+        """Decide satisfiability. This is quicker than `solve`, since no answer is built."""
 
         def search(budget: Budget) -> bool:
             return builtin.solve(formula, logic, budget) is not None
@@ -109,11 +118,8 @@ class Portfolio:
         return self._run(logic, search, "is_satisfiable", formula, first_seconds=seconds)[0]
 
     def count_models(self, formula: Formula, limit: int) -> int:
-        """How many assignments to its names satisfy a propositional formula, up to `limit`."""
-
-        def search(budget: Budget) -> int:
-            return builtin.count_models(formula, limit, budget)
-
+        """Count the full assignments that satisfy a propositional formula, up to `limit`."""
+        search = partial(builtin.count_models, formula, limit)
         return self._run(Logic.PROP, search, "count_models", formula, limit)[0]
 
     def _run(
@@ -125,38 +131,36 @@ class Portfolio:
         rivals: Sequence[Member] = (),
         first_seconds: float = _FIRST_SECONDS,
     ) -> tuple[T, str]:
-        """The result of `search` or of an outside tool's `function`, and who gave it."""
+        """Return the result of `search` or of a backend's `function`, and which solver gave it."""
         budget, tool = self._shared_budget or Budget(seconds=self.timeout), _TOOLS[logic]
         if self.checker == Checker.SPOT:
             require_tool(logic)
-            module, worker = f"solvers.backends.{tool}_backend", self._race.worker(tool)
+            module, worker = _BACKEND.format(tool), self._race.worker(tool)
             return worker.call(module, function, *arguments, seconds=budget.seconds_left), tool
         if self.checker == Checker.AUTO:
             with suppress(Undecided):
                 seconds = min(first_seconds, budget.seconds_left / 2)
                 return search(Budget(_FIRST_STEPS, seconds)), "builtin"
-            latest = budget.seconds_left / 4
-            members = [
-                Member(
-                    name,
-                    f"solvers.backends.{name}_backend",
-                    _QUICKER.get((name, function), function),
-                    arguments,
-                    min(delay, latest),
-                )
-                for name, library, delay in _MEMBERS[logic]
-                if find_spec(library)
-            ]
-            if members:
+            if members := list(_members(logic, function, arguments, budget.seconds_left / 4)):
                 try:
                     return self._race.run([*members, *rivals], budget)
                 except Undecided:
-                    budget.spend(0)  # they gave up early, or else this raises
+                    budget.spend(0)  # This raises, unless the members gave up early.
         return search(budget), "builtin"
 
 
+def _members(
+    logic: Logic, function: str, arguments: tuple[object, ...], max_delay: float
+) -> Iterator[Member]:
+    """Yield the members of the race whose library is installed."""
+    for name, library, delay in _MEMBERS[logic]:
+        if find_spec(library):
+            quickest = _QUICKER.get((name, function), function)
+            yield Member(name, _BACKEND.format(name), quickest, arguments, min(delay, max_delay))
+
+
 def tool_of(logic: Logic) -> str | None:
-    """The name of the ground-truth tool of `logic`, if it is installed."""
+    """Return the name of the ground-truth tool of `logic`, or None if it is not installed."""
     return _TOOLS[logic] if find_spec(_TOOLS[logic]) else None
 
 

@@ -1,1 +1,1 @@
-"""Solvers that rest on Spot or PySAT. Each runs in a helper process, under a time limit."""
+"""Solvers that rest on Spot or PySAT. Each runs in a worker process, under a time limit."""

@@ -1,23 +1,24 @@
-"""LTL by SAT-based lasso search. Import this only inside a `Worker`."""
+"""LTL by SAT-based lasso search (see the package `lasso`). Import this only inside a `Worker`."""
 
 from functools import cache
 from time import process_time
 
-from solvers import builtin
 from solvers.backends.lasso import bmc, fair_cycle
-from solvers.backends.lasso.encoding import Lasso, System
+from solvers.backends.lasso.encoding import LassoLiterals, TransitionSystem
+from solvers.builtin.solver import satisfying_cube
 from solvers.logic.answers import Trace, Verdict, completed
-from solvers.logic.formula import Formula, Logic, Node, all_of, conjunction
+from solvers.logic.formula import Formula, Node, all_of, conjunction
 from solvers.logic.operators import Op
 from solvers.support.budget import Budget
 
-_EVEN_SECONDS = 0.5  # then the walk gets ever more of the time, since only it is complete
+_EVEN_SECONDS = 0.5  # After this, the complete search gets ever more of the time.
 _SHORTENING_SECONDS = 0.2
-_WALK_TURNS = 20  # between two looks at the clock
+_CYCLE_TURNS = 20  # between two looks at the clock
 
 
 def solve(formula: Formula) -> Trace | None:
-    system = System(formula)
+    """Return a trace that satisfies the formula, or None if it is unsatisfiable."""
+    system = TransitionSystem(formula)
     if (lasso := _search(system, _SHORTENING_SECONDS)) is None:
         return None
 
@@ -30,58 +31,59 @@ def solve(formula: Formula) -> Trace | None:
 
 
 def is_satisfiable(formula: Formula) -> bool:
-    return _search(System(formula)) is not None
+    return _search(TransitionSystem(formula)) is not None
 
 
 def check(formula: Formula, trace: Trace) -> Verdict:
-    """Look for a model of the negation that `trace` allows, with a fresh name to mark each step."""
-    if any(builtin.solve(step, Logic.PROP, Budget()) is None for step in set(trace.steps)):
+    """Look for a model of the negation that `trace` allows. Fresh propositions mark the steps."""
+    if any(satisfying_cube(step, Budget()) is None for step in set(trace.steps)):
         return Verdict(False)
     names = dict.fromkeys(formula.names + trace.names)
     stem = "@" * (1 + max(map(len, names), default=0))
     marks = [f"{stem}{index}" for index in range(len(trace.steps))]
     parts = [Formula((Op.NOT, *formula.nodes)), Formula((marks[0],))]
-    for mark, step, after in zip(
-        marks, trace.steps, [*marks[1:], marks[len(trace.prefix)]], strict=True
-    ):
+    successors = [*marks[1:], marks[len(trace.prefix)]]
+    for mark, step, after in zip(marks, trace.steps, successors, strict=True):
         nodes: tuple[Node, ...] = (Op.ALWAYS, Op.IMPLIES, mark, Op.AND, Op.NEXT, after)
         parts.append(Formula(nodes + step.nodes))
-    system = System(all_of(parts))
+    system = TransitionSystem(all_of(parts))
     if (lasso := _search(system)) is None:
         return Verdict(True)
-    cubes = [
-        completed({n: v > 0 for n, v in zip(system.names, step, strict=True) if n in names}, names)
-        for step in lasso[0]
-    ]
+    steps = (zip(system.names, step, strict=True) for step in lasso[0])
+    cubes = [completed({n: v > 0 for n, v in step if n in names}, names) for step in steps]
     return Verdict(False, Trace.of_cubes(cubes, lasso[1]))
 
 
-def _search(system: System, shortening_seconds: float = 0) -> Lasso | None:
-    """The two searches take turns. The walk's lasso can be far longer than the other's."""
-    walking, unrolling = fair_cycle.search(system), bmc.search(system)
-    started, unrolled, can_unroll = process_time(), 0.0, True
+def _search(system: TransitionSystem, shortening_seconds: float = 0) -> LassoLiterals | None:
+    """Let the fair-cycle search and bounded model checking take turns until one decides.
+
+    A fair cycle can be needlessly long, so bounded model checking then has `shortening_seconds` to
+    find a shorter lasso.
+    """
+    cycle_search, bounded_search = fair_cycle.search(system), bmc.search(system)
+    started, bounded_seconds, can_grow = process_time(), 0.0, True
     while True:
         now = process_time()
-        walked = now - started - unrolled
-        if can_unroll and unrolled <= min(walked, _EVEN_SECONDS + walked / 4):
+        cycle_seconds = now - started - bounded_seconds
+        if can_grow and bounded_seconds <= min(cycle_seconds, _EVEN_SECONDS + cycle_seconds / 4):
             try:
-                next(unrolling)
+                next(bounded_search)
             except StopIteration as stop:
                 if stop.value is not None:
                     return stop.value  # type: ignore[no-any-return]
-                can_unroll = False
-            unrolled += process_time() - now
+                can_grow = False
+            bounded_seconds += process_time() - now
             continue
         try:
-            for _ in range(_WALK_TURNS):
-                next(walking)
+            for _ in range(_CYCLE_TURNS):
+                next(cycle_search)
         except StopIteration as stop:
-            lasso: Lasso | None = stop.value
+            lasso: LassoLiterals | None = stop.value
             break
     deadline = process_time() + shortening_seconds
     try:
         while lasso and len(lasso[0]) > 1 and process_time() < deadline:
-            next(unrolling)
+            next(bounded_search)
     except StopIteration as stop:
         if lasso and stop.value and len(stop.value[0]) < len(lasso[0]):
             lasso = stop.value

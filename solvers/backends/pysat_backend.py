@@ -4,6 +4,7 @@ The clauses are built from the formula itself, not from the built-in solver's ci
 neither can hide a mistake of the other.
 """
 
+from collections.abc import Callable, Iterable
 from itertools import count
 
 from pysat.solvers import Glucose4
@@ -14,9 +15,11 @@ from solvers.logic.operators import Op
 
 
 def solve(formula: Formula) -> Assignment | None:
-    """A model shrunk to an unsat core of the negation, as in DeepLTL's data."""
-    variables = {name: index for index, name in enumerate(sorted(formula.names), start=1)}
-    root, clauses = _tseitin(formula, variables)
+    """Return a partial assignment that satisfies the formula, or None if it is unsatisfiable.
+
+    As in DeepLTL's data, a full model is shrunk to an unsatisfiable core of the negation.
+    """
+    root, clauses, variables = _tseitin(formula, sorted(formula.names))
     with Glucose4(bootstrap_with=clauses) as solver:
         if not solver.solve(assumptions=[root]):
             return None
@@ -32,8 +35,8 @@ def is_satisfiable(formula: Formula) -> bool:
 
 
 def count_models(formula: Formula, limit: int) -> int:
-    variables = {name: index for index, name in enumerate(formula.names, start=1)}
-    root, clauses = _tseitin(formula, variables)
+    """Count the formula's models up to `limit`, blocking each one as it is found."""
+    root, clauses, variables = _tseitin(formula, formula.names)
     models = 0
     with Glucose4(bootstrap_with=clauses) as solver:
         while models < limit and solver.solve(assumptions=[root]):
@@ -44,9 +47,8 @@ def count_models(formula: Formula, limit: int) -> int:
 
 
 def check(formula: Formula, assignment: Assignment) -> Verdict:
-    names = dict.fromkeys(formula.names + assignment.names)
-    variables = {name: index for index, name in enumerate(names, start=1)}
-    root, clauses = _tseitin(formula, variables)
+    """Look for a completion of the assignment that violates the formula."""
+    root, clauses, variables = _tseitin(formula, dict.fromkeys(formula.names + assignment.names))
     with Glucose4(bootstrap_with=clauses) as solver:
         if solver.solve(assumptions=[-root, *_literals(dict(assignment.literals), variables)]):
             return Verdict(False, Assignment.of(_values(solver, variables)))
@@ -58,13 +60,17 @@ def _literals(values: dict[str, bool], variables: dict[str, int]) -> list[int]:
 
 
 def _values(solver: Glucose4, variables: dict[str, int]) -> dict[str, bool]:
-    model = set(solver.get_model())  # it may leave out variables that no clause uses
+    model = set(solver.get_model())  # It may leave out variables that no clause uses.
     return {name: variable in model for name, variable in variables.items()}
 
 
-def _tseitin(formula: Formula, variables: dict[str, int]) -> tuple[int, list[list[int]]]:
-    """A literal, and clauses that make it equal to the formula."""
-    fresh = count(len(variables) + 1)
+def _tseitin(formula: Formula, names: Iterable[str]) -> tuple[int, list[list[int]], dict[str, int]]:
+    """Encode a formula by the Tseitin transformation (Tseitin, 1968).
+
+    Return a literal, clauses that make it equal to the formula, and each proposition's variable.
+    """
+    fresh = count(1)
+    variables = {name: next(fresh) for name in names}
     true = next(fresh)
     clauses = [[true]]
 
@@ -78,22 +84,15 @@ def _tseitin(formula: Formula, variables: dict[str, int]) -> tuple[int, list[lis
         clauses.extend([[-out, a, b], [-out, -a, -b], [out, -a, b], [out, a, -b]])
         return out
 
-    def encode(op: Op, a: int = 0, b: int = 0) -> int:
-        match op:
-            case Op.TRUE | Op.FALSE:
-                return true if op == Op.TRUE else -true
-            case Op.NOT:
-                return -a
-            case Op.AND:
-                return both(a, b)
-            case Op.OR:
-                return -both(-a, -b)
-            case Op.IMPLIES:
-                return -both(a, -b)
-            case Op.XOR:
-                return differ(a, b)
-            case Op.EQUIV:
-                return -differ(a, b)
-        raise ValueError(f"{op.name} is not propositional")
-
-    return formula.fold(variables.__getitem__, encode), clauses
+    gates: dict[Op, Callable[..., int]] = {
+        Op.TRUE: lambda: true,
+        Op.FALSE: lambda: -true,
+        Op.NOT: lambda a: -a,
+        Op.AND: both,
+        Op.OR: lambda a, b: -both(-a, -b),
+        Op.IMPLIES: lambda a, b: -both(a, -b),
+        Op.XOR: differ,
+        Op.EQUIV: lambda a, b: -differ(a, b),
+    }
+    root = formula.fold(variables.__getitem__, lambda op, *operands: gates[op](*operands))
+    return root, clauses, variables

@@ -1,4 +1,4 @@
-"""Several solvers on one question, each in its own process. The first answer stops the others."""
+"""Running several solvers on one problem, each in a process. The first answer stops the rest."""
 
 import logging
 import select
@@ -15,44 +15,47 @@ _log = logging.getLogger("ltlkit")
 
 
 class Member(NamedTuple):
+    """A solver of the portfolio, as the call `module.function(*arguments)` in a worker."""
+
     name: str
     module: str
     function: str
     arguments: tuple[object, ...]
-    delay: float = 0  # seconds for which the others have the machine to themselves
+    delay: float = 0  # the seconds for which the others have the machine to themselves
 
 
 class Race:
-    """Keeps the helper of whoever finished, so that its next start is free."""
+    """Runs races. The process of a member that finished is kept, so that its next start is free."""
 
     def __init__(self) -> None:
         self._workers: dict[str, Worker] = {}
         self._broken: set[str] = set()
 
     def worker(self, name: str) -> Worker:
+        """Return the worker that belongs to the member `name`."""
         return self._workers.setdefault(name, Worker())
 
     def close(self) -> None:
+        """End all worker processes."""
         for worker in self._workers.values():
             worker.close()
 
     def run(self, members: Sequence[Member], budget: Budget) -> tuple[Any, str]:
-        """The first result and who gave it. Raises `Undecided` if there is none in time."""
-        waiting = sorted((e for e in members if e.name not in self._broken), key=lambda e: e.delay)
+        """Return the first result and its member's name, or raise `Undecided` if none comes."""
+        waiting = sorted((m for m in members if m.name not in self._broken), key=lambda m: m.delay)
         running: dict[Worker, str] = {}
         started, failure = time.monotonic(), Undecided("no solver could be started")
         try:
             while waiting or running:
-                if (patience := budget.seconds_left) <= 0:
+                if (seconds := budget.seconds_left) <= 0:
                     raise Undecided(OUT_OF_TIME)
                 due = waiting[0].delay - (time.monotonic() - started) if waiting else _LONGEST_WAIT
                 if due <= 0 or not running:
                     name, module, function, arguments, _ = waiting.pop(0)
-                    is_late = bool(running)
                     running[worker := self.worker(name)] = name
-                    worker.start(module, function, arguments, patience, yielding=is_late)
+                    worker.start((module, function, arguments), seconds, is_late=len(running) > 1)
                     continue
-                for worker in select.select(list(running), [], [], min(due, patience))[0]:
+                for worker in select.select(list(running), [], [], min(due, seconds))[0]:
                     name = running.pop(worker)
                     try:
                         return worker.result(), name

@@ -4,9 +4,9 @@ from typing import Any
 
 import spot
 
-from solvers import builtin
-from solvers.logic.answers import Assignment, Trace, Verdict, completed
-from solvers.logic.formula import Formula, Logic
+from solvers.builtin.solver import satisfying_cube
+from solvers.logic.answers import Trace, Verdict, completed
+from solvers.logic.formula import Formula
 from solvers.logic.operators import Op
 from solvers.support.budget import Budget
 from solvers.syntax import infix
@@ -34,7 +34,10 @@ _BUILDERS = {
 
 
 def solve(formula: Formula, *translation: str) -> Trace | None:
-    """Spot's own witness, by default found the way DeepLTL's generator finds it."""
+    """Return Spot's witness, or None if the formula is unsatisfiable.
+
+    Without `translation` options, the witness is found as DeepLTL's generator finds it.
+    """
     plain = _plain_names(formula.names)
     automaton = _build(formula.renamed(plain)).translate(*translation)
     automaton.merge_edges()
@@ -43,6 +46,7 @@ def solve(formula: Formula, *translation: str) -> Trace | None:
 
 
 def solve_quickly(formula: Formula) -> Trace | None:
+    """Return any witness, without spending time on making the automaton small."""
     return solve(formula, "low", "any")
 
 
@@ -52,16 +56,18 @@ def is_satisfiable(formula: Formula) -> bool:
 
 
 def check(formula: Formula, trace: Trace) -> Verdict:
+    """Intersect the words that the trace allows with the automaton of the formula's negation."""
     plain = _plain_names(formula.names + trace.names)
     allowed = spot.parse_word(infix.format_trace(trace.renamed(plain))).as_automaton()
-    if allowed.is_empty():  # it would be disjoint from every formula's negation
+    if allowed.is_empty():  # It would be disjoint from every formula's negation.
         return Verdict(False)
     violating = spot.formula.Not(_build(formula.renamed(plain))).translate("low", "any")
     word = allowed.intersecting_word(violating)
     if word is None:
         return Verdict(True)
     symbolic = _read_word(word, plain)
-    cubes = [completed(_some_model(step), formula.names) for step in symbolic.steps]
+    models = (satisfying_cube(step, Budget()) for step in symbolic.steps)  # Each step has one.
+    cubes = [completed(model or {}, formula.names) for model in models]
     return Verdict(False, Trace.of_cubes(cubes, len(symbolic.prefix)))
 
 
@@ -70,15 +76,9 @@ def _build(formula: Formula) -> Any:
 
 
 def _plain_names(names: tuple[str, ...]) -> dict[str, str]:
-    """Stand-ins that no parser can misread, in the order of the originals."""
+    """Give the propositions stand-ins that no parser can misread, keeping their order."""
     return {name: f"p{index:06}" for index, name in enumerate(sorted(set(names)))}
 
 
 def _read_word(word: Any, plain: dict[str, str]) -> Trace:
     return infix.parse_trace(str(word)).renamed({new: old for old, new in plain.items()})
-
-
-def _some_model(step: Formula) -> dict[str, bool]:
-    model = builtin.solve(step, Logic.PROP, Budget())
-    assert isinstance(model, Assignment), "Spot's words have no unsatisfiable step"
-    return dict(model.literals)

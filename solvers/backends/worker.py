@@ -1,8 +1,8 @@
-"""A helper process that runs Spot and PySAT calls under a time limit.
+"""A worker process that runs Spot and PySAT calls under a time limit.
 
 Neither library can be relied on to stop when asked, either can crash the process, and Spot fails to
 load after torch. So they run in a fresh interpreter that never imports torch. The limit is an alarm
-signal with its default action: the kernel ends the helper, even if its parent is already gone.
+signal with its default action: the kernel ends the worker, even if its parent is already gone.
 """
 
 import importlib
@@ -20,15 +20,15 @@ from typing import Any
 from solvers.support.budget import OUT_OF_TIME, Undecided
 from solvers.support.errors import LtlkitError, ToolError
 
+Request = tuple[str, str, tuple[object, ...]]  # a module, its function and the arguments
+
 _LONGEST_ALARM = 1e8  # seconds; `setitimer` rejects infinity
 _LOWEST_PRIORITY = 19
-_START = (
-    "import sys; sys.path.insert(0, sys.argv[1]); import solvers.backends.worker as w; w.serve()"
-)
+_START = f"import sys; sys.path.insert(0, sys.argv[1]); import {__name__} as w; w.serve()"
 
 
 class Worker:
-    """Starts its process at the first call, and again after a call has ended it."""
+    """A handle that starts its process at the first call, and again after a call has ended it."""
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
@@ -37,37 +37,31 @@ class Worker:
         """Return `module.function(*arguments)`, or raise `Undecided` on a time-out or a crash."""
         if seconds <= 0:
             raise Undecided(OUT_OF_TIME)
-        self.start(module, function, arguments, seconds)
+        self.start((module, function, arguments), seconds)
         return self.result()
 
-    def start(
-        self,
-        module: str,
-        function: str,
-        arguments: tuple[object, ...],
-        seconds: float,
-        yielding: bool = False,
-    ) -> None:
-        """The first half of `call`. A `yielding` helper takes the cores that others leave."""
+    def start(self, request: Request, seconds: float, is_late: bool = False) -> None:
+        """Send a request without waiting. A late worker takes only the cores that others leave."""
         try:
             process = self._process or self._spawn()
             assert process.stdin
-            if yielding:
+            if is_late:
                 os.setpriority(os.PRIO_PROCESS, process.pid, _LOWEST_PRIORITY)
-            pickle.dump((module, function, arguments, min(seconds, _LONGEST_ALARM)), process.stdin)
+            pickle.dump((*request, min(seconds, _LONGEST_ALARM)), process.stdin)
             process.stdin.flush()
         except (BrokenPipeError, ProcessLookupError):
-            pass  # `result` tells how it died
+            pass  # `result` tells how the process died.
         except BaseException:
             self.close()
             raise
 
     def fileno(self) -> int:
-        """Readable once `result` would not wait."""
+        """Return a descriptor for `select`, which is readable once `result` would not wait."""
         assert self._process and self._process.stdout
         return self._process.stdout.fileno()
 
     def result(self) -> Any:
+        """Wait for the reply to `start`, and return it or raise the error that it holds."""
         process = self._process
         assert process and process.stdout
         try:
@@ -86,6 +80,7 @@ class Worker:
         return result
 
     def close(self) -> None:
+        """Kill the process, if there is one."""
         if (process := self._process) is not None:
             with _interrupts_deferred(), suppress(BrokenPipeError), process:
                 self._process = None
@@ -98,14 +93,14 @@ class Worker:
                 [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[2])],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                start_new_session=True,  # Ctrl-C is for the parent, which then ends the helper
+                start_new_session=True,  # Ctrl-C is for the parent, which then ends the worker
             )
         return self._process
 
 
 @contextmanager
 def _interrupts_deferred() -> Iterator[None]:
-    """For the moments when a helper lives but no `Worker` holds it, so that none could end it.
+    """Hold back interrupts while a process lives that no `Worker` holds, and so none could end.
 
     A signal mask would not do: any other thread, such as one of torch's, can take the signal.
     """
@@ -114,7 +109,7 @@ def _interrupts_deferred() -> Iterator[None]:
         def defer(number: int, _: object) -> None:
             afterwards.callback(signal.raise_signal, number)
 
-        if threading.current_thread() is threading.main_thread():  # no other runs handlers
+        if threading.current_thread() is threading.main_thread():  # No other runs handlers.
             for number in (signal.SIGINT, signal.SIGTERM):
                 if callable(handler := signal.getsignal(number)):
                     handlers.callback(signal.signal, number, handler)
@@ -123,9 +118,9 @@ def _interrupts_deferred() -> Iterator[None]:
 
 
 def serve() -> None:
-    """The helper's side: answer requests until the parent closes the pipe."""
+    """Answer requests, inside the worker process, until the parent closes the pipe."""
     replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # whatever a library prints must not land among the replies
+    os.dup2(2, 1)  # Whatever a library prints must not land among the replies.
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     with suppress(EOFError):

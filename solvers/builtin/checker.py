@@ -1,17 +1,19 @@
 """The checker: it tells exactly whether a trace or an assignment is a correct answer."""
 
-from collections.abc import Iterable
-
-from solvers.builtin.tableau import find_cube, find_lasso
+from solvers.builtin.tableau import conjuncts_of, find_cube, find_lasso
 from solvers.builtin.three_valued import evaluate
-from solvers.logic.answers import Answer, Assignment, Cube, Trace, Verdict, completed
-from solvers.logic.circuit import AND, INPUT, Circuit
+from solvers.logic.answers import Answer, Assignment, Trace, Verdict, completed
+from solvers.logic.circuit import Circuit
 from solvers.logic.formula import Formula, conjunction
 from solvers.support.budget import Budget
 
 
 def check(formula: Formula, answer: Answer, budget: Budget) -> Verdict:
-    """Whether `answer` allows something, and everything that it allows satisfies `formula`."""
+    """Tell whether `answer` allows something, and all that it allows satisfies `formula`.
+
+    Three-valued evaluation confirms most correct answers. Otherwise the tableau searches for a
+    sequence that the answer allows and that violates the formula.
+    """
     trace = answer if isinstance(answer, Trace) else Trace((), (conjunction(answer.literals),))
     circuit = Circuit()
     root = circuit.add(formula)
@@ -20,7 +22,12 @@ def check(formula: Formula, answer: Answer, budget: Budget) -> Verdict:
         return Verdict(False)
 
     steps, loop_start = [signals[step] for step in trace.steps], len(trace.prefix)
-    stated = _stated_literals(circuit, signals.values())
+    inputs = circuit.inputs.items()
+    literals = {signal ^ sign: (name, not sign) for name, signal in inputs for sign in (0, 1)}
+    stated = {  # the literals among each step's conjuncts
+        step: dict(literals[part] for part in conjuncts_of(circuit, step) if part in literals)
+        for step in signals.values()
+    }
     if evaluate(circuit, root, [stated[step] for step in steps], loop_start, budget):
         return Verdict(True)
     violation = find_lasso(circuit, root ^ 1, budget, steps, loop_start)
@@ -30,21 +37,3 @@ def check(formula: Formula, answer: Answer, budget: Budget) -> Verdict:
     if isinstance(answer, Assignment):
         return Verdict(False, Assignment.of(cubes[0]))
     return Verdict(False, Trace.of_cubes(cubes, violation[1]))
-
-
-def _stated_literals(circuit: Circuit, steps: Iterable[int]) -> dict[int, Cube]:
-    """For each step, the literals among its conjuncts."""
-    names = {signal: str(name) for name, signal in circuit.inputs.items()}
-    cubes: dict[int, Cube] = {}
-    for step in steps:
-        cube: dict[str, bool] = {}
-        conjuncts = [step]
-        while conjuncts:
-            signal = conjuncts.pop()
-            kind, left, right = circuit.gates[signal >> 1]
-            if kind == INPUT:
-                cube[names[signal & ~1]] = not signal & 1
-            elif kind == AND and not signal & 1:
-                conjuncts += (left, right)
-        cubes[step] = cube
-    return cubes

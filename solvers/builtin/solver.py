@@ -11,18 +11,23 @@ from solvers.support.budget import Budget
 
 
 def solve(formula: Formula, logic: Logic, budget: Budget) -> Answer | None:
-    """Some correct answer, or None if the formula is unsatisfiable."""
-    circuit = Circuit()
-    root = circuit.add(formula)
-    if logic == Logic.PROP:
-        cube = find_cube(circuit, root, budget)
+    """Return some correct answer, or None if the formula is unsatisfiable."""
+    if not logic.is_temporal:
+        cube = satisfying_cube(formula, budget)
         return None if cube is None else Assignment.of(cube)
-    lasso = find_lasso(circuit, root, budget)
+    circuit = Circuit()
+    lasso = find_lasso(circuit, circuit.add(formula), budget)
     return None if lasso is None else Trace.of_cubes(*lasso)
 
 
+def satisfying_cube(formula: Formula, budget: Budget) -> dict[str, bool] | None:
+    """Return literals that make a propositional formula true, or None if none do."""
+    circuit = Circuit()
+    return find_cube(circuit, circuit.add(formula), budget)
+
+
 def count_models(formula: Formula, limit: int, budget: Budget) -> int:
-    """How many assignments to its names satisfy a propositional formula, up to `limit`."""
+    """Count the full assignments that satisfy a propositional formula, up to `limit`."""
     circuit, names = Circuit(), formula.names
     root = circuit.add(formula)
     models = 0

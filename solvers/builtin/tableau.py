@@ -1,24 +1,28 @@
 """An exact decision procedure for LTL: a tableau, built only as far as the search needs it.
 
-A state is a set of signals that must hold now. A move from it picks literals for this step, and
-leaves signals for the next. An `until` that a move puts off is a *promise*. The formula has a model
-exactly when some reachable cycle keeps no promise open all the way round.
+A state is a set of obligations: the signals of a `Circuit` that must hold now. An edge from it
+picks literals for this step, and leaves obligations for the next. An `until` that an edge postpones
+is a *promise*. The formula has a model exactly when some reachable cycle has no promise on all of
+its edges.
+
+The promises and the emptiness check are from Couvreur, "On-the-fly Verification of Linear Temporal
+Logic" (FM 1999).
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from solvers.logic.circuit import AND, NEXT, TRUE, UNTIL, Circuit
 from solvers.support.budget import Budget
 
-Cubes = list[dict[Any, bool]]  # per step: input label -> value
+Cubes = list[dict[Any, bool]]  # for each step, the values of some inputs
 _State = tuple[int, frozenset[int]]  # the position in the guide, and what must hold there
 _Choice = tuple[int, int, int | None]  # the first signal; or else the second, and one for later
 
 
-class _Move(NamedTuple):
+class _Edge(NamedTuple):
     held: int  # one bit per signal that holds at this step
     later: frozenset[int]
     promises: frozenset[int]
@@ -26,17 +30,32 @@ class _Move(NamedTuple):
 
 @dataclass
 class _Component:
-    """States on the search path that are known to reach each other."""
+    """A set of states on the search path that are known to be strongly connected."""
 
     first: int  # the discovery number of its first state
-    entry_promises: frozenset[int]  # of the move that led into it
-    never_kept: frozenset[int] | None = None  # promised by all its moves; None while it has none
+    entry_promises: frozenset[int]  # of the edge that led into it
+    unfulfilled: frozenset[int] | None = None  # the promises on all its edges, if it has any
+
+
+def conjuncts_of(circuit: Circuit, root: int, whole: Container[int] = ()) -> list[int]:
+    """List the operands of a nest of `and` gates. The gates in `whole` are not taken apart."""
+    found, seen, todo = [], set(), [root]
+    while todo:
+        if (signal := todo.pop()) in seen:
+            continue
+        seen.add(signal)
+        kind, left, right = circuit.gates[signal >> 1]
+        if kind == AND and not signal & 1 and (signal == root or signal >> 1 not in whole):
+            todo += (right, left)
+        else:
+            found.append(signal)
+    return found
 
 
 def find_cube(circuit: Circuit, root: int, budget: Budget) -> dict[Any, bool] | None:
-    """Literals that make the propositional signal `root` true, or None if nothing does."""
-    move = next(_moves(circuit, [root], budget), None)
-    return None if move is None else _cube(circuit, move)
+    """Return literals that make the propositional signal `root` true, or None if none do."""
+    edge = next(_expand(circuit, [root], budget), None)
+    return None if edge is None else _cube(circuit, edge)
 
 
 def find_lasso(
@@ -46,60 +65,60 @@ def find_lasso(
     guide: Sequence[int] = (TRUE,),
     guide_loop_start: int = 0,
 ) -> tuple[Cubes, int] | None:
-    """Steps and loop start of a lasso on which `root` holds, or None if there is none.
+    """Return the steps and the loop's start of a lasso on which `root` holds, or None.
 
-    `guide` is a lasso of propositional signals that the result must also satisfy, step by step.
-    The search is Couvreur's: depth-first, merging strongly connected components as cycles close.
+    `guide` is a lasso of propositional signals that the result must also satisfy, step by step. The
+    search is depth-first, and merges strongly connected components as cycles close.
     """
-    edges: dict[_State, list[tuple[_Move, _State]]] = {}
+    graph: dict[_State, list[tuple[_Edge, _State]]] = {}
     number: dict[_State, int] = {}  # states that may yet be part of an accepting cycle
     alive: list[_State] = []
     components: list[_Component] = []
-    path: list[tuple[_State, Iterator[_Move]]] = []
+    path: list[tuple[_State, Iterator[_Edge]]] = []
 
     def enter(state: _State, promises: frozenset[int]) -> None:
-        edges[state] = []
+        graph[state] = []
         number[state] = len(alive)
         components.append(_Component(len(alive), promises))
         alive.append(state)
-        path.append((state, _moves(circuit, [*sorted(state[1]), guide[state[0]]], budget)))
+        path.append((state, _expand(circuit, [*sorted(state[1]), guide[state[0]]], budget)))
 
     start: _State = (0, frozenset([root]))
     enter(start, frozenset())
     while path:
-        state, moves = path[-1]
-        move = next(moves, None)
-        if move is None:
+        state, edges = path[-1]
+        edge = next(edges, None)
+        if edge is None:
             path.pop()
             if components[-1].first == number[state]:
                 first = components.pop().first
                 while len(alive) > first:
                     del number[alive.pop()]
             continue
-        target = (state[0] + 1 if state[0] + 1 < len(guide) else guide_loop_start, move.later)
-        edges[state].append((move, target))
-        if target not in edges:
-            enter(target, move.promises)
+        target = (state[0] + 1 if state[0] + 1 < len(guide) else guide_loop_start, edge.later)
+        graph[state].append((edge, target))
+        if target not in graph:
+            enter(target, edge.promises)
         elif target in number:
-            never_kept = move.promises
+            unfulfilled = edge.promises
             while True:
                 top = components[-1]
-                if top.never_kept is not None:
-                    never_kept &= top.never_kept
+                if top.unfulfilled is not None:
+                    unfulfilled &= top.unfulfilled
                 if top.first <= number[target]:
                     break
-                never_kept &= components.pop().entry_promises
-            top.never_kept = never_kept
-            if not never_kept:
-                prefix, loop = _lasso(edges, start, set(alive[top.first :]))
+                unfulfilled &= components.pop().entry_promises
+            top.unfulfilled = unfulfilled
+            if not unfulfilled:
+                prefix, loop = _lasso(graph, start, set(alive[top.first :]))
                 return [_cube(circuit, step) for step in prefix + loop], len(prefix)
     return None
 
 
-def _moves(circuit: Circuit, required: Iterable[int], budget: Budget) -> Iterator[_Move]:
-    """Each way to make `required` hold, except those that ask for more than an earlier one."""
+def _expand(circuit: Circuit, required: Iterable[int], budget: Budget) -> Iterator[_Edge]:
+    """Yield each edge that makes `required` hold, unless an earlier edge subsumes it."""
     gates, temporal = circuit.gates, circuit.temporal
-    found: list[_Move] = []
+    found: list[_Edge] = []
     nothing: frozenset[int] = frozenset()
     branches: list[tuple[list[int], list[_Choice], int, frozenset[int], frozenset[int]]]
     branches = [(list(required), [], 1 << TRUE, nothing, nothing)]
@@ -117,7 +136,7 @@ def _moves(circuit: Circuit, required: Iterable[int], budget: Budget) -> Iterato
             if held >> signal & 1:
                 continue
             held |= 1 << signal
-            if signal & 0x7FF == 0x7FF:  # in a huge circuit, this loop alone can take seconds
+            if signal & 0x7FF == 0x7FF:  # In a huge circuit, this loop alone can take seconds.
                 budget.spend(0)
             kind, left, right = gates[signal >> 1]
             negated = signal & 1
@@ -151,7 +170,7 @@ def _moves(circuit: Circuit, required: Iterable[int], budget: Budget) -> Iterato
                 picked, best_rank = len(still_open), rank
             still_open.append(choice)
         if not still_open:
-            found.append(_Move(held, later, promises))
+            found.append(_Edge(held, later, promises))
             yield found[-1]
             continue
 
@@ -166,44 +185,45 @@ def _moves(circuit: Circuit, required: Iterable[int], budget: Budget) -> Iterato
         branches.append(([first], still_open, held, later, promises))
 
 
-def _cube(circuit: Circuit, move: _Move) -> dict[Any, bool]:
+def _cube(circuit: Circuit, edge: _Edge) -> dict[Any, bool]:
     return {
-        label: bool(move.held >> signal & 1)
+        label: bool(edge.held >> signal & 1)
         for label, signal in circuit.inputs.items()
-        if move.held >> signal & 3
+        if edge.held >> signal & 3
     }
 
 
 def _lasso(
-    edges: dict[_State, list[tuple[_Move, _State]]], start: _State, component: set[_State]
-) -> tuple[list[_Move], list[_Move]]:
-    """A path into an accepting component, and a cycle in it that keeps every promise."""
+    graph: dict[_State, list[tuple[_Edge, _State]]], start: _State, component: set[_State]
+) -> tuple[list[_Edge], list[_Edge]]:
+    """Find a path into an accepting component, and a cycle in it that fulfils every promise."""
 
-    def walk(source: _State, wanted: Callable[[_Move, _State], bool]) -> tuple[list[_Move], _State]:
-        came_from: dict[_State, tuple[_Move, _State] | None] = {source: None}
+    def walk(source: _State, wanted: Callable[[_Edge, _State], bool]) -> tuple[list[_Edge], _State]:
+        """Search breadth-first for a `wanted` edge, and return the path and where it ends."""
+        came_from: dict[_State, tuple[_Edge, _State] | None] = {source: None}
         queue = deque([source])
         while True:
             state = queue.popleft()
-            for move, target in edges[state]:
+            for edge, target in graph[state]:
                 if source in component and target not in component:
                     continue
-                if wanted(move, target):
-                    moves = [move]
+                if wanted(edge, target):
+                    edges = [edge]
                     while (step := came_from[state]) is not None:
-                        moves.append(step[0])
+                        edges.append(step[0])
                         state = step[1]
-                    return moves[::-1], target
+                    return edges[::-1], target
                 if target not in came_from:
-                    came_from[target] = (move, state)
+                    came_from[target] = (edge, state)
                     queue.append(target)
 
     prefix, entry = ([], start) if start in component else walk(start, lambda _, t: t in component)
-    loop, state = walk(entry, lambda move, target: True)
-    never_kept = loop[0].promises
-    while never_kept:
-        moves, state = walk(state, lambda move, _, open_=never_kept: not open_ <= move.promises)  # type: ignore[misc]
-        never_kept = never_kept.intersection(*(move.promises for move in moves))
-        loop += moves
+    loop, state = walk(entry, lambda edge, target: True)
+    unfulfilled = loop[0].promises
+    while unfulfilled:
+        edges, state = walk(state, lambda edge, _, open_=unfulfilled: not open_ <= edge.promises)  # type: ignore[misc]
+        unfulfilled = unfulfilled.intersection(*(edge.promises for edge in edges))
+        loop += edges
     if state != entry:
         loop += walk(state, lambda _, target: target == entry)[0]
     return prefix, loop

@@ -1,20 +1,18 @@
-"""Three-valued evaluation on a lasso: the quick way to settle most checks without a search."""
+"""Evaluating a formula on a lasso in Kleene's three-valued logic, where a value may be unknown.
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+This settles most checks without a search. Each step of the lasso is a *cube*: values for some of
+the propositions.
+"""
 
+from solvers.builtin.tableau import Cubes
 from solvers.logic.circuit import AND, INPUT, NEXT, Circuit
 from solvers.support.budget import Budget
 
 
 def evaluate(
-    circuit: Circuit,
-    root: int,
-    cubes: Sequence[Mapping[Any, bool]],
-    loop_start: int,
-    budget: Budget,
+    circuit: Circuit, root: int, cubes: Cubes, loop_start: int, budget: Budget
 ) -> bool | None:
-    """True if `root` holds however the cubes are filled in, False if it never does.
+    """Return True if `root` holds however the cubes are filled in, and False if it never does.
 
     None settles nothing: `(a & b) | (a & !b)` is None under `a`, though it must hold.
     """
@@ -23,13 +21,9 @@ def evaluate(
 
 
 def sure_steps(
-    circuit: Circuit,
-    root: int,
-    cubes: Sequence[Mapping[Any, bool]],
-    loop_start: int,
-    budget: Budget,
+    circuit: Circuit, root: int, cubes: Cubes, loop_start: int, budget: Budget
 ) -> list[int]:
-    """For each signal up to `root`: the steps at which it surely holds, one bit each."""
+    """Return, for each signal up to `root`, a bit mask of the steps at which it surely holds."""
     last = len(cubes) - 1
     everywhere = (2 << last) - 1
 
@@ -44,7 +38,7 @@ def sure_steps(
         return reached
 
     def spread_back(passable: int, reached: int) -> int:
-        stride = 1  # it doubles, since a lasso can have tens of thousands of steps
+        stride = 1  # It doubles, since a lasso can have tens of thousands of steps.
         while passable:
             reached |= passable & reached >> stride
             passable &= passable >> stride

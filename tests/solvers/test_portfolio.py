@@ -59,7 +59,7 @@ def test_an_interrupt_as_a_worker_starts_or_closes_leaves_no_process(monkeypatch
     try:
         worker = Worker()
         with pytest.raises(KeyboardInterrupt):
-            worker.start("time", "sleep", (30,), seconds=30)
+            worker.start(("time", "sleep", (30,)), seconds=30)
             worker.close()
         assert signal.getsignal(number) is signal.default_int_handler
     finally:
@@ -96,9 +96,10 @@ def test_spot_works_after_torch_was_imported(needs_spot, python):
     script = """
 import torch
 from solvers.syntax.infix import parse_formula
-from solvers.portfolio import Reasoner
-with Reasoner("spot") as reasoner:
-    solution = reasoner.solve(parse_formula("G a & F !a"), "ltl")
+from solvers.logic.formula import Logic
+from solvers.portfolio import Portfolio
+with Portfolio("spot") as portfolio:
+    solution = portfolio.solve(parse_formula("G a & F !a"), Logic.LTL)
 print(solution.answer, solution.solver)
 """
     assert python(script) == "None spot"

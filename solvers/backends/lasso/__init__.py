@@ -1,4 +1,5 @@
-"""SAT-based search for a lasso, on PySAT. It copes with formulas whose automata are far too large.
+"""SAT-based search for a lasso, a trace that ends in a loop, without building an automaton.
 
-`walk` decides both ways. `bounded` only finds models, but finds some that the walk strays past.
+`encoding` turns a formula into a transition system. `fair_cycle` decides it either way, with the
+help of `ic3`. `bmc` only finds models, but finds short ones that the fair-cycle search strays past.
 """

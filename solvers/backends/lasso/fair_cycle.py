@@ -1,56 +1,64 @@
-"""A complete search: walk on, always to keep the oldest open promise, until the path closes.
+"""The fair-cycle search: always fulfil the oldest pending eventuality, until the path closes.
 
-Where a promise cannot be kept, the proof names a whole family of hopeless states. The walk backs
-out of them, and never enters them again. There are finitely many states, so it either comes round
-to one with every promise kept in between, or backs out of the first.
+A cycle is *fair* if no eventuality is pending all the way round it, and a formula is satisfiable
+exactly when such a cycle is reachable. Where an eventuality cannot be fulfilled, IC3's invariant
+marks a whole family of states as dead ends. The search backtracks out of them and never enters them
+again. There are finitely many states, so it either closes a fair cycle or backtracks out of the
+initial state.
+
+Bradley, Somenzi, Hassan and Zhang also find fair cycles by reachability queries to IC3, in "An
+Incremental Approach to Model Checking Progress Properties" (FMCAD 2011).
 """
 
 from collections.abc import Generator
 from typing import NamedTuple
 
-from solvers.backends.lasso.encoding import Lasso, System
-from solvers.backends.lasso.ic3 import Promise
-from solvers.backends.lasso.transitions import Move, Moves, State
+from solvers.backends.lasso.encoding import LassoLiterals, State, TransitionSystem
+from solvers.backends.lasso.ic3 import EventualitySearch
+from solvers.backends.lasso.transitions import Transition, TransitionSolver
 
 _START: State = 1
 _NEARBY = 48  # how many earlier states are tried as the loop's start, besides an equal one
 
 
 class _Step(NamedTuple):
-    move: Move
-    open_since: dict[int, int]  # per promise of the move: the step since which it has been put off
+    transition: Transition
+    pending_since: dict[int, int]  # the step since which each eventuality has been postponed
 
 
-def search(system: System) -> Generator[None, None, Lasso | None]:
-    """Yields to let others work. None means that the formula is unsatisfiable."""
-    moves = Moves(system)
-    promises = {until: Promise(moves, until) for until in system.promises}
+def search(system: TransitionSystem) -> Generator[None, None, LassoLiterals | None]:
+    """Return a lasso, or None if the formula is unsatisfiable.
+
+    The generator yields often, so that another search can take turns with it.
+    """
+    solver = TransitionSolver(system)
+    searches = {until: EventualitySearch(solver, until) for until in system.eventualities}
     states, steps = [_START], list[_Step]()
     first_visit = {_START: 0}
     while states:
         yield
-        state, waiting = states[-1], steps[-1].open_since if steps else {}
-        onward: list[Move] | None
+        state, waiting = states[-1], steps[-1].pending_since if steps else {}
+        onward: list[Transition] | None
         if waiting:
-            onward = yield from promises[min(waiting, key=waiting.__getitem__)].keep(state)
+            onward = yield from searches[min(waiting, key=waiting.__getitem__)].fulfil(state)
         else:
-            onward = None if moves.learn_if_stuck(state) else [moves.found()]
+            onward = None if solver.learn_if_stuck(state) else [solver.found()]
         if onward is None:
-            while states and any(dead & states[-1] == dead for dead in reversed(moves.dead_ends)):
+            while states and any(dead & states[-1] == dead for dead in reversed(solver.dead_ends)):
                 if first_visit[states[-1]] == len(states) - 1:
                     del first_visit[states[-1]]
                 states.pop()
             del steps[max(len(states) - 1, 0) :]
             continue
-        for move in onward:
-            waiting = {until: waiting.get(until, len(steps)) for until in move.promised}
-            steps.append(_Step(move, waiting))
-            # A loop may start wherever no promise has been open ever since, and no less was asked.
-            limit, target = min(waiting.values(), default=len(steps)), move.target
+        for transition in onward:
+            waiting = {until: waiting.get(until, len(steps)) for until in transition.pending}
+            steps.append(_Step(transition, waiting))
+            # A loop may start at a state that contains the target, if it leaves nothing pending.
+            limit, target = min(waiting.values(), default=len(steps)), transition.target
             nearby = range(limit - 1, max(limit - _NEARBY, 0) - 1, -1)
             start = next((i for i in nearby if states[i] & target == target), None)
             start = first_visit.setdefault(target, len(states)) if start is None else start
             if start < limit:
-                return [step.move.literals for step in steps], start
+                return [step.transition.literals for step in steps], start
             states.append(target)
     return None

@@ -1,112 +1,125 @@
-"""Keeping one promise from a given state, or proving that it cannot be kept.
+"""IC3 for one eventuality: fulfil it from a given state, or prove that this is impossible.
 
-This is IC3 (Bradley, 2011), run backwards from the goal. Level `i` holds sets of obligations under
-which the promise cannot be kept within `i + 1` moves. That is true wherever the search started, so
-the levels serve every later call. Once a level is empty, those above it hold for ever.
+IC3 is from Bradley, "SAT-Based Model Checking without Unrolling" (VMCAI 2011). Here it runs
+backwards from the goal. The *frame* at level `i` holds *lemmas*: sets of obligations under which
+the eventuality cannot be fulfilled within `i + 1` transitions. A lemma is true wherever the search
+started, so the frames serve every later call. Once a frame is empty, the lemmas above it are
+inductive, and hold for ever.
 """
 
 from collections.abc import Generator
 from heapq import heappop, heappush
 from itertools import count
 
-from solvers.backends.lasso.transitions import Move, Moves, State, avoiding, members
+from solvers.backends.lasso.encoding import State, blocking_clause, obligations_of
+from solvers.backends.lasso.transitions import Transition, TransitionSolver
 
-_Trail = tuple[Move, "_Trail"] | None  # the last move first
+_Path = tuple[Transition, "_Path"] | None  # a linked list, with the last transition first
 
 
-class Promise:
-    def __init__(self, moves: Moves, until: int) -> None:
-        self._moves, self._until = moves, until
-        self._put_off = moves.system.promises[until]
-        self._levels: list[list[State]] = []  # each set is only at the highest level that it has
-        self._switches: list[int] = []  # each turns on its level and those above
-        self._changed: set[int] = set()  # the levels whose sets may now rise further
+class EventualitySearch:
+    """The frames of the eventuality `until`, which are kept from one search to the next."""
+
+    def __init__(self, solver: TransitionSolver, until: int) -> None:
+        self._solver, self._until = solver, until
+        self._postponed = solver.system.eventualities[until]
+        self._frames: list[list[State]] = []  # A lemma is listed only in its highest frame.
+        self._activations: list[int] = []  # Each turns on its frame and those above.
+        self._changed: set[int] = set()  # the frames whose lemmas may now be pushed further
         self._dead_ends_seen = 0
 
-    def keep(self, state: State) -> Generator[None, None, list[Move] | None]:
-        """Moves from `state`, of which the last keeps the promise; or None, and a new dead end."""
-        moves, known = self._moves, len(self._moves.dead_ends)
-        for depth in count():
-            order = count(0, -1)  # among equals, the latest first
-            queue: list[tuple[int, int, State, _Trail]] = [(0, next(order), state, None)]
+    def fulfil(self, state: State) -> Generator[None, None, list[Transition] | None]:
+        """Return transitions from `state`, of which the last fulfils the eventuality.
+
+        If there are none, learn a dead end that `state` contains, and return None. The queue holds
+        IC3's proof obligations: states to be blocked at a level, each with the path that led to it.
+        """
+        solver, depth = self._solver, 0
+        while True:
+            known = len(solver.dead_ends)
+            order = count(0, -1)  # Among equal levels, the latest goes first.
+            queue: list[tuple[int, int, State, _Path]] = [(0, next(order), state, None)]
             while queue:
                 yield
-                level, rank, source, trail = heappop(queue)
-                if (level := max(level, self._level_of(source) + 1)) > depth:
+                level, rank, source, path = heappop(queue)
+                if (level := max(level, self._highest_blocking(source) + 1)) > depth:
                     continue
-                if self._can_move(source, level):
-                    move = moves.found()
-                    if self._until not in move.promised:
-                        return _unwound((move, trail))
-                    heappush(queue, (level, rank, source, trail))
-                    heappush(queue, (level - 1, next(order), move.target, (move, trail)))
+                if self._can_advance(source, level):
+                    transition = solver.found()
+                    if self._until not in transition.pending:
+                        return _unwound((transition, path))
+                    heappush(queue, (level, rank, source, path))
+                    heappush(queue, (level - 1, next(order), transition.target, (transition, path)))
                     continue
-                core = moves.core(source)
-                if not moves.learn_if_stuck(source):
-                    self._record((yield from self._generalised(core, level)), level)
-                    heappush(queue, (level + 1, rank, source, trail))
-            yield from self._raise_levels(depth)
-            if any(dead & state == dead for dead in moves.dead_ends[known:]):
+                core = solver.core(source)
+                if not solver.learn_if_stuck(source):
+                    self._add_lemma((yield from self._generalized(core, level)), level)
+                    heappush(queue, (level + 1, rank, source, path))
+            yield from self._propagate(depth)
+            if any(dead & state == dead for dead in solver.dead_ends[known:]):
                 return None
-            known = len(moves.dead_ends)
-        raise AssertionError("the loop is endless")
+            depth += 1
 
-    def _can_move(self, state: State, level: int, inductively: bool = False) -> bool:
-        """Whether a move keeps the promise, or leads out of the level below."""
-        holds = self._moves.system.now[self._until]
+    def _can_advance(self, state: State, level: int, inductively: bool = False) -> bool:
+        """Tell whether a transition fulfils the eventuality, or escapes the frame below."""
+        holds = self._solver.system.now[self._until]
         if level == 0:
-            return self._moves.exists(state, [-self._put_off, holds])
-        unless = [-self._put_off, *avoiding(state)] if inductively else []
-        return self._moves.exists(state, [self._switches[level - 1], holds], unless)
+            return self._solver.exists(state, [-self._postponed, holds])
+        clause = [-self._postponed, *blocking_clause(state)] if inductively else []
+        return self._solver.exists(state, [self._activations[level - 1], holds], clause)
 
-    def _generalised(self, core: State, level: int) -> Generator[None, None, State]:
+    def _generalized(self, core: State, level: int) -> Generator[None, None, State]:
+        """Drop obligations from a lemma for as long as it stays inductive relative to its frame."""
         core &= ~(1 << self._until)
-        for obligation in members(core):
+        for obligation in obligations_of(core):
             smaller = core & ~(1 << obligation)
-            if smaller != core and not self._can_move(smaller, level, inductively=True):
-                core = self._moves.core(smaller)
+            if smaller != core and not self._can_advance(smaller, level, inductively=True):
+                core = self._solver.core(smaller)
             yield
         return core
 
-    def _level_of(self, state: State) -> int:
-        for level in reversed(range(len(self._levels))):
-            for blocked in self._levels[level]:
-                if blocked & state == blocked:
+    def _highest_blocking(self, state: State) -> int:
+        """Return the highest level at which a lemma blocks `state`, or -1 if none does."""
+        for level in reversed(range(len(self._frames))):
+            for lemma in self._frames[level]:
+                if lemma & state == lemma:
                     return level
         return -1
 
-    def _record(self, blocked: State, level: int) -> None:
-        while len(self._levels) <= level:
-            self._levels.append([])
-            self._switches.append(self._moves.new_switch())
-            if len(self._switches) > 1:
-                self._moves.add([-self._switches[-2], self._switches[-1]])
-        for lower in self._levels[: level + 1]:
-            lower[:] = [other for other in lower if other & blocked != blocked]
-        self._levels[level].append(blocked)
+    def _add_lemma(self, lemma: State, level: int) -> None:
+        """Add a lemma to a frame, and remove the lemmas that it subsumes."""
+        while len(self._frames) <= level:
+            self._frames.append([])
+            self._activations.append(self._solver.new_activation_literal())
+            if len(self._activations) > 1:
+                self._solver.add([-self._activations[-2], self._activations[-1]])
+        for lower in self._frames[: level + 1]:
+            lower[:] = [other for other in lower if other & lemma != lemma]
+        self._frames[level].append(lemma)
         self._changed.update(range(level + 1))
-        self._moves.add([-self._switches[level], -self._put_off, *avoiding(blocked)])
+        self._solver.add([-self._activations[level], -self._postponed, *blocking_clause(lemma)])
 
-    def _raise_levels(self, depth: int) -> Generator[None, None, None]:
-        if self._dead_ends_seen < len(self._moves.dead_ends):
-            self._dead_ends_seen = len(self._moves.dead_ends)
-            self._changed.update(range(len(self._levels)))
-        for level in range(min(depth + 1, len(self._levels))):
-            for blocked in self._levels[level].copy() if level in self._changed else ():
-                if blocked in self._levels[level] and not self._can_move(blocked, level + 1):
-                    self._record(self._moves.core(blocked), level + 1)
+    def _propagate(self, depth: int) -> Generator[None, None, None]:
+        """Push lemmas to higher frames. Those above an empty frame become dead ends."""
+        if self._dead_ends_seen < len(self._solver.dead_ends):
+            self._dead_ends_seen = len(self._solver.dead_ends)
+            self._changed.update(range(len(self._frames)))
+        for level in range(min(depth + 1, len(self._frames))):
+            for lemma in self._frames[level].copy() if level in self._changed else ():
+                if lemma in self._frames[level] and not self._can_advance(lemma, level + 1):
+                    self._add_lemma(self._solver.core(lemma), level + 1)
                 yield
             self._changed.discard(level)
-            if not self._levels[level]:
-                for higher in self._levels[level:]:
+            if not self._frames[level]:
+                for higher in self._frames[level:]:
                     while higher:
-                        self._moves.add_dead_end(higher.pop() | 1 << self._until)
+                        self._solver.add_dead_end(higher.pop() | 1 << self._until)
                 return
 
 
-def _unwound(trail: _Trail) -> list[Move]:
-    moves = []
-    while trail:
-        move, trail = trail
-        moves.append(move)
-    return moves[::-1]
+def _unwound(path: _Path) -> list[Transition]:
+    transitions = []
+    while path:
+        transition, path = path
+        transitions.append(transition)
+    return transitions[::-1]

@@ -1,106 +1,96 @@
-"""Single moves of a transition system, and the sets of obligations known to lead nowhere."""
+"""SAT queries for single transitions, and the *dead ends*: sets of obligations with no model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pysat.solvers import MinisatGH
 
-from solvers.backends.lasso.encoding import System
+from solvers.backends.lasso.encoding import State, TransitionSystem, blocking_clause, obligations_of
 
-State = int  # one bit for each obligation
-
-_SWITCHES_AT_ONCE = 32
-_SPENT_VARIABLES = 500  # each one slows every later call, until the solver is built anew
+_ACTIVATIONS_AT_ONCE = 32
+_SPENT_VARIABLES = 500  # Each one slows every later call, until the solver is built anew.
 
 
-class Move(NamedTuple):
+class Transition(NamedTuple):
+    """One step of a trace, and the state that it leads to."""
+
     target: State
-    promised: list[int]  # the obligations that it puts off
-    literals: Sequence[int]  # of the names
+    pending: list[int]  # the eventualities that it postpones
+    literals: Sequence[int]  # of the propositions
 
 
-class Moves:
-    """One incremental SAT solver. It prefers false, and so moves that leave little for later."""
+class TransitionSolver:
+    """An incremental SAT solver that prefers false, and so leaves few obligations for later."""
 
-    def __init__(self, system: System) -> None:
+    def __init__(self, system: TransitionSystem) -> None:
         self.system = system
-        self.dead_ends: list[State] = []  # no state that contains one of these has a model
-        self._lasting: list[list[int]] = []
-        self._switches: list[int] = []  # not yet given out
-        self._first_spare = system.variables + 1  # from here on, each variable serves one call
+        self.dead_ends: list[State] = []  # No state that contains one of these has a model.
+        self._permanent: list[list[int]] = []
+        self._activations: list[int] = []  # not yet given out
+        self._first_spare = system.variables + 1  # From here on, a variable serves one call.
         self._restart()
 
     def _restart(self) -> None:
         self._last = self._first_spare - 1
         self._spent = 0
-        self._solver = MinisatGH(bootstrap_with=self.system.clauses + self._lasting)
+        self._solver = MinisatGH(bootstrap_with=self.system.clauses + self._permanent)
         self._solver.set_phases(range(-self._last, 0))
 
-    def exists(self, state: State, assumed: Sequence[int] = (), unless: Sequence[int] = ()) -> bool:
-        """Whether `state` has a move that satisfies `assumed`, and the clause `unless` if any."""
+    def exists(self, state: State, assumed: Sequence[int] = (), clause: Sequence[int] = ()) -> bool:
+        """Tell whether `state` has a transition that satisfies `assumed`, and `clause` if given."""
         now = self.system.now
-        assumptions = [*assumed, *[now[obligation] for obligation in members(state)]]
-        if not unless:
+        assumptions = [*assumed, *[now[obligation] for obligation in obligations_of(state)]]
+        if not clause:
             return bool(self._solver.solve(assumptions))
         if self._last - self._first_spare > _SPENT_VARIABLES:
             self._restart()
         if self._spent:
             self._solver.add_clause([-self._spent])
         self._spent = self._last = self._last + 1
-        self._solver.add_clause([-self._spent, *unless])
+        self._solver.add_clause([-self._spent, *clause])
         return bool(self._solver.solve([self._spent, *assumptions]))
 
-    def found(self) -> Move:
-        """The move that the last call of `exists` found."""
+    def found(self) -> Transition:
+        """Return the transition that the last call of `exists` found."""
         model, system = self._solver.get_model(), self.system
-        return Move(
+        return Transition(
             sum([1 << literal for literal in model[: len(system.now)] if literal > 0]) >> 1,
-            [until for until, variable in system.promises.items() if model[variable - 1] > 0],
-            model[system.name_slice],
+            [until for until, pending in system.eventualities.items() if model[pending - 1] > 0],
+            model[system.propositions],
         )
 
     def core(self, state: State) -> State:
-        """The part of `state` that the last call of `exists` failed on."""
+        """Return the unsatisfiable core: the part of `state` on which the last `exists` failed."""
         needed, now = set(self._solver.get_core() or ()), self.system.now
-        return sum(1 << obligation for obligation in members(state) if now[obligation] in needed)
+        return sum(1 << index for index in obligations_of(state) if now[index] in needed)
 
-    def new_switch(self) -> int:
-        """A variable that turns lasting clauses on when it is assumed."""
-        if not self._switches:
+    def new_activation_literal(self) -> int:
+        """Return a fresh variable that turns permanent clauses on when it is assumed."""
+        if not self._activations:
             # They come in blocks below the spent variables, which a restart can then forget.
-            self._switches = list(range(self._first_spare, self._first_spare + _SWITCHES_AT_ONCE))
-            self._first_spare += _SWITCHES_AT_ONCE
+            self._activations += range(self._first_spare, self._first_spare + _ACTIVATIONS_AT_ONCE)
+            self._first_spare += _ACTIVATIONS_AT_ONCE
             self._restart()
-        return self._switches.pop()
+        return self._activations.pop()
 
     def add(self, clause: list[int]) -> None:
-        self._lasting.append(clause)
+        """Add a clause that survives restarts of the solver."""
+        self._permanent.append(clause)
         self._solver.add_clause(clause)
 
     def add_dead_end(self, state: State) -> None:
+        """Forbid all transitions into a state that contains `state`."""
         self.dead_ends.append(state)
-        self.add(avoiding(state))
+        self.add(blocking_clause(state))
 
     def learn_if_stuck(self, state: State) -> bool:
-        """Whether `state` has no move at all. If so, a least part of it becomes a dead end."""
+        """Tell whether `state` has no transition. If so, a minimal core becomes a dead end."""
         if self.exists(state):
             return False
         core = self.core(state)
-        for obligation in members(core):
+        for obligation in obligations_of(core):
             smaller = core & ~(1 << obligation)
             if smaller != core and not self.exists(smaller):
                 core = self.core(smaller)
         self.add_dead_end(core)
         return True
-
-
-def members(state: State) -> Iterator[int]:
-    while state:
-        lowest = state & -state
-        yield lowest.bit_length() - 1
-        state ^= lowest
-
-
-def avoiding(state: State) -> list[int]:
-    """The clause that the next state does not contain `state`."""
-    return [-obligation - 1 for obligation in members(state)]

@@ -5,7 +5,7 @@ import pytest
 from solvers import builtin
 from solvers.backends import lasso_backend
 from solvers.backends.lasso import bmc, fair_cycle, transitions
-from solvers.backends.lasso.encoding import System
+from solvers.backends.lasso.encoding import TransitionSystem
 from solvers.logic.answers import Trace
 from solvers.logic.formula import Logic, all_of
 from solvers.support.budget import Budget
@@ -54,26 +54,26 @@ def test_both_searches_agree_with_the_tableau(monkeypatch, spent_variables):
     rng, satisfiable = Random(spent_variables), 0
     for _ in range(600):
         formula = specification(rng)
-        system = System(formula)
-        walked = finished(fair_cycle.search(system))
-        assert (walked is None) == (builtin.solve(formula, Logic.LTL, Budget()) is None)
-        if walked:
+        system = TransitionSystem(formula)
+        cycle = finished(fair_cycle.search(system))
+        assert (cycle is None) == (builtin.solve(formula, Logic.LTL, Budget()) is None)
+        if cycle:
             satisfiable += 1
-            assert is_model(formula, system, walked)
+            assert is_model(formula, system, cycle)
             assert is_model(formula, system, finished(bmc.search(system)))
     assert 150 < satisfiable < 450
 
 
 def test_the_bounded_search_gives_up_without_a_verdict(monkeypatch):
     monkeypatch.setattr(bmc, "_MAX_CLAUSES", 200)
-    assert finished(bmc.search(System(parse_formula("G F a & F G !a")))) is None
+    assert finished(bmc.search(TransitionSystem(parse_formula("G F a & F G !a")))) is None
     assert len(lasso_backend.solve(parse_formula(counter(5))).loop) == 32
 
 
-def test_a_promise_that_is_far_away_is_kept_or_shown_hopeless():
+def test_a_distant_eventuality_is_fulfilled_or_shown_impossible():
     top = "b0 & b1 & b2 & b3 & b4"
     formula = parse_formula(f"{counter(5)} & G F({top})")
-    system = System(formula)
+    system = TransitionSystem(formula)
     assert is_model(formula, system, finished(fair_cycle.search(system)))
     assert not lasso_backend.is_satisfiable(parse_formula(f"{counter(5)} & F({top} & X b3)"))
 

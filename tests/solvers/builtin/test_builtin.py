@@ -143,7 +143,9 @@ def test_shortest_assignments_have_no_spare_literal(names):
                 assert not is_correct(formula, rest)
 
 
-@pytest.mark.parametrize(("logic", "operators"), [("ltl", list(Op)), ("prop", PROPOSITIONAL)])
+@pytest.mark.parametrize(
+    ("logic", "operators"), [(Logic.LTL, list(Op)), (Logic.PROP, PROPOSITIONAL)]
+)
 def test_a_renamed_formula_gets_the_renamed_answer(logic, operators):
     rng, renaming = Random(5), {"a": "c", "b": "zebra", "c": "a"}
     for _ in range(200):
