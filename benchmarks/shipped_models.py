@@ -30,7 +30,7 @@ from data_gen.tasks import TASKS
 from ltlkit.config import shipped
 from ltlkit.config.metadata import DEFAULT_LOOPS, QUICK_LOOPS
 from ltlkit.models.looped.adapter import LoopedModel
-from ltlkit.models.looped.inference import Rung, search
+from ltlkit.models.looped.inference import Stage, search
 from ltlkit.runs import model_files
 from solvers.compiled.rows import Rows
 from solvers.syntax import infix
@@ -38,7 +38,7 @@ from solvers.syntax import infix
 KINDS = ("standard", "grid", "wide", "hard")
 SAMPLE = 1000  # of each set, for the slower measures
 RENAMED, RENAMINGS = 200, 10
-FIXED_SHAPES = {"ltl": Rung(4, 6, 1), "prop": Rung(None, 1, 1)}
+FIXED_SHAPES = {"ltl": Stage(4, 6, 1), "prop": Stage(None, 1, 1)}
 
 
 def formulas_of(records: list[dict]) -> Rows:
@@ -57,8 +57,8 @@ def without_halting(name: str, formulas: Rows) -> str:
     """One shape of lasso and a fixed number of loops: the network's own verdict plays no part."""
     model = model_files.load_model(shipped.FOLDER / name, torch.device("cpu"))
     assert isinstance(model, LoopedModel)
-    ladder = (FIXED_SHAPES[model.task.name],)
-    found = search(model.network, formulas, ladder, QUICK_LOOPS, 1, halts=False)
+    stages = (FIXED_SHAPES[model.task.name],)
+    found = search(model.network, formulas, stages, QUICK_LOOPS, 1, halts=False)
     same = {symbol: symbol for symbol in SYMBOLS}
     correct = sum(
         TASKS[model.task.name].is_correct(decode(formulas[row]), model.text(lassos[0], same))

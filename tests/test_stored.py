@@ -8,6 +8,7 @@ import torch
 
 from data_gen.datasets.folder import folder_task, read_samples
 from ltlkit.runs import model_files, run_files
+from solvers.support.options import read_yaml
 from tests.folders import manifest
 
 STORED = Path(__file__).parent / "stored" / "1"
@@ -64,3 +65,18 @@ def test_a_newer_version_is_refused_and_left_alone(ltlkit, file, command):
     result = ltlkit(*command.split())
     assert result.code == 2 and file in result.err and "newer" in result.err
     assert Path(file).read_bytes() == newer
+
+
+@pytest.mark.parametrize("name", ["looped", "transformer", "decoder"])
+def test_a_run_is_written_with_the_released_names_and_only_its_own_settings(ltlkit, name):
+    shutil.copytree(STORED, ".", dirs_exist_ok=True)
+    run, released = Path("runs", name), STORED / "runs" / name
+    ltlkit(
+        "train", run_files.read_config(run).settings.data, "--out", run, "--resume", "--steps", 4
+    )
+    for file in (run_files.WEIGHTS, run_files.CHECKPOINT):
+        new, old = (model_files.read_tensors(folder / file)[0] for folder in (run, released))
+        assert new.keys() == old.keys()
+    keys = read_yaml(run / run_files.CONFIG)[0]["settings"].keys()
+    own = {"looped": "teacher", "transformer": "tree_context", "decoder": "head_start"}
+    assert keys & own.values() == {own[name]} and ("embedding" in keys) == (name != "looped")

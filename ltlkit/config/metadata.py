@@ -1,4 +1,4 @@
-"""What every kind of model is told: about its own training, and about how to answer."""
+"""What a model knows of its own training, and the options for how it answers."""
 
 from dataclasses import dataclass, field
 
@@ -25,10 +25,10 @@ class TrainingMetadata:
 
 @dataclass(frozen=True)
 class Decoding:
-    """None leaves the choice to the model."""
+    """The options for how a model answers. None leaves the choice to the model."""
 
     beam: int | None = None
-    loops: int | None = None  # of a looped network
+    loops: int | None = None  # the iterations of a looped network
     complete: bool = False  # whether a transformer must give every proposition a value
 
     def __post_init__(self) -> None:

@@ -1,4 +1,7 @@
-"""The models that come with the package. Each is a run folder without a checkpoint."""
+"""The models that come with the package. Each is a run folder without a checkpoint.
+
+Experiments file their work under a hash of a model's weights and config, so neither is edited.
+"""
 
 from pathlib import Path
 
@@ -10,7 +13,7 @@ PRETRAINED = "hf:"  # marks a Hugging Face model where a name could be one of ou
 
 
 def locate(model: str) -> Path:
-    """The run folder that `RUN|NAME` means. A user's own run wins over a shipped one."""
+    """Find the run folder that `RUN|NAME` means. A user's own run wins over a shipped one."""
     name = _ALIASES.get(model.lower(), model.lower())
     if name in NAMES and not Path(model, "config.yaml").is_file():
         return FOLDER / name

@@ -1,6 +1,6 @@
 """The work that is left of some experiments. A job is one run: train it, then score it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,8 +12,9 @@ from ltlkit.experiments.store import Store, load, run_key, save
 from ltlkit.runs import run_files
 from solvers.support.errors import LtlkitError
 from solvers.support.options import as_plain
+from solvers.support.progress import ProgressCallback, ignore_progress
 
-Progress = Callable[[float, float, str], None]
+Progress = ProgressCallback
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Job:
 
     @property
     def training(self) -> Training | None:
-        """None if there is none left to do."""
+        """The training that is left to do, if any."""
         if isinstance(self.run, Path):
             return None
         last = run_files.read_metrics(self.folder)[-1:]
@@ -43,7 +44,7 @@ class Job:
 
 
 def list_jobs(plans: Sequence[Plan], store: Store) -> list[Job]:
-    """One for each distinct run. First seeds go first, so that an early look compares them all."""
+    """List a job for each distinct run. First seeds go first, so that all models show early."""
     jobs: dict[str, Job] = {}
     for plan in plans:
         for model in plan.models:
@@ -59,9 +60,9 @@ def list_jobs(plans: Sequence[Plan], store: Store) -> list[Job]:
 
 
 def work(
-    job: Job, store: Store, threads: int | None, progress: Progress = lambda done, total, note: None
+    job: Job, store: Store, threads: int | None, progress: ProgressCallback = ignore_progress
 ) -> dict[str, float] | str:
-    """The share correct on each test; or what went wrong, which stops no other job."""
+    """Do a job, and give the share correct on each test, or what went wrong in this job alone."""
     import torch
 
     from ltlkit.evaluation.evaluator import Evaluator

@@ -70,7 +70,7 @@ class Plan:
 
 
 def read_plans(paths: Sequence[Path], scale: str, most_seeds: int | None = None) -> list[Plan]:
-    """Every mistake in a setting is raised here, before any work is done."""
+    """Read experiment files. Every mistake in a setting is raised here, before any work."""
     plans: dict[str, Plan] = {}
     for path in dict.fromkeys(paths):
         plan = _read_plan(path, scale.lower(), most_seeds)
@@ -157,7 +157,7 @@ def _models(
 
 
 def _sweep(block: Block, owner: Value) -> Iterator[tuple[dict[str, str], Block]]:
-    """Each way to take one value from every list, and the words for it. A null drops its key."""
+    """Yield each way to take one value from every list, with words for it. Null drops its key."""
     lists = {key: value.each() for key, value in block.items() if isinstance(value.content, list)}
     if not 0 < math.prod(map(len, lists.values())) <= MOST_RUNS:
         raise owner.error(f"its lists of values must give 1 to {MOST_RUNS:,} runs")
@@ -217,7 +217,7 @@ def _data(block: Block, owner: Value, task: Task) -> DataSettings:
 
 
 def _seeds(value: Value) -> list[int]:
-    """A number of seeds, or a list of them."""
+    """Read a number of seeds, or a list of them."""
     texts = [item.text("a seed") for item in value.each()] if value.content is not None else ["1"]
     if all(re.fullmatch("[0-9]{1,18}", text) for text in texts):
         numbers = list(map(int, texts))

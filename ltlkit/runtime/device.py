@@ -1,4 +1,4 @@
-"""Choosing the device and the precision, and setting a processor up for training."""
+"""Choosing the device and the precision, and setting the CPU up for training."""
 
 import ctypes
 import sys
@@ -17,6 +17,7 @@ _MALLOC_SETTINGS = {-1: 1 << 30, -3: 32 << 20}
 
 @contextmanager
 def tuned_cpu() -> Iterator[None]:
+    """Keep freed memory and flush denormal floats to zero, which both speed up training."""
     # By default each step's tensors go back to the system, and come again page by page.
     with suppress(AttributeError, OSError):
         for setting, value in _MALLOC_SETTINGS.items():
@@ -41,7 +42,7 @@ def choose_device(name: str = "auto") -> torch.device:
 
 
 def seed_generators(device: torch.device, seed: int) -> None:
-    """`torch.manual_seed` takes a stack trace for each kind of device that is not in use."""
+    """Seed torch without `manual_seed` where possible, which is slow on unused kinds of device."""
     if device.type == "cpu":
         torch.default_generator.manual_seed(seed)
     else:
@@ -49,9 +50,9 @@ def seed_generators(device: torch.device, seed: int) -> None:
 
 
 def uses_bf16(device: torch.device, precision: Precision, fuses: bool) -> bool:
-    """`auto` takes bf16 only where it is native: emulated, it is slower than fp32.
+    """Choose the precision. `auto` takes bf16 only where it is native, as emulation is slow.
 
-    A processor keeps to fp32 for a model that `fuses` its layers, which is done in fp32 alone.
+    A CPU keeps to fp32 for a model that `fuses` its layers, which is done in fp32 alone.
     """
     if precision != Precision.AUTO:
         return precision == Precision.BF16

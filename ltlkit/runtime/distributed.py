@@ -1,4 +1,4 @@
-"""The processes that `torchrun` starts to train one model. A lone process is a team of one.
+"""Data-parallel training under `torchrun`. A lone process counts as a group of one.
 
 What they tell each other besides gradients and AdaCos's statistics goes from host to host, so it
 never waits for a GPU.
@@ -45,25 +45,25 @@ class ProcessGroup:
         """This process's part of a list that all of them have."""
         return slice(self.rank, None, self.size)
 
-    def most(self, value: float) -> float:
+    def maximum(self, value: float) -> float:
         if self.size == 1:
             return value
         shared = torch.tensor(value, dtype=torch.float64)
         distributed.all_reduce(shared, distributed.ReduceOp.MAX)
         return float(shared)
 
-    def everyones(self, value: T) -> list[T]:
-        """By rank."""
+    def gather(self, value: T) -> list[T]:
+        """Collect each process's `value`, in order of rank."""
         values: list[Any] = [value] * self.size
         if self.size > 1:
             distributed.all_gather_object(values, value)
         return values
 
     def joined(self, values: Tensor) -> Tensor:
-        """Everyone's `values`, end to end along the last axis, and evened out with NaN."""
+        """Join all processes' `values` along the last axis, padded with NaN to one length."""
         if self.size == 1:
             return values
-        missing = int(self.most(values.shape[-1])) - values.shape[-1]
+        missing = int(self.maximum(values.shape[-1])) - values.shape[-1]
         values = functional.pad(values, (0, missing), value=math.nan)
         parts = [torch.empty_like(values) for _ in range(self.size)]
         distributed.all_gather(parts, values)
@@ -72,7 +72,7 @@ class ProcessGroup:
 
 @contextmanager
 def process_group() -> Iterator[ProcessGroup]:
-    """Under `torchrun`, meet the other processes, and take this one's GPU.
+    """Under `torchrun`, join the process group and take this one's GPU.
 
     The group's threads must end with the block: one that outlives it can abort Python's exit. So
     nothing that holds the group, such as a `Trainer`, may be left by then.

@@ -17,7 +17,7 @@ _Work = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 
 
 def on_each_thread(work: Callable[[], object]) -> None:
-    """On this thread alone, if torch does not use OpenMP."""
+    """Call `work` once on each of torch's threads, or only on this one without OpenMP."""
     parallel = _openmp()
     if not parallel or torch.get_num_threads() == 1:
         work()

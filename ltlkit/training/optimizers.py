@@ -1,4 +1,4 @@
-"""The optimisers, and the learning rate's course through a budget."""
+"""The optimisers and the learning-rate schedule."""
 
 import math
 from collections import defaultdict
@@ -17,9 +17,11 @@ _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 
 
 class Muon(torch.optim.Optimizer):
-    """Momentum whose update is made orthogonal, scaled to take AdamW's learning rates.
+    """Muon (Jordan et al., 2024): momentum whose update is made orthogonal.
 
-    `torch.optim.Muon` works matrix by matrix in bf16, which a processor without bf16 emulates
+    The update is scaled to take AdamW's learning rates, as in arXiv 2502.16982.
+
+    `torch.optim.Muon` works matrix by matrix in bf16, which a CPU without bf16 emulates
     slowly. This one uses bf16 only if told to, and takes all matrices of one shape together.
     """
 
@@ -68,7 +70,7 @@ def make_optimizers(
 
 
 def schedule(progress: float) -> float:
-    """The share of the peak learning rate when this share of the budget is spent."""
+    """Give the share of the peak learning rate: a linear warm-up, a plateau and a linear decay."""
     return max(0.01, min(1.0, progress / _WARM_UP, (1 - progress) / _COOL_DOWN))
 
 

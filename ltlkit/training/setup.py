@@ -17,6 +17,7 @@ from solvers.support.options import SettingError
 
 
 def open_data(folder: Path, settings: TrainSettings) -> tuple[TrainingData, FreshSamples | None]:
+    """Open the dataset, and the stream of fresh samples if the settings ask for one."""
     if settings.hold_out and folder_task(folder).tokenizer is not POLISH:
         raise SettingError("hold_out", "takes formulas, which this task does not have")
     hold_out = HoldOut(settings.hold_out) if settings.hold_out else None

@@ -27,6 +27,8 @@ from solvers.support.files import remove_leftovers, require_writable, write_file
 from solvers.support.locks import locked
 from solvers.support.options import SettingError
 
+_OBJECTIVE = "lessons"  # what checkpoints call the state of the objective
+
 
 @dataclass(frozen=True)
 class Metrics:
@@ -42,7 +44,7 @@ class Metrics:
 
 
 class _Forward(nn.Module):
-    """All of a step up to its loss as one call, which is what `DistributedDataParallel` wraps."""
+    """Makes all of a step up to its loss one call, for `DistributedDataParallel` to wrap."""
 
     def __init__(self, network: nn.Module, objective: Objective) -> None:
         super().__init__()
@@ -53,7 +55,7 @@ class _Forward(nn.Module):
 
 
 class Trainer:
-    """Builds a model, or takes one up again, and trains it into the folder `run`."""
+    """Builds or resumes a model, and trains it into the folder `run`."""
 
     def __init__(self, settings: TrainSettings, run: Path, resume: bool = False) -> None:
         if settings.data is None:
@@ -88,7 +90,7 @@ class Trainer:
             self._restore()
         self._forward: nn.Module = _Forward(self.model.network, self.objective)
         if group.size > 1:
-            if len(set(group.everyones(self.step))) > 1:
+            if len(set(group.gather(self.step))) > 1:
                 raise InputError("must be on a disk that all machines share, to be resumed", run)
             self._forward = DistributedDataParallel(self._forward)
 
@@ -120,11 +122,13 @@ class Trainer:
         losses = []
         while self.progress < 1:
             losses.append(self.take_step())
-            self.seconds = self.group.most(time.monotonic() - started)  # one clock decides for all
+            self.seconds = self.group.maximum(
+                time.monotonic() - started
+            )  # one clock decides for all
             on_step(losses[-1])
             if self.progress >= 1 or self.seconds - last_report >= self.settings.report_seconds:
                 on_report(self._report(float(torch.stack(losses).mean())))
-                last_report, losses = self.group.most(time.monotonic() - started), []
+                last_report, losses = self.group.maximum(time.monotonic() - started), []
         # A kill between the checkpoint and these files leaves them behind it, so write them anyway.
         if self.group.is_writer:
             self._publish()
@@ -150,7 +154,7 @@ class Trainer:
     def _report(self, loss: float) -> Metrics:
         network, task, group = self.model.network, self.model.task, self.group
         losses, counts, states = zip(
-            *group.everyones((loss, self._samples, self.objective.state())), strict=True
+            *group.gather((loss, self._samples, self.objective.state())), strict=True
         )
         loss, self._samples = sum(losses) / group.size, 0
         if not math.isfinite(loss) or not all(p.isfinite().all() for p in network.parameters()):
@@ -163,7 +167,7 @@ class Trainer:
             own, self.model.validation_answers([sample.problem for sample in own]), strict=True
         )
         correct = sum(is_solved(task, problem, answer, label) for (problem, label), answer in pairs)
-        share = sum(group.everyones(correct)) / len(self.validation) if self.validation else None
+        share = sum(group.gather(correct)) / len(self.validation) if self.validation else None
         samples = sum(counts) + (self.reports[-1].samples if self.reports else 0)
         measures = (loss, share, self.model.scale, self.model.collapse)
         self.reports.append(Metrics(self.step, samples, self.seconds, *measures))
@@ -174,7 +178,7 @@ class Trainer:
     def _checkpoint(self, objective: Sequence[Mapping[str, Tensor]]) -> None:
         tensors = {f"model/{name}": x for name, x in model_files.stored_weights(self.model).items()}
         for rank, own in enumerate(objective):
-            tensors |= {f"lessons{rank or ''}/{name}": value for name, value in own.items()}
+            tensors |= {f"{_OBJECTIVE}{rank or ''}/{name}": value for name, value in own.items()}
         for number, optimizer in enumerate(self.optimizers):
             for index, state in optimizer.state_dict()["state"].items():
                 tensors |= {f"{number}/{index}/{key}": value for key, value in state.items()}
@@ -211,7 +215,7 @@ class Trainer:
                 states[int(owner)]["state"].setdefault(int(index), {})[key] = tensor
         model_files.set_weights(self.model, parts["model"], path)
         if len(parts) - 1 == self.group.size:  # with another number of processes, they start anew
-            self.objective.restore(parts[f"lessons{self.group.rank or ''}"])
+            self.objective.restore(parts[f"{_OBJECTIVE}{self.group.rank or ''}"])
         for optimizer, state in zip(self.optimizers, states, strict=True):
             optimizer.load_state_dict(state)
         self.reports = [Metrics(**report) for report in facts["reports"]]

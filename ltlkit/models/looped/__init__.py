@@ -1,1 +1,1 @@
-"""The looped network, which has no notion of a name."""
+"""The looped model: a recurrent graph neural network on a formula's circuit. See `network.py`."""

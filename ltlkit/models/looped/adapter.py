@@ -1,4 +1,4 @@
-"""The looped network together with what it takes to put formulas to it."""
+"""The looped network as a `Model`: it turns formulas into circuits, and values into answers."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -20,7 +20,13 @@ from ltlkit.config.metadata import (
 from ltlkit.config.settings import TrainSettings
 from ltlkit.models.base import Candidates, Model
 from ltlkit.models.looped.batches import SampleStream
-from ltlkit.models.looped.inference import LADDER, MAX_DEPTH, ONE_STEP, Lasso, search
+from ltlkit.models.looped.inference import (
+    ASSIGNMENT_STAGES,
+    LASSO_STAGES,
+    MAX_DEPTH,
+    Candidate,
+    search,
+)
 from ltlkit.models.looped.network import LoopedNetwork
 from ltlkit.models.looped.objective import Pool
 from ltlkit.runtime.distributed import ProcessGroup
@@ -46,7 +52,7 @@ class LoopedModel(Model):
             raise SettingError("architecture", f"looped needs formulas; {task.name} has none")
         super().__init__(task, tokens, settings, metadata)
         self._logic = task.logic
-        self.network = LoopedNetwork(settings.width, settings.feed_forward)
+        self.network = LoopedNetwork(settings)
 
     def objective(
         self, samples: Sequence[Sample], fresh: FreshSamples | None, device: torch.device
@@ -69,10 +75,10 @@ class LoopedModel(Model):
             if formula.size <= MAX_LOOPED_TOKENS and len(names := formula.names) <= MAX_SYMBOLS
         }
         rows = [encode_nodes(formulas[i].renamed(placed).nodes) for i, placed in symbols.items()]
-        ladder = LADDER if self._logic.is_temporal else ONE_STEP
-        loops, beam = decoding.loops or DEFAULT_LOOPS, decoding.beam or 1
+        stages = LASSO_STAGES if self._logic.is_temporal else ASSIGNMENT_STAGES
+        iterations, beam = decoding.loops or DEFAULT_LOOPS, decoding.beam or 1
         found = dict(
-            zip(symbols, search(self.network, Rows.of(rows), ladder, loops, beam), strict=True)
+            zip(symbols, search(self.network, Rows.of(rows), stages, iterations, beam), strict=True)
         )
         refusal = LtlkitError(
             f"past the model's limits of {MAX_LOOPED_TOKENS:,} tokens, "
@@ -83,7 +89,7 @@ class LoopedModel(Model):
             for index in range(len(formulas))
         ]
 
-    def text(self, lasso: Lasso, symbols: Mapping[str, str]) -> str:
+    def text(self, lasso: Candidate, symbols: Mapping[str, str]) -> str:
         names = {NAME + SYMBOL_INDEX[symbol]: name for name, symbol in symbols.items()}
         cubes: list[dict[str, bool]] = [{} for _ in range(lasso.prefix + lasso.loop)]
         for token, step, value in zip(lasso.names, lasso.steps, lasso.values, strict=True):
@@ -94,7 +100,7 @@ class LoopedModel(Model):
 
 
 def _rolled_up(cubes: list[dict[str, bool]], prefix: int) -> tuple[list[dict[str, bool]], int]:
-    """The same sequence of steps, without repeats.
+    """Write the same infinite sequence of steps with the shortest prefix and loop.
 
     >>> _rolled_up([{"a": True}, {}, {}, {}], 2)
     ([{'a': True}, {}], 1)

@@ -1,4 +1,4 @@
-"""Samples as the looped network trains on them: formulas with a lasso on which each can hold."""
+"""The looped network's training batches: formulas, each with a lasso on which it can hold."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from solvers.logic.formula import Formula, Logic
 from solvers.support.budget import Budget
 from solvers.syntax import polish
 
-_STRETCHED = 0.8  # the share of lassos that are longer than the label's
+_STRETCHED_SHARE = 0.8  # the share of lassos that are longer than the label's
 _SPARE_STEPS = 3  # of a prefix, at most, beyond the depth of `X`
 _LOOP_FACTORS = (1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 4, 6)
 _LONGEST_STRETCHED_LOOP = 12
@@ -72,7 +72,7 @@ class LassoBatch:
         return unroll(self.formulas, self.prefixes, self.loops)
 
     def labels_at(self, circuits: Circuits) -> Array:
-        """Per cell: 1 or -1 for a variable that the label sets, and otherwise 0."""
+        """Give 1 or -1 for each node that is a variable which the label sets, and 0 for others."""
         if not len(self.labels.values):
             return np.zeros(len(circuits.kinds))
         owners = np.repeat(np.arange(len(self)), self.labels.lengths)
@@ -84,7 +84,7 @@ class LassoBatch:
 
 
 class SampleStream:
-    """An endless series of exercises. `draw(round)` gives the samples of each round."""
+    """An endless series of batches. `draw(round)` gives the samples of each round."""
 
     def __init__(
         self, draw: Callable[[int], Sequence[Sample]], logic: Logic, settings: TrainSettings
@@ -94,7 +94,7 @@ class SampleStream:
         self._round: tuple[int, Sequence[Sample], Array] = (-1, [], np.zeros(0))
 
     def take(self, count: int) -> LassoBatch:
-        """Up to `count`: fewer at the end of a round."""
+        """Take the next `count` samples, or fewer at the end of a round."""
         number, start = self.position
         seed = self._settings.seed % (1 << 63)
         if self._round[0] != number:
@@ -108,16 +108,16 @@ class SampleStream:
         samples = [drawn[row] for row in order[start : start + max(0, count)].tolist()]
         end = start + len(samples)
         self.position = [number, end] if end < len(order) else [number + 1, 0]
-        return self._exercises(samples, np.random.default_rng([seed, 2, number, start]))
+        return self._batch(samples, np.random.default_rng([seed, 2, number, start]))
 
-    def _exercises(self, samples: Sequence[Sample], rng: np.random.Generator) -> LassoBatch:
+    def _batch(self, samples: Sequence[Sample], rng: np.random.Generator) -> LassoBatch:
         formulas = Rows.of([encode(sample.problem) for sample in samples])
         halves = [sample.answer.partition("{") for sample in samples]
         prefixes = np.array([prefix.count(";") for prefix, _, _ in halves], np.int64)
         loops = np.array([loop.count(";") + 1 for _, _, loop in halves], np.int64)
-        if self._logic == Logic.LTL:
+        if self._logic.is_temporal:
             # Any lasso can be written with a longer prefix, or with its loop several times over.
-            is_stretched = rng.random(len(samples)) < _STRETCHED
+            is_stretched = rng.random(len(samples)) < _STRETCHED_SHARE
             longest = np.maximum(prefixes, next_depths(formulas) + _SPARE_STEPS)
             prefixes = np.where(is_stretched, rng.integers(prefixes, longest + 1), prefixes)
             longer = loops * rng.choice(_LOOP_FACTORS, len(samples))
@@ -131,7 +131,7 @@ class SampleStream:
 
 
 def _literals(text: str, logic: Logic, length: int) -> list[int]:
-    """The label's first `length` steps. Of a step with alternatives, one is taken."""
+    """List the literals of the label's first `length` steps, choosing among any alternatives."""
     answer = polish.parse_answer(text, logic)
     if isinstance(answer, Assignment):
         prefix, loop = [], [answer.literals]

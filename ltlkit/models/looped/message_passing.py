@@ -1,4 +1,4 @@
-"""A pass of messages through circuits, level by level, so that one pass crosses their whole depth.
+"""Message passing through circuits, level by level, so that one pass crosses their whole depth.
 
 The backward pass is written out, because autograd would copy the table of all messages at each
 level.
@@ -19,66 +19,72 @@ _Bags = tuple[Tensor, Tensor]  # the rows to add up, and where each sum starts
 
 @dataclass(frozen=True)
 class Edges:
-    """Who hears whom in one direction. A cell sends two messages: one along its plain edges, and
-    one along its negated edges."""
+    """The edges of a graph in one direction, grouped by level.
 
-    levels: list[slice]  # of the cells, in the order in which they are visited
-    heard: list[_Bags]  # per level and cell: messages
-    hearers: list[_Bags]  # per level and message: cells. Empty unless gradients are on.
+    A node sends two messages: one along its plain edges, and one along its negated edges.
+    """
+
+    levels: list[slice]  # of the nodes, in the order in which they are visited
+    received: list[_Bags]  # for each level and node, the messages that it receives
+    receivers: list[_Bags]  # for each level and message, its nodes; empty without gradients
 
     @classmethod
     def of(
-        cls, cells: Array, messages: Array, bounds: Array, upwards: bool, device: torch.device
+        cls, nodes: Array, messages: Array, bounds: Array, upwards: bool, device: torch.device
     ) -> "Edges":
-        """`cells[i]` hears `messages[i]`. `bounds` cuts the cells into levels."""
+        """Let `nodes[i]` receive `messages[i]`. `bounds` cuts the nodes into levels."""
         order = slice(None, None, 1 if upwards else -1)
         levels = [slice(*pair) for pair in pairwise(bounds.tolist())]
-        heard = _bags(cells, messages, bounds, device)
-        hearers = _bags(messages, cells, 2 * bounds, device) if torch.is_grad_enabled() else []
-        return cls(levels[order], heard[order], hearers[order])
+        received = _bags(nodes, messages, bounds, device)
+        receivers = _bags(messages, nodes, 2 * bounds, device) if torch.is_grad_enabled() else []
+        return cls(levels[order], received[order], receivers[order])
 
 
-def sweep(edges: Edges, own: Tensor, hear: Tensor, send: Tensor) -> Tensor:
-    """Each cell's features (cells, hidden), from what it knows itself and what it hears.
+def pass_messages(edges: Edges, local: Tensor, aggregate: Tensor, message: Tensor) -> Tensor:
+    """Compute each node's features, (nodes, hidden), from its `local` input and its messages.
 
-    features = relu(own + log(1 + the sum of the messages heard) @ hear)
-    messages = relu(features @ send)
+    features = relu(local + log(1 + the sum of the messages received) @ aggregate)
+    messages = relu(features @ message)
 
-    A message can be exactly zero, and the logarithm tames long sums, so a cell with hundreds of
+    A message can be exactly zero, and the logarithm tames long sums, so a node with hundreds of
     operands works like the small ones of training.
     """
-    return _Sweep.apply(edges, own, hear, send)  # type: ignore[no-any-return, no-untyped-call]
+    return _MessagePassing.apply(edges, local, aggregate, message)  # type: ignore[no-any-return, no-untyped-call]
 
 
-class _Sweep(torch.autograd.Function):
+class _MessagePassing(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, edges: Edges, own: Tensor, hear: Tensor, send: Tensor) -> Tensor:
-        features = torch.empty_like(own)
-        heard = own.new_empty(len(own), len(hear))
-        sent = own.new_empty(len(own), 2 * len(hear))
-        messages = sent.view(-1, len(hear))
-        for level, bags in zip(edges.levels, edges.heard, strict=True):
-            sums = torch.log(_add_up(messages, bags).add_(1), out=heard[level])
-            here = torch.addmm(own[level], sums, hear, out=features[level]).relu_()
-            torch.mm(here, send, out=sent[level]).relu_()
+    def forward(
+        context: Any, edges: Edges, local: Tensor, aggregate: Tensor, message: Tensor
+    ) -> Tensor:
+        features = torch.empty_like(local)
+        received = local.new_empty(len(local), len(aggregate))
+        sent = local.new_empty(len(local), 2 * len(aggregate))
+        messages = sent.view(-1, len(aggregate))
+        for level, bags in zip(edges.levels, edges.received, strict=True):
+            sums = torch.log(_add_up(messages, bags).add_(1), out=received[level])
+            here = torch.addmm(local[level], sums, aggregate, out=features[level]).relu_()
+            torch.mm(here, message, out=sent[level]).relu_()
         context.edges = edges
-        context.save_for_backward(hear, send, heard, features, sent)
+        context.save_for_backward(aggregate, message, received, features, sent)
         return features
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor, Tensor, Tensor]:
         edges: Edges = context.edges
-        hear, send, heard, features, sent = context.saved_tensors
-        by_own, by_sums, by_sent = map(torch.empty_like, (features, heard, sent))
-        log_slopes = heard.neg().exp_()
+        aggregate, message, received, features, sent = context.saved_tensors
+        grad_local, grad_sums, grad_sent = map(torch.empty_like, (features, received, sent))
+        log_derivatives = received.neg().exp_()
         through_relu = torch.ops.aten.threshold_backward.grad_input
-        for level, bags in zip(edges.levels[::-1], edges.hearers[::-1], strict=True):
-            by_messages = _add_up(by_sums, bags).view(-1, sent.shape[1])
-            by_messages = through_relu(by_messages, sent[level], 0, grad_input=by_sent[level])
-            by_features = torch.addmm(gradients[0][level], by_messages, send.T)
-            by_features = through_relu(by_features, features[level], 0, grad_input=by_own[level])
-            torch.mm(by_features, hear.T, out=by_sums[level]).mul_(log_slopes[level])
-        return None, by_own, heard.T @ by_own, features.T @ by_sent
+        for level, bags in zip(edges.levels[::-1], edges.receivers[::-1], strict=True):
+            grad_messages = _add_up(grad_sums, bags).view(-1, sent.shape[1])
+            grad_messages = through_relu(grad_messages, sent[level], 0, grad_input=grad_sent[level])
+            grad_features = torch.addmm(gradients[0][level], grad_messages, message.T)
+            grad_features = through_relu(
+                grad_features, features[level], 0, grad_input=grad_local[level]
+            )
+            torch.mm(grad_features, aggregate.T, out=grad_sums[level]).mul_(log_derivatives[level])
+        return None, grad_local, received.T @ grad_local, features.T @ grad_sent
 
 
 def _add_up(table: Tensor, bags: _Bags) -> Tensor:

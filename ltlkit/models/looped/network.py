@@ -1,20 +1,23 @@
-"""The network: a state for each cell of a circuit, and two small layers that take turns.
+"""A recurrent graph neural network on the circuit of a formula, in the manner of NeuroSAT.
 
-On the way up, each cell judges whether it is true under the present values. On the way down, each
-variable chooses its next value. A name is only the wiring that joins its occurrences to one cell,
-so no weight belongs to a name and any number of names will do.
+Each node of the circuit has a state, and an iteration has two passes. On the way up, each node
+predicts whether it is true under the present values. On the way down, each variable chooses its
+next value. A proposition is only the wiring that joins its occurrences to one node, so no weight
+belongs to a proposition, and there may be any number of them. NeuroSAT is arXiv 1802.03685.
 """
 
 from functools import cache
+from types import MappingProxyType
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import rms_norm
 
+from ltlkit.config.settings import LoopedSettings
 from ltlkit.models.base import Network
 from ltlkit.models.looped.compiled.unrolling import KINDS, VARIABLE, Circuits
-from ltlkit.models.looped.message_passing import Edges, sweep
+from ltlkit.models.looped.message_passing import Edges, pass_messages
 from solvers.compiled.rows import Array
 
 _TIE_BREAKERS = 3
@@ -23,7 +26,7 @@ _TIE_TABLE = 1 << 16
 
 
 class Graph:
-    """Circuits with their cells sorted by level, which is how the network holds them.
+    """A batch of circuits with their nodes sorted by level, which is how the network holds them.
 
     Arrays, in and out, are in the circuits' own order; tensors are in the network's.
     """
@@ -41,15 +44,15 @@ class Graph:
         self.kinds = self.tensor(np.eye(KINDS, dtype=np.float32)[circuits.kinds])
         self.is_variable = self.kinds[:, VARIABLE, None]
 
-    def tensor(self, cells: Array) -> Tensor:
-        return torch.from_numpy(cells[self._order]).to(self.device)
+    def tensor(self, nodes: Array) -> Tensor:
+        return torch.from_numpy(nodes[self._order]).to(self.device)
 
-    def array(self, cells: Tensor) -> Array:
-        array: Array = cells.detach().cpu().numpy()[self._rank]
+    def array(self, nodes: Tensor) -> Array:
+        array: Array = nodes.detach().cpu().numpy()[self._rank]
         return array
 
     def positions(self, clocks: Array) -> Tensor:
-        """Where each variable starts to read tie-breakers, given a clock for each circuit."""
+        """Find where each variable starts to read tie-breakers, given a clock for each circuit."""
         circuits = self.circuits
         return self.tensor(7919 * circuits.places + 613 * circuits.steps + clocks[circuits.owners])
 
@@ -57,38 +60,44 @@ class Graph:
 class _Layer(nn.Module):
     def __init__(self, width: int, hidden: int) -> None:
         super().__init__()
-        self.own = nn.Linear(width + _INPUTS, hidden, bias=False)
-        self.hear = nn.Parameter(torch.randn(width, hidden) / width**0.5)
-        self.send = nn.Parameter(torch.randn(hidden, 2 * width) / hidden**0.5)
+        self.local = nn.Linear(width + _INPUTS, hidden, bias=False)
+        self.aggregate = nn.Parameter(torch.randn(width, hidden) / width**0.5)
+        self.message = nn.Parameter(torch.randn(hidden, 2 * width) / hidden**0.5)
         self.update = nn.Linear(hidden, width, bias=False)
-        self.verdict = nn.Parameter(torch.zeros(hidden))
+        self.readout = nn.Parameter(torch.zeros(hidden))
 
     def forward(self, edges: Edges, states: Tensor, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        own = self.own(torch.cat([states, inputs], dim=1))
-        features = sweep(edges, own, self.hear, self.send)
+        local = self.local(torch.cat([states, inputs], dim=1))
+        features = pass_messages(edges, local, self.aggregate, self.message)
         states = torch.addmm(states, features, self.update.weight.T)
-        return rms_norm(states, states.shape[1:], eps=1e-2), features @ self.verdict
+        return rms_norm(states, states.shape[1:], eps=1e-2), features @ self.readout
 
 
 class LoopedNetwork(Network):
-    def __init__(self, width: int, hidden: int) -> None:
+    STORED_NAMES = MappingProxyType(
+        {"local": "own", "aggregate": "hear", "message": "send", "readout": "verdict"}
+    )
+
+    def __init__(self, settings: LoopedSettings) -> None:
         super().__init__()
-        self.width = width
-        self.up = _Layer(width, hidden)
-        self.down = _Layer(width, hidden)
+        self.width = settings.width
+        self.up, self.down = (_Layer(settings.width, settings.feed_forward) for _ in range(2))
 
     def matrices(self) -> list[nn.Parameter]:
         return [parameter for parameter in self.parameters() if parameter.dim() == 2]
 
-    def blank(self, cells: int) -> Array:
-        """The memory of cells that have not been read yet: a state, and a value of 0."""
-        return np.zeros((cells, self.width + 1), np.float32)
+    def initial_memory(self, nodes: int) -> Array:
+        """Give new nodes their memory, which is a state and a value, all zero."""
+        return np.zeros((nodes, self.width + 1), np.float32)
 
     def forward(
         self, graph: Graph, memory: Tensor, positions: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """One loop. Gives the next memory, whose last column is each variable's value as -1 or 1;
-        per cell, the logit that it was true under the old values; and the logit of the new ones."""
+        """Run one iteration.
+
+        It gives the next memory, whose last column is each variable's value as -1 or 1. For each
+        node it also gives the logit of being true under the old values, and that of its new value.
+        """
         states, values = memory[:, :-1], memory[:, -1:].detach()
         ties = _tie_breakers(graph.device)[positions % _TIE_TABLE] * graph.is_variable
         inputs = torch.cat([graph.kinds, 2 * values, ties], dim=1)
@@ -100,9 +109,10 @@ class LoopedNetwork(Network):
 
 @cache
 def _tie_breakers(device: torch.device) -> Tensor:
-    """Fixed numbers without a pattern, by which `a` and `b` in `a xor b` can come to differ.
+    """Give fixed pseudo-random numbers, by which `a` and `b` in `a xor b` can come to differ.
 
-    A variable reads them by its position and the loop. Stored weights depend on their spread only.
+    A variable reads them by its position and the iteration. Stored weights depend only on their
+    spread.
     """
     bits = np.random.PCG64(0).random_raw((_TIE_TABLE, _TIE_BREAKERS))
     return torch.from_numpy((bits / 2.0**62 - 2).astype(np.float32)).to(device)

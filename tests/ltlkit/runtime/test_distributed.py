@@ -17,11 +17,11 @@ SCRIPT = """
 import sys
 from pathlib import Path
 from ltlkit.cli import app
-from ltlkit.runtime.distributed import assembled
-with assembled() as team:
+from ltlkit.runtime.distributed import process_group
+with process_group() as group:
     for line in sys.argv[1:]:
         app(line.split(), standalone_mode=False)
-        team.everyones("done")
+        group.gather("done")
 # A thread that outlives its group sometimes aborts the exit.
 assert not any("gloo" in name.read_text() for name in Path("/proc/self/task").glob("*/comm"))
 """
