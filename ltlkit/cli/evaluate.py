@@ -1,4 +1,4 @@
-"""`ltlkit evaluate`."""
+"""The `ltlkit evaluate` command, which scores models on a test set."""
 
 import json
 from pathlib import Path
@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ltlkit.cli.findings import print_findings
 from ltlkit.cli.flags import JsonFlag, Overwrite, settings_flags
+from ltlkit.cli.score_tables import print_score_tables
 from ltlkit.cli.terminal import exit_code, progress_bar, say
 from ltlkit.evaluation.settings import EvaluationSettings
 
@@ -34,17 +34,16 @@ def evaluate(
 
     if out:
         folder.require_free(out, overwrite)
-    from ltlkit.evaluation.evaluate import as_json as report_json
-    from ltlkit.evaluation.evaluate import compare
+    from ltlkit.evaluation.evaluate import compare, report_json
 
     with progress_bar("evaluating") as update:
-        findings = compare(data, model, settings, update)
-    report = report_json(findings)
+        content = compare(data, model, settings, update)
+    report = report_json(content)
     if as_json:
         print(json.dumps(report))
     else:
-        print_findings(findings, details=True)
+        print_score_tables(content, details=True)
     if out:
-        folder.write_report(out, findings, report)
+        folder.write_report(out, content, report)
         say(f"wrote {out / folder.PAGE}")
-    raise typer.Exit(exit_code(False, False, findings.has_unknown))
+    raise typer.Exit(exit_code(False, False, content.has_unknown))

@@ -1,4 +1,4 @@
-"""`ltlkit experiment`."""
+"""The `ltlkit experiment` command, which runs experiment files and writes their reports."""
 
 import json
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ltlkit.cli.findings import print_findings
+from ltlkit.cli.score_tables import print_score_tables
 from ltlkit.cli.terminal import exit_code, print_table, progress_bar, say
 
 
@@ -36,29 +36,29 @@ def experiment(
     from ltlkit.reports import folder
 
     plans, store = read_plans(files, scale, seeds), Store(out)
-    todo = list_jobs(plans, store)
+    runs = list_jobs(plans, store)
     if dry_run:
-        states = [("train" if j.training else "score") if j.scorings else "nothing" for j in todo]
-        rows = [[state, j.label, str(j.folder)] for state, j in zip(states, todo, strict=True)]
+        states = [("train" if j.training else "score") if j.scorings else "nothing" for j in runs]
+        rows = [[state, j.label, str(j.folder)] for state, j in zip(states, runs, strict=True)]
         print_table(["left", "run", "folder"], rows)
         return
     for plan in plans:
         folder.require_free(store.report(plan.name), overwrite=True)
-    problems, is_open = [], False
+    problems, is_incomplete = [], False
     if not report_only:
         with progress_bar("experiment", at_once=False) as update:  # workers fork before any thread
-            problems = runner.run_jobs(todo, store, jobs, say, update)
+            problems = runner.run_jobs(runs, store, jobs, say, update)
     for plan in plans:
-        findings = runner.gather(plan, store, say)
-        is_open |= findings.has_unknown or bool(findings.problems)
-        if not findings.sections:
+        content = runner.gather(plan, store, say)
+        is_incomplete |= content.has_unknown or bool(content.missing)
+        if not content.sections:
             say(f"{plan.name} has no score to report")
             continue
-        report = runner.as_json(findings)
+        report = runner.report_json(content)
         if as_json:
             print(json.dumps(report))
         else:
-            print_findings(findings, details=False)
-        folder.write_report(store.report(plan.name), findings, report)
+            print_score_tables(content, details=False)
+        folder.write_report(store.report(plan.name), content, report)
         say(f"wrote {store.report(plan.name) / folder.PAGE}")
-    raise typer.Exit(exit_code(bool(problems), False, is_open))
+    raise typer.Exit(exit_code(bool(problems), False, is_incomplete))

@@ -1,26 +1,19 @@
-"""`ltlkit verify`."""
+"""The `ltlkit verify` command, which checks predictions and prints their score."""
 
 import json
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Final
 
 import typer
 
 from ltlkit.cli.flags import CheckerFlag, JsonFlag, LogicFlag, SyntaxFlag, Timeout
-from ltlkit.cli.terminal import (
-    clipped,
-    exit_code,
-    print_table,
-    printable,
-    progress_bar,
-    say,
-)
+from ltlkit.cli.terminal import clipped, exit_code, print_table, printable, progress_bar, say
 from ltlkit.cli.timeline import print_timeline
 from ltlkit.records.parse import decode_answer, parse_record
 from ltlkit.records.record import answer_text
 from ltlkit.verification.judge import ALLOWS_COUNTEREXAMPLE
+from ltlkit.verification.scoreboard import Failure, Tally, VerifyReport
 from ltlkit.verification.verify import read_records, score
 from solvers.builtin.explain import explain
 from solvers.logic.answers import Trace
@@ -33,7 +26,7 @@ from solvers.syntax.infix import format_formula
 
 _FAILURES_SHOWN = 5
 _LONGEST_TEXT = 1000
-_COLUMNS = ("total", "correct", "exact", "incorrect", "malformed", "unknown")
+_COLUMNS: Final = ("total", "correct", "exact", "incorrect", "malformed", "unknown")
 
 
 def verify(
@@ -66,26 +59,26 @@ def verify(
     with Portfolio(checker, timeout) as portfolio, progress_bar("checking") as update:
         report = score(lines, describe(answers or predictions), portfolio, complain, update)
     if as_json:
-        print(json.dumps(report | {"errors": errors}))
+        print(json.dumps({**report, "errors": errors}))
     elif report["total"] or not errors:
         _print_report(report)
     wrong = report["incorrect"] + report["malformed"] > 0
     raise typer.Exit(exit_code(bool(errors), wrong, report["unknown"] > 0))
 
 
-def _print_report(report: Mapping[str, Any]) -> None:
+def _print_report(report: VerifyReport) -> None:
     has_covariance = report["alpha_covariance"] is not None
     header = [*_COLUMNS, "% correct", *["% alpha-covariance"] * has_covariance]
 
-    def row(label: object, tally: Mapping[str, Any]) -> list[str]:
+    def row(label: object, tally: Tally) -> list[str]:
         shares = [tally["correct"] / tally["total"] if tally["total"] else None]
         shares += [tally["alpha_covariance"]] * has_covariance
         percents = ["-" if share is None else f"{100 * share:.1f}" for share in shares]
         return [str(label), *(str(tally[column]) for column in _COLUMNS), *percents]
 
-    for title, key in (("size", "by_size"), ("propositions", "by_propositions")):
-        if len(report[key]) > 1:
-            print_table([title, *header], [row(*group) for group in report[key].items()], True)
+    for title, groups in (("size", report["by_size"]), ("propositions", report["by_propositions"])):
+        if len(groups) > 1:
+            print_table([title, *header], [row(*group) for group in groups.items()], numeric=True)
             print()
     for failure in report["failures"][:_FAILURES_SHOWN]:
         _print_failure(failure)
@@ -96,7 +89,7 @@ def _print_report(report: Mapping[str, Any]) -> None:
     print_table(["", *header], [row("all", report)], numeric=True)
 
 
-def _print_failure(failure: Mapping[str, Any]) -> None:
+def _print_failure(failure: Failure) -> None:
     print(printable(f"line {failure['line']}: {failure['outcome']}: {failure['reason']}"))
     for key in ("formula", "answer", "counterexample"):
         if failure[key] is not None:

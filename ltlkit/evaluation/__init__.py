@@ -1,1 +1,1 @@
-"""Scoring models on a test set: `ltlkit evaluate`."""
+"""Scoring models on a test set, for `ltlkit evaluate`. Start at `evaluate.py`."""

@@ -1,4 +1,8 @@
-"""Navigation against beam search, as ways to k different answers. No checker steers either."""
+"""Comparing navigation with beam search as ways to get k different answers to a formula.
+
+Navigation (arXiv 2410.02284) asks k times, and each time blocks the earlier answers in the formula.
+No checker steers either method.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -6,26 +10,27 @@ from dataclasses import replace
 from statistics import fmean
 
 from data_gen.datasets.folder import Sample
+from ltlkit.evaluation.scoring import parse_reply
 from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.metrics.map_at_k import map_at
-from ltlkit.models.base import Model
+from ltlkit.models.base import Candidates, Model
 from solvers.logic.answers import Answer
 from solvers.logic.blocking import blocking, extends
 from solvers.logic.formula import Formula, Logic
 from solvers.portfolio import Portfolio
 from solvers.support.budget import Undecided
-from solvers.support.errors import InputError, LtlkitError
 from solvers.syntax import polish
 
-Ranked = list[Answer | None]  # None: malformed
+Ranked = list[Answer | None]  # best first, with None for a malformed answer
 
 
-def compare_ways(
+def compare_with_beam_search(
     model: Model, samples: Sequence[Sample], settings: EvaluationSettings, portfolio: Portfolio
 ) -> dict[str, float]:
+    """Give each method's MAP@k, and its mean number of distinct correct answers."""
     k, logic = settings.solutions, Logic(model.task.name)
     formulas = [polish.parse_formula(sample.problem) for sample in samples]
-    wide = model.propose(formulas, replace(settings.decoding, beam=k))
+    beams = model.propose(formulas, replace(settings.decoding, beam=k))
     navigated: list[Ranked] = [[] for _ in formulas]
     for _ in range(k):
         pairs = zip(formulas, navigated, strict=True)
@@ -34,24 +39,20 @@ def compare_ways(
             given += _parsed(texts, logic)[:1]
 
     scores: dict[str, float] = {"k": k, "formulas": len(formulas)}
-    for way, lists in (("navigation", navigated), ("beam", [_parsed(x, logic) for x in wide])):
+    for method, lists in (("navigation", navigated), ("beam", [_parsed(x, logic) for x in beams])):
         hits = [_hits(*pair, portfolio) for pair in zip(formulas, lists, strict=True)]
-        scores[f"{way}_map"] = fmean(map_at(each, k) for each in hits)
-        scores[f"{way}_distinct"] = fmean(map(sum, hits))
+        scores[f"{method}_map"] = fmean(map_at(each, k) for each in hits)
+        scores[f"{method}_distinct"] = fmean(map(sum, hits))
     return scores
 
 
-def _parsed(texts: list[str] | LtlkitError, logic: Logic) -> Ranked:
-    def parse(text: str) -> Answer | None:
-        with suppress(InputError):
-            return polish.parse_answer(text, logic)
-        return None
-
-    return list(map(parse, texts)) if isinstance(texts, list) else []
+def _parsed(candidates: Candidates, logic: Logic) -> Ranked:
+    replies = [parse_reply(x, logic) for x in candidates] if isinstance(candidates, list) else []
+    return [reply if isinstance(reply, Answer) else None for reply in replies]
 
 
 def _hits(formula: Formula, answers: Ranked, portfolio: Portfolio) -> list[bool]:
-    """A hit is correct, and differs from each earlier hit by more than added literals."""
+    """Mark the correct answers that differ from all earlier hits by more than added literals."""
     found: list[Answer] = []
     hits = [False] * len(answers)
     for rank, answer in enumerate(answers):

@@ -1,8 +1,8 @@
-"""The settings of `evaluate`."""
+"""The settings of `ltlkit evaluate`, which are also the `evaluate` block of an experiment."""
 
 from dataclasses import dataclass
 
-from ltlkit.config.metadata import DEFAULT_LOOPS, MAX_BEAM, MAX_SOLUTIONS, Decoding
+from ltlkit.config.metadata import DEFAULT_LOOPS, MAX_SOLUTIONS, Decoding
 from solvers.portfolio import DEFAULT_TIMEOUT, Checker
 from solvers.support.options import SettingError, coerce_fields, option
 
@@ -35,9 +35,9 @@ class EvaluationSettings:
 
     def __post_init__(self) -> None:
         coerce_fields(self)
-        for key, limit in (("beam", MAX_BEAM), ("solutions", MAX_SOLUTIONS)):
-            if (getattr(self, key) or 0) > limit:
-                raise SettingError(key, f"is past the limit of {limit:,}")
+        _ = self.decoding  # which checks its own limits
+        if self.solutions > MAX_SOLUTIONS:
+            raise SettingError("solutions", f"is past the limit of {MAX_SOLUTIONS:,}")
 
     @property
     def decoding(self) -> Decoding:

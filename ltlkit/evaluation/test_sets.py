@@ -1,4 +1,7 @@
-"""What models are scored on: a dataset's test split, one data file, or the grid."""
+"""The test sets that models are scored on: a dataset's test split, a data file, or the grid.
+
+The grid of arXiv 2410.17161 has equally many formulas for each size and number of propositions.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,13 +11,7 @@ from typing import TypeVar
 
 from data_gen.compiled.text import encode
 from data_gen.datasets import baselines
-from data_gen.datasets.folder import (
-    Sample,
-    file_task,
-    folder_task,
-    read_answered,
-    read_samples,
-)
+from data_gen.datasets.folder import Sample, file_task, folder_task, read_answered, read_samples
 from data_gen.pipeline.stream import draw_split
 from data_gen.settings import DataSettings
 from data_gen.task import Task
@@ -35,43 +32,42 @@ class TestSet:
     name: str
     task: Task
     samples: list[Sample]
-    validation: list[Sample]  # all that any choice may be based on
+    validation: list[Sample]  # the only samples on which a choice may be based
     skipped: int = 0  # samples that are marked unsatisfiable or timed out
 
 
 def evenly(items: Sequence[T], most: int | None) -> list[T]:
-    """A file may be sorted by size, so its first samples will not do."""
+    """Take at most `most` items, evenly spaced, because a file may be sorted by size."""
     count = min(len(items), len(items) if most is None else most)
     return [items[index * len(items) // count] for index in range(count)]
 
 
 def is_grid(data: Path) -> bool:
-    """A user's own folder of that name wins."""
+    """Tell whether `data` is the word `grid`, and not a file or folder of that name."""
     return str(data).lower() == GRID and not data.exists()
 
 
 def open_test_set(data: Path, limit: int | None) -> TestSet:
+    """Read at most `limit` samples of a dataset's test split, or of a data file."""
     if not data.exists():
         raise InputError(f"there is no such dataset folder or data file; or say '{GRID}'", data)
     test = data / "test.txt" if data.is_dir() else data
     if data.is_dir() and not test.exists():
-        folder_task(data)  # which knows more causes
+        folder_task(data)  # raises a more exact error if this is no dataset at all
         raise InputError("has no test.txt", data)
     is_split, task = test.name == "test.txt", file_task(test)
     everything = read_samples(test, task)
     if not (samples := [sample for sample in everything if sample.has_answer]):
         raise InputError("has no sample with an answer to score against", test)
-    validation = read_answered(test.with_name("val.txt"), task) if is_split else []
+    known = read_answered(test.with_name("val.txt"), task) if is_split else []
     skipped = len(everything) - len(samples)
-    return TestSet(
-        str(data), task, evenly(samples, limit), evenly(validation, _VALIDATION), skipped
-    )
+    return TestSet(str(data), task, evenly(samples, limit), evenly(known, _VALIDATION), skipped)
 
 
 def draw_grid(task: Task, limit: int | None) -> TestSet:
-    """The same formulas every time, all of the test split."""
+    """Generate the grid. Its formulas are the same every time, and belong to the test split."""
     task.require_supported(settings := DataSettings(grid=True))
-    # A formula with n names has at least 2n - 1 tokens.
+    # A formula with n propositions has at least 2n - 1 tokens.
     cells = sum(size >= 2 * g.start - 1 for g in settings.name_groups for size in settings.sizes)
     test, validation = (
         [sample for sample in draw_split(task, settings, split, count) if sample.has_answer]
@@ -81,7 +77,7 @@ def draw_grid(task: Task, limit: int | None) -> TestSet:
 
 
 def trivial_scores(test_set: TestSet) -> dict[str, float]:
-    """The share correct of answers that ignore the problem. Fixed ones are chosen on validation."""
+    """Score answers that ignore the problem. The best fixed answer is chosen on validation data."""
     task, known = test_set.task, test_set.validation
     if not isinstance(task, LogicTask):
         usual = Counter(sample.answer for sample in known).most_common(1)

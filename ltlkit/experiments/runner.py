@@ -1,4 +1,4 @@
-"""Running experiments: generate, train, evaluate, compare. What is finished is skipped."""
+"""Running the unfinished jobs of experiments, and gathering their scores for a report."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -8,19 +8,20 @@ from data_gen.pipeline.generation import generate
 from data_gen.settings import DataSettings
 from data_gen.task import Task
 from ltlkit.evaluation.test_sets import open_test_set, trivial_scores
-from ltlkit.experiments.jobs import Job, Progress, work
+from ltlkit.experiments.jobs import Job, work
 from ltlkit.experiments.plan import Plan, Test, Training
 from ltlkit.experiments.store import Store, changed, load, save
-from ltlkit.reports.results import FORMAT_VERSION, Entry, Findings, Section
+from ltlkit.reports.results import FORMAT_VERSION, ModelScores, ReportContent, Section
 from solvers.support.processes import available_cores, job_runner
+from solvers.support.progress import ProgressCallback
 
 Say = Callable[[str], None]
 
 
 def run_jobs(
-    jobs: Sequence[Job], store: Store, at_once: int, say: Say, progress: Progress
+    jobs: Sequence[Job], store: Store, at_once: int, say: Say, progress: ProgressCallback
 ) -> list[str]:
-    """Returns a message for each job that failed."""
+    """Generate the data, then train and score. Return a message for each job that failed."""
     left = [job for job in jobs if job.scorings]
     say(f"{len(jobs) - len(left)} of {len(jobs)} runs are finished already")
     needs = [(job.task, job.training.data) for job in left if job.training]
@@ -31,9 +32,8 @@ def run_jobs(
         _generate(task, settings, store, say)
 
     at_once, problems = max(1, min(at_once, len(left))), []
-    if at_once == 1:
-        each = partial(work, store=store, threads=None, progress=progress)
-    else:
+    each = partial(work, store=store, threads=None, progress=progress)
+    if at_once > 1:
         each = partial(work, store=store, threads=max(1, available_cores() // at_once))
     with job_runner(at_once) as run:
         results = [run(each, [job]) for job in left]  # one by one, so that none waits in a bundle
@@ -48,37 +48,37 @@ def run_jobs(
     return problems
 
 
-def gather(plan: Plan, store: Store, say: Say) -> Findings:
-    """Of the runs that have a score. The others are named as missing."""
+def gather(plan: Plan, store: Store, say: Say) -> ReportContent:
+    """Collect the stored scores of an experiment, and name the runs that have none."""
     sections, missing = [], []
     for name, test in plan.tests.items():
-        entries = []
+        scored = []
         for model in plan.models:
             paths = (store.score(plan.task, run, test, plan.evaluation) for run in model.runs)
             if scores := [score for path in paths if (score := load(path))]:
-                entries.append(Entry(model.name, scores, model.published.get(name, {})))
+                scored.append(ModelScores(model.name, scores, model.published.get(name, {})))
             if len(scores) < len(model.runs):
                 count = f"{len(model.runs) - len(scores)} of {len(model.runs)}"
                 missing.append(f"{model.name} has no score on {name} for {count} runs.")
-        if entries:
-            trivial = _trivial(plan, test, store, say)
-            sections.append(Section(name, test.task.name, entries, **trivial))
-    return Findings(plan.title, plan.about, sections, _settings(plan), missing)
+        if scored:
+            baselines = _baselines(plan, test, store, say)
+            sections.append(Section(name, test.task.name, scored, **baselines))
+    return ReportContent(plan.title, plan.about, sections, _settings(plan), missing)
 
 
-def as_json(findings: Findings) -> dict[str, Any]:
-    """Without the failures, which are many and have a CSV file."""
+def report_json(content: ReportContent) -> dict[str, Any]:
+    """Make the object for `report.json`. It leaves the failures, which are many, to their CSV."""
 
-    def model(entry: Entry) -> dict[str, Any]:
-        scores = [{k: v for k, v in score.items() if k != "failures"} for score in entry.scores]
-        return {"model": entry.name, "published": entry.published, "scores": scores}
+    def describe(model: ModelScores) -> dict[str, Any]:
+        scores = [{k: v for k, v in score.items() if k != "failures"} for score in model.scores]
+        return {"model": model.name, "published": model.published, "scores": scores}
 
     tests = [
         {"test": s.name, "task": s.task, "skipped": s.skipped, "baselines": s.baselines}
-        | {"models": list(map(model, s.entries))}
-        for s in findings.sections
+        | {"models": list(map(describe, s.models))}
+        for s in content.sections
     ]
-    about = {"title": findings.title, "settings": findings.settings, "missing": findings.problems}
+    about = {"title": content.title, "settings": content.settings, "missing": content.missing}
     return {"format_version": FORMAT_VERSION, **about, "tests": tests}
 
 
@@ -90,7 +90,7 @@ def _generate(task: Task, settings: DataSettings, store: Store, say: Say) -> Non
         raise error
 
 
-def _trivial(plan: Plan, test: Test, store: Store, say: Say) -> dict[str, Any]:
+def _baselines(plan: Plan, test: Test, store: Store, say: Say) -> Any:
     path = store.baselines(test, plan.evaluation.limit)
     if (result := load(path)) is None:
         _generate(*test, store, say)

@@ -1,10 +1,11 @@
-"""Where an experiment keeps its work.
+"""The folder in which experiments keep their datasets, runs, scores and reports.
 
-A dataset, a run and a score are each filed under a hash of all that it depends on. So experiments
-share them, and a changed setting makes a new one and never spoils an old one.
+A dataset, a run or a score is filed under a hash of everything that it depends on. Experiments
+therefore share them, and a changed setting makes a new one without spoiling the old.
 """
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from hashlib import blake2b
@@ -33,7 +34,7 @@ class Store:
         return self.root / "data" / f"{task.name}-{_data_key(task, settings)}"
 
     def run(self, task: Task, run: Training | Path, name: str) -> Path:
-        """Named after the first model that asked for it."""
+        """Return a run's folder, which is named after the first model that asked for it."""
         if isinstance(run, Path):
             return run
         key, folder = run_key(task, run), self.root / "runs"
@@ -53,12 +54,12 @@ class Store:
         return self.root / "reports" / name
 
 
-def save(path: Path, result: dict[str, Any]) -> None:
+def save(path: Path, result: Mapping[str, object]) -> None:
     write_file(path, json.dumps({"format_version": FORMAT_VERSION, "result": result}))
 
 
-def load(path: Path) -> dict[str, Any] | None:
-    """None if it is missing or damaged, and so has to be worked out again."""
+def load(path: Path) -> Any:
+    """Return what `save` stored, or None if it is missing or damaged and must be computed again."""
     with suppress(FileNotFoundError, ValueError):
         stored = json.loads(path.read_bytes())
         if isinstance(stored, dict) and isinstance(result := stored.get("result"), dict):
@@ -68,13 +69,14 @@ def load(path: Path) -> dict[str, Any] | None:
 
 
 def changed(settings: Any) -> dict[str, Any]:
-    """The settings that differ from the defaults, so that adding a new one moves no hash."""
+    """Return only the settings that differ from the defaults, so that a new one moves no hash."""
     plain = as_plain(settings)
     keys = (f.name for f in fields(settings) if getattr(settings, f.name) != f.default)
     return {key: plain[key] for key in keys if key not in _WITHOUT_EFFECT}
 
 
 def run_key(task: Task, run: Training | Path) -> str:
+    """Hash the data and settings of a run, or the files of one that was trained elsewhere."""
     if isinstance(run, Path):
         return _digest(_content(run / run_files.WEIGHTS), _content(run / run_files.CONFIG))
     settings, files = run.settings, dict[str, object]()

@@ -120,33 +120,18 @@ class Record:
         return self.status.value
 
     def to_json(self) -> str:
-        always = {
-            "id": self.id,
-            "logic": self.logic,
+        """Write the fields of `RecordFields`, leaving out the optional ones that are None."""
+        values = vars(self) | {
             "formula": self.formula_text,
-            "status": self.status,
             "answer": encode_answer(self.answer),
-            "engine": self.engine,
-            "verified": self.verified,
-        }
-        when_known = {
-            "name": self.name,
-            "question": self.question,
             "verdict": self.question and self.verdict,
             "stated": self.stated and infix.format_formula(self.stated),
             "opaque": list(self.opaque) or None,
-            "holds": self.holds,
-            "clash": self.clash,
-            "minimal": self.minimal,
-            "solver": self.solver,
-            "candidate": self.candidate,
-            "solution": self.solution,
-            "message": self.message,
             "reference": encode_answer(self.reference),
-            "renaming": self.renaming,
             "format_version": FORMAT_VERSION,
         }
-        return json.dumps(always | {k: v for k, v in when_known.items() if v is not None})
+        keys, required = RecordFields.__annotations__, RecordFields.__required_keys__
+        return json.dumps({k: values[k] for k in keys if k in required or values[k] is not None})
 
 
 def encode_answer(answer: Answer | Malformed | None) -> Any:

@@ -1,1 +1,1 @@
-"""Showing scores: tables, CSV files, figures and one HTML page."""
+"""Showing scores as tables, CSV files, figures and one HTML page. Start at `results.py`."""

@@ -1,29 +1,28 @@
-"""The report as CSV files."""
+"""The CSV files of a report, which have a row for each score, group, cell or failure."""
 
 import csv
 import io
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 from ltlkit.records.record import answer_text
-from ltlkit.reports.results import Findings, Score
+from ltlkit.reports.results import ReportContent
+from solvers.support.files import spreadsheet_text
 
 _COUNTS = ("total", "correct", "exact", "incorrect", "malformed", "unknown", "alpha_covariance")
 _ENDS = [(key, end) for key in ("correct", "exact", "alpha_covariance") for end in (0, 1)]
 _TALLY = (*_COUNTS, *(f"{key}_{('low', 'high')[end]}" for key, end in _ENDS))
 _CELL = ("propositions", "size", "total", "correct")
 _FAILURE = ("outcome", "formula", "answer", "reason", "counterexample", "reference")
-_STARTS_A_FORMULA = tuple("=+-@")  # in a spreadsheet
-
-Row = Sequence[object]
 
 
-def _tally(tally: Score) -> Row:
+def _tally(tally: Mapping[str, Any]) -> list[object]:
     ends = ((tally["intervals"][key] or (None, None))[end] for key, end in _ENDS)
     return [*(tally[key] for key in _COUNTS), *ends]
 
 
-# The columns of each file, and the rows that a score gives.
-SHEETS: dict[str, tuple[Row, Callable[[Score], Iterable[Row]]]] = {
+# For each file, its columns and the function that makes rows of a score.
+FILES: dict[str, tuple[Sequence[str], Callable[[Any], Iterable[list[Any]]]]] = {
     "scores.csv": ((*_TALLY, "edit_distance"), lambda s: [[*_tally(s), s["edit_distance"]]]),
     "propositions.csv": (
         ("propositions", *_TALLY),
@@ -37,24 +36,16 @@ SHEETS: dict[str, tuple[Row, Callable[[Score], Iterable[Row]]]] = {
 }
 
 
-def render(findings: Findings, name: str) -> str:
-    header, rows_of = SHEETS[name]
+def render(content: ReportContent, name: str) -> str:
+    """Return the text of one of the `FILES`."""
+    header, rows_of = FILES[name]
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(["test", "model", "seed", *header])
-    for section in findings.sections:
-        for entry in section.entries:
-            for score in entry.scores:
-                start = (section.name, entry.name, score["seed"])
-                writer.writerows(map(_inert, (*start, *row)) for row in rows_of(score))
+    for section in content.sections:
+        for model in section.models:
+            for score in model.scores:
+                for row in rows_of(score):
+                    cells = (section.name, model.name, score["seed"], *row)
+                    writer.writerow(spreadsheet_text(x) if isinstance(x, str) else x for x in cells)
     return text.getvalue()
-
-
-def _inert(cell: object) -> object:
-    """Text that a spreadsheet would run gets an apostrophe.
-
-    >>> _inert("->ab"), _inert("a -> b"), _inert(-1)
-    ("'->ab", 'a -> b', -1)
-    """
-    is_live = isinstance(cell, str) and cell.lstrip().startswith(_STARTS_A_FORMULA)
-    return f"'{cell}" if is_live else cell

@@ -1,4 +1,4 @@
-"""Heatmaps and learning curves, as PNG images."""
+"""Drawing the heatmaps and learning curves of a report as PNG images."""
 
 import io
 import math
@@ -13,49 +13,49 @@ from matplotlib.patches import Rectangle
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from ltlkit.reports.results import Entry, Section
+from ltlkit.reports.results import ModelScores, Section
 from ltlkit.reports.tables import bins
 
 _DPI = 130
 _MOST_ROWS, _MOST_COLUMNS = 26, 50
-_LEAST_PER_CELL = 5  # samples, on average; with fewer, sizes are taken together
+_LEAST_PER_CELL = 5  # samples, on average; with fewer, neighbouring sizes share a column
 _LONGEST_NAME = 36
 _STYLES = ("-", "--", ":", "-.")
 
 
 def heatmaps(section: Section) -> bytes:
-    """For each model, % correct by size and number of propositions. Empty cells stay blank."""
-    entries, totals = section.entries, section.entries[0].cells("total")
-    rows = bins((names for names, _ in totals), _MOST_ROWS)
+    """Draw each model's % correct by size and number of propositions. Empty cells stay blank."""
+    models, totals = section.models, section.models[0].cells("total")
+    rows = bins((propositions for propositions, _ in totals), _MOST_ROWS)
     affordable = totals.total() // (_LEAST_PER_CELL * len(rows))
     columns = bins((size for _, size in totals), min(_MOST_COLUMNS, max(5, affordable)))
-    across = min(len(entries), 3)
-    down = math.ceil(len(entries) / across)
+    across = min(len(models), 3)
+    down = math.ceil(len(models) / across)
     figure = Figure(figsize=(3.7 * across + 0.9, 2.3 * down + 0.3), layout="constrained")
     panels = list(figure.subplots(down, across, squeeze=False).flat)
-    for index, (entry, axes) in enumerate(zip(entries, panels, strict=False)):
-        _heatmap(axes, entry, rows, columns)
-        axes.set_xlabel("size" if index + across >= len(entries) else "")
-        axes.set_ylabel("" if index % across else section.names_noun)
-    for spare in panels[len(entries) :]:
+    for index, (model, axes) in enumerate(zip(models, panels, strict=False)):
+        _heatmap(axes, model, rows, columns)
+        axes.set_xlabel("size" if index + across >= len(models) else "")
+        axes.set_ylabel("" if index % across else section.symbol_noun)
+    for spare in panels[len(models) :]:
         spare.set_visible(False)
     figure.colorbar(panels[0].images[0], ax=panels, label="% correct", aspect=15 * down, pad=0.02)
     return _png(figure)
 
 
-def learning_curves(entries: Sequence[Entry]) -> bytes:
-    """A line for each seed, and a colour for each model."""
-    figure = Figure(figsize=(11.5, max(3.4, 0.22 * len(entries))), layout="constrained")
+def learning_curves(models: Sequence[ModelScores]) -> bytes:
+    """Draw loss and validation accuracy, with a line for each seed and a colour for each model."""
+    figure = Figure(figsize=(11.5, max(3.4, 0.22 * len(models))), layout="constrained")
     loss, accuracy = figure.subplots(1, 2)
     lines = {}
-    for index, entry in enumerate(entries):
-        look = {"color": f"C{index % 10}", "linestyle": _STYLES[index // 10 % len(_STYLES)]}
-        for curve in (score["curve"] for score in entry.scores):
+    for index, model in enumerate(models):
+        style = {"color": f"C{index % 10}", "linestyle": _STYLES[index // 10 % len(_STYLES)]}
+        for curve in (score["curve"] for score in model.scores):
             samples = [point["samples"] for point in curve]
             shares = np.array([point["val_correct"] for point in curve], float)
             losses = [point["loss"] for point in curve]
-            (lines[entry.name],) = loss.plot(samples, losses, marker=".", linewidth=1, **look)
-            accuracy.plot(samples, 100 * shares, marker=".", linewidth=1, **look)
+            (lines[model.name],) = loss.plot(samples, losses, marker=".", linewidth=1, **style)
+            accuracy.plot(samples, 100 * shares, marker=".", linewidth=1, **style)
     loss.set(title="training loss", yscale="log")
     accuracy.set(title="% correct on each run's own validation data")
     for axes in (loss, accuracy):
@@ -69,11 +69,11 @@ def learning_curves(entries: Sequence[Entry]) -> bytes:
     return _png(figure)
 
 
-def _heatmap(axes: Axes, entry: Entry, rows: Sequence[range], columns: Sequence[range]) -> None:
+def _heatmap(axes: Axes, model: ModelScores, rows: list[range], columns: list[range]) -> None:
     sums = np.zeros((2, len(rows), len(columns)))
-    for layer, count in zip(sums, ("correct", "total"), strict=True):
-        for (names, size), value in entry.cells(count).items():
-            row = (names - rows[0].start) // len(rows[0])
+    for layer, counts in zip(sums, (model.cells("correct"), model.cells("total")), strict=True):
+        for (propositions, size), value in counts.items():
+            row = (propositions - rows[0].start) // len(rows[0])
             layer[row, (size - columns[0].start) // len(columns[0])] += value
     left, right = columns[0].start - 0.5, columns[-1].stop - 0.5
     bottom, top = rows[0].start - 0.5, rows[-1].stop - 0.5
@@ -87,20 +87,20 @@ def _heatmap(axes: Axes, entry: Entry, rows: Sequence[range], columns: Sequence[
         interpolation="nearest",
         extent=(left, right, bottom, top),
     )
-    if region := entry.training_region:
+    if region := model.training_region:
         width, height = min(region[1] + 0.5, right) - left, min(region[0] + 0.5, top) - bottom
         if min(width, height) > 0:
             outline = Rectangle((left, bottom), width, height, fill=False, color="red", zorder=5)
             outline.set(clip_on=False, path_effects=[withStroke(linewidth=3, foreground="white")])
             axes.add_patch(outline)
-    title = f"{_shortened(entry.name)}: {100 * sums[0].sum() / sums[1].sum():.2f}%"
+    title = f"{_shortened(model.name)}: {100 * sums[0].sum() / sums[1].sum():.2f}%"
     axes.set_title(title, fontsize=10, parse_math=False)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
 
 
 def _shortened(name: str) -> str:
-    """The end of a path says the most."""
+    """Keep the end of a long name, because the end of a path says the most."""
     return name if len(name) <= _LONGEST_NAME else f"...{name[3 - _LONGEST_NAME :]}"
 
 

@@ -1,12 +1,12 @@
-"""The report as one HTML page, with no script and nothing to load from elsewhere."""
+"""Rendering a report as one HTML page, which has no script and loads nothing from elsewhere."""
 
 from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 
 from ltlkit.records.record import answer_text
-from ltlkit.reports.results import METHOD, Entry, Findings
-from ltlkit.reports.tables import Table, tables, training_table
+from ltlkit.reports.results import METHOD, ModelScores, ReportContent
+from ltlkit.reports.tables import TextTable, tables, training_table
 
 _FAILURES_SHOWN = 25
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -32,47 +32,47 @@ summary { cursor: pointer; padding: .15rem 0; }
 """
 
 
-def render(findings: Findings, heatmaps: Sequence[bytes], curves: bytes | None) -> str:
-    body = "\n".join(_body(findings, heatmaps, curves))
+def render(content: ReportContent, heatmaps: Sequence[bytes], curves: bytes | None) -> str:
+    body = "\n".join(_body(content, heatmaps, curves))
     return (
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
-        f"<title>{escape(findings.title)}</title>\n<style>{_STYLE}</style>\n</head>\n"
+        f"<title>{escape(content.title)}</title>\n<style>{_STYLE}</style>\n</head>\n"
         f"<body>\n{body}\n</body>\n</html>\n"
     )
 
 
-def _body(findings: Findings, heatmaps: Sequence[bytes], curves: bytes | None) -> Iterator[str]:
-    yield f"<h1>{escape(findings.title)}</h1>"
-    yield from (f"<p>{escape(text)}</p>" for text in (findings.about, METHOD) if text)
-    yield from (f'<p class="problem">{escape(text)}</p>' for text in findings.problems)
-    for section, heatmap in zip(findings.sections, heatmaps, strict=True):
+def _body(content: ReportContent, heatmaps: Sequence[bytes], curves: bytes | None) -> Iterator[str]:
+    yield f"<h1>{escape(content.title)}</h1>"
+    yield from (f"<p>{escape(text)}</p>" for text in (content.about, METHOD) if text)
+    yield from (f'<p class="problem">{escape(text)}</p>' for text in content.missing)
+    for section, heatmap in zip(content.sections, heatmaps, strict=True):
         summary, *details = tables(section)
         yield f"<h2>Test set: {escape(section.name)}</h2>"
         yield _table(summary)
-        caption = f"% correct by size and number of {section.names_noun}"
-        if any(entry.training_region for entry in section.entries):
+        caption = f"% correct by size and number of {section.symbol_noun}"
+        if any(model.training_region for model in section.models):
             caption += "; the red outline is the training region"
         yield _image(heatmap, caption)
         yield from map(_table, details)
         yield "<h3>Failures</h3>"
-        yield from map(_failures, section.entries)
+        yield from map(_failures, section.models)
     yield "<h2>Training</h2>"
-    yield _table(training_table(findings.entries), "text")
+    yield _table(training_table(content.models), "text")
     if curves:
         yield _image(curves, "Learning curves. Losses of different kinds cannot be compared")
     yield "<h2>Settings</h2>"
-    yield _table(Table("", ["setting", "value"], list(_flattened(findings.settings))), "text")
+    yield _table(TextTable("", ["setting", "value"], list(_flattened(content.settings))), "text")
 
 
-def _table(table: Table, kind: str = "numbers") -> str:
+def _table(table: TextTable, css_class: str = "numbers") -> str:
     def row(tag: str, cells: Sequence[str]) -> str:
         return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
 
     rows = "\n".join([row("th", table.header), *(row("td", cells) for cells in table.rows)])
     caption = f"<figcaption>{escape(table.title)}</figcaption>" * bool(table.title)
-    return f'<figure>{caption}<table class="{kind}">\n{rows}\n</table></figure>'
+    return f'<figure>{caption}<table class="{css_class}">\n{rows}\n</table></figure>'
 
 
 def _image(png: bytes, caption: str) -> str:
@@ -80,17 +80,17 @@ def _image(png: bytes, caption: str) -> str:
     return f'<figure><figcaption>{text}</figcaption><img alt="{text}" src="{source}"></figure>'
 
 
-def _failures(entry: Entry) -> str:
-    failures, name = entry.scores[0]["failures"], escape(entry.name)
-    which = " with the first seed" * (len(entry.scores) > 1)
+def _failures(model: ModelScores) -> str:
+    failures, name = model.scores[0]["failures"], escape(model.name)
+    which = " with the first seed" * (len(model.scores) > 1)
     if not failures:
         return f"<div>{name}: none{which}</div>"
-    shown = failures[:_FAILURES_SHOWN]
+    shown: Sequence[Mapping[str, object]] = failures[:_FAILURES_SHOWN]
     keys = ["formula", "answer", "reason", "counterexample", "reference"]
     keys = [key for key in keys if any(failure[key] is not None for failure in shown)]
     rows = [[answer_text(failure[key]) for key in keys] for failure in shown]
     note = f"The {len(shown)} smallest; failures.csv has them all" * (len(failures) > len(shown))
-    table = _table(Table(note, keys, rows), "text")
+    table = _table(TextTable(note, keys, rows), "text")
     return f"<details><summary>{name}: {len(failures):,}{which}</summary>{table}</details>"
 
 

@@ -1,10 +1,17 @@
-"""What a report shows. `evaluate` has one section and one seed; an experiment, several of each."""
+"""The scores that a report shows.
+
+A report has a section for each test set, and each section has a score for each model and seed.
+`evaluate` gives one section and one seed. An experiment may give several of each.
+"""
 
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Any
+from typing import Any, Literal, NotRequired, TypedDict
+
+from ltlkit.verification.scoreboard import Cell, Tally, VerifyReport
+from solvers.logic.formula import Logic
 
 FORMAT_VERSION = 1
 METHOD = (
@@ -12,70 +19,98 @@ METHOD = (
     "helps. An answer that could not be checked counts as not correct."
 )
 
-Score = dict[str, Any]  # of one run on one test set; docs/formats.md lists the fields
+Measure = Literal["correct", "exact", "malformed", "unknown", "alpha_covariance"]
+
+
+class Draws(TypedDict):
+    """How a model did under several draws of its random embedding."""
+
+    chosen: int
+    losses: list[float]  # on validation data
+    samples: int
+    correct: list[float]  # the share of those test samples
+
+
+class Score(VerifyReport):
+    """The score of one run on one test set. docs/reference/formats.md describes each field."""
+
+    cells: list[dict[str, int]]  # `propositions`, `size`, `total` and `correct`
+    edit_distance: float | None
+    draws: Draws | None
+    collapse: NotRequired[float | None]
+    perplexity: NotRequired[dict[str, float] | None]
+    deciphered: NotRequired[dict[str, float] | None]
+    solutions: NotRequired[dict[str, float]]
+    run: str
+    seed: int
+    description: str
+    parameters: int
+    trained_on: dict[Literal["propositions", "size"], int]
+    curve: list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
-class Entry:
+class ModelScores:
     name: str
     scores: list[Score]  # one for each seed
     published: Mapping[str, float] = field(default_factory=dict)  # percentages, by measure
 
-    def shares(self, measure: str) -> list[float]:
-        """`correct`, `exact` or `alpha_covariance`, for each seed that has it."""
-        shares = (share(score, measure) for score in self.scores)
-        return [value for value in shares if value is not None]
+    def shares(self, measure: Measure) -> list[float]:
+        """Return the measure, from 0 to 1, for each seed that has it."""
+        return [value for score in self.scores if (value := share(score, measure)) is not None]
 
-    def means(self, measure: str) -> dict[str, float]:
-        """Over the seeds, of a measure that is several numbers. Empty if the scores lack it."""
-        parts = self.scores[0].get(measure) or {}
-        return {part: fmean(score[measure][part] for score in self.scores) for part in parts}
+    def means(self, measure: Literal["perplexity", "deciphered", "solutions"]) -> dict[str, float]:
+        """Average each part of a measure over the seeds. It has no parts if it was not taken."""
+        seeds = [score.get(measure) or {} for score in self.scores]
+        return {part: fmean(seed[part] for seed in seeds) for part in seeds[0]}
 
-    def cells(self, count: str) -> Counter[tuple[int, int]]:
-        """`total` or `correct` by number of propositions and size, summed over the seeds."""
-        sums: Counter[tuple[int, int]] = Counter()
+    def cells(self, count: Literal["total", "correct"]) -> Counter[Cell]:
+        """Sum a count over the seeds, for each number of propositions and size."""
+        sums: Counter[Cell] = Counter()
         for cell in (cell for score in self.scores for cell in score["cells"]):
             sums[cell["propositions"], cell["size"]] += cell[count]
         return sums
 
     @property
-    def training_region(self) -> tuple[int, int] | None:
-        """The most propositions and the largest size in training, if the run recorded them."""
+    def training_region(self) -> Cell | None:
+        """Return the most propositions and the largest size in training, if they were recorded."""
         region = self.scores[0]["trained_on"]
         return (region["propositions"], region["size"]) if region["size"] else None
 
 
 @dataclass(frozen=True)
 class Section:
+    """The scores of all models on one test set."""
+
     name: str
     task: str
-    entries: list[Entry]
+    models: list[ModelScores]
     baselines: Mapping[str, float]
-    skipped: int = 0
+    skipped: int = 0  # samples without a reference answer
 
     @property
-    def names_noun(self) -> str:
-        return "propositions" if self.task in ("ltl", "prop") else "symbols"
+    def symbol_noun(self) -> str:
+        return "propositions" if self.task in list(Logic) else "symbols"
 
 
 @dataclass(frozen=True)
-class Findings:
+class ReportContent:
     title: str
     about: str
     sections: list[Section]
     settings: Mapping[str, Any]
-    problems: list[str] = field(default_factory=list)  # what is missing from it
+    missing: list[str] = field(default_factory=list)  # a sentence for each score that is missing
 
     @property
-    def entries(self) -> list[Entry]:
-        """Each model once, for what does not depend on the test set."""
-        return list({e.name: e for section in self.sections for e in section.entries}.values())
+    def models(self) -> list[ModelScores]:
+        """List each model once, for the parts of a report that do not depend on the test set."""
+        return list({m.name: m for section in self.sections for m in section.models}.values())
 
     @property
     def has_unknown(self) -> bool:
-        return any(s["unknown"] for x in self.sections for e in x.entries for s in e.scores)
+        return any(s["unknown"] for x in self.sections for m in x.models for s in m.scores)
 
 
-def share(tally: Mapping[str, Any], measure: str) -> float | None:
-    value: float | None = tally[measure]
-    return value if value is None or measure == "alpha_covariance" else value / tally["total"]
+def share(tally: Tally, measure: Measure) -> float | None:
+    """Return a measure from 0 to 1. Alpha-covariance is None where it was not measured."""
+    return tally[measure] if measure == "alpha_covariance" else tally[measure] / tally["total"]

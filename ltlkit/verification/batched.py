@@ -1,51 +1,53 @@
-"""The quick way through a large predictions file: ordinary records are checked in batches.
+"""The fast path for a large predictions file, which checks records in batches by compiled code.
 
-Whatever is out of the ordinary is handed back, to be read and judged one record at a time.
+It takes only ordinary records: an ASCII infix formula with a well-formed answer. Every other line
+is handed back, to be parsed and judged by itself.
 """
 
 import json
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from ltlkit.records.record import FORMAT_VERSION, Line
-from ltlkit.verification.judge import ALLOWS_COUNTEREXAMPLE, ALLOWS_NOTHING, Outcome, Scoreboard
+from ltlkit.records.record import FORMAT_VERSION, EncodedAnswer, Line
+from ltlkit.verification.judge import ALLOWS_COUNTEREXAMPLE, ALLOWS_NOTHING, Judgement, Outcome
+from ltlkit.verification.scoreboard import Scoreboard, as_written
 from solvers.compiled.checking import NOT_ONLY_LITERALS, SAME, check_traces, compare_traces
 from solvers.compiled.infix import parse_groups
 from solvers.compiled.results import CORRECT, REFUTED, UNDECIDED
 from solvers.compiled.rows import Array, Rows
+from solvers.support.progress import ProgressCallback, ignore_progress
 from solvers.syntax import infix
 
-_BATCH = 4096
+_BATCH_SIZE = 4096
 _NO_REFERENCE = "cycle{0}"  # equal to no correct answer
-_OUTCOMES = (Outcome.INCORRECT, Outcome.CORRECT, Outcome.EXACT)
 _SIGNS: dict[object, str] = {True: "", False: "!"}
 _VERSION = repr(FORMAT_VERSION)
 _decode = json.JSONDecoder().raw_decode
 _format_name = lru_cache(4096)(infix.format_name)
 
 
-def settle(
-    lines: Sequence[Line], board: Scoreboard, progress: Callable[[int], None] = lambda done: None
+def score_batches(
+    lines: Sequence[Line], board: Scoreboard, progress: ProgressCallback = ignore_progress
 ) -> list[Line]:
-    """Enter the ordinary records on `board`, and return the other lines."""
+    """Add the ordinary records to `board`, and return the other lines."""
     rest: list[Line] = []
-    for start in range(0, len(lines), _BATCH):
-        progress(start - len(rest))
-        rest += _settle_batch(lines[start : start + _BATCH], board)
+    for start in range(0, len(lines), _BATCH_SIZE):
+        progress(start - len(rest), len(lines))
+        rest += _score_batch(lines[start : start + _BATCH_SIZE], board)
     return rest
 
 
-def _settle_batch(lines: Sequence[Line], board: Scoreboard) -> list[Line]:
+def _score_batch(lines: Sequence[Line], board: Scoreboard) -> list[Line]:
     records: list[dict[str, Any]] = []
     texts: list[str] = []
     for _, line in lines:
-        fields, three = _ordinary(line)
+        fields, triple = _read_ordinary(line)
         records.append(fields)
-        texts += three
+        texts += triple
     text = "".join(texts)
     values = np.frombuffer(bytearray(text, "ascii"), np.uint8)
     parsed = parse_groups(Rows.of_lengths(values, np.fromiter(map(len, texts), np.int64)), 3)
@@ -53,40 +55,42 @@ def _settle_batch(lines: Sequence[Line], board: Scoreboard) -> list[Line]:
     rows = np.flatnonzero(parsed.is_read & ~(is_assignment & parsed.is_temporal))
     formulas, answers, references = (parsed.tokens.take(3 * rows + part) for part in range(3))
     statuses, counterexamples = check_traces(formulas, answers)
-    likeness, is_correct = compare_traces(answers, references), statuses == CORRECT
+    matches, is_correct = compare_traces(answers, references), statuses == CORRECT
 
-    is_settled = (statuses != UNDECIDED) & ~(is_correct & (likeness == NOT_ONLY_LITERALS))
-    outcomes = is_correct * (1 + (likeness == SAME))
-    columns = (formulas.lengths, parsed.name_counts[rows], outcomes)
-    groups = Counter(zip(*(column[is_settled].tolist() for column in columns), strict=True))
-    for (size, names, outcome), count in groups.items():
-        board.count(size, names, _OUTCOMES[outcome], count)
+    is_decided = (statuses != UNDECIDED) & ~(is_correct & (matches == NOT_ONLY_LITERALS))
+    columns = (parsed.name_counts[rows], formulas.lengths, matches == SAME)
+    groups = zip(*(column[is_decided & is_correct].tolist() for column in columns), strict=True)
+    for (propositions, size, is_exact), count in Counter(groups).items():
+        board.outcomes[propositions, size][Outcome.EXACT if is_exact else Outcome.CORRECT] += count
 
-    for index in np.flatnonzero(is_settled & ~is_correct).tolist():
+    cells = list(zip(columns[0].tolist(), columns[1].tolist(), strict=True))
+    for index in np.flatnonzero(is_decided & ~is_correct).tolist():
         row, reason, counterexample = rows[index], ALLOWS_NOTHING, None
         if statuses[index] == REFUTED:
             spans = parsed.name_spans[row].tolist()
             names = [text[start:end] for start, end in zip(spans[::2], spans[1::2], strict=True)]
             reason = ALLOWS_COUNTEREXAMPLE
             counterexample = _encoded(counterexamples[index], names, is_assignment[row])
-        board.add_failure(lines[row][0], records[row], Outcome.INCORRECT, reason, counterexample)
+        attempt = as_written(lines[row][0], records[row])
+        board.add(cells[index], attempt, Judgement(Outcome.INCORRECT, reason, counterexample))
     is_left = np.ones(len(lines), np.bool_)
-    is_left[rows[is_settled]] = False
+    is_left[rows[is_decided]] = False
     return [lines[row] for row in np.flatnonzero(is_left).tolist()]
 
 
-def _ordinary(line: str) -> tuple[dict[str, Any], tuple[str, str, str]]:
-    """The record's fields, and its formula, answer and reference in ASCII; or nothing of either."""
+def _read_ordinary(line: str) -> tuple[dict[str, Any], tuple[str, str, str]]:
+    """Return a record's fields, and its formula, answer and reference as infix text.
+
+    Both are empty if the record is not ordinary.
+    """
     try:
         fields, end = _decode(line)
         get = fields.get
         formula, answer, reference = fields["formula"], fields["answer"], get("reference")
         is_trace = type(answer) is str
         if not is_trace:
-            answer, reference = (
-                _as_trace(answer),
-                None if reference is None else _as_trace(reference),
-            )
+            answer = _as_trace(answer)
+            reference = None if reference is None else _as_trace(reference)
         texts = (formula, answer, _NO_REFERENCE if reference is None else reference)
         if (
             end == len(line)
@@ -108,8 +112,8 @@ def _as_trace(assignment: dict[str, Any]) -> str:
     return f"cycle{{{'&'.join(literals) or 1}}}"
 
 
-def _encoded(lasso: Array, names: list[str], as_assignment: bool) -> Any:
-    """A counterexample of `check_traces`, as a record would hold it."""
+def _encoded(lasso: Array, names: list[str], as_assignment: bool) -> EncodedAnswer:
+    """Convert a counterexample from `check_traces` to the JSON value that a record holds."""
     length, loop_start, *values = lasso.tolist()
     names = names[: len(values)]  # the others occur only in the reference
     if as_assignment:

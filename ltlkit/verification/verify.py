@@ -1,21 +1,22 @@
-"""One call of `verify`: find the records, check each, and report."""
+"""What `ltlkit verify` does: it reads the records of a file, judges each, and tallies them."""
 
 import json
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from ltlkit.records import answer_files
 from ltlkit.records.parse import parse_record
-from ltlkit.records.record import Line
-from ltlkit.verification.judge import Scoreboard
-from solvers.logic.formula import Logic
+from ltlkit.records.record import Line, Record, Status
+from ltlkit.verification.judge import judge
+from ltlkit.verification.scoreboard import Scoreboard, VerifyReport, as_written
+from solvers.logic.formula import Formula, Logic
 from solvers.portfolio import Checker, Portfolio
 from solvers.specs.detect import LINES_TO_GUESS_FROM, Syntax, by_vote
 from solvers.specs.read import read_formulas
 from solvers.support.errors import InputError
 from solvers.support.files import content_lines, describe, read_lines
+from solvers.support.progress import ProgressCallback, ignore_progress
 
 BATCHES_FROM = 5000  # records; fewer are checked in less time than the kernels take to load
 _NOT_DATA = ("//", "```")
@@ -27,8 +28,8 @@ def read_records(
     answers: Path | None = None,
     syntax: Syntax | None = None,
     logic: Logic | None = None,
-) -> tuple[list[Line], list[InputError]]:
-    """The records of a predictions file, of a data file, or of formulas with their `answers`."""
+) -> answer_files.Records:
+    """Read the records of a predictions file, a data file, or formulas with their `answers`."""
     source, lines = describe(path), read_lines(path)
     if answers is not None:
         if answers == path:
@@ -37,7 +38,7 @@ def read_records(
         return answer_files.paired(formulas, read_lines(answers), describe(answers), logic)
     content = [line for line in content_lines(lines) if not line[1].lstrip().startswith(_NOT_DATA)]
     if content and (content[0][1].strip() == "{" or content[0][1].lstrip().startswith("[")):
-        content = _document(content, source)
+        content = _split_document(content, source)
     if not content:
         raise InputError("has no records: it is empty", source)
     texts = [text for _, text in content[:LINES_TO_GUESS_FROM]]
@@ -51,14 +52,14 @@ def score(
     source: str,
     portfolio: Portfolio,
     complain: Callable[[InputError], None],
-    progress: Callable[[int, int], None] = lambda done, total: None,
-) -> dict[str, Any]:
-    """The report of `verify --json`. A line that is no record goes to `complain`."""
+    progress: ProgressCallback = ignore_progress,
+) -> VerifyReport:
+    """Judge and tally the records. The error of a line that is no record goes to `complain`."""
     board, total = Scoreboard(), len(lines)
     if portfolio.checker != Checker.SPOT and total >= BATCHES_FROM:
-        from ltlkit.verification.batched import settle
+        from ltlkit.verification.batched import score_batches
 
-        lines = settle(lines, board, lambda done: progress(done, total))
+        lines = score_batches(lines, board, progress)
     for done, (number, line) in enumerate(lines, start=total - len(lines)):
         progress(done, total)
         try:
@@ -69,12 +70,25 @@ def score(
         if record.message:
             complain(InputError(record.message, source, number))
         with portfolio.one_limit():
-            board.add(number, record, portfolio)
+            _add_record(board, number, record, portfolio)
     return board.report()
 
 
-def _document(content: list[Line], source: str) -> list[Line]:
-    """The records of a JSON array, or of objects that span lines, each with its first line."""
+def _add_record(board: Scoreboard, line: int, record: Record, portfolio: Portfolio) -> None:
+    formula = record.formula
+    cell = (len(formula.names), formula.size) if isinstance(formula, Formula) else None
+    if record.renaming is None:
+        board.add(cell, as_written(line, record.written), judge(record, portfolio))
+    elif cell and isinstance(formula, Formula) and record.status != Status.ERROR:
+        kept = {name: name for name in formula.names if name not in record.renaming.values()}
+        undo = {new: old for old, new in record.renaming.items()}
+        # Files that were joined repeat their ids, so the formula is part of the key.
+        original = json.dumps(record.id), formula.renamed(undo)
+        board.add_variant(cell, original, kept | dict(record.renaming), record.answer)
+
+
+def _split_document(content: list[Line], source: str) -> list[Line]:
+    """Split a JSON array, or objects that span lines, into records with their first lines."""
     text, records = "\n".join(line for _, line in content), []
     position = row = 0
     while found := _NEXT_RECORD.search(text, position):

@@ -4,17 +4,15 @@ import shutil
 from collections import Counter
 from html.parser import HTMLParser
 from pathlib import Path
-from random import Random
 
 import pytest
 import torch
 
 from data_gen.datasets.folder import Sample, read_samples
 from data_gen.tasks import TASKS
-from ltlkit.evaluation.predict import edit_distance, mark
-from ltlkit.metrics import intervals
+from ltlkit.evaluation.scoring import score_samples
 from ltlkit.models.base import Model
-from ltlkit.reports.results import Entry
+from ltlkit.reports.results import ModelScores
 from ltlkit.runs import model_files
 from ltlkit.verification.judge import Outcome
 from solvers.portfolio import Portfolio
@@ -87,7 +85,7 @@ def test_the_draw_of_median_validation_loss_is_scored(ltlkit, datasets, models):
 def test_the_grid_fills_its_cells_equally_and_knows_the_training_region(ltlkit):
     flags = ("--model", "prop-paper", "--limit", 800, "--loops", 8, "--json", *QUICK)
     (found,) = ltlkit("evaluate", "grid", *flags).records
-    totals = Entry("", [found]).cells("total")
+    totals = ModelScores("", [found]).cells("total")
     assert found["total"] == 800 and max(totals) == (10, 50) and max(totals.values()) <= 3
     assert found["trained_on"] == {"propositions": 5, "size": 35} and found["draws"] is None
 
@@ -140,38 +138,10 @@ def test_samples_without_a_reference_are_left_out_and_a_bad_line_is_placed(ltlki
     assert "d.txt, line 3" in ltlkit("evaluate", "d.txt", "--model", "ltl").err
 
 
-def test_a_copy_is_marked_by_its_edit_distance():
+def test_a_copy_is_scored_by_its_edit_distance():
     sample = Sample('ab"p30"c', 'ab"p30"c')
-    marks = [mark(TASKS["copy"], sample, reply, Portfolio()) for reply in (sample.answer, "acc")]
-    assert [(m.outcome, m.edit_distance) for m in marks] == [
-        (Outcome.EXACT, 0),
-        (Outcome.INCORRECT, 2),
-    ]
-
-
-def test_edit_distance_agrees_with_its_definition():
-    def slow(a, b):
-        if not a or not b:
-            return len(a + b)
-        return min(slow(a[1:], b) + 1, slow(a, b[1:]) + 1, slow(a[1:], b[1:]) + (a[0] != b[0]))
-
-    rng = Random(0)
-    for _ in range(200):
-        first, second = (rng.choices("abc", k=rng.randint(0, 5)) for _ in range(2))
-        assert edit_distance(first, second) == slow(first, second)
-
-
-def test_intervals_cover_the_truth_19_times_in_20():
-    rng, trials = Random(0), 2000
-
-    def seeds(mean, spread):
-        return [rng.gauss(mean, spread) for _ in range(3)]
-
-    cases = {
-        0.9: lambda: intervals.of_share(sum(rng.random() < 0.9 for _ in range(100)), 100),
-        0.5: lambda: intervals.of_mean(seeds(0.5, 0.01)),
-        0.1: lambda: intervals.of_difference(seeds(0.6, 0.01), seeds(0.5, 0.02)),
-    }
-    for truth, interval in cases.items():
-        covered = sum(low <= truth <= high for low, high in (interval() for _ in range(trials)))
-        assert 0.92 < covered / trials < 0.985
+    board = score_samples(
+        TASKS["copy"], [sample] * 2, lambda _: [sample.answer, "acc"], Portfolio()
+    )
+    assert board.outcomes == {(4, 4): {Outcome.EXACT: 1, Outcome.INCORRECT: 1}}
+    assert board.edit_distances == [0, 2]

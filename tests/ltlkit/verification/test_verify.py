@@ -8,8 +8,8 @@ from random import Random
 import pytest
 
 from ltlkit.records.record import encode_answer
-from ltlkit.verification.batched import settle
-from ltlkit.verification.judge import Scoreboard
+from ltlkit.verification.batched import score_batches
+from ltlkit.verification.scoreboard import Scoreboard
 from solvers.logic.operators import Op
 from solvers.syntax import infix
 from tests.oracles import PROPOSITIONAL, random_assignment, random_formula, random_trace
@@ -196,10 +196,10 @@ def test_batches_give_the_report_that_single_checks_give(verify, monkeypatch):
 
 def test_ordinary_records_are_settled_in_batches():
     lines = list(enumerate(map(json.dumps, varied_records(1000))))
-    assert 100 < len(settle(lines, Scoreboard())) < 250
+    assert 100 < len(score_batches(lines, Scoreboard())) < 250
     right = {"formula": "a U b", "answer": "a; cycle{b}"}
     records = [right, right | {"reference": "cycle{b}"}, {"formula": "a", "answer": {"a": True}}]
-    assert settle(list(enumerate(map(json.dumps, records))), Scoreboard()) == []
+    assert score_batches(list(enumerate(map(json.dumps, records))), Scoreboard()) == []
 
 
 def test_a_name_that_the_locale_lacks_is_spelled_out(tmp_path):

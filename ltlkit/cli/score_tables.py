@@ -1,12 +1,12 @@
-"""The tables of `evaluate` and `experiment` in the terminal."""
+"""Printing the tables of `evaluate` and `experiment` in the terminal."""
 
 from ltlkit.cli.terminal import print_table, printable
-from ltlkit.reports.results import Findings
+from ltlkit.reports.results import ReportContent
 from ltlkit.reports.tables import tables
 
 
-def print_findings(findings: Findings, details: bool) -> None:
-    for section in findings.sections:
+def print_score_tables(content: ReportContent, details: bool) -> None:
+    for section in content.sections:
         for table in tables(section, details):
             print(printable(f"{section.name}: {table.title}"))
             print_table(table.header, table.rows, numeric=True)
