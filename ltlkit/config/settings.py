@@ -61,7 +61,9 @@ class ModelSettings:
     """The settings that every architecture has."""
 
     architecture: Architecture | None = option(
-        None, "Default: looped, unless the task or another setting calls for another."
+        None,
+        "looped is a recurrent graph network, transformer the paper's encoder-decoder, decoder a "
+        "decoder-only transformer. Default: looped, unless the task or a setting needs another.",
     )
     width: int = option(64, "Width of the model.", minimum=2)
     feed_forward: int = option(128, "Width of the feed-forward layers.", minimum=1)
@@ -74,7 +76,10 @@ class ModelSettings:
 class LoopedSettings(ModelSettings):
     """The looped network's view of the settings."""
 
-    teacher: Supervision = option(Supervision.OWN_ANSWERS, "What a looped network learns from.")
+    teacher: Supervision = option(
+        Supervision.OWN_ANSWERS,
+        "Whether a looped network learns from its own answers or the labels.",
+    )
 
 
 @dataclass(frozen=True)
@@ -82,25 +87,29 @@ class TransformerSettings(ModelSettings):
     """The settings that both transformers have."""
 
     embedding: Embedding = option(
-        Embedding.DUAL_PART, "How symbols are embedded. For text: lexinvariant."
+        Embedding.DUAL_PART, "How a transformer embeds symbols (lexinvariant for text)."
     )
-    symbols: int | None = option(None, "Symbols in training. Default: the data's.", minimum=1)
-    random_width: int = option(16, "Width of the random part, d_beta.", minimum=1)
+    symbols: int | None = option(
+        None, "How many symbols to train with. Default: the data's.", minimum=1
+    )
+    random_width: int = option(16, "Width of a dual-part embedding's random part.", minimum=1)
     random_method: RandomMethod = option(RandomMethod.HYPERCUBE, "How random parts are drawn.")
     redraw_every: int = option(1, "Steps between draws of the random parts; 0: never.", minimum=0)
     random_share: str = option(
         "1", "Lexinvariant: the share of symbols with a random vector, or a range such as 0..1."
     )
-    freeze_symbols: bool = option(False, "Plain: keep the symbols' rows as they were drawn.")
-    reset_every: int = option(0, "Plain: steps between resets of the symbols' rows.", minimum=0)
+    freeze_symbols: bool = option(False, "Never train the symbols' plain embeddings.")
+    reset_every: int = option(
+        0, "Steps between resets of the symbols' plain embeddings.", minimum=0
+    )
     copy_head: bool = option(False, "Let the output point at tokens of the problem.")
     normalize_parts: bool = option(True, "L2-normalise the learned and the random part.")
-    normalize_rows: bool = option(True, "L2-normalise whole embedding rows.")
+    normalize_rows: bool = option(True, "L2-normalise each token's whole embedding.")
     normalize_features: bool = option(True, "L2-normalise the last features. Off in a decoder.")
-    tie: bool = option(True, "One matrix for encoder, decoder and output.")
+    tie: bool = option(True, "Share one embedding among encoder, decoder and output.")
     loss: Loss = option(Loss.ADACOS, "The loss. With a decoder or a copy head: cross-entropy.")
-    heads: int = option(4, "Attention heads. For text: 2.", minimum=1)
-    decoder_layers: int = option(2, "Decoder layers. Without an encoder: 3.", minimum=1)
+    heads: int = option(4, "Attention heads (2 for text).", minimum=1)
+    decoder_layers: int = option(2, "Decoder layers (3 without an encoder).", minimum=1)
     dropout: float = option(0.0, "Dropout after attention and feed-forward.", minimum=0)
     precision: Precision = option(Precision.AUTO, "auto takes bf16 where it should be quicker.")
 
@@ -171,7 +180,7 @@ class EncoderDecoderSettings(TransformerSettings):
 class DecoderOnlySettings(TransformerSettings):
     """The decoder-only transformer's view of the settings."""
 
-    head_start: bool = option(True, "Decoder: heads start out matching and copying tokens.")
+    head_start: bool = option(True, "Initialise a decoder's heads to match and copy tokens.")
 
 
 @dataclass(frozen=True)
@@ -184,7 +193,7 @@ class TrainSettings(LoopedSettings, DecoderOnlySettings, EncoderDecoderSettings)
         "Draw new samples for every step, with the dataset's settings, in place of train.txt.",
     )
     mix: str | None = option(
-        None, "Draw new samples of several kinds, as in '3; 1 --hard': shares and generate's flags."
+        None, "Draw new samples of several kinds: '3; 1 --hard' is 3 standard ones to 1 hard."
     )
     hold_out: Path | None = option(None, "Never train on this file's formulas, even renamed.")
     minutes: float | None = option(
@@ -194,7 +203,7 @@ class TrainSettings(LoopedSettings, DecoderOnlySettings, EncoderDecoderSettings)
     init: str | None = option(None, "Fine-tune: start from this run or shipped model.")
     seed: int = option(0, "Seed of the weights, the batches and the random parts.")
     device: str = option("auto", "cpu, cuda, cuda:1, ...; auto takes CUDA when present.")
-    batch_size: int = option(64, "Samples per step. For text: 8.", minimum=1)
+    batch_size: int = option(64, "Samples per step (8 for text).", minimum=1)
     optimizer: Optimizer = option(
         Optimizer.MUON, "Muon for matrices and AdamW elsewhere, or AdamW."
     )
