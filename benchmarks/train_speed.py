@@ -57,7 +57,7 @@ def useful_operations(network: Transformer, rows: list[tuple[torch.Tensor, torch
     reading = writing = 0
     for name, weight in network.named_parameters():
         if weight.dim() == 2 and name.startswith(("encoder.", "decoder.")):
-            reads = name.startswith("encoder.") or "cross.key_value" in name
+            reads = name.startswith("encoder.") or "cross_attention.key_value" in name
             reading, writing = (
                 reading + reads * weight.numel(),
                 writing + (not reads) * weight.numel(),
@@ -67,7 +67,7 @@ def useful_operations(network: Transformer, rows: list[tuple[torch.Tensor, torch
 
 def embedding_work(trainer: Trainer) -> Callable[[], None]:
     """All that a step does for the dual-part rows: the draw, the matrix and its gradient."""
-    table = trainer.model.network.tables[0]
+    table = trainer.model.network.embeddings[0]
 
     def work() -> None:
         table.redraw()

@@ -26,7 +26,7 @@ def decipher(
     """
     if not (cipher := "\n".join(read_lines(file))).strip():
         raise InputError("is empty", describe(file))
-    from ltlkit.models.transformer.decipher import Decipherer
+    from ltlkit.models.transformer.other_papers.decipher import Decipherer
     from ltlkit.runs.model_files import load_model
     from ltlkit.runtime.device import choose_device
 

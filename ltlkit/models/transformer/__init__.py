@@ -1,1 +1,5 @@
-"""The transformer of arXiv 2410.17161. Start at `encoder_decoder.py`."""
+"""The transformer with interchangeable token embeddings (arXiv 2410.17161).
+
+Read `encoder_decoder.py`, then `layers.py` and `embeddings/dual_part.py`. They are plain torch.
+`kernels.py` swaps in faster code on a CPU, and `other_papers/` holds what other studies add.
+"""

@@ -1,4 +1,4 @@
-"""A transformer together with what it takes to put problems to it."""
+"""The transformers behind the `Model` protocol, through which they are trained and asked."""
 
 import math
 from abc import abstractmethod
@@ -15,13 +15,14 @@ from ltlkit.config.metadata import Decoding, TrainingMetadata
 from ltlkit.config.settings import TrainSettings
 from ltlkit.metrics.collapse import mean_cosine
 from ltlkit.models.base import Candidates, Model
-from ltlkit.models.transformer import text_metrics
 from ltlkit.models.transformer.base import TokenNetwork
 from ltlkit.models.transformer.batches import Batches
 from ltlkit.models.transformer.beam_search import beam_search, complete_assignments
-from ltlkit.models.transformer.decoder_only import Decoder
 from ltlkit.models.transformer.encoder_decoder import Transformer
+from ltlkit.models.transformer.kernels import use_kernels
 from ltlkit.models.transformer.objective import TeacherForcing
+from ltlkit.models.transformer.other_papers import text_metrics
+from ltlkit.models.transformer.other_papers.decoder_only import DecoderOnlyTransformer
 from ltlkit.models.transformer.vocabulary import Vocabulary
 from solvers.logic.formula import Formula
 from solvers.logic.operators import OPERATORS
@@ -35,7 +36,7 @@ _LOSS_BATCH = 32
 
 
 class TransformerModel(Model):
-    """What the two transformers share, which is all but the network."""
+    """All that the two kinds of transformer have in common, which is all but the network."""
 
     max_tokens = MAX_TOKENS
     network: TokenNetwork
@@ -51,6 +52,7 @@ class TransformerModel(Model):
         if settings.copy_head and task.continues:
             raise SettingError("copy_head", "points into a problem, and running text has none")
         self.network = self._new_network(self.vocabulary.ordinary_tokens, metadata.symbols)
+        use_kernels(self.network)
 
     @abstractmethod
     def _new_network(self, tokens: Sequence[str], symbols: int) -> TokenNetwork: ...
@@ -65,14 +67,14 @@ class TransformerModel(Model):
         return TeacherForcing(self, samples, fresh, device)
 
     def output_rows(self) -> tuple[Tensor, list[str]]:
-        rows = self.network.eval().tables[-1].weight.detach()
+        rows = self.network.eval().embeddings[-1].weight.detach()
         return rows, [*self.vocabulary.ordinary_tokens, *self.task.tokenizer.symbols][: len(rows)]
 
     @property
     def collapse(self) -> float | None:
-        if self.network.tables[0].has_random_rows:
+        if self.network.embeddings[0].has_random_rows:
             return None
-        rows = self.network.tables[-1].weight[self.vocabulary.ordinary :]
+        rows = self.network.embeddings[-1].weight[self.vocabulary.ordinary :]
         return mean_cosine(rows[self.metadata.unseen])
 
     @property
@@ -81,8 +83,8 @@ class TransformerModel(Model):
 
     @property
     def has_draws(self) -> bool:
-        """A model that never redrew has learned its one draw, and keeps it."""
-        return self.network.tables[0].has_random_rows and self.settings.redraw_every > 0
+        """Whether it has random parts. A model that never redrew them keeps its one draw."""
+        return self.network.embeddings[0].has_random_rows and self.settings.redraw_every > 0
 
     def switch_task(self, task: Task) -> None:
         self.task, self.vocabulary = task, Vocabulary(self.tokens, task.tokenizer, task.continues)
@@ -125,24 +127,16 @@ class TransformerModel(Model):
         complete: bool = False,
         symbols: int = 0,
     ) -> list[list[str]]:
-        """Candidate answers to problems over the standard symbols, best first.
+        """Give candidate answers to problems over the standard symbols, best first.
 
         With `complete`, which is for assignments only, every proposition gets a value. An answer
         may use the symbols of training, those up to the problem's last, and the first `symbols`.
         """
         self.network.eval()
-        known = self.metadata
-        beam = beam or self.task.beam
+        beam, symbols = beam or self.task.beam, max(self.metadata.symbols, symbols)
+        limits = (beam, symbols, self.metadata.longest_answer)
         constraint = complete_assignments if complete else None
-        return beam_search(
-            self.network,
-            self.vocabulary,
-            problems,
-            beam,
-            max(known.symbols, symbols),
-            known.longest_answer,
-            constraint,
-        )
+        return beam_search(self.network, self.vocabulary, problems, *limits, constraint)
 
     def propose(self, formulas: Sequence[Formula], decoding: Decoding) -> list[Candidates]:
         readings = [self._read(formula) for formula in formulas]
@@ -157,13 +151,13 @@ class TransformerModel(Model):
 
     def _overflow(self, symbols: int) -> LtlkitError | None:
         try:
-            self.network.tables[0].require_room(symbols)
+            self.network.embeddings[0].require_room(symbols)
         except LtlkitError as error:
             return error
         return None
 
     def _read(self, formula: Formula) -> tuple[str, dict[str, str]] | LtlkitError:
-        """The formula in the model's operators and symbols, and the way back to its own names."""
+        """Write the formula in the model's operators and symbols, and map those symbols back."""
         operators = [OPERATORS[token] for token in self.metadata.operators]
         rewritten = with_operators(formula, operators, MAX_TOKENS)
         if rewritten is None:
@@ -188,7 +182,9 @@ class DecoderOnlyModel(TransformerModel):
     _noun = "decoder"
 
     def _new_network(self, tokens: Sequence[str], symbols: int) -> TokenNetwork:
-        return Decoder(self.settings, len(tokens), symbols, bool(self.task.continues))
+        return DecoderOnlyTransformer(
+            self.settings, len(tokens), symbols, bool(self.task.continues)
+        )
 
     def perplexities(self, texts: Sequence[str]) -> dict[str, float]:
         return text_metrics.perplexities(self.network, self.vocabulary, texts)

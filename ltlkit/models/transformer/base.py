@@ -1,122 +1,162 @@
-"""The two ends that the transformers share: from tokens to vectors, and back to scores."""
+"""The two ends that all transformers here share: from tokens to vectors, and back to scores."""
 
 import math
 from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ltlkit.config.settings import Loss, TransformerSettings
+from ltlkit.config.settings import Embedding, Loss, TransformerSettings
 from ltlkit.models.base import Network
-from ltlkit.models.transformer.copy_head import CopyHead, Pointable
-from ltlkit.models.transformer.embeddings import new_table
-from ltlkit.models.transformer.layers import KeysValues, Layer
+from ltlkit.models.transformer.embeddings.base import TokenEmbedding
+from ltlkit.models.transformer.embeddings.dual_part import dual_part_embedding
+from ltlkit.models.transformer.embeddings.plain import PlainEmbedding
+from ltlkit.models.transformer.layers import KVCache, Layer, ListOf, Memory
 from ltlkit.models.transformer.losses import IGNORE, AdaCos, CrossEntropy
-from ltlkit.models.transformer.probe import Probe
+from ltlkit.models.transformer.other_papers.copy_head import CopyHead, CopySource
+from ltlkit.models.transformer.other_papers.lexinvariant import lexinvariant_embedding
 from ltlkit.models.transformer.vocabulary import PAD
+
+# Each takes the settings, the number of ordinary tokens and the number of symbols.
+EMBEDDINGS: dict[Embedding, Callable[[TransformerSettings, int, int], TokenEmbedding]] = {
+    Embedding.DUAL_PART: dual_part_embedding,
+    Embedding.PLAIN: PlainEmbedding,
+    Embedding.ALPHA_RENAMING: PlainEmbedding,  # the trainer renames each sample at random
+    Embedding.LEXINVARIANT: lexinvariant_embedding,
+}
 
 
 @dataclass
 class DecoderState:
-    """What decoding carries from step to step. A problem's beams share all but the `cache`."""
+    """What decoding carries from one step to the next."""
 
-    embedding: Tensor
+    embedding: Tensor  # the matrices of the decoder's input and output, from `TokenNetwork.rows`
     output: Tensor
-    memory: list[KeysValues] = field(default_factory=list)  # per layer: the encoded problem
-    visible: Tensor | None = None  # (problems, 1, 1, source length), false at padding
-    pointable: Pointable | None = None
-    cache: list[tuple[Tensor, ...]] = field(default_factory=list)  # per layer: the tokens so far
+    memory: Memory | None = None
+    copy_source: CopySource | None = None
+    caches: defaultdict[int, KVCache] = field(default_factory=lambda: defaultdict(KVCache))
+
+    @property
+    def length(self) -> int:
+        """The number of tokens that the decoder has read so far."""
+        return self.caches[0].past[0].shape[2] if self.caches else 0
 
     def keep_beams(self, rows: Tensor) -> None:
-        self.cache = [tuple(part[rows] for part in parts) for parts in self.cache]
+        for cache in self.caches.values():
+            cache.past = tuple(part[rows] for part in cache.past)
 
     def keep_problems(self, rows: Tensor) -> None:
-        self.memory = [(keys[rows], values[rows]) for keys, values in self.memory]
-        self.visible = None if self.visible is None else self.visible[rows]
-        self.pointable = self.pointable and Pointable(*(part[rows] for part in self.pointable))
+        """Drop the other problems. The memory's features stay, as only its cache is read again."""
+        for cache in self.caches.values():
+            cache.memory = tuple(part[rows] for part in cache.memory)
+        if self.memory and self.memory.mask is not None:
+            self.memory = self.memory._replace(mask=self.memory.mask[rows])
+        if self.copy_source:
+            self.copy_source = CopySource(*(part[rows] for part in self.copy_source))
 
 
 class TokenNetwork(Network):
+    """A network from token ids to scores for the next token.
+
+    Its vocabulary has ordinary tokens, such as operators, and then interchangeable symbols, such
+    as propositions.
+    """
+
+    # Weight files of format version 1 have the names on the right.
+    STORED_NAMES: ClassVar[Mapping[str, str]] = {
+        "self_attention": "own",
+        "self_attention_norm": "own_norm",
+        "cross_attention": "cross",
+        "cross_attention_norm": "cross_norm",
+        "tree_positions": "tree",
+    }
     reads_padding = True  # whether `encode` takes problems of several lengths at once
+    # `kernels.py` may supply a faster beam search, which returns None where it does not apply.
+    fast_search: Callable[..., list[list[list[int]]] | None] | None = None
 
     def __init__(
         self, settings: TransformerSettings, ordinary: int, symbols: int, roles: int
     ) -> None:
-        """`roles` counts the tables, the last of which is the output's. Tied, they are one."""
+        """Build an embedding for each of `roles`, the output last, or one for all if tied."""
         super().__init__()
         self.settings, self._roles = settings, roles
-        count = 1 if settings.tie else roles
-        self.tables = [new_table(settings, ordinary, symbols) for _ in range(count)]
-        self.embeddings = nn.ModuleList(self.tables)
+        self.embeddings = ListOf[TokenEmbedding](
+            EMBEDDINGS[settings.embedding](settings, ordinary, symbols)
+            for _ in range(1 if settings.tie else roles)
+        )
         self.decoder_norm = nn.LayerNorm(settings.width)
         self.copy_head = CopyHead(settings.width) if settings.copy_head else None
-        # Unnormalised rows and features each have a length near sqrt(width).
-        self._has_short_rows = self.tables[0].has_short_rows
-        unit_factors = self._has_short_rows + settings.normalize_features
+        # Unnormalised rows and features each have a norm near sqrt(width).
+        self._has_unit_rows = self.embeddings[0].has_unit_rows
+        unit_factors = self._has_unit_rows + settings.normalize_features
         self.loss: AdaCos | CrossEntropy = (
             AdaCos(ordinary + symbols)
             if settings.loss == Loss.ADACOS
             else CrossEntropy(scale=math.sqrt(settings.width) ** (unit_factors - 1))
         )
 
-    @property
-    def fuses(self) -> bool:
-        """Whether its layers can run as the code in `ltlkit.models.transformer.compiled`."""
-        return False
-
     @abstractmethod
     def forward(self, source: Tensor, target: Tensor, padded: bool = True) -> Tensor:
-        """The loss, on `Vocabulary.encode_sample`s. `padded` is whether `source` has any PAD."""
+        """Return the loss of a batch. `padded` tells whether `source` has any padding."""
 
     @abstractmethod
-    def encode(self, source: Tensor) -> DecoderState: ...
+    def encode(self, source: Tensor) -> DecoderState:
+        """Read problems (batch, length), and return the state from which decoding starts."""
 
     @abstractmethod
     def decode(self, tokens: Tensor, state: DecoderState) -> Tensor:
-        """Outputs (batch, length, vocabulary) for a whole answer, or for its next single token."""
-
-    def grow(self, symbols: int) -> None:
-        for table in self.tables:
-            table.grow(symbols)
-
-    def redraw(self, seed: int) -> None:
-        """Untied tables still agree on the random parts."""
-        for table in self.tables:
-            table.redraw(seed)
-
-    def reset_symbols(self) -> None:
-        for table in self.tables:
-            table.reset()
-
-    def matrices(self) -> list[nn.Parameter]:
-        """Those that mix features: not the embeddings, and not the tree positions."""
-        parts = (part for part in self.modules() if isinstance(part, Layer | CopyHead | Probe))
-        return [weight for part in parts for weight in part.parameters() if weight.dim() == 2]
+        """Return scores (batch, length, vocabulary) for a whole answer, or for one more token."""
 
     def rows(self, sequences: int) -> list[Tensor]:
-        """For each role: (vocabulary, width), or one such table for each sequence."""
-        return [table.rows(sequences) for table in self.tables] * (self._roles // len(self.tables))
+        """Return each role's embedding matrix: (vocabulary, width), or one for each sequence."""
+        matrices = [embedding.rows(sequences) for embedding in self.embeddings]
+        return matrices * (self._roles // len(matrices))
 
     def embed(self, ids: Tensor, rows: Tensor) -> Tensor:
-        scale = math.sqrt(self.settings.width) if self._has_short_rows else 1.0
+        """Look up `ids` in one of the matrices from `rows`."""
+        scale = math.sqrt(self.settings.width) if self._has_unit_rows else 1.0
         if rows.dim() > 2:
             ids = ids + rows.shape[1] * torch.arange(len(rows), device=ids.device)[:, None]
         return functional.embedding(ids, rows.flatten(0, -2) * scale)
 
     def outputs(self, x: Tensor, state: DecoderState) -> Tensor:
+        """Score every token from the decoder's features. Times `loss.scale`, these are logits."""
         # Symbols' cosines lie close together and are scaled by up to 100: too fine for bf16.
         with torch.autocast(x.device.type, enabled=False):
             features = normed = self.decoder_norm(x.float())
             if self.settings.normalize_features:
                 features = functional.normalize(features, dim=-1)
             outputs: Tensor = features @ state.output.mT
-            if self.copy_head and state.pointable:
+            if self.copy_head and state.copy_source:
                 scale = self.loss.scale
-                outputs = self.copy_head(scale * outputs, normed, state.pointable) / scale
+                outputs = self.copy_head(scale * outputs, normed, state.copy_source) / scale
             return outputs
 
+    def grow(self, symbols: int) -> None:
+        """Make room for at least this many symbols."""
+        for embedding in self.embeddings:
+            embedding.grow(symbols)
 
-def wanted_tokens(target: Tensor) -> Tensor:
+    def redraw(self, seed: int) -> None:
+        """Draw new random parts. Untied embeddings get the same ones."""
+        for embedding in self.embeddings:
+            embedding.redraw(seed)
+
+    def reset_symbols(self) -> None:
+        """Initialise the symbols' learned rows again."""
+        for embedding in self.embeddings:
+            embedding.reset()
+
+    def matrices(self) -> list[nn.Parameter]:
+        parts = (part for part in self.modules() if isinstance(part, Layer | CopyHead))
+        return [weight for part in parts for weight in part.parameters() if weight.dim() == 2]
+
+
+def next_token_labels(target: Tensor) -> Tensor:
+    """Return the label of each position: the next token, or `IGNORE` if that is padding."""
     return target[:, 1:].masked_fill(target[:, 1:] == PAD, IGNORE)

@@ -1,4 +1,4 @@
-"""Samples as tensors, in batches of like length."""
+"""Training samples as tensors of token ids, in batches of similar length."""
 
 from collections.abc import Callable, Sequence
 from itertools import chain
@@ -18,16 +18,18 @@ _POOL = 64
 _FRESH_SAMPLES = 1 << 15  # drawn at a time: enough to spread evenly over the sizes
 
 
-class Batch(NamedTuple):
+class TokenBatch(NamedTuple):
+    """Padded ids of shape (batch, length), and whether `source` has any padding."""
+
     source: Tensor
     target: Tensor
     padded: bool
 
-    def to(self, device: torch.device) -> "Batch":
-        """From pinned memory, so the host makes the next batch while a GPU works on this one."""
+    def to(self, device: torch.device) -> "TokenBatch":
+        """Copy from pinned memory, so the CPU makes the next batch while a GPU works on this."""
         ids = [part.pin_memory() if device.type == "cuda" else part for part in self[:2]]
         source, target = (part.to(device, non_blocking=True) for part in ids)
-        return Batch(source, target, self.padded)
+        return TokenBatch(source, target, self.padded)
 
 
 class _Ragged:
@@ -45,12 +47,16 @@ class _Ragged:
 
 
 def pad(rows: Sequence[Sequence[int]]) -> Tensor:
+    """Return rows of ids as one tensor, padded at their ends."""
     return torch.from_numpy(_Ragged(rows).padded(np.arange(len(rows))))
 
 
 class Batches:
-    """An endless series of batches. Each depends only on the seed and its step, so a resumed run
-    sees what an unbroken one would."""
+    """An endless series of batches from a fixed set of samples.
+
+    Each batch depends only on the seed and its step, so a resumed run sees what an unbroken one
+    would.
+    """
 
     def __init__(
         self, samples: Sequence[Sample], vocabulary: Vocabulary, batch_size: int, seed: int
@@ -58,14 +64,13 @@ class Batches:
         self._sources, self._targets = map(
             _Ragged, zip(*map(vocabulary.encode_sample, samples), strict=True)
         )
-        self._vocabulary = vocabulary
-        self._batch_size = batch_size
+        self._vocabulary, self._batch_size = vocabulary, batch_size
         self._seed = seed % (1 << 63)
         self._per_epoch = -(-len(samples) // batch_size)
         self._epoch: tuple[int, list[NDArray[np.int64]]] = (-1, [])
 
-    def get(self, step: int, rename_among: int = 0) -> Batch:
-        """The batch of `step`; with `rename_among`, each sample's symbols are permuted."""
+    def get(self, step: int, rename_among: int = 0) -> TokenBatch:
+        """Return the batch of `step`, with each sample's first `rename_among` symbols permuted."""
         epoch, index = divmod(step, self._per_epoch)
         if epoch != self._epoch[0]:
             self._epoch = (epoch, self._cut_epoch(epoch))
@@ -78,7 +83,7 @@ class Batches:
             renamed[:, ordinary:] = rng.permuted(renamed[:, ordinary:], axis=1)
             source, target = (np.take_along_axis(renamed, ids, axis=1) for ids in (source, target))
         padded = bool((source == PAD).any())
-        return Batch(torch.from_numpy(source), torch.from_numpy(target), padded)
+        return TokenBatch(torch.from_numpy(source), torch.from_numpy(target), padded)
 
     def _cut_epoch(self, epoch: int) -> list[NDArray[np.int64]]:
         rng = np.random.default_rng([self._seed, 0, epoch])
@@ -93,7 +98,7 @@ class Batches:
 
 
 class FreshBatches:
-    """Like `Batches`, from samples that `draw(count, seed)` makes as the steps go by."""
+    """An endless series of batches from new samples, which `draw(count, seed)` makes."""
 
     def __init__(
         self,
@@ -102,14 +107,12 @@ class FreshBatches:
         batch_size: int,
         seed: int,
     ) -> None:
-        self._draw = draw
-        self._vocabulary = vocabulary
-        self._batch_size = batch_size
-        self._seed = seed
+        self._draw, self._vocabulary = draw, vocabulary
+        self._batch_size, self._seed = batch_size, seed
         self._steps_per_draw = -(-_FRESH_SAMPLES // batch_size)
         self._current: tuple[int, Batches] | None = None
 
-    def get(self, step: int, rename_among: int = 0) -> Batch:
+    def get(self, step: int, rename_among: int = 0) -> TokenBatch:
         number = step // self._steps_per_draw
         if self._current is None or self._current[0] != number:
             count = self._steps_per_draw * self._batch_size

@@ -1,4 +1,4 @@
-"""Batched beam search with a cache of keys and values."""
+"""Batched beam search with a key-value cache, for either kind of transformer."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,24 +9,22 @@ from torch import Tensor
 
 from ltlkit.models.transformer.base import TokenNetwork
 from ltlkit.models.transformer.batches import pad
-from ltlkit.models.transformer.compiled.search import can_search, fused_search
-from ltlkit.models.transformer.encoder_decoder import Transformer
 from ltlkit.models.transformer.losses import AdaCos
 from ltlkit.models.transformer.vocabulary import END, PAD, START, Vocabulary
 
 _TOKENS_PER_BATCH = 16_384
-_TOKEN_PAIRS_PER_BATCH = 1 << 20  # attention's memory goes by these
+_TOKEN_PAIRS_PER_BATCH = 1 << 20  # attention's memory grows with these
 # AdaCos settles on a scale near 3, at which even a certain token gets a probability near 0.6. Each
 # token would then cost so much that the shortest answer wins, right or wrong.
 _LEAST_ADACOS_SCALE = 16.0
 
-# From problems (count, length) and answers so far (count, beams, length), and the number of ids:
-# which tokens may come next (count, beams, ids).
+# A constraint takes problems (count, length), the answers so far (count, beams, length) and the
+# number of ids. It tells which tokens may come next (count, beams, ids).
 Constraint = Callable[[Vocabulary, Tensor, Tensor, int], Tensor]
 
 
 def beam_search(
-    model: TokenNetwork,
+    network: TokenNetwork,
     vocabulary: Vocabulary,
     problems: Sequence[str],
     beam: int,
@@ -34,7 +32,7 @@ def beam_search(
     longest_answer: int,
     constraint: Constraint | None = None,
 ) -> list[list[str]]:
-    """For each problem, up to `beam` answers as they came from the model, the likeliest first.
+    """Return up to `beam` unchecked answers for each problem, the likeliest first.
 
     Each problem has its own limits on symbols and length, so its answers do not depend on the
     other problems in the batch.
@@ -42,14 +40,14 @@ def beam_search(
     prompts = [vocabulary.encode_prompt(problem) for problem in problems]
     sources = [prompt[:-1] for prompt in prompts]
     order = sorted(range(len(sources)), key=lambda index: -len(sources[index]))
-    device = next(model.parameters()).device
+    device = next(network.parameters()).device
     answers: list[list[str]] = [[] for _ in problems]
     while order:
         length = len(sources[order[0]])
         count = max(
             1, min(_TOKENS_PER_BATCH // (length + 8 * beam), _TOKEN_PAIRS_PER_BATCH // length**2)
         )
-        batch = [i for i in order[:count] if model.reads_padding or len(sources[i]) == length]
+        batch = [i for i in order[:count] if network.reads_padding or len(sources[i]) == length]
         order = order[len(batch) :]
         source = pad([sources[index] for index in batch]).to(device)
         openings = torch.tensor([prompts[index][-1] for index in batch], device=device)
@@ -58,17 +56,16 @@ def beam_search(
         length_limits = (2 * (source != PAD).sum(dim=1)).clamp(min=longest_answer) + 8
         if vocabulary.continues:
             length_limits[:] = vocabulary.continues
-        model.grow(int(id_limits.max()) - vocabulary.ordinary)
+        network.grow(int(id_limits.max()) - vocabulary.ordinary)
         limits = (beam, id_limits, length_limits)
-        if (
-            isinstance(model, Transformer)
-            and not constraint
-            and can_search(model, len(problems), beam)
-        ):
-            found = fused_search(model, source, decoding_scale(model), *limits)
-        else:
+        found = None
+        if network.fast_search and not constraint:
+            found = network.fast_search(
+                network, source, len(problems), decoding_scale(network), *limits
+            )
+        if found is None:
             allowed = partial(constraint, vocabulary) if constraint else None
-            found = _search(model, source, openings, not vocabulary.continues, *limits, allowed)
+            found = _search(network, source, openings, not vocabulary.continues, *limits, allowed)
         for index, beams in zip(batch, found, strict=True):
             answers[index] = [vocabulary.decode(ids[1:]) for ids in beams]
     return answers
@@ -77,9 +74,9 @@ def beam_search(
 def complete_assignments(
     vocabulary: Vocabulary, source: Tensor, tokens: Tensor, ids: int
 ) -> Tensor:
-    """The `Constraint` that gives each proposition of the formula a value, once."""
+    """Allow only the tokens that give each proposition of the formula a value, exactly once."""
     allowed = torch.zeros(*tokens.shape[:2], ids, dtype=torch.bool, device=tokens.device)
-    if tokens.shape[2] % 2 == 0:  # after START and a name
+    if tokens.shape[2] % 2 == 0:  # after START and a proposition
         allowed[..., vocabulary.encode("01")] = True
         return allowed
     allowed.scatter_(2, source[:, None].expand(-1, tokens.shape[1], -1), True)
@@ -89,15 +86,15 @@ def complete_assignments(
     return allowed
 
 
-def decoding_scale(model: TokenNetwork) -> float:
-    """What turns the model's outputs into the logits that beams are ranked by."""
-    scale = float(model.loss.scale)
-    return max(scale, _LEAST_ADACOS_SCALE) if isinstance(model.loss, AdaCos) else scale
+def decoding_scale(network: TokenNetwork) -> float:
+    """Return the factor that turns the network's outputs into the logits that rank beams."""
+    scale = float(network.loss.scale)
+    return max(scale, _LEAST_ADACOS_SCALE) if isinstance(network.loss, AdaCos) else scale
 
 
 @torch.no_grad()
 def _search(
-    model: TokenNetwork,
+    network: TokenNetwork,
     source: Tensor,
     openings: Tensor,
     can_end: bool,
@@ -106,7 +103,7 @@ def _search(
     length_limits: Tensor,
     allowed: Callable[[Tensor, Tensor, int], Tensor] | None,
 ) -> list[list[list[int]]]:
-    state, scale = model.encode(source), decoding_scale(model)
+    state, scale = network.encode(source), decoding_scale(network)
     device, ids = source.device, torch.arange(len(state.output), device=source.device)
     barred = (ids >= id_limits[:, None]) | (ids == PAD) | (ids == START)  # (problems, vocabulary)
     barred[:, END] = not can_end
@@ -119,11 +116,13 @@ def _search(
     ended = torch.zeros_like(scores, dtype=torch.bool)
     while len(active):
         beams = tokens.shape[1]
-        outputs = model.decode(tokens[:, :, -1].reshape(-1, 1), state).view(len(active), beams, -1)
+        outputs = network.decode(tokens[:, :, -1].reshape(-1, 1), state).view(
+            len(active), beams, -1
+        )
         logits = (scale * outputs).masked_fill(barred[active, None], -math.inf)
         if allowed:
             logits = logits.masked_fill(~allowed(source[active], tokens, len(ids)), -math.inf)
-        # An ended beam stays in the race with its score unchanged.
+        # A finished beam stays in the ranking with its score unchanged.
         extended = scores[..., None] + torch.where(
             ended[..., None], only_pad, logits.log_softmax(-1)
         )

@@ -1,20 +1,25 @@
-"""The encoder-decoder transformer of arXiv 2410.17161. Its baselines are settings of it."""
+"""The encoder-decoder transformer of arXiv 2410.17161. The paper's baselines are settings of it.
 
-import math
-from collections.abc import Sequence
+The encoder reads a problem, such as a formula, and the decoder writes its answer token by token.
+The embedding and the output projection, which all networks here share, are in `base.py`.
+"""
 
-import torch
+from collections.abc import Callable, Sequence
+
 from torch import Tensor, nn
 
 from ltlkit.config.settings import EncoderDecoderSettings
-from ltlkit.models.transformer.base import DecoderState, TokenNetwork, wanted_tokens
-from ltlkit.models.transformer.compiled.autograd import Tokens, fused_layers
-from ltlkit.models.transformer.compiled.packing import Packing
-from ltlkit.models.transformer.compiled.simd import LANES
-from ltlkit.models.transformer.layers import Layer, layers_of
+from ltlkit.models.transformer.base import DecoderState, TokenNetwork, next_token_labels
+from ltlkit.models.transformer.layers import (
+    CrossAttention,
+    Layer,
+    ListOf,
+    Memory,
+    SelfAttention,
+    rotations,
+)
 from ltlkit.models.transformer.losses import IGNORE
-from ltlkit.models.transformer.rotary import rotations
-from ltlkit.models.transformer.tree_positions import TreePositions
+from ltlkit.models.transformer.tree_positions import TreeBias, TreePositions
 from ltlkit.models.transformer.vocabulary import PAD
 
 
@@ -22,107 +27,83 @@ class Transformer(TokenNetwork):
     def __init__(
         self, settings: EncoderDecoderSettings, tokens: Sequence[str], symbols: int, is_tree: bool
     ) -> None:
+        """Build it for these ordinary `tokens` and this many interchangeable `symbols`.
+
+        With `is_tree`, problems are formulas, which get tree positions in place of rotary ones.
+        """
         super().__init__(settings, len(tokens), symbols, roles=3)  # encoder, decoder and output
         heads = settings.heads * settings.encoder_layers
-        self.tree = (
+        self.tree_positions = (
             TreePositions(tokens, settings.width, heads, settings.tree_context) if is_tree else None
         )
-        self.encoder = nn.ModuleList(Layer(settings, False) for _ in range(settings.encoder_layers))
-        self.decoder = nn.ModuleList(Layer(settings, True) for _ in range(settings.decoder_layers))
+        self.encoder = EncoderStack(
+            Layer(settings, SelfAttention(settings)) for _ in range(settings.encoder_layers)
+        )
+        self.decoder = DecoderStack(
+            Layer(settings, SelfAttention(settings), CrossAttention(settings))
+            for _ in range(settings.decoder_layers)
+        )
         self.encoder_norm = nn.LayerNorm(settings.width)
 
-    @property
-    def fuses(self) -> bool:
-        settings, weight = self.settings, self.encoder_norm.weight
-        fits = settings.head_width % LANES == settings.feed_forward % LANES == 0
-        return fits and not settings.dropout and weight.is_cpu and weight.dtype == torch.float32
-
     def forward(self, source: Tensor, target: Tensor, padded: bool = True) -> Tensor:
-        tokens, wanted = target[:, :-1], wanted_tokens(target)
-        if self.training and self.fuses and not torch.is_autocast_enabled("cpu"):
-            packing = Packing(wanted != IGNORE)
-            outputs, wanted = self._fused_outputs(source, tokens, packing), packing(wanted)[None]
-        else:
-            outputs = self.decode(tokens, self.encode(source, padded))
-        loss: Tensor = self.loss(outputs, wanted)
+        state, labels = self.encode(source, padded), next_token_labels(target)
+        x = self._decoder_features(target[:, :-1], state, needed=labels != IGNORE)
+        x, labels = self.decoder.positions_to_score(x, labels, state)
+        loss: Tensor = self.loss(self.outputs(x, state), labels)
         return loss
 
-    def encode(self, source: Tensor, padded: bool = True) -> DecoderState:
-        first, embedding, output = self.rows(len(source))
-        visible = (source != PAD)[:, None, None, :] if padded else None
-        x, relations = self._embed_problem(source, first)
-        rotation = None if self.tree else self.rotations(0, source)
-        masks = self._encoder_masks(relations, visible)
-        for layer, mask in zip(layers_of(self.encoder), masks, strict=True):
-            normed = layer.own_norm(x)
-            context = layer.own.keys_values(normed, rotation)
-            x = x + layer.dropout(layer.own(normed, context, rotation, mask))
-            x = x + layer.dropout(layer.feed_forward(x))
-        x = self.encoder_norm(x)
-        memory = [layer.cross.keys_values(x, rotation) for layer in layers_of(self.decoder)]
-        state = DecoderState(embedding, output, memory, visible)
-        if self.copy_head:
-            state.pointable = self.copy_head.prepare(source, x)
-        return state
+    def encode(
+        self, source: Tensor, padded: bool = True, encoder: Callable[..., Tensor] | None = None
+    ) -> DecoderState:
+        """Encode problems (batch, length) into `state.memory`. `encoder` replaces the stack."""
+        source_rows, target_rows, output_rows = self.rows(len(source))
+        mask = (source != PAD)[:, None, None, :] if padded else None
+        x, rotation, bias = self.embed(source, source_rows), None, None
+        if self.tree_positions:
+            positions, bias = self.tree_positions(source)
+            x = x + positions
+        else:
+            rotation = rotations(0, source.shape[1], self.settings.head_width, source.device)
+        x = self.encoder_norm((encoder or self.encoder)(x, rotation, mask, bias))
+        copy_source = self.copy_head.prepare(source, x) if self.copy_head else None
+        return DecoderState(target_rows, output_rows, Memory(x, mask, rotation), copy_source)
 
     def decode(self, tokens: Tensor, state: DecoderState) -> Tensor:
-        past, state.cache = state.cache, []
-        rotation = self.rotations(past[0][0].shape[2] if past else 0, tokens)
-        cross_rotation = None if self.tree else rotation
-        x = self.embed(tokens, state.embedding)
-        for index, layer in enumerate(layers_of(self.decoder)):
-            normed = layer.own_norm(x)
-            keys, values = layer.own.keys_values(normed, rotation)
-            if past:
-                keys = torch.cat([past[index][0], keys], dim=2)
-                values = torch.cat([past[index][1], values], dim=2)
-            state.cache.append((keys, values))
-            x = x + layer.dropout(layer.own(normed, (keys, values), rotation, causal=not past))
-            read = layer.cross(
-                layer.cross_norm(x), state.memory[index], cross_rotation, state.visible
-            )
-            x = x + layer.dropout(read)
-            x = x + layer.dropout(layer.feed_forward(x))
-        return self.outputs(x, state)
+        return self.outputs(self._decoder_features(tokens, state), state)
 
-    def fused_encoding(self, source: Tensor, rows: Tensor) -> Tokens:
-        """The encoder's last features, from these rows of the embedding."""
-        (x, kinds), problems = self._embed_problem(source, rows), Packing(source != PAD)
-        relations = (kinds, self.tree.relation.T) if self.tree and kinds is not None else None
-        tokens = Tokens(problems(x), problems, rotary=not self.tree)
-        x = fused_layers(layers_of(self.encoder), tokens, None, relations)
-        return tokens._replace(x=self.encoder_norm(x))
+    def _decoder_features(
+        self, tokens: Tensor, state: DecoderState, needed: Tensor | None = None
+    ) -> Tensor:
+        rotation = rotations(state.length, tokens.shape[1], self.settings.head_width, tokens.device)
+        x: Tensor = self.decoder(self.embed(tokens, state.embedding), rotation, state, needed)
+        return x
 
-    def _fused_outputs(self, source: Tensor, tokens: Tensor, answers: Packing) -> Tensor:
-        """What `encode` and `decode` give, as (1, tokens, vocabulary)."""
-        first, embedding, output = self.rows(len(source))
-        state, memory = DecoderState(embedding, output), self.fused_encoding(source, first)
-        if self.copy_head:
-            state.pointable = self.copy_head.prepare(source, memory.packing.undo(memory.x))
-        own = Tokens(answers(self.embed(tokens, embedding)), answers, rotary=True)
-        x = fused_layers(layers_of(self.decoder), own, memory)
-        if self.copy_head or output.dim() > 2:  # these must know each token's sequence
-            return answers(self.outputs(answers.undo(x), state))[None]
-        return self.outputs(x, state)[None]
 
-    def _embed_problem(self, source: Tensor, rows: Tensor) -> tuple[Tensor, Tensor | None]:
-        """(batch, length, width), and how each pair of nodes is related."""
-        x = self.embed(source, rows)
-        if self.tree is None:
-            return x, None
-        places, relations = self.tree(source)
-        return x + places, relations
+class EncoderStack(ListOf[Layer]):
+    """The encoder's layers. It keeps no state, so it can be applied to its own output."""
 
-    def rotations(self, start: int, ids: Tensor) -> Tensor:
-        return rotations(start, ids.shape[1], self.settings.head_width, ids.device)
+    def forward(
+        self, x: Tensor, rotation: Tensor | None, mask: Tensor | None, bias: TreeBias | None
+    ) -> Tensor:
+        masks = bias.masks(len(self), mask) if bias else [mask] * len(self)
+        for layer, layer_mask in zip(self, masks, strict=True):
+            x = layer(x, rotation, layer_mask)
+        return x
 
-    def _encoder_masks(
-        self, relations: Tensor | None, visible: Tensor | None
-    ) -> Sequence[Tensor | None]:
-        layers = len(self.encoder)
-        if self.tree is None or relations is None:
-            return [visible] * layers
-        biases = self.tree.biases(relations)
-        if visible is not None:
-            biases = biases.masked_fill(~visible.transpose(0, 1), -math.inf)
-        return [bias.transpose(0, 1) for bias in biases.chunk(layers)]
+
+class DecoderStack(ListOf[Layer]):
+    """The decoder's layers, each with its own key-value cache in the state."""
+
+    def forward(
+        self, x: Tensor, rotation: Tensor, state: DecoderState, needed: Tensor | None = None
+    ) -> Tensor:
+        """Run the layers. A subclass may skip the padding, where `needed` is false."""
+        for index, layer in enumerate(self):
+            x = layer(x, rotation, cache=state.caches[index], memory=state.memory)
+        return x
+
+    def positions_to_score(
+        self, x: Tensor, labels: Tensor, state: DecoderState
+    ) -> tuple[Tensor, Tensor]:
+        """Return the features and labels for the loss. A subclass may leave out the padding."""
+        return x, labels

@@ -1,4 +1,4 @@
-"""Losses over sequences. Each has a `scale` that turns a model's outputs into logits."""
+"""The losses that a transformer trains with. Each has a `scale` that turns outputs into logits."""
 
 import math
 
@@ -46,13 +46,13 @@ class AdaCos(nn.Module):
         # Masks instead of selections keep every shape fixed, so a GPU need not be waited for.
         counted = targets != self.ignore_index
         index = (targets * counted).unsqueeze(1)
-        rivals = (self.scale * cosines).scatter(1, index, -math.inf).logsumexp(dim=1)
-        both = torch.stack([rivals, cosines.gather(1, index).squeeze(1)])
-        rivals, own = ProcessGroup.current().joined(both.masked_fill(~counted, math.nan))
-        counted = ~own.isnan()
-        log_mean_rivals = rivals.masked_fill(~counted, -math.inf).logsumexp(0) - counted.sum().log()
-        scale = log_mean_rivals / own.nanmedian(dim=0).values.clamp(min=math.cos(math.pi / 4))
-        # The floor keeps the scale positive once the rivals have all become unlikely.
+        others = (self.scale * cosines).scatter(1, index, -math.inf).logsumexp(dim=1)
+        both = torch.stack([others, cosines.gather(1, index).squeeze(1)])
+        others, correct = ProcessGroup.current().joined(both.masked_fill(~counted, math.nan))
+        counted = ~correct.isnan()
+        log_mean_others = others.masked_fill(~counted, -math.inf).logsumexp(0) - counted.sum().log()
+        scale = log_mean_others / correct.nanmedian(dim=0).values.clamp(min=math.cos(math.pi / 4))
+        # The floor keeps the scale positive once the wrong classes have all become unlikely.
         self.scale = torch.where(scale.isfinite(), scale.clamp(1.0, self.max_scale), self.scale)
 
 

@@ -1,4 +1,4 @@
-"""The transformers' training objective."""
+"""The transformers' training objective, which is teacher forcing."""
 
 from collections.abc import Sequence
 from random import Random
@@ -10,7 +10,8 @@ from torch import Tensor
 from data_gen.datasets.folder import Sample
 from data_gen.pipeline.stream import FreshSamples
 from ltlkit.models.base import Objective
-from ltlkit.models.transformer.batches import Batch, Batches, FreshBatches
+from ltlkit.models.transformer.batches import Batches, FreshBatches, TokenBatch
+from ltlkit.models.transformer.kernels import runs_compiled
 from ltlkit.models.transformer.vocabulary import PAD
 from ltlkit.runtime.device import uses_bf16
 from ltlkit.runtime.distributed import ProcessGroup
@@ -32,8 +33,8 @@ class TeacherForcing(Objective):
         self._settings = settings = model.settings
         batching = (model.vocabulary, settings.batch_size, settings.seed)
         self.batches = FreshBatches(fresh.draw, *batching) if fresh else Batches(samples, *batching)
-        self.bf16 = uses_bf16(device, settings.precision, model.network.fuses)
-        self._network, self._device, self._team = model.network, device, ProcessGroup.current()
+        self.bf16 = uses_bf16(device, settings.precision, runs_compiled(model.network))
+        self._network, self._device, self._group = model.network, device, ProcessGroup.current()
         self._rename_among = model.metadata.symbols * settings.renames
 
     def loss(self, step: int) -> tuple[Tensor, int]:
@@ -47,9 +48,12 @@ class TeacherForcing(Objective):
             loss = weight * self._network(*batch.to(self._device))
         return loss, len(batch.source) if weight else 0
 
-    def _own_part(self, joint: Batch) -> tuple[Batch, float]:
-        """And its weight, which makes the mean over processes the mean over all tokens."""
-        group = self._team
+    def _own_part(self, joint: TokenBatch) -> tuple[TokenBatch, float]:
+        """Return this process's rows of the batch, and the weight of its loss.
+
+        The weight makes the mean over the processes equal the mean over all tokens.
+        """
+        group = self._group
         if group.size == 1:
             return joint, 1.0
         # An epoch's last batch may have no row for this process, which must still take the step.
@@ -58,4 +62,4 @@ class TeacherForcing(Objective):
             (ids[:, 1:] != PAD).sum() for ids in (joint.target[group.share], joint.target)
         )
         weight = group.size * int(own) / int(every)
-        return Batch(joint.source[rows], joint.target[rows], joint.padded), weight
+        return TokenBatch(joint.source[rows], joint.target[rows], joint.padded), weight

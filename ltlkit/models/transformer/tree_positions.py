@@ -1,6 +1,8 @@
-"""Where each node stands in a formula's tree, as the encoder is told it."""
+"""Tree positional encodings, which tell the encoder where each node stands in a formula."""
 
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -11,21 +13,41 @@ from solvers.logic.operators import ARITY, OPERATORS, Op
 PATH_STEPS = 16  # nodes deeper than this share their ancestor's path
 _FARTHEST = 4  # relations count steps up and down the tree to here
 _NEXT_DEPTHS = 8
+# Stored weights have polarity rows for this many operators. Any later operator counts as a leaf.
+_POLARITY_OPERATORS = 15
+
+
+class TreeBias(NamedTuple):
+    """A learned bias of the attention scores, by how two nodes of a formula are related."""
+
+    relations: Tensor  # (batch, query, key): which relation holds between two nodes
+    weight: Tensor  # (layers * heads, relations)
+
+    def masks(self, layers: int, mask: Tensor | None) -> list[Tensor]:
+        """Return each layer's additive mask (batch, heads, query, key), which includes `mask`."""
+        # A product with one-hot rows has a quicker gradient than a lookup.
+        with torch.autocast(self.weight.device.type, enabled=False):
+            one_hot = functional.one_hot(self.relations.flatten(), self.weight.shape[1]).float()
+            biases = (self.weight @ one_hot.T).view(-1, *self.relations.shape)
+        if mask is not None:
+            biases = biases.masked_fill(~mask.transpose(0, 1), -math.inf)
+        return [bias.transpose(0, 1) for bias in biases.chunk(layers)]
 
 
 class TreePositions(nn.Module):
-    """Shiv and Quirk's encoding: a node's path from the root, one-hot per step, projected.
+    """A node's path from the root, one-hot for each step, projected to the model's width.
 
-    With `context`, which the paper does not have, a node also learns of the operators above it (its
-    polarity, and its depth under X), and each attention head gets a bias for how two nodes are
-    related. None of it depends on the symbols.
+    This is the encoding of Shiv and Quirk, "Novel positional encodings to enable tree-based
+    transformers" (2019). With `context`, which the paper does not have, a node also learns of the
+    operators above it (its polarity, and its depth under X), and each attention head gets a bias
+    for how two nodes are related. None of it depends on the symbols.
     """
 
     operators: Tensor
     arities: Tensor
 
     def __init__(self, tokens: Sequence[str], width: int, heads: int, context: bool) -> None:
-        """`tokens` are the ordinary tokens by id; `heads` counts those of all layers."""
+        """Take the ordinary `tokens` by id, and the number of `heads` in all layers together."""
         super().__init__()
         operators = [*(OPERATORS.get(token, Op.TRUE) for token in tokens), Op.TRUE]  # any leaf
         self.register_buffer("operators", torch.tensor(operators), persistent=False)
@@ -36,14 +58,14 @@ class TreePositions(nn.Module):
         self.path = nn.Linear(2 * PATH_STEPS, width, bias=False)
         nn.init.normal_(self.path.weight, std=0.3)
         if context:
-            self.polarity = nn.Embedding(4 * len(Op), width)
+            self.polarity = nn.Embedding(4 * _POLARITY_OPERATORS, width)
             self.next_depth = nn.Embedding(_NEXT_DEPTHS, width)
             nn.init.normal_(self.polarity.weight, std=0.7)
             nn.init.normal_(self.next_depth.weight, std=0.3)
             self.relation = nn.Parameter(_first_biases(heads))
 
-    def forward(self, ids: Tensor) -> tuple[Tensor, Tensor | None]:
-        """For (batch, length) ids: vectors to add, and each pair of nodes' row of `relation`."""
+    def forward(self, ids: Tensor) -> tuple[Tensor, TreeBias | None]:
+        """For ids (batch, length), return the vectors to add and any bias for attention."""
         kinds = ids.clamp(max=len(self.operators) - 1)
         operators, arities = self.operators[kinds], self.arities[kinds]
         with torch.autocast(ids.device.type, enabled=False):  # these products count nodes
@@ -63,22 +85,17 @@ class TreePositions(nn.Module):
             premises = (operators == Op.IMPLIES).roll(1, 1)
             negated = (count_above(operators == Op.NOT) + count_above(premises) + premises) % 2
             both_ways = count_above((operators == Op.XOR) | (operators == Op.EQUIV)) > 0
-            vectors = vectors + self.polarity(4 * operators + 2 * both_ways + negated)
+            known = operators.where(operators < _POLARITY_OPERATORS, Op.TRUE)
+            vectors = vectors + self.polarity(4 * known + 2 * both_ways + negated)
             next_depths = count_above(operators == Op.NEXT).clamp(max=_NEXT_DEPTHS - 1)
             vectors = vectors + self.next_depth(next_depths)
 
             up = (depths[..., None] + 1 - (within @ within.mT).long()).clamp(0, _FARTHEST)
-            return vectors, up * (_FARTHEST + 1) + up.mT
-
-    def biases(self, relations: Tensor) -> Tensor:
-        """(heads, batch, length, length). A product has a quicker gradient than a lookup."""
-        with torch.autocast(relations.device.type, enabled=False):
-            kinds = functional.one_hot(relations.flatten(), len(self.relation)).float()
-            return (self.relation.T @ kinds.T).view(-1, *relations.shape)
+            return vectors, TreeBias(up * (_FARTHEST + 1) + up.mT, self.relation.T)
 
 
 def subtrees(arities: Tensor) -> Tensor:
-    """For rows of arities in prefix order: at [i, j], whether i is in the subtree of j."""
+    """For rows of arities in prefix order, tell at [i, j] whether i is in the subtree of j."""
     open_slots = (arities - 1).cumsum(1) - (arities - 1)  # before each node
     later = torch.ones(2 * arities.shape[1:], dtype=torch.bool, device=arities.device).tril()
     # A subtree ends at the first node before which fewer slots are open than before its root.
@@ -87,7 +104,7 @@ def subtrees(arities: Tensor) -> Tensor:
 
 
 def _first_biases(heads: int) -> Tensor:
-    """Heads start out looking at operands, at ancestors, nearby, or anywhere, in turn."""
+    """Make heads start out attending to operands, to ancestors, nearby or anywhere, in turn."""
     up, down = torch.cartesian_prod(*2 * [torch.arange(_FARTHEST + 1.0)]).T
     looks = [
         -4 * up.sign() - (down - 1).abs(),

@@ -1,4 +1,4 @@
-"""Between a task's text and token ids. Symbols come last, so that more can always be added."""
+"""The mapping between a task's text and token ids. Symbols come last, so more can be added."""
 
 from collections.abc import Iterable, Sequence
 
@@ -25,12 +25,15 @@ class Vocabulary:
         return [self._ids[token] for token in self._tokenizer.tokenize(text)]
 
     def encode_prompt(self, problem: str) -> list[int]:
-        """All that comes before the answer."""
+        """Return the ids of all that comes before the answer."""
         ids = self.encode(problem)
         return [START, *ids] if self.continues else [*ids, *self._ending, START]
 
     def encode_sample(self, sample: Sample) -> tuple[list[int], list[int]]:
-        """What is only read, and what is learned from its second token on: all, of running text."""
+        """Return the source, which is only read, and the target, which the model learns to write.
+
+        The target's first token is given. For running text, the source is empty.
+        """
         prompt, answer = self.encode_prompt(sample.problem), self.encode(sample.answer)
         return ([], prompt + answer) if self.continues else (prompt[:-1], [START, *answer, END])
 

@@ -242,10 +242,10 @@ def test_fresh_samples_are_refused_where_they_could_be_test_formulas(ltlkit, dat
 def test_the_random_parts_are_redrawn_as_often_as_asked(datasets, tmp_path, every, changes):
     sizes = SMALL | {"steps": 6, "report_seconds": 0, "validation_samples": 1}
     trainer = Trainer(TrainSettings(data=datasets / "copy", redraw_every=every, **sizes), tmp_path)
-    table, draws = trainer.model.network.tables[0], []
+    table, draws = trainer.model.network.embeddings[0], []
     trainer.train(on_step=lambda loss: draws.append(table.random_parts))
     assert [n for n in range(1, 6) if not torch.equal(draws[n], draws[n - 1])] == changes
-    stored = model_files.load_model(tmp_path, CPU).network.eval().tables[0].random_parts
+    stored = model_files.load_model(tmp_path, CPU).network.eval().embeddings[0].random_parts
     assert torch.equal(stored, draws[0]) == (every == 0)
 
 

@@ -1,24 +1,24 @@
 """Attention among sequences that lie end to end, and its gradient.
 
-A block is `LANES` queries of one sequence and head. Its shares are stored a key to a row and a
-query to a lane, so that the softmax never adds across lanes.
+A block is `LANES` queries of one sequence and head. Its attention weights are stored with a row for
+each key and a SIMD lane for each query, so that the softmax never sums across lanes.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ltlkit.models.transformer.compiled.matmul import clear, narrow_product, transpose
+from ltlkit.models.transformer.compiled.matmul import clear, narrow_matmul, transpose
 from ltlkit.models.transformer.compiled.simd import (
     LANES,
     add,
+    broadcast,
     divide,
     exp,
-    larger,
     load,
+    maximum,
     multiply,
     multiply_add,
-    spread,
     store,
     subtract,
 )
@@ -27,140 +27,149 @@ from solvers.support.jit import helper, inlined
 
 
 class Heads(NamedTuple):
-    """Each is (tokens, heads * head width), with a head width that is a multiple of `LANES`."""
+    """Each array is (tokens, heads * head width), and `LANES` divides the head width."""
 
     queries: Array
     keys: Array
     values: Array
-    mixed: Array  # the result
+    output: Array
 
 
-class Sight(NamedTuple):
-    """Each sequence of queries sees only its own sequence of keys."""
+class AttentionMask(NamedTuple):
+    """Which keys a query sees, and with what bias. It sees only those of its own sequence."""
 
     query_bounds: Array
     key_bounds: Array
     causal: bool
     relations: Array  # (sequences, queries, keys), which pick among the biases; or empty
-    biases: Array  # (heads, kinds of relation)
+    biases: Array  # (heads, relations)
 
 
-def share_rows(query_bounds: Array, key_bounds: Array, heads: int) -> int:
-    """How many rows of `LANES` the shares need."""
+def weight_rows(query_bounds: Array, key_bounds: Array, heads: int) -> int:
+    """Count the rows of `LANES` floats that the attention weights need."""
     return heads * int(-(-np.diff(query_bounds) // LANES) @ np.diff(key_bounds))
 
 
 @helper
-def attend(heads: Heads, sight: Sight, shares: Array, tile: Array) -> None:
-    """`tile` is scratch, of (head width, LANES). Scores are not scaled."""
+def attend(heads: Heads, mask: AttentionMask, weights: Array, tile: Array) -> None:
+    """Fill `heads.output` and the attention `weights`. The queries must be scaled already.
+
+    `tile` is scratch space of shape (head width, LANES).
+    """
     width, at = len(tile), 0
-    for sequence in range(len(sight.query_bounds) - 1):
-        for head in range(len(sight.biases)):
-            start, columns = sight.query_bounds[sequence], head * width
-            for first in range(0, sight.query_bounds[sequence + 1] - start, LANES):
-                asking, seen = _block(sight, sequence, first)
-                keys = heads.keys[seen, columns : columns + width]
-                block, count = shares[at : at + len(keys)], asking.stop - asking.start
+    for sequence in range(len(mask.query_bounds) - 1):
+        for head in range(len(mask.biases)):
+            start, columns = mask.query_bounds[sequence], head * width
+            for first in range(0, mask.query_bounds[sequence + 1] - start, LANES):
+                query_rows, key_rows = _block(mask, sequence, first)
+                keys = heads.keys[key_rows, columns : columns + width]
+                block, count = weights[at : at + len(keys)], query_rows.stop - query_rows.start
                 clear(block)
-                if len(sight.relations):
+                if len(mask.relations):
                     for lane in range(count):
                         for key in range(len(keys)):
-                            kind = sight.relations[_u(sequence), _u(first + lane), _u(key)]
-                            block[_u(key), _u(lane)] = sight.biases[_u(head), kind]
-                if sight.causal:
+                            kind = mask.relations[_u(sequence), _u(first + lane), _u(key)]
+                            block[_u(key), _u(lane)] = mask.biases[_u(head), kind]
+                if mask.causal:
                     for key in range(first + 1, len(keys)):
                         for lane in range(key - first):
                             block[_u(key), _u(lane)] = -np.inf
-                _turn_to_lanes(tile, heads.queries[asking, columns:])
-                narrow_product(block, keys, tile, True)
+                _transpose_to_lanes(tile, heads.queries[query_rows, columns:])
+                narrow_matmul(block, keys, tile, True)
                 _softmax(block)
                 for part in range(columns, columns + width, LANES):
-                    values = heads.values[seen, part:]
-                    narrow_product(heads.mixed[asking, part:], block.T, values, False)
+                    values = heads.values[key_rows, part:]
+                    narrow_matmul(heads.output[query_rows, part:], block.T, values, False)
                 at += len(keys)
 
 
 @helper
-def attend_backwards(
+def attend_backward(
     heads: Heads,
-    sight: Sight,
-    shares: Array,
+    mask: AttentionMask,
+    weights: Array,
     tile: Array,
-    slopes: Array,
-    by: Heads,
-    by_biases: Array,
+    grad_scores: Array,
+    grad: Heads,
+    grad_biases: Array,
 ) -> None:
-    """From `by.mixed` to the rest of `by`. `slopes` is scratch, of (most keys, LANES).
+    """Fill the gradients of queries, keys and values in `grad`, given `grad.output`.
 
-    It adds to `by_biases`, which is (heads, kinds of relation, LANES), to be summed over the lanes.
+    `grad_scores` is scratch space of shape (most keys, LANES). The gradient of the biases is added
+    to `grad_biases`, which is (heads, relations, LANES) and must then be summed over the lanes.
     """
     width, at = len(tile), 0
-    clear(by.keys)
-    clear(by.values)
-    for sequence in range(len(sight.query_bounds) - 1):
-        for head in range(len(sight.biases)):
-            start, columns = sight.query_bounds[sequence], head * width
-            for first in range(0, sight.query_bounds[sequence + 1] - start, LANES):
-                asking, seen = _block(sight, sequence, first)
-                values = heads.values[seen, columns : columns + width]
-                block, count = shares[at : at + len(values)], asking.stop - asking.start
-                own = slopes[: len(values)]
-                _turn_to_lanes(tile, by.mixed[asking, columns:])
-                narrow_product(own, values, tile, False)
-                _softmax_backwards(block, own)
-                if len(sight.relations):
+    clear(grad.keys)
+    clear(grad.values)
+    for sequence in range(len(mask.query_bounds) - 1):
+        for head in range(len(mask.biases)):
+            start, columns = mask.query_bounds[sequence], head * width
+            for first in range(0, mask.query_bounds[sequence + 1] - start, LANES):
+                query_rows, key_rows = _block(mask, sequence, first)
+                values = heads.values[key_rows, columns : columns + width]
+                block, count = weights[at : at + len(values)], query_rows.stop - query_rows.start
+                grad_block = grad_scores[: len(values)]
+                _transpose_to_lanes(tile, grad.output[query_rows, columns:])
+                narrow_matmul(grad_block, values, tile, False)
+                _softmax_backward(block, grad_block)
+                if len(mask.relations):
                     for key in range(len(values)):
                         for lane in range(count):
-                            kind = sight.relations[_u(sequence), _u(first + lane), _u(key)]
-                            by_biases[_u(head), kind, _u(lane)] += own[_u(key), _u(lane)]
+                            kind = mask.relations[_u(sequence), _u(first + lane), _u(key)]
+                            grad_biases[_u(head), kind, _u(lane)] += grad_block[_u(key), _u(lane)]
                 for part in range(columns, columns + width, LANES):
-                    keys, queries = heads.keys[seen, part:], heads.queries[asking, part:]
-                    narrow_product(by.queries[asking, part:], own.T, keys, False)
-                    narrow_product(by.keys[seen, part:], own[:, :count], queries, True)
-                    by_mixed = by.mixed[asking, part:]
-                    narrow_product(by.values[seen, part:], block[:, :count], by_mixed, True)
+                    keys, queries = heads.keys[key_rows, part:], heads.queries[query_rows, part:]
+                    narrow_matmul(grad.queries[query_rows, part:], grad_block.T, keys, False)
+                    narrow_matmul(grad.keys[key_rows, part:], grad_block[:, :count], queries, True)
+                    grad_output = grad.output[query_rows, part:]
+                    narrow_matmul(grad.values[key_rows, part:], block[:, :count], grad_output, True)
                 at += len(values)
 
 
 @inlined
-def _block(sight: Sight, sequence: int, first: int) -> tuple[slice, slice]:
-    """The rows of its queries, and of the keys that they see."""
-    start, keys = sight.query_bounds[sequence] + first, sight.key_bounds[sequence]
-    end = min(start + LANES, sight.query_bounds[sequence + 1])
-    last = keys + first + end - start if sight.causal else sight.key_bounds[sequence + 1]
+def _block(mask: AttentionMask, sequence: int, first: int) -> tuple[slice, slice]:
+    """Return the rows of a block's queries, and those of the keys that they see."""
+    start, keys = mask.query_bounds[sequence] + first, mask.key_bounds[sequence]
+    end = min(start + LANES, mask.query_bounds[sequence + 1])
+    last = keys + first + end - start if mask.causal else mask.key_bounds[sequence + 1]
     return slice(start, end), slice(keys, last)
 
 
 @inlined
 def _u(index: int) -> np.uint64:
-    """An unsigned index is not tested for counting from the end."""
+    """Make an index unsigned, so that numba does not test whether it counts from the end."""
     return np.uint64(index)
 
 
 @inlined
-def _turn_to_lanes(tile: Array, rows: Array) -> None:
+def _transpose_to_lanes(tile: Array, rows: Array) -> None:
     for part in range(0, len(tile), LANES):
         transpose(tile[part:], rows[:, part:])
 
 
 @inlined
 def _softmax(block: Array) -> None:
-    peak, total = load(block, 0, 0), spread(0.0)
+    peak, total = load(block, 0, 0), broadcast(0.0)
     for row in range(len(block)):
-        peak = larger(peak, load(block, row, 0))
+        peak = maximum(peak, load(block, row, 0))
     for row in range(len(block)):
-        share = exp(subtract(load(block, row, 0), peak))
-        store(block, row, 0, share)
-        total = add(total, share)
-    factor = divide(spread(1.0), total)
+        weight = exp(subtract(load(block, row, 0), peak))
+        store(block, row, 0, weight)
+        total = add(total, weight)
+    factor = divide(broadcast(1.0), total)
     for row in range(len(block)):
         store(block, row, 0, multiply(load(block, row, 0), factor))
 
 
 @inlined
-def _softmax_backwards(block: Array, slopes: Array) -> None:
-    mean = spread(0.0)
+def _softmax_backward(block: Array, grad_scores: Array) -> None:
+    mean = broadcast(0.0)
     for row in range(len(block)):
-        mean = multiply_add(load(block, row, 0), load(slopes, row, 0), mean)
+        mean = multiply_add(load(block, row, 0), load(grad_scores, row, 0), mean)
     for row in range(len(block)):
-        store(slopes, row, 0, multiply(load(block, row, 0), subtract(load(slopes, row, 0), mean)))
+        store(
+            grad_scores,
+            row,
+            0,
+            multiply(load(block, row, 0), subtract(load(grad_scores, row, 0), mean)),
+        )

@@ -1,4 +1,4 @@
-"""Causal attention as a compiled operation. On a processor, torch's takes a third of a step."""
+"""Causal attention as a compiled operation. On a CPU, torch's takes a third of a training step."""
 
 from typing import Any
 
@@ -8,23 +8,21 @@ from torch import Tensor
 from torch.nn import functional
 
 from ltlkit.models.transformer.compiled import attention
-from ltlkit.models.transformer.compiled.attention import Heads, Sight, share_rows
+from ltlkit.models.transformer.compiled.attention import AttentionMask, Heads, weight_rows
 from ltlkit.models.transformer.compiled.simd import LANES
 from ltlkit.models.transformer.compiled.weights import aligned
 from solvers.compiled.rows import Array
 from solvers.support.jit import kernel
 
-_attend, _attend_backwards = kernel(attention.attend), kernel(attention.attend_backwards)
-_MOST_SHARES = 1 << 26  # which are kept for the gradient; torch works them out again
-
-
-def can_attend(queries: Tensor) -> bool:
-    fits = queries.shape[:3].numel() * queries.shape[2] <= _MOST_SHARES
-    return fits and queries.is_cpu and torch.get_default_dtype() == torch.float32
+_attend, _attend_backward = kernel(attention.attend), kernel(attention.attend_backward)
+_MOST_WEIGHTS = 1 << 26  # attention weights saved for the gradient, which torch would recompute
 
 
 def causal_attention(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-    """As `scaled_dot_product_attention`, on (batch, heads, length, head width)."""
+    """Compute causal `scaled_dot_product_attention` on (batch, heads, length, head width)."""
+    fits = queries.shape[:3].numel() * queries.shape[2] <= _MOST_WEIGHTS
+    if not (fits and queries.is_cpu and torch.get_default_dtype() == torch.float32):
+        return functional.scaled_dot_product_attention(queries, keys, values, is_causal=True)
     width = queries.shape[3]
     parts = [part.transpose(1, 2) for part in (queries * width**-0.5, keys, values)]
     if width % LANES:
@@ -35,25 +33,28 @@ def causal_attention(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
 
 class _Function(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, *parts: Tensor) -> Tensor:
+    def forward(ctx: Any, *parts: Tensor) -> Tensor:
         batch, length, heads, width = parts[0].shape
         bounds, out = length * np.arange(batch + 1), torch.empty(parts[0].shape)
         no_biases = np.empty((0, 0, 0), np.uint8), np.empty((heads, 0), np.float32)
-        rows = (share_rows(bounds, bounds, heads), width)
-        context.arguments = (
+        rows = (weight_rows(bounds, bounds, heads), width)
+        ctx.arguments = (
             Heads(*map(_matrix, (*parts, out))),
-            Sight(bounds, bounds, True, *no_biases),
+            AttentionMask(bounds, bounds, True, *no_biases),
             *aligned((count, LANES) for count in rows),
         )
-        _attend(*context.arguments)
+        _attend(*ctx.arguments)
         return out
 
     @staticmethod
-    def backward(context: Any, by_out: Tensor) -> tuple[Tensor, ...]:
-        gradients = tuple(torch.empty(by_out.shape) for _ in range(3))
-        slopes, by = torch.empty(by_out.shape[1], LANES), Heads(*map(_matrix, (*gradients, by_out)))
-        known: tuple[Heads, Sight, Array, Array] = context.arguments
-        _attend_backwards(*known, slopes.numpy(), by, np.empty((0, 0, 0), np.float32))
+    def backward(ctx: Any, grad_out: Tensor) -> tuple[Tensor, ...]:
+        gradients = tuple(torch.empty(grad_out.shape) for _ in range(3))
+        grad_scores, grad = (
+            torch.empty(grad_out.shape[1], LANES),
+            Heads(*map(_matrix, (*gradients, grad_out))),
+        )
+        saved: tuple[Heads, AttentionMask, Array, Array] = ctx.arguments
+        _attend_backward(*saved, grad_scores.numpy(), grad, np.empty((0, 0, 0), np.float32))
         return gradients
 
 

@@ -1,7 +1,8 @@
-"""Products of small matrices, on one thread.
+"""Products of small matrices on one thread, by packed panels and tiles held in registers.
 
-A library's product spends as long on getting ready as these take. Widths are multiples of `LANES`,
-and only the factors may be transposed views.
+The scheme is that of Goto and van de Geijn, "Anatomy of High-Performance Matrix Multiplication"
+(2008). A BLAS call would spend as long on its setup as these products take. Widths are multiples of
+`LANES`, and only the factors may be transposed views.
 """
 
 from collections.abc import Callable
@@ -12,10 +13,10 @@ from ltlkit.models.transformer.compiled.simd import (
     INDEX,
     LANES,
     Emitter,
+    broadcast,
     constant,
     instruction,
     load,
-    spread,
     store,
 )
 from solvers.compiled.rows import Array
@@ -25,36 +26,36 @@ from solvers.support.jit import helper, inlined
 # A tile's sums stay in registers, of which only AVX-512 has enough for several vectors a row.
 _TILE_ROWS = 6
 _TILE_WIDTH = LANES * (4 if "+avx512f" in jit_compiler.host()[2] else 1)
-_PANEL_TERMS = 128  # so that a panel stays in the nearest cache
+_PANEL_TERMS = 128  # so that a panel stays in the L1 cache
 PANEL_SHAPE = (_PANEL_TERMS, _TILE_WIDTH)
 
 
 @inlined
-def product(out: Array, left: Array, right: Array, adds: bool, panel: Array) -> None:
+def matmul(out: Array, left: Array, right: Array, accumulate: bool, panel: Array) -> None:
     """Set `out` to `left @ right`, or add that to it. `panel` is scratch, of `PANEL_SHAPE`."""
     # The step makes each array forget its order. Numba would compile anew for each.
-    _product(out[:, ::1], left[:, ::1], right[:, ::1], adds, panel)
+    _matmul(out[:, ::1], left[:, ::1], right[:, ::1], accumulate, panel)
 
 
 @inlined
 def clear(matrix: Array) -> None:
     for row in range(len(matrix)):
         for column in range(0, matrix.shape[1], LANES):
-            store(matrix, row, column, spread(0.0))
+            store(matrix, row, column, broadcast(0.0))
 
 
 @helper
-def _product(out: Array, left: Array, right: Array, adds: bool, panel: Array) -> None:
+def _matmul(out: Array, left: Array, right: Array, accumulate: bool, panel: Array) -> None:
     for first in range(0, len(right), _PANEL_TERMS):
-        terms, goes_on = left[:, first : first + _PANEL_TERMS], adds or first > 0
+        terms, accumulates = left[:, first : first + _PANEL_TERMS], accumulate or first > 0
         for start in range(0, right.shape[1], _TILE_WIDTH):
             part = right[first : first + _PANEL_TERMS, start : start + _TILE_WIDTH]
             _fill_panel(panel, part)
             if part.shape[1] == _TILE_WIDTH:
-                _wide_product(out[:, start:], terms, panel, goes_on)
+                _wide_matmul(out[:, start:], terms, panel, accumulates)
             else:
                 for at in range(0, part.shape[1], LANES):
-                    narrow_product(out[:, start + at :], terms, panel[:, at:], goes_on)
+                    narrow_matmul(out[:, start + at :], terms, panel[:, at:], accumulates)
 
 
 @inlined
@@ -70,26 +71,26 @@ def _fill_panel(panel: Array, part: Array) -> None:
 
 @instruction
 def transpose(code: Emitter, out: Any, source: Any) -> None:
-    """The first square of `LANES` by `LANES`. A shorter `source` has its last row repeated."""
-    to, of = code.matrix(0, out), code.matrix(1, source)
-    to.require(INDEX(LANES - 1), INDEX(0), LANES)
-    of.require(INDEX(0), INDEX(0), LANES)
-    rows = [of.load(row, INDEX(0)) for row in _rows_within(code, INDEX(0), LANES, of.rows)]
+    """Transpose the first `LANES` by `LANES` square. A shorter `source` repeats its last row."""
+    target, origin = code.matrix(0, out), code.matrix(1, source)
+    target.require(INDEX(LANES - 1), INDEX(0), LANES)
+    origin.require(INDEX(0), INDEX(0), LANES)
+    rows = [origin.load(row, INDEX(0)) for row in _rows_within(code, INDEX(0), LANES, origin.rows)]
     half = LANES // 2
-    woven = [lane // 2 + LANES * (lane % 2) for lane in range(LANES)]
+    interleaved = [lane // 2 + LANES * (lane % 2) for lane in range(LANES)]
     for _ in range(LANES.bit_length() - 1):  # a perfect shuffle, once for each bit of an index
         rows = [
-            code.shuffle(rows[row], rows[row + half], [lane + side for lane in woven])
+            code.shuffle(rows[row], rows[row + half], [lane + side for lane in interleaved])
             for row in range(half)
             for side in (0, half)
         ]
-    for row, lanes in enumerate(rows):
-        to.store(INDEX(row), INDEX(0), lanes)
+    for row, vector in enumerate(rows):
+        target.store(INDEX(row), INDEX(0), vector)
 
 
-def _strip_product(width: int) -> Callable[..., Any]:
-    def strip_product(code: Emitter, out: Any, left: Any, right: Any, adds: Any) -> None:
-        """As `product`, for the first `width` columns."""
+def _strip_matmul(width: int) -> Callable[..., Any]:
+    def strip_matmul(code: Emitter, out: Any, left: Any, right: Any, accumulate: Any) -> None:
+        """Compute `matmul` for the first `width` columns."""
         from numba.core import cgutils
 
         builder, columns = code.builder, [INDEX(at) for at in range(0, width, LANES)]
@@ -103,27 +104,29 @@ def _strip_product(width: int) -> Callable[..., Any]:
             rows = _rows_within(code, first, _TILE_ROWS, out.rows)
             cells = [
                 (row, column, cell)
-                for row, own in zip(rows, sums, strict=True)
-                for column, cell in zip(columns, own, strict=True)
+                for row, row_sums in zip(rows, sums, strict=True)
+                for column, cell in zip(columns, row_sums, strict=True)
             ]
             for _, _, cell in cells:
                 builder.store(constant(0.0), cell)
-            with builder.if_then(adds):
+            with builder.if_then(accumulate):
                 for row, column, cell in cells:
                     builder.store(out.load(row, column), cell)
             with cgutils.for_range(builder, left.columns) as term:
                 others = [right.load(term.index, column) for column in columns]
-                for row, own in zip(rows, sums, strict=True):
-                    factor = spread(code, left.load_one(row, term.index))
-                    for lanes, cell in zip(others, own, strict=True):
-                        builder.store(code.call("fmuladd", factor, lanes, builder.load(cell)), cell)
+                for row, row_sums in zip(rows, sums, strict=True):
+                    factor = broadcast(code, left.load_one(row, term.index))
+                    for vector, cell in zip(others, row_sums, strict=True):
+                        builder.store(
+                            code.call("fmuladd", factor, vector, builder.load(cell)), cell
+                        )
             for row, column, cell in cells:
                 out.store(row, column, builder.load(cell))
 
-    return instruction(strip_product)
+    return instruction(strip_matmul)
 
 
-narrow_product, _wide_product = _strip_product(LANES), _strip_product(_TILE_WIDTH)
+narrow_matmul, _wide_matmul = _strip_matmul(LANES), _strip_matmul(_TILE_WIDTH)
 
 
 def _rows_within(code: Emitter, first: Any, count: int, rows: Any) -> list[Any]:

@@ -1,7 +1,7 @@
-"""Sixteen floats at once, for kernels whose loops are too short for the compiler to vectorise.
+"""SIMD vectors of sixteen floats, for loops that are too short for the compiler to vectorise.
 
-Each function here emits LLVM's vector instructions, which LLVM fits to the processor at hand. It is
-called only by compiled code, without its first argument.
+Each instruction here emits LLVM's vector operations, which LLVM fits to the CPU at hand. Only
+compiled code calls it, and leaves out its first argument.
 """
 
 import inspect
@@ -15,7 +15,7 @@ from llvmlite import ir
 from solvers.support import jit_compiler
 
 LANES = 16
-Lanes = Any
+Vector = Any
 
 FLOATS, _INTEGERS = (ir.VectorType(kind, LANES) for kind in (ir.FloatType(), ir.IntType(32)))
 INDEX = ir.IntType(64)
@@ -24,6 +24,8 @@ _MANTISSA_BITS, _EXPONENT_BIAS = 23, 127
 
 
 class Emitter:
+    """Numba's context for emitting the code of one call, with the types of the arguments."""
+
     def __init__(self, context: Any, builder: Any, types: Any) -> None:
         self.context, self.builder, self.types = context, builder, types
 
@@ -31,7 +33,7 @@ class Emitter:
         view = self.context.make_array(self.types[argument])
         return Matrix(self, view(self.context, self.builder, value))
 
-    def shuffle(self, left: Lanes, right: Lanes, order: list[int]) -> Lanes:
+    def shuffle(self, left: Vector, right: Vector, order: list[int]) -> Vector:
         return self.builder.shuffle_vector(left, right, ir.Constant(_INTEGERS, order))
 
     def call(self, name: str, *operands: Any) -> Any:
@@ -44,24 +46,24 @@ class Emitter:
 
 
 class Matrix:
-    """A two-dimensional array, or a view of one. Lanes are neighbours in a row."""
+    """A two-dimensional array, or a view of one. A vector holds neighbours in a row."""
 
     def __init__(self, code: Emitter, view: Any) -> None:
         self._code, self._data = code, view.data
         self.rows, self.columns = (code.builder.extract_value(view.shape, at) for at in (0, 1))
         self._strides = [code.builder.extract_value(view.strides, at) for at in (0, 1)]
 
-    def load(self, row: Any, column: Any) -> Lanes:
+    def load(self, row: Any, column: Any) -> Vector:
         return self._code.builder.load(self._address(row, column, FLOATS), align=4)
 
     def load_one(self, row: Any, column: Any) -> Any:
         return self._code.builder.load(self._address(row, column, FLOATS.element), align=4)
 
-    def store(self, row: Any, column: Any, lanes: Lanes) -> None:
-        self._code.builder.store(lanes, self._address(row, column, FLOATS), align=4)
+    def store(self, row: Any, column: Any, vector: Vector) -> None:
+        self._code.builder.store(vector, self._address(row, column, FLOATS), align=4)
 
     def require(self, row: Any, column: Any, width: int = 1) -> None:
-        """If bounds are checked, that these floats are within them. Loads and stores do not."""
+        """Emit a bounds check for these floats, if checks are on. Loads and stores have none."""
         from numba.core import cgutils
 
         if jit_compiler.checks_bounds():
@@ -79,20 +81,22 @@ class Matrix:
 
 
 @cache
-def _lanes_type() -> Any:
+def _vector_type() -> Any:
     from numba import extending, types
 
-    kind = type("Lanes", (types.Type,), {})
+    kind = type("Vector", (types.Type,), {})
     model: Any = extending.models.PrimitiveModel
-    extending.register_model(kind)(lambda manager, lanes: model(manager, lanes, FLOATS))
-    return kind("lanes")
+    extending.register_model(kind)(lambda manager, vector: model(manager, vector, FLOATS))
+    return kind("vector")
 
 
-def instruction(emit: Callable[..., Any]) -> Callable[..., Lanes]:
+def instruction(emit: Callable[..., Any]) -> Callable[..., Vector]:
+    """Make a function that emits LLVM code callable from compiled code."""
+
     def register() -> None:
         from numba import extending, types
 
-        result = types.none if emit.__annotations__["return"] is None else _lanes_type()
+        result = types.none if emit.__annotations__["return"] is None else _vector_type()
 
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             value = emit(Emitter(context, builder, signature.args), *values)
@@ -115,48 +119,49 @@ def constant(value: float, kind: Any = FLOATS) -> Any:
 
 
 @instruction
-def load(code: Emitter, matrix: Any, row: Any, column: Any) -> Lanes:
+def load(code: Emitter, matrix: Any, row: Any, column: Any) -> Vector:
     matrix = code.matrix(0, matrix)
     matrix.require(row, column, LANES)
     return matrix.load(row, column)
 
 
 @instruction
-def store(code: Emitter, matrix: Any, row: Any, column: Any, lanes: Lanes) -> None:
+def store(code: Emitter, matrix: Any, row: Any, column: Any, vector: Vector) -> None:
     matrix = code.matrix(0, matrix)
     matrix.require(row, column, LANES)
-    matrix.store(row, column, lanes)
+    matrix.store(row, column, vector)
 
 
 @instruction
-def swap_pairs(code: Emitter, lanes: Lanes) -> Lanes:
-    return code.shuffle(lanes, lanes, [lane ^ 1 for lane in range(LANES)])
+def swap_pairs(code: Emitter, vector: Vector) -> Vector:
+    """Swap each even lane with the odd one after it."""
+    return code.shuffle(vector, vector, [lane ^ 1 for lane in range(LANES)])
 
 
 @instruction
-def total(code: Emitter, lanes: Lanes) -> Lanes:
-    """The sum of the lanes, in every lane."""
+def sum_lanes(code: Emitter, vector: Vector) -> Vector:
+    """Put the sum of all lanes in every lane."""
     for bit in (8, 4, 2, 1):
-        others = code.shuffle(lanes, lanes, [lane ^ bit for lane in range(LANES)])
-        lanes = code.builder.fadd(lanes, others)
-    return lanes
+        others = code.shuffle(vector, vector, [lane ^ bit for lane in range(LANES)])
+        vector = code.builder.fadd(vector, others)
+    return vector
 
 
 @instruction
-def root(code: Emitter, lanes: Lanes) -> Lanes:
-    return code.call("sqrt", lanes)
+def sqrt(code: Emitter, vector: Vector) -> Vector:
+    return code.call("sqrt", vector)
 
 
 @instruction
-def where_positive(code: Emitter, tested: Lanes, lanes: Lanes) -> Lanes:
-    """Zero elsewhere."""
+def where_positive(code: Emitter, tested: Vector, vector: Vector) -> Vector:
+    """Keep the lanes in which `tested` is positive, and set the others to zero."""
     is_positive = code.builder.fcmp_ordered(">", tested, constant(0.0))
-    return code.builder.select(is_positive, lanes, constant(0.0))
+    return code.builder.select(is_positive, vector, constant(0.0))
 
 
 @instruction
-def spread(code: Emitter, number: Any) -> Lanes:
-    """The same float in every lane."""
+def broadcast(code: Emitter, number: Any) -> Vector:
+    """Put the same float in every lane."""
     single = (
         number if number.type == FLOATS.element else code.builder.fptrunc(number, FLOATS.element)
     )
@@ -165,38 +170,28 @@ def spread(code: Emitter, number: Any) -> Lanes:
 
 
 @instruction
-def multiply_add(code: Emitter, left: Lanes, right: Lanes, term: Lanes) -> Lanes:
+def multiply_add(code: Emitter, left: Vector, right: Vector, term: Vector) -> Vector:
     return code.call("fmuladd", left, right, term)
 
 
-@instruction
-def add(code: Emitter, left: Lanes, right: Lanes) -> Lanes:
-    return code.builder.fadd(left, right)
+def _arithmetic(name: str) -> Callable[..., Vector]:
+    def emit(code: Emitter, left: Vector, right: Vector) -> Vector:
+        return getattr(code.builder, name)(left, right)
+
+    return instruction(emit)
+
+
+add, subtract, multiply, divide = map(_arithmetic, ("fadd", "fsub", "fmul", "fdiv"))
 
 
 @instruction
-def subtract(code: Emitter, left: Lanes, right: Lanes) -> Lanes:
-    return code.builder.fsub(left, right)
-
-
-@instruction
-def multiply(code: Emitter, left: Lanes, right: Lanes) -> Lanes:
-    return code.builder.fmul(left, right)
-
-
-@instruction
-def divide(code: Emitter, left: Lanes, right: Lanes) -> Lanes:
-    return code.builder.fdiv(left, right)
-
-
-@instruction
-def larger(code: Emitter, left: Lanes, right: Lanes) -> Lanes:
+def maximum(code: Emitter, left: Vector, right: Vector) -> Vector:
     return code.builder.select(code.builder.fcmp_ordered(">", left, right), left, right)
 
 
 @instruction
-def exp(code: Emitter, power: Lanes) -> Lanes:
-    """For powers up to 0: a power of two, times a Taylor series of what is left."""
+def exp(code: Emitter, power: Vector) -> Vector:
+    """Compute e to powers of at most 0, as a power of two times a Taylor series of the rest."""
     builder = code.builder
     is_tiny = builder.fcmp_ordered("<", power, constant(_LEAST_EXPONENT))
     power = builder.select(is_tiny, constant(0.0), power)

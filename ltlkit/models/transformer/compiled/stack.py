@@ -1,165 +1,189 @@
-"""A stack of `layers.Layer`s and its gradient, for sequences that lie end to end.
+"""The forward and backward passes of a stack of `layers.Layer`s, on packed sequences.
 
-A layer has two or three blocks: its own attention, attention to the memory if there is one, and the
-feed-forward. Arrays are indexed first by layer, and then by block.
+A layer has two or three blocks: self-attention, cross-attention if it is a decoder's, and the
+feed-forward network. Arrays are indexed first by layer, and then by block.
 """
 
 from typing import NamedTuple
 
-from ltlkit.models.transformer.compiled.attention import Heads, Sight, attend, attend_backwards
-from ltlkit.models.transformer.compiled.matmul import product
+from ltlkit.models.transformer.compiled.attention import (
+    AttentionMask,
+    Heads,
+    attend,
+    attend_backward,
+)
+from ltlkit.models.transformer.compiled.matmul import matmul
 from ltlkit.models.transformer.compiled.pointwise import (
-    gate,
-    normalize,
-    normalize_backwards,
+    layer_norm,
+    layer_norm_backward,
     rotate,
+    zero_inactive,
 )
 from solvers.compiled.rows import Array
 from solvers.support.jit import inlined, kernel
 
 
-class Weights(NamedTuple):
+class StackWeights(NamedTuple):
     norms: Array  # (layers, blocks, 2, width)
     attention: Array  # (layers, blocks - 1, 4 * width, width): scaled query, key, value and out
     up: Array  # (layers, feed-forward, width)
     down: Array  # (layers, width, feed-forward)
-    biases: Array  # (layers, heads, kinds of relation); their gradient has `LANES` of each
+    biases: Array  # (layers, heads, relations); their gradient has `LANES` of each
 
 
 class Sequences(NamedTuple):
     x: Array  # (tokens, width)
     bounds: Array
-    turns: Array  # as `rotate` takes them
+    rope: Array  # as `rotate` takes them
 
 
-class Notes(NamedTuple):
-    """What the way forward leaves for the way back. Without one, all layers share a page."""
+class SavedActivations(NamedTuple):
+    """Activations saved for the backward pass. Without one, all layers share a single slot."""
 
-    standard: Array
+    standardized: Array
     normed: Array
     queries: Array
     keys_values: Array  # with rows for the tokens or the memory, whichever has more
-    mixed: Array
-    shares: Array
+    output: Array
+    attention_weights: Array
     hidden: Array
 
 
-class Scratch(NamedTuple):
-    """The last five are gradients of one block's notes."""
+class StackScratch(NamedTuple):
+    """One thread's scratch space. The last five arrays are gradients of a block's activations."""
 
     panel: Array
     tile: Array
-    slopes: Array
+    grad_scores: Array
     normed: Array
     queries: Array
     keys_values: Array
-    mixed: Array
+    output: Array
     hidden: Array
 
 
 @kernel
-def forwards(
-    own: Sequences,
+def forward(
+    batch: Sequences,
     memory: Sequences,
     relations: Array,
-    weights: Weights,
-    notes: Notes,
-    scratch: Scratch,
+    weights: StackWeights,
+    saved: SavedActivations,
+    scratch: StackScratch,
 ) -> None:
-    """It changes `own.x` in place."""
-    x, panel, width = own.x, scratch.panel, own.x.shape[1]
+    """Run the layers, changing `batch.x` in place."""
+    x, panel, width = batch.x, scratch.panel, batch.x.shape[1]
     layers, blocks = weights.norms.shape[:2]
     for layer in range(layers):
-        page = layer % len(notes.hidden)
+        slot = layer % len(saved.hidden)
         for block in range(blocks):
-            normed = notes.normed[page, block]
-            normalize(x, weights.norms[layer, block], notes.standard[page, block], normed)
+            normed = saved.normed[slot, block]
+            layer_norm(x, weights.norms[layer, block], saved.standardized[slot, block], normed)
             if block == blocks - 1:
-                feed_forward(x, normed, notes.hidden[page], weights, layer, panel)
+                feed_forward(x, normed, saved.hidden[slot], weights, layer, panel)
                 continue
-            seen = memory if block else Sequences(normed, own.bounds, own.turns)
+            context = memory if block else Sequences(normed, batch.bounds, batch.rope)
             matrix = weights.attention[layer, block]
-            keys_values = notes.keys_values[page, block, : len(seen.x)]
-            heads = _heads(notes.queries[page, block], keys_values, notes.mixed[page, block])
-            product(heads.queries, normed, matrix[:width].T, False, panel)
-            product(keys_values, seen.x, matrix[width : 3 * width].T, False, panel)
-            _rotate(heads, own, seen, 1.0)
+            keys_values = saved.keys_values[slot, block, : len(context.x)]
+            heads = _heads(saved.queries[slot, block], keys_values, saved.output[slot, block])
+            matmul(heads.queries, normed, matrix[:width].T, False, panel)
+            matmul(keys_values, context.x, matrix[width : 3 * width].T, False, panel)
+            _rotate(heads, batch, context, 1.0)
             causal = blocks == 3 and block == 0
-            sight = Sight(own.bounds, seen.bounds, causal, relations, weights.biases[layer])
-            attend(heads, sight, notes.shares[page, block], scratch.tile)
-            product(x, heads.mixed, matrix[3 * width :].T, True, panel)
+            mask = AttentionMask(
+                batch.bounds, context.bounds, causal, relations, weights.biases[layer]
+            )
+            attend(heads, mask, saved.attention_weights[slot, block], scratch.tile)
+            matmul(x, heads.output, matrix[3 * width :].T, True, panel)
 
 
 @kernel
-def backwards(
-    own: Sequences,
+def backward(
+    batch: Sequences,
     memory: Sequences,
     relations: Array,
-    weights: Weights,
-    notes: Notes,
-    scratch: Scratch,
-    by_x: Array,
-    by_memory: Array,
-    by: Weights,
+    weights: StackWeights,
+    saved: SavedActivations,
+    scratch: StackScratch,
+    grad_x: Array,
+    grad_memory: Array,
+    grad: StackWeights,
 ) -> None:
-    """It takes `by_x` from the result's gradient to the input's, and adds to the last two."""
-    panel, by_normed, width = scratch.panel, scratch.normed[: len(by_x)], by_x.shape[1]
+    """Turn `grad_x` from the gradient of the output into that of the input, in place.
+
+    The gradients of the memory and the weights are added to `grad_memory` and `grad`.
+    """
+    panel, grad_normed, width = scratch.panel, scratch.normed[: len(grad_x)], grad_x.shape[1]
     layers, blocks = weights.norms.shape[:2]
     for layer in range(layers - 1, -1, -1):
         for block in range(blocks - 1, -1, -1):
-            normed = notes.normed[layer, block]
+            normed = saved.normed[layer, block]
             if block == blocks - 1:
-                hidden, by_hidden = notes.hidden[layer], scratch.hidden[: len(by_x)]
-                product(by.down[layer], by_x.T, hidden, True, panel)
-                product(by_hidden, by_x, weights.down[layer], False, panel)
-                gate(by_hidden, hidden)
-                product(by.up[layer], by_hidden.T, normed, True, panel)
-                product(by_normed, by_hidden, weights.up[layer], False, panel)
+                hidden, grad_hidden = saved.hidden[layer], scratch.hidden[: len(grad_x)]
+                matmul(grad.down[layer], grad_x.T, hidden, True, panel)
+                matmul(grad_hidden, grad_x, weights.down[layer], False, panel)
+                zero_inactive(grad_hidden, hidden)
+                matmul(grad.up[layer], grad_hidden.T, normed, True, panel)
+                matmul(grad_normed, grad_hidden, weights.up[layer], False, panel)
             else:
-                seen = memory if block else Sequences(normed, own.bounds, own.turns)
-                matrix, by_matrix = weights.attention[layer, block], by.attention[layer, block]
-                keys_values = notes.keys_values[layer, block, : len(seen.x)]
-                by_keys_values = scratch.keys_values[: len(seen.x)]
-                heads = _heads(notes.queries[layer, block], keys_values, notes.mixed[layer, block])
-                by_heads = _heads(
-                    scratch.queries[: len(by_x)], by_keys_values, scratch.mixed[: len(by_x)]
+                context = memory if block else Sequences(normed, batch.bounds, batch.rope)
+                matrix, grad_matrix = weights.attention[layer, block], grad.attention[layer, block]
+                keys_values = saved.keys_values[layer, block, : len(context.x)]
+                grad_keys_values = scratch.keys_values[: len(context.x)]
+                heads = _heads(saved.queries[layer, block], keys_values, saved.output[layer, block])
+                grad_heads = _heads(
+                    scratch.queries[: len(grad_x)], grad_keys_values, scratch.output[: len(grad_x)]
                 )
-                product(by_matrix[3 * width :], by_x.T, heads.mixed, True, panel)
-                product(by_heads.mixed, by_x, matrix[3 * width :], False, panel)
+                matmul(grad_matrix[3 * width :], grad_x.T, heads.output, True, panel)
+                matmul(grad_heads.output, grad_x, matrix[3 * width :], False, panel)
 
                 causal = blocks == 3 and block == 0
-                sight = Sight(own.bounds, seen.bounds, causal, relations, weights.biases[layer])
-                shares, tile, slopes = notes.shares[layer, block], scratch.tile, scratch.slopes
-                attend_backwards(heads, sight, shares, tile, slopes, by_heads, by.biases[layer])
-                _rotate(by_heads, own, seen, -1.0)
+                mask = AttentionMask(
+                    batch.bounds, context.bounds, causal, relations, weights.biases[layer]
+                )
+                attention_weights, tile, grad_scores = (
+                    saved.attention_weights[layer, block],
+                    scratch.tile,
+                    scratch.grad_scores,
+                )
+                attend_backward(
+                    heads,
+                    mask,
+                    attention_weights,
+                    tile,
+                    grad_scores,
+                    grad_heads,
+                    grad.biases[layer],
+                )
+                _rotate(grad_heads, batch, context, -1.0)
 
-                product(by_matrix[:width], by_heads.queries.T, normed, True, panel)
-                product(by_matrix[width : 3 * width], by_keys_values.T, seen.x, True, panel)
-                product(by_normed, by_heads.queries, matrix[:width], False, panel)
-                by_seen = by_memory if block else by_normed
-                product(by_seen, by_keys_values, matrix[width : 3 * width], True, panel)
-            norm, standard = weights.norms[layer, block], notes.standard[layer, block]
-            normalize_backwards(by_normed, norm, standard, by_x, by.norms[layer, block])
+                matmul(grad_matrix[:width], grad_heads.queries.T, normed, True, panel)
+                matmul(grad_matrix[width : 3 * width], grad_keys_values.T, context.x, True, panel)
+                matmul(grad_normed, grad_heads.queries, matrix[:width], False, panel)
+                grad_seen = grad_memory if block else grad_normed
+                matmul(grad_seen, grad_keys_values, matrix[width : 3 * width], True, panel)
+            norm, standardized = weights.norms[layer, block], saved.standardized[layer, block]
+            layer_norm_backward(grad_normed, norm, standardized, grad_x, grad.norms[layer, block])
 
 
 @inlined
 def feed_forward(
-    x: Array, normed: Array, hidden: Array, weights: Weights, layer: int, panel: Array
+    x: Array, normed: Array, hidden: Array, weights: StackWeights, layer: int, panel: Array
 ) -> None:
-    """It sets `hidden`, and adds to `x`."""
-    product(hidden, normed, weights.up[layer].T, False, panel)
-    gate(hidden, hidden)
-    product(x, hidden, weights.down[layer].T, True, panel)
+    """Add the feed-forward network's output to `x`, and leave its activations in `hidden`."""
+    matmul(hidden, normed, weights.up[layer].T, False, panel)
+    zero_inactive(hidden, hidden)
+    matmul(x, hidden, weights.down[layer].T, True, panel)
 
 
 @inlined
-def _heads(queries: Array, keys_values: Array, mixed: Array) -> Heads:
+def _heads(queries: Array, keys_values: Array, output: Array) -> Heads:
     width = queries.shape[1]
-    return Heads(queries, keys_values[:, :width], keys_values[:, width:], mixed)
+    return Heads(queries, keys_values[:, :width], keys_values[:, width:], output)
 
 
 @inlined
-def _rotate(heads: Heads, own: Sequences, seen: Sequences, direction: float) -> None:
-    if len(seen.turns):  # a tree has no positions to set a query's against
-        rotate(heads.queries, own.turns, direction)
-        rotate(heads.keys, seen.turns, direction)
+def _rotate(heads: Heads, batch: Sequences, context: Sequences, direction: float) -> None:
+    if len(context.rope):  # with tree positions, the keys are not rotated and neither are queries
+        rotate(heads.queries, batch.rope, direction)
+        rotate(heads.keys, context.rope, direction)

@@ -1,4 +1,4 @@
-"""What a network asks of its embedding."""
+"""The interface that a network asks of its token embedding."""
 
 from abc import ABC, abstractmethod
 
@@ -6,23 +6,23 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 
-class Table(nn.Module, ABC):
-    """The first rows are of ordinary tokens; those that follow are the interchangeable symbols."""
+class TokenEmbedding(nn.Module, ABC):
+    """An embedding matrix with rows for ordinary tokens, and then for interchangeable symbols."""
 
-    has_short_rows = False  # a row's length is near 1, and not near sqrt(width)
+    has_unit_rows = False  # a row's norm is near 1, and not near sqrt(width)
     has_random_rows = False  # then `evaluate` tries several draws
 
     @property
     @abstractmethod
     def weight(self) -> Tensor:
-        """(ordinary + symbols, width), for input and output alike."""
+        """The matrix, of shape (ordinary + symbols, width), for input and output alike."""
 
     @abstractmethod
     def grow(self, symbols: int) -> None:
         """Make room for at least this many symbols."""
 
     def rows(self, sequences: int) -> Tensor:
-        """`weight`, or one such matrix for each sequence of a batch."""
+        """Return `weight`, or one such matrix for each sequence of a batch."""
         return self.weight
 
     def redraw(self, seed: int) -> None:
@@ -32,8 +32,9 @@ class Table(nn.Module, ABC):
         """Forget what the symbols' rows have learned."""
 
     def require_room(self, symbols: int) -> None:
-        """Raises `LtlkitError` if it cannot tell so many symbols apart."""
+        """Raise `LtlkitError` if the embedding cannot tell so many symbols apart."""
 
 
 def unit(rows: Tensor) -> Tensor:
+    """Scale each row to norm 1."""
     return functional.normalize(rows, dim=-1)

@@ -1,16 +1,16 @@
-"""The dual-part embedding."""
+"""The dual-part embedding, which is the interchangeable token embedding of the paper."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from ltlkit.config.settings import RandomMethod, TransformerSettings
-from ltlkit.models.transformer.embeddings.base import Table, unit
+from ltlkit.models.transformer.embeddings.base import TokenEmbedding, unit
 from ltlkit.models.transformer.embeddings.random_vectors import draw_vectors, require_capacity
 
 
-class DualPartEmbedding(Table):
-    """The embedding of arXiv 2410.17161. Each row is a learned part followed by a random part.
+class DualPartEmbedding(TokenEmbedding):
+    """An embedding whose rows are a learned part followed by a random part (arXiv 2410.17161).
 
     An ordinary token has its own learned part, and zeros. All symbols share one learned part and
     differ only in the random one, so a model cannot learn anything about a particular symbol.
@@ -49,7 +49,7 @@ class DualPartEmbedding(Table):
         self.method = RandomMethod(method)
         self.normalize_parts = normalize_parts
         self.normalize_rows = normalize_rows
-        self.has_short_rows = normalize_parts or normalize_rows
+        self.has_unit_rows = normalize_parts or normalize_rows
         self.seed = self._drawn_with = seed
         # The last row is the one that all symbols share.
         self.learned = nn.Parameter(torch.randn(ordinary + 1, width - random_width))
@@ -100,7 +100,9 @@ class DualPartEmbedding(Table):
         self._drawn_with = seed
 
 
-def build(settings: TransformerSettings, ordinary: int, symbols: int) -> Table:
+def dual_part_embedding(
+    settings: TransformerSettings, ordinary: int, symbols: int
+) -> TokenEmbedding:
     sizes = (ordinary, symbols, settings.width, settings.random_width)
     normalize = (settings.normalize_parts, settings.normalize_rows)
     return DualPartEmbedding(*sizes, settings.random_method, *normalize)

@@ -1,25 +1,22 @@
-"""The plain embedding."""
+"""The ordinary learned embedding, which is the paper's baseline."""
 
 import torch
 from torch import Tensor, nn
 
 from ltlkit.config.settings import RandomMethod, TransformerSettings
-from ltlkit.models.transformer.embeddings.base import Table, unit
+from ltlkit.models.transformer.embeddings.base import TokenEmbedding, unit
 from ltlkit.models.transformer.embeddings.random_vectors import draw_vectors
 
 
-class PlainEmbedding(Table):
-    """The baseline: a learned row per token. Rows added after training are random and untrained."""
+class PlainEmbedding(TokenEmbedding):
+    """Each token has a learned row. Rows that are added after training are random and untrained."""
 
     untrained: Tensor
 
-    def __init__(
-        self, ordinary: int, symbols: int, width: int, normalize_rows: bool, frozen: bool = False
-    ) -> None:
-        """`frozen` keeps the symbols' rows as they were drawn."""
+    def __init__(self, settings: TransformerSettings, ordinary: int, symbols: int) -> None:
         super().__init__()
-        self.ordinary, self.trained_symbols, self.frozen = ordinary, symbols, frozen
-        self.has_short_rows = normalize_rows
+        self.ordinary, self.trained_symbols, width = ordinary, symbols, settings.width
+        self.frozen, self.has_unit_rows = settings.freeze_symbols, settings.normalize_rows
         self.learned = nn.Parameter(torch.randn(ordinary + symbols, width))
         self.register_buffer("untrained", torch.empty(0, width), persistent=False)
 
@@ -27,7 +24,7 @@ class PlainEmbedding(Table):
     def weight(self) -> Tensor:
         ordinary, symbols = self.learned.split([self.ordinary, self.trained_symbols])
         rows = torch.cat([ordinary, symbols.detach() if self.frozen else symbols, self.untrained])
-        return unit(rows) if self.has_short_rows else rows
+        return unit(rows) if self.has_unit_rows else rows
 
     def reset(self) -> None:
         nn.init.normal_(self.learned.data[self.ordinary :])
@@ -36,8 +33,3 @@ class PlainEmbedding(Table):
         extra, width = symbols - self.trained_symbols, self.learned.shape[1]
         if extra > len(self.untrained):
             self.untrained = draw_vectors(RandomMethod.NORMAL, extra, width, 0).to(self.learned)
-
-
-def build(settings: TransformerSettings, ordinary: int, symbols: int) -> Table:
-    sizes = (ordinary, symbols, settings.width)
-    return PlainEmbedding(*sizes, settings.normalize_rows, settings.freeze_symbols)

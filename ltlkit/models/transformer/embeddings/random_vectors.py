@@ -1,4 +1,8 @@
-"""The three ways to draw the random parts of interchangeable tokens."""
+"""The paper's three ways to draw the random parts of interchangeable tokens.
+
+A vector is Gaussian (normal), a vertex of the hypercube {-1, 1}^d (hypercube), or a point of {-1,
+0, 1}^d other than the origin (neighbours).
+"""
 
 import math
 import random
@@ -11,16 +15,17 @@ from solvers.support.errors import LtlkitError
 
 
 class TooManySymbols(LtlkitError, ValueError):
-    """More symbols than there are distinct random vectors."""
+    """There are more symbols than distinct random vectors."""
 
 
 def capacity(method: RandomMethod, width: int) -> float:
-    """How many distinct vectors of this width the method has."""
+    """Count the distinct vectors of this width that the method can draw."""
     sizes = {RandomMethod.HYPERCUBE: 1 << width, RandomMethod.NEIGHBOURS: 3**width - 1}
     return float(min(sizes[method], 1e300)) if method in sizes else math.inf
 
 
 def require_capacity(method: RandomMethod, width: int, count: int) -> None:
+    """Raise `TooManySymbols` unless the method has `count` distinct vectors of this width."""
     if count > capacity(method, width):
         needed = next(
             wider for wider in range(width, count + 1) if capacity(method, wider) >= count
@@ -32,7 +37,7 @@ def require_capacity(method: RandomMethod, width: int, count: int) -> None:
 
 
 def draw_vectors(method: RandomMethod, count: int, width: int, seed: int) -> Tensor:
-    """`count` distinct vectors. Asking for more, with the same seed, keeps the first ones."""
+    """Draw `count` distinct vectors. Asking for more, with the same seed, keeps the first ones."""
     require_capacity(method, width, count)
     rng = random.Random(seed)
     rows: list[list[float]]

@@ -10,7 +10,7 @@ from ltlkit import AdaCos, DualPartEmbedding
 from ltlkit.config.settings import TrainSettings
 from ltlkit.models.transformer.embeddings.random_vectors import draw_vectors
 from ltlkit.models.transformer.encoder_decoder import Transformer
-from ltlkit.models.transformer.rotary import rotate, rotations
+from ltlkit.models.transformer.layers import rotate, rotations
 from ltlkit.models.transformer.tree_positions import subtrees
 from solvers.logic.operators import ARITY
 from tests.oracles import random_formula
@@ -151,5 +151,5 @@ def test_logits_are_large_enough_to_be_sure_whatever_is_normalised(embedding, sw
     torch.manual_seed(0)
     network = Transformer(settings, ["<pad>", "<start>", "<end>"], 5, is_tree=False)
     feature_length = 1 if settings.normalize_features else math.sqrt(settings.width)
-    largest = network.loss.scale * feature_length * network.tables[0].weight.norm(dim=1)
+    largest = network.loss.scale * feature_length * network.embeddings[0].weight.norm(dim=1)
     assert largest.min() > 5 and largest.max() < 13

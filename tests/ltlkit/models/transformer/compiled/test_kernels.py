@@ -12,6 +12,7 @@ from ltlkit.models.transformer.adapter import EncoderDecoderModel
 from ltlkit.models.transformer.batches import Batches
 from ltlkit.models.transformer.compiled.causal_attention import causal_attention
 from ltlkit.models.transformer.encoder_decoder import Transformer
+from ltlkit.models.transformer.kernels import runs_compiled, use_kernels
 from ltlkit.models.transformer.vocabulary import Vocabulary
 from ltlkit.runs import model_files
 from ltlkit.runtime.device import tuned_cpu
@@ -58,7 +59,8 @@ def test_fused_layers_give_the_loss_and_gradients_of_torch(
     batch = Batches(samples, vocabulary, count, 0).get(0)
     torch.manual_seed(0)
     network = Transformer(settings, vocabulary.ordinary_tokens, 5, task.is_tree)
-    assert network.fuses
+    use_kernels(network)
+    assert runs_compiled(network)
     for weight in network.parameters():  # so that no gain is one, and no block is faint
         weight.data += 0.1 * torch.randn_like(weight)
     losses = (network.train(is_fused)(*batch) for is_fused in (True, False))
@@ -96,9 +98,10 @@ def test_the_fused_search_finds_the_beams_of_torch(
         for weight in model.network.parameters():
             weight.data += 0.3 * torch.randn_like(weight)
     problems = [sample.problem for sample in read_samples(datasets / name / "val.txt", task)[:40]]
-    assert beam_search.can_search(model.network, len(problems), beam)
-    found = model.answer(problems, beam)
-    monkeypatch.setattr(beam_search, "can_search", lambda *arguments: False)
+    with monkeypatch.context() as patch:
+        patch.delattr(beam_search, "_search")  # so that only the compiled search can answer
+        found = model.answer(problems, beam)
+    model.network.fast_search = None
     assert found == model.answer(problems, beam)
 
 

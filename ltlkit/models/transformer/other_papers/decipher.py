@@ -13,8 +13,8 @@ from torch.nn import functional
 from data_gen.tokenizers import ALPHABET
 from ltlkit.models.base import Model
 from ltlkit.models.transformer.base import DecoderState
-from ltlkit.models.transformer.decoder_only import Decoder
-from ltlkit.models.transformer.embeddings.lexinvariant import LexinvariantEmbedding
+from ltlkit.models.transformer.other_papers.decoder_only import DecoderOnlyTransformer
+from ltlkit.models.transformer.other_papers.lexinvariant import LexinvariantEmbedding
 from ltlkit.models.transformer.vocabulary import START
 from solvers.support.errors import InputError
 
@@ -24,27 +24,32 @@ _ROUNDS = 16
 
 
 class Decipherer:
+    """It finds the keys of ciphers with a lexinvariant decoder that was trained on text."""
+
     def __init__(self, model: Model) -> None:
         network = model.network.eval()
-        table = network.tables[0] if isinstance(network, Decoder) else None
-        if not isinstance(table, LexinvariantEmbedding) or not isinstance(network, Decoder):
+        embedding = network.embeddings[0] if isinstance(network, DecoderOnlyTransformer) else None
+        if not isinstance(embedding, LexinvariantEmbedding) or not isinstance(
+            network, DecoderOnlyTransformer
+        ):
             raise InputError("is not a lexinvariant decoder, which deciphering needs")
         if network.probe is None:
             raise InputError("was not trained on text")
-        self._network, self._probe, self._table = network, network.probe, table
+        self._network, self._probe, self._embedding = network, network.probe, embedding
         self._window = model.metadata.largest_problem + 1
         self._characters, self._unseen = model.metadata.symbols, model.metadata.unseen
 
     @property
     def can_step(self) -> bool:
         """Whether the model has learned to read texts of which any share of symbols is known."""
-        return self._table.shares[0] < self._table.shares[1]
+        return self._embedding.shares[0] < self._embedding.shares[1]
 
     @torch.no_grad()
     def key(self, cipher: str, stepwise: bool = True) -> dict[str, str]:
-        """For each character of the cipher, the one that it stands for. No two stand for the same.
+        """Map each character of the cipher to the one that it stands for, one to one.
 
-        Step by step, the surest symbols get their characters' learned rows, and it is read again.
+        With `stepwise`, the surest symbols get their characters' learned rows in each round, and
+        the cipher is read again.
         """
         symbols = [symbol for symbol, _ in Counter(cipher).most_common()]
         if len(symbols) > (most := self._characters - len(self._unseen)):
@@ -55,7 +60,7 @@ class Decipherer:
         starts = (index * (len(cipher) - length) // max(1, count - 1) for index in range(count))
         windows = [[numbers[symbol] for symbol in cipher[at : at + length]] for at in starts]
         text = torch.tensor(
-            windows * math.ceil(_READINGS / count), device=self._table.centre.device
+            windows * math.ceil(_READINGS / count), device=self._embedding.centre.device
         )
 
         key = torch.full((len(symbols),), -1, device=text.device)
@@ -64,25 +69,30 @@ class Decipherer:
             # Few at first, while a mistake would mislead every later round.
             wanted = math.ceil(len(symbols) * (done / rounds) ** 2)
             if (missing := wanted - int((key >= 0).sum())) > 0:
-                self._table.redraw(done)
+                self._embedding.redraw(done)
                 _fix_surest(key, self._evidence(text, key), missing)
-        self._table.redraw(0)
+        self._embedding.redraw(0)
         return dict(zip(symbols, (ALPHABET[index] for index in key.tolist()), strict=True))
 
     def _evidence(self, text: Tensor, key: Tensor) -> Tensor:
-        """(symbols, characters): logits, with the symbols that `key` knows in their own rows."""
-        ids = functional.pad(text + self._table.ordinary, (1, 0), value=START)
-        rows = self._table.drawn(key.expand(len(text), -1))
-        features = self._network.read(ids, DecoderState(rows, rows))
-        places = functional.one_hot(functional.pad(text + 1, (1, 0)), len(key) + 1)[..., 1:].float()
-        weights = places.sum(dim=1)[..., None]  # a window counts by how often it has the symbol
-        scores = self._probe(features, places).log_softmax(dim=2)
+        """Score (symbols, characters), giving the symbols that `key` knows their learned rows."""
+        ids = functional.pad(text + self._embedding.ordinary, (1, 0), value=START)
+        rows = self._embedding.drawn(key.expand(len(text), -1))
+        features = self._network.features(ids, DecoderState(rows, rows))
+        occurrences = functional.one_hot(functional.pad(text + 1, (1, 0)), len(key) + 1)[
+            ..., 1:
+        ].float()
+        weights = occurrences.sum(dim=1)[
+            ..., None
+        ]  # a window counts by how often it has the symbol
+        scores = self._probe(features, occurrences).log_softmax(dim=2)
         evidence: Tensor = (weights * scores).sum(dim=0) / weights.sum(dim=0).clamp(min=1)
         evidence[:, self._unseen] = -math.inf
         return evidence
 
 
 def _fix_surest(key: Tensor, evidence: Tensor, count: int) -> None:
+    """Add to `key` the `count` symbols whose best character leads by the widest margin."""
     for _ in range(count):
         evidence[:, key[key >= 0]] = -math.inf
         best, second = evidence.topk(2).values.T

@@ -10,11 +10,10 @@ from torch.nn import functional
 
 from data_gen.tokenizers import ALPHABET, CHARACTERS
 from ltlkit.models.base import Model
-from ltlkit.models.transformer.base import DecoderState, TokenNetwork, wanted_tokens
+from ltlkit.models.transformer.base import DecoderState, TokenNetwork, next_token_labels
 from ltlkit.models.transformer.batches import pad
-from ltlkit.models.transformer.decipher import Decipherer
-from ltlkit.models.transformer.decoder_only import Decoder
 from ltlkit.models.transformer.losses import IGNORE
+from ltlkit.models.transformer.other_papers.decipher import Decipherer
 from ltlkit.models.transformer.vocabulary import Vocabulary
 
 _AT_ONCE = 16
@@ -24,7 +23,7 @@ _AT_ONCE = 16
 def perplexities(
     network: TokenNetwork, vocabulary: Vocabulary, texts: Sequence[str]
 ) -> dict[str, float]:
-    """Of the characters that have 0-3, 4-15, 16-63, 64-127, 128-255, ... characters before them."""
+    """Give the perplexity of characters that follow 0-3, 4-15, 16-63, 64-127, ... others."""
     network, longest = network.eval(), max(map(len, texts))
     device = next(network.parameters()).device
     rows = [vocabulary.encode_prompt(CHARACTERS.join(text)) for text in texts]
@@ -34,10 +33,10 @@ def perplexities(
     for start in range(0, len(rows), _AT_ONCE):
         ids = pad(rows[start : start + _AT_ONCE]).to(device)
         logits = network.loss.scale * network.decode(ids[:, :-1], DecoderState(embedding, output))
-        wanted = wanted_tokens(ids)
-        losses = functional.cross_entropy(logits.mT, wanted, reduction="none")
-        sums[: wanted.shape[1]] += losses.sum(dim=0).cpu()
-        counts[: wanted.shape[1]] += (wanted != IGNORE).sum(dim=0).cpu()
+        labels = next_token_labels(ids)
+        losses = functional.cross_entropy(logits.mT, labels, reduction="none")
+        sums[: labels.shape[1]] += losses.sum(dim=0).cpu()
+        counts[: labels.shape[1]] += (labels != IGNORE).sum(dim=0).cpu()
     starts = [start for start in (0, 4, 16, 64, 128, 256, 512) if start < longest]
     return {
         f"{low}-{high - 1}": math.exp(sums[low:high].sum() / counts[low:high].sum())
@@ -46,8 +45,8 @@ def perplexities(
 
 
 def deciphered(model: Model, texts: Sequence[str]) -> dict[str, float] | None:
-    """The share of characters that are recovered, each text under its own random substitution."""
-    if not texts or not isinstance(model.network, Decoder) or model.network.probe is None:
+    """Give the share of characters recovered, each text under its own random substitution."""
+    if not texts or getattr(model.network, "probe", None) is None:
         return None
     decipherer, rng = Decipherer(model), Random(0)
     shares: dict[str, list[float]] = {}

@@ -9,10 +9,11 @@ from data_gen.datasets.folder import read_samples
 from data_gen.tasks import TASKS
 from ltlkit.config.settings import TrainSettings
 from ltlkit.models.transformer.batches import Batches
-from ltlkit.models.transformer.copy_head import CopyHead
-from ltlkit.models.transformer.decoder_only import Decoder
-from ltlkit.models.transformer.embeddings.lexinvariant import LexinvariantEmbedding
 from ltlkit.models.transformer.encoder_decoder import Transformer
+from ltlkit.models.transformer.kernels import use_kernels
+from ltlkit.models.transformer.other_papers.copy_head import CopyHead
+from ltlkit.models.transformer.other_papers.decoder_only import DecoderOnlyTransformer
+from ltlkit.models.transformer.other_papers.lexinvariant import LexinvariantEmbedding
 from ltlkit.models.transformer.vocabulary import PAD, Vocabulary
 from ltlkit.runs import model_files, run_files
 
@@ -23,12 +24,14 @@ SMALL += ("--learning-rate", 0.02)
 
 
 def rows(run):
-    return model_files.load_model(Path(run), CPU).network.tables[-1].learned.detach()
+    return model_files.load_model(Path(run), CPU).network.embeddings[-1].learned.detach()
 
 
 def decoder(**settings):
     torch.manual_seed(0)
-    return Decoder(TrainSettings(width=32, loss="cross-entropy", **settings), 9, 20, False)
+    return DecoderOnlyTransformer(
+        TrainSettings(width=32, loss="cross-entropy", **settings), 9, 20, False
+    )
 
 
 @pytest.mark.parametrize("copy_head", [False, True])
@@ -53,9 +56,10 @@ def test_the_compiled_step_has_the_gradients_of_the_plain_one(datasets, has_enco
     vocabulary = Vocabulary(task.tokens)
     settings = TrainSettings(width=32, loss="cross-entropy", copy_head=True)
     torch.manual_seed(0)
-    network = Decoder(settings, vocabulary.ordinary, 5, False)
+    network = DecoderOnlyTransformer(settings, vocabulary.ordinary, 5, False)
     if has_encoder:
         network = Transformer(settings, vocabulary.ordinary_tokens, 5, True)
+    use_kernels(network)
     batch = Batches(read_samples(datasets / "ltl/val.txt", task), vocabulary, 40, 0).get(0)
     losses = (network.train(is_packed)(*batch) for is_packed in (True, False))
     results = ([loss, *torch.autograd.grad(loss, list(network.parameters()))] for loss in losses)
@@ -68,7 +72,10 @@ def test_only_a_head_start_lets_an_untrained_model_go_on_with_a_repeat(head_star
     settings = TrainSettings(
         embedding="lexinvariant", width=192, heads=1, loss="cross-entropy", head_start=head_start
     )
-    network, ids = Decoder(settings, 3, 40, True).eval(), torch.arange(3, 43).repeat(2)[None]
+    network, ids = (
+        DecoderOnlyTransformer(settings, 3, 40, True).eval(),
+        torch.arange(3, 43).repeat(2)[None],
+    )
     state = network.new_state(1)
     ranked = network.decode(ids, state)[0, 43:-1].argsort(dim=1, descending=True)
     in_top_five = (ranked[:, :5] == ids[0, 44:, None]).any(dim=1).float().mean()

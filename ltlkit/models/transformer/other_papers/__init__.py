@@ -1,0 +1,1 @@
+"""Networks and parts that only the studies of other papers use: Horn rules, stories and text."""

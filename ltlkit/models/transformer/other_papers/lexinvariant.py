@@ -1,0 +1,93 @@
+"""The embedding of "Lexinvariant Language Models" (arXiv 2305.16349)."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ltlkit.config.settings import RandomMethod, TransformerSettings
+from ltlkit.models.transformer.embeddings.base import TokenEmbedding, unit
+from ltlkit.models.transformer.embeddings.random_vectors import draw_vectors
+
+
+class LexinvariantEmbedding(TokenEmbedding):
+    """Each sequence draws its own Gaussian vector for each symbol.
+
+    Ordinary tokens have learned rows. `shares` is a range, from which each sequence draws the
+    share of its symbols that get random vectors. If it starts below 1, symbols have learned rows
+    too. Evaluation keeps every learned row, and gives all sequences the vectors of one draw.
+    """
+
+    has_random_rows = True
+
+    def __init__(
+        self,
+        ordinary: int,
+        symbols: int,
+        width: int,
+        normalize_rows: bool,
+        shares: tuple[float, float],
+    ) -> None:
+        super().__init__()
+        self.ordinary, self.symbols, self.shares = ordinary, symbols, shares
+        self.has_unit_rows = normalize_rows
+        self.learned_symbols = symbols * (shares[0] < 1)
+        self.learned = nn.Parameter(torch.randn(ordinary + self.learned_symbols, width))
+        self.spread = nn.Parameter(torch.ones(width))
+        self.centre = nn.Parameter(torch.zeros(width))
+        self._seed = 0
+
+    @property
+    def weight(self) -> Tensor:
+        vectors = draw_vectors(RandomMethod.NORMAL, self.symbols, len(self.centre), self._seed)
+        return self._matrices(vectors.to(self.centre), self.learned_rows(0))[0]
+
+    def rows(self, sequences: int) -> Tensor:
+        return self.drawn(self.learned_rows(sequences)) if self.training else self.weight
+
+    def learned_rows(self, sequences: int) -> Tensor:
+        """Return each symbol's learned row, or -1 if it is random, as (sequences, symbols)."""
+        symbols = torch.arange(self.symbols, device=self.centre.device)
+        is_learned = (symbols < self.learned_symbols)[None]
+        if self.training and sequences:
+            uniform = torch.rand(sequences, 1 + self.symbols, **self._random(1))
+            share = self.shares[0] + uniform[:, :1] * (self.shares[1] - self.shares[0])
+            is_learned = is_learned & (uniform[:, 1:] >= share)
+        return torch.where(is_learned, symbols, -1)
+
+    def drawn(self, learned_rows: Tensor) -> Tensor:
+        """Return matrices (sequences, ordinary + symbols, width), with a new vector for each -1."""
+        vectors = torch.randn(*learned_rows.shape, len(self.centre), **self._random(0))
+        return self._matrices(vectors, learned_rows)
+
+    def redraw(self, seed: int) -> None:
+        self._seed = seed
+
+    def grow(self, symbols: int) -> None:
+        self.symbols = max(self.symbols, symbols)
+
+    def train(self, mode: bool = True) -> "LexinvariantEmbedding":
+        if self.training and not mode:
+            self.redraw(0)
+        return super().train(mode)
+
+    def _matrices(self, vectors: Tensor, learned_rows: Tensor) -> Tensor:
+        rows = torch.addcmul(self.centre, vectors, self.spread).expand(*learned_rows.shape, -1)
+        if self.learned_symbols:
+            learned = functional.embedding(self.ordinary + learned_rows, self.learned)
+            rows = torch.where(learned_rows[..., None] < 0, rows, learned)
+        rows = torch.cat([self.learned[: self.ordinary].expand(len(rows), -1, -1), rows], dim=1)
+        return unit(rows) if self.has_unit_rows else rows
+
+    def _random(self, stream: int) -> dict[str, Any]:
+        device = self.centre.device
+        generator = torch.Generator(device).manual_seed(self._seed ^ stream)
+        return {"device": device, "generator": generator}
+
+
+def lexinvariant_embedding(
+    settings: TransformerSettings, ordinary: int, symbols: int
+) -> TokenEmbedding:
+    sizes = (ordinary, symbols, settings.width)
+    return LexinvariantEmbedding(*sizes, settings.normalize_rows, settings.random_shares)
