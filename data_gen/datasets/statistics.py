@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import combinations
 from pathlib import Path
-from typing import Any, NamedTuple, NotRequired, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 
@@ -54,7 +54,7 @@ class _Split(NamedTuple):
     answered: Rows  # the problems that have an answer
 
 
-def inspect(path: Path) -> dict[str, Any]:
+def inspect(path: Path) -> DatasetStatistics:
     """Describe a dataset folder, or one data file."""
     if path.is_file():
         task, files = file_task(path), {path.stem: path}
@@ -72,7 +72,7 @@ def inspect(path: Path) -> dict[str, Any]:
     answered = {name: split for name, split in splits.items() if len(split.answered)}
     if task.logic and answered:
         _add_baselines(report, answered, task.logic)
-    return dict(report)
+    return report
 
 
 def _read(path: Path, task: Task) -> _Split:
