@@ -42,20 +42,20 @@ class DataSettings:
     count: int = option(10_000, "Samples in total, split 80/10/10.", minimum=1)
     aps: str | None = option(
         None,
-        "Symbols to draw from; with M..N, at least M of N in each formula. Default: 5; for horn "
-        "and stories, 20.",
+        "N or M..N: draw from N atomic propositions or other symbols, and use at least M in each "
+        "problem. Default: 5; for horn and stories, 20.",
     )
     size: str | None = option(
         None,
-        "MIN..MAX, spread evenly: Polish tokens (1..35), horn's distractors (1..3), a story's "
-        "people (2..6), or the examples of lookup and permutation (4..10).",
+        "MIN..MAX: problem sizes, spread evenly. It counts tokens (default 1..35), horn's unused "
+        "rules (1..3), a story's people (2..6), or examples for lookup and permutation (4..10).",
     )
     seed: int = option(0, "Seed of the draw.")
     operators: str | None = option(
         None,
         "Operators and their weights, as in '! X U & |:0.5 0 1', or 'all'. Default: DeepLTL's.",
     )
-    labels: Labels = option(Labels.SHORTEST, "Shortest answers, or Spot's and PySAT's own.")
+    labels: Labels = option(Labels.SHORTEST, "Label with shortest answers, or Spot's/PySAT's.")
     perturbed: bool = option(
         False, "Rename each training sample in order of first appearance in its answer."
     )
@@ -74,7 +74,7 @@ class DataSettings:
     )
     grid: bool = option(
         False,
-        "Fill every pair of a number of propositions and a size equally. Up to 10 and 50.",
+        "Draw equally many formulas for each proposition count (1..10) and size (1..50).",
         flag="--grid",
     )
     wide: bool = option(False, "20..26 propositions and sizes 90..100.", flag="--wide")
@@ -89,7 +89,7 @@ class DataSettings:
         0, "For horn and stories: draw from the symbols after so many, to test unseen ones.", 0
     )
     context: int = option(512, "For text: characters in a sample.", minimum=2)
-    audit: str = option("200", "Labels, and rejections, for Spot or PySAT to confirm; or 'all'.")
+    audit: str = option("200", "How many labels and rejections Spot or PySAT checks, or 'all'.")
     shard: str | None = option(None, "I/N: make only the I-th of N parts of --count.")
 
     def __post_init__(self) -> None:
