@@ -19,7 +19,7 @@ def evaluate(
         typer.Argument(metavar="DATA", help="A dataset folder, a data file, or the word 'grid'."),
     ],
     model: Annotated[
-        list[str], typer.Option(metavar="RUN|NAME", help="Give it again to compare several.")
+        list[str], typer.Option(metavar="RUN|NAME", help="A run or shipped model; may repeat.")
     ],
     out: Annotated[
         Path | None, typer.Option(help="A folder for report.html, and JSON and CSV files.")

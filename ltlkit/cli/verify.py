@@ -46,7 +46,7 @@ def verify(
     timeout: Timeout = DEFAULT_TIMEOUT,
     as_json: JsonFlag = False,
 ) -> None:
-    """Check predictions again, and score them."""
+    """Check each answer in a predictions file, and score them."""
     errors: list[str] = []
 
     def complain(error: InputError) -> None:

@@ -7,8 +7,6 @@ from pathlib import Path
 from statistics import fmean
 
 from data_gen.tasks import can_take
-from data_gen.tasks.characters import TextTask
-from data_gen.tasks.logic import LogicTask
 from ltlkit.evaluation.diversity import compare_with_beam_search
 from ltlkit.evaluation.scoring import Reply, score_samples, score_variants
 from ltlkit.evaluation.settings import EvaluationSettings
@@ -33,9 +31,9 @@ class Evaluator:
         if not can_take(model.task, task):
             cause = f"is a model for {model.task.name}, but {test_set.name} holds {task.name}"
             raise InputError(cause, run)
-        if settings.complete and (not isinstance(task, LogicTask) or task.logic.is_temporal):
+        if settings.complete and (task.logic is None or task.logic.is_temporal):
             raise SettingError("complete", "needs a model for propositional logic")
-        if settings.solutions and not isinstance(task, LogicTask):
+        if settings.solutions and task.logic is None:
             raise SettingError("solutions", "needs a model for formulas")
         model.switch_task(task)
         self._symbols = task.tokenizer.symbols_needed(*(s.problem for s in test_set.samples))
@@ -65,7 +63,7 @@ class Evaluator:
                 progress(0, 1, "several solutions")
                 few = evenly(samples, settings.spread or None)
                 score["solutions"] = compare_with_beam_search(model, few, settings, portfolio)
-        if isinstance(task, TextTask):
+        if not task.has_checker:  # running text
             progress(0, 1, "reading")
             texts = ["".join(chain(*map(task.tokenizer.tokenize, sample))) for sample in samples]
             score["perplexity"] = model.perplexities(texts)

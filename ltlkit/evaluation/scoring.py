@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable, Sequence
 from data_gen.datasets.folder import Sample
 from data_gen.task import Task
 from data_gen.tasks import is_solved
-from data_gen.tasks.logic import LogicTask
 from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.evaluation.test_sets import TestSet, evenly
 from ltlkit.metrics.alpha_covariance import renamings
@@ -34,7 +33,7 @@ def score_samples(
     """Put the samples' problems to the system, and judge its replies."""
     board, replies = Scoreboard(task.tokenizer), system([sample.problem for sample in samples])
     for sample, reply in zip(samples, replies, strict=True):
-        if isinstance(task, LogicTask):
+        if task.logic is not None:
             attempt, judgement = _judge_formula(task.logic, sample, reply, portfolio)
         else:
             attempt, judgement = _judge_sequence(task, sample, reply)
@@ -60,7 +59,7 @@ def score_variants(
     replies = system([tokenizer.rename(problem, renaming) for _, problem, renaming in variants])
     for (index, problem, renaming), reply in zip(variants, replies, strict=True):
         if isinstance(reply, str):
-            answer = parse_reply(reply, task.logic) if isinstance(task, LogicTask) else reply
+            answer = parse_reply(reply, task.logic) if task.logic is not None else reply
             board.add_variant(_cell(task, problem), index, renaming, answer)
 
 

@@ -12,24 +12,22 @@ class EvaluationSettings:
     beam: int | None = option(
         None, "Beam width; only the top beam is scored. Default: the model's.", minimum=1
     )
-    loops: int | None = option(
-        None, f"A looped model's budget. Default: {DEFAULT_LOOPS}.", minimum=1
-    )
+    loops: int | None = option(None, f"A looped model's iterations. Default: {DEFAULT_LOOPS}.", 1)
     complete: bool = option(
-        False, "Make a propositional transformer give every name a value.", flag="--complete"
+        False, "Make a propositional transformer set every proposition.", flag="--complete"
     )
     limit: int | None = option(None, "Score only so many samples, evenly spaced.", minimum=1)
     renamings: int = option(20, "Renamings of a formula for alpha-covariance; 0 skips it.", 0)
     renamed: int = option(50, "Formulas to rename, for each number of propositions.", minimum=1)
     draws: int = option(
-        10, "Draws of a random embedding; that of median validation loss is scored.", minimum=1
+        10, "Random embeddings to try; the one of median validation loss is scored.", minimum=1
     )
     spread: int = option(500, "Samples to score under every draw; 0 skips it.", minimum=0)
     solutions: int = option(
-        0, "Also compare two ways to so many answers a formula, on --spread formulas.", minimum=0
+        0, "Also score this many distinct answers to each of --spread formulas.", minimum=0
     )
     ciphers: int = option(100, "Samples of text to encipher, for a model that has a probe.", 0)
-    checker: Checker = option(Checker.AUTO, "Who judges the answers, as for verify.")
+    checker: Checker = option(Checker.AUTO, "The checker of answers, as for verify.")
     timeout: float = option(DEFAULT_TIMEOUT, "Seconds for each check.", minimum=0.001)
     device: str = option("auto", "cpu, cuda, cuda:1, ...; auto takes CUDA when present.")
 

@@ -16,7 +16,6 @@ from data_gen.pipeline.stream import draw_split
 from data_gen.settings import DataSettings
 from data_gen.task import Task
 from data_gen.tasks import is_solved
-from data_gen.tasks.logic import LogicTask
 from solvers.compiled.rows import Rows
 from solvers.support.errors import InputError
 
@@ -79,7 +78,7 @@ def draw_grid(task: Task, limit: int | None) -> TestSet:
 def trivial_scores(test_set: TestSet) -> dict[str, float]:
     """Score answers that ignore the problem. The best fixed answer is chosen on validation data."""
     task, known = test_set.task, test_set.validation
-    if not isinstance(task, LogicTask):
+    if task.logic is None:
         usual = Counter(sample.answer for sample in known).most_common(1)
         hits = [is_solved(task, s.problem, x, s.answer) for x, _ in usual for s in test_set.samples]
         return {"best_fixed_answer": sum(hits) / len(hits)} if hits else {}

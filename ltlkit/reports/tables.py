@@ -20,14 +20,13 @@ class TextTable(NamedTuple):
 
 def tables(section: Section, details: bool = True) -> list[TextTable]:
     """Make a section's summary, followed by those of the other tables that have a content."""
-    measures = [_perplexities(section), _deciphered(section), _solutions(section)]
     parts = [
         _by_region(section),
         _by_propositions(section, "correct"),
         _by_propositions(section, "alpha_covariance"),
         _draws(section),
     ]
-    more = [table for table in measures if table.rows]
+    more = [table for table in (*_text_measures(section), _solutions(section)) if table.rows]
     return [_summary(section), *more, *(t for t in parts if details and len(t.header) > 2)]
 
 
@@ -151,22 +150,18 @@ def _draws(section: Section) -> TextTable:
     return _table(f"% correct of {samples:,} samples, over draws of the random embedding", rows)
 
 
-def _perplexities(section: Section) -> TextTable:
-    rows = [
-        {"model": model.name} | {span: f"{value:.2f}" for span, value in means.items()}
-        for model in section.models
-        if (means := model.means("perplexity"))
+def _text_measures(section: Section) -> list[TextTable]:
+    perplexities, deciphered = [], []
+    for model in section.models:
+        name = {"model": model.name}
+        if means := model.means("perplexity"):
+            perplexities.append(name | {span: f"{x:.2f}" for span, x in means.items()})
+        if means := model.means("deciphered"):
+            deciphered.append(name | {k.replace("_", " "): _percent(x) for k, x in means.items()})
+    return [
+        _table("perplexity by characters of context", perplexities),
+        _table("% of a substitution cipher's characters recovered", deciphered),
     ]
-    return _table("perplexity by characters of context", rows)
-
-
-def _deciphered(section: Section) -> TextTable:
-    rows = [
-        {"model": model.name} | {way.replace("_", " "): _percent(x) for way, x in means.items()}
-        for model in section.models
-        if (means := model.means("deciphered"))
-    ]
-    return _table("% of a substitution cipher's characters recovered", rows)
 
 
 def _solutions(section: Section) -> TextTable:
