@@ -8,9 +8,11 @@ import pytest
 from data_gen.pipeline import stream
 from ltlkit.models.looped import adapter
 from tests.conftest import ROOT
+from tests.test_docs import PAGES
 
 EXAMPLES = ROOT / "examples"
 CONFIGS = sorted(set(EXAMPLES.glob("*.yaml")) - {EXAMPLES / "questions.yaml"})
+PAGES_WITH_OUTPUT = [page for page in PAGES if "```console" in page.read_text()]
 
 
 @pytest.mark.parametrize(("name", "satisfiable"), [("formula.txt", 5), ("propositional.txt", 2)])
@@ -30,10 +32,10 @@ def test_the_example_configs_train(ltlkit, datasets, config, monkeypatch):
     assert result.code == 0 and "step 1 " in result.out
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/guides/check-a-specification.md"])
+@pytest.mark.parametrize("page", PAGES_WITH_OUTPUT, ids=lambda page: page.name)
 def test_the_commands_of_the_docs_print_what_they_show(ltlkit, page):
     Path("examples").symlink_to(EXAMPLES)
-    shown = re.findall(r"^\$ ltlkit (.*)\n((?:(?!\$|```).*\n)*)", (ROOT / page).read_text(), re.M)
+    shown = re.findall(r"^\$ ltlkit (.*)\n((?:(?!\$|```).*\n)*)", page.read_text(), re.M)
     assert shown
     for command, output in shown:
         assert ltlkit(*shlex.split(command)).out == output
