@@ -3,13 +3,13 @@
 from itertools import product
 
 from solvers.logic.answers import Assignment, Trace
-from solvers.logic.formula import Formula
-from solvers.logic.operators import ARITY, TEMPORAL, Op
+from solvers.logic.formula import Formula, Logic
+from solvers.logic.operators import ARITY, Op
 
-PROPOSITIONAL = [op for op in Op if op not in TEMPORAL]
+PROPOSITIONAL = Logic.PROP.operators
 
 
-def random_formula(rng, size, operators=tuple(Op), names="abc"):
+def random_formula(rng, size, operators=tuple(Logic.LTL.operators), names="abc"):
     def nodes(size):
         if size == 1:
             return (rng.choice([*names, *names, Op.TRUE, Op.FALSE]),)

@@ -10,11 +10,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from data_gen.compiled.rng import below, random_bits, seeded
-from data_gen.compiled.simplify import ARITIES, simplify
-from solvers.compiled.rows import NAME, TOKEN, Array, Rows, copy
-from solvers.logic.operators import ARITY, Op
+from data_gen.compiled.simplify import simplify
+from solvers.compiled.rows import ARITIES, NAME, TOKEN, Array, Rows, copy
+from solvers.logic.operators import Op
 from solvers.support.jit import helper, kernel
 
+_NO_OPERATOR = NAME  # any token without operands would do
 _TRIES_PER_NODE = 3
 _WORK_PER_TOKEN = 2000  # nodes built, before a size counts as impossible
 
@@ -27,7 +28,7 @@ def construct(weights: Mapping[Op, float], names: range, wanted: Array, seed: in
     """`wanted[size]` formulas of each size that has any, with `names.start` names or more."""
     out = np.empty(wanted @ np.arange(len(wanted)), TOKEN)
     bounds = np.zeros(wanted.sum() + 1, np.int64)
-    shares = np.array([weights.get(op, 0.0) * bool(ARITY[op]) for op in Op])
+    shares = np.bincount(list(weights), [w * bool(ARITIES[op]) for op, w in weights.items()])
     order = np.arange(NAME, NAME + names[-1])
     tasks, tree = np.zeros(2 * len(wanted), _TASK), np.zeros(len(wanted), TOKEN)
     scratch = (tasks, tree, np.zeros((3, 4 * len(wanted)), np.int64))
@@ -90,8 +91,9 @@ def _build(
             is_over = True
         else:
             task.tries += 1
-            op = _pick(weights, size >= 2 * need, size > 2, out[at - 1] if at else 0, state)
-            out[at], has_failed, is_over = op, not op, False
+            before = out[at - 1] if at else _NO_OPERATOR
+            op = _pick(weights, size >= 2 * need, size > 2, before, state)
+            out[at], has_failed, is_over = op, op == _NO_OPERATOR, False
             if ARITIES[op] == 1:
                 depth = _push(tasks, depth, at + 1, size - 1, task.first, need)
             elif ARITIES[op] == 2:
@@ -130,7 +132,7 @@ def _pick(
     weights: Array, may_be_unary: bool, may_be_binary: bool, before: int, state: Array
 ) -> int:
     """An operator by its weight, or 0 if none fits."""
-    picked, total = 0, 0.0
+    picked, total = _NO_OPERATOR, 0.0
     for op in range(len(weights)):
         fits = may_be_binary if ARITIES[op] == 2 else may_be_unary
         if fits and weights[op] and not op == before == Op.NOT.value:

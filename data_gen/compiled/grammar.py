@@ -139,7 +139,9 @@ def _cases(weights: _Weights, arity: int) -> dict[tuple[Node, ...], Array]:
     for (op, weight), outcome in product(weights, product(range(3), repeat=arity)):
         if ARITY[op] == arity:
             unknowns = iter("xy")
-            operands = [build(next(unknowns) if o == _NEITHER else Op(o)) for o in outcome]
+            operands = [
+                build(next(unknowns) if o == _NEITHER else Op.constant(o == 1)) for o in outcome
+            ]
             # Left and right sizes are equally likely, so "x" can always be counted as the left.
             is_right = outcome[0] != _NEITHER == outcome[-1]
             cases[build(op, *operands)[0]][outcome[::-1] if is_right else outcome] += weight
@@ -161,7 +163,7 @@ def _expand(
         for nodes, weight in cases[arity].items():
             chance = (operands * weight.ravel()).sum(axis=1)
             is_constant = nodes in ((Op.FALSE,), (Op.TRUE,))
-            outcomes[size, int(nodes[0]) if is_constant else _NEITHER] += chance.sum()
+            outcomes[size, int(nodes[0] == Op.TRUE) if is_constant else _NEITHER] += chance.sum()
             if not is_constant:
                 token, *below = (_NOTHING, "x") if nodes == ("x",) else nodes
                 first, second, *_ = (*(states[node] for node in below), _NOTHING)

@@ -14,7 +14,7 @@ from data_gen.compiled.exact_size import construct
 from data_gen.compiled.grammar import CHANCE_BITS, COUNT_BITS, RULE_TOKENS, grammar
 from data_gen.compiled.rng import below, next_in_run, random_bits, seeded
 from data_gen.compiled.simplify import simplify
-from solvers.compiled.rows import NAME, TOKEN, Array, Rows, copy
+from solvers.compiled.rows import NAME, TOKEN, Array, Rows, constant_token, copy
 from solvers.logic.operators import Op
 from solvers.support.jit import helper, inlined, kernel
 
@@ -92,7 +92,7 @@ def _draw(
         size = least + below(state, min(largest_tree, 2 * most + 6) - least + 1)
         chance = random_bits(state) & _CHANCE_MASK
         if chance < constant_below[size, 1]:
-            tree[0], size = chance >= constant_below[size, 0], 1
+            tree[0], size = constant_token(chance >= constant_below[size, 0]), 1
         else:
             size = _grow(rules, trees[size], size - least, state, tree, stack)
         if size < least:

@@ -6,29 +6,25 @@ end to end, the newest first: it begins at `top`, and the i-th from the oldest e
 
 import numpy as np
 
-from solvers.compiled.rows import MAX_NAMES, NAME, Array, copy
-from solvers.logic.operators import ARITY, TEMPORAL, Op
+from solvers.compiled.rows import ARITIES, IS_TEMPORAL, NAME, Array, constant_token, copy
+from solvers.logic.operators import ARITY, Op
 from solvers.logic.simplify import BINARY_IDENTITIES
 from solvers.support.jit import inlined
 
 _FALSE, _TRUE, _NOT, _NEXT = Op.FALSE.value, Op.TRUE.value, Op.NOT.value, Op.NEXT.value
 _AND, _OR = Op.AND.value, Op.OR.value
-_OTHER, _NEGATED, _KEPT = range(2, 5)  # after the two constants
 
-ARITIES = np.array([*ARITY.values(), *[0] * (NAME + MAX_NAMES - len(ARITY))], np.int8)
-_IS_TEMPORAL = np.array([token in TEMPORAL for token in range(len(ARITIES))], np.int8)
-_RESULTS = np.array(
-    [["01=!.".index(result) for result in BINARY_IDENTITIES.get(op, ".....")] for op in Op], np.int8
-)
+# The results in `BINARY_IDENTITIES`, per operator and case.
+_ZERO, _ONE, _OTHER, _NEGATED, _KEPT = range(5)
+_RESULTS = np.full((NAME, 5), _KEPT, np.int8)
+_RESULTS[list(BINARY_IDENTITIES)] = [[*map("01=!.".index, r)] for r in BINARY_IDENTITIES.values()]
 
 # Signs that an identity may apply, as bits, and those that each token heeds.
 _ALIKE, _OUT_OF_ORDER, _LEFT_CONSTANT, _RIGHT_CONSTANT = 1, 2, 4, 8
 _AS_LEFT, _AS_RIGHT, _HEEDS = np.zeros((3, len(ARITIES)), np.int16)
-_AS_LEFT[: _TRUE + 1], _AS_RIGHT[: _TRUE + 1] = _LEFT_CONSTANT, _RIGHT_CONSTANT
-_HEEDS[ARITIES == 1], _HEEDS[ARITIES == 2] = (
-    _LEFT_CONSTANT,
-    _LEFT_CONSTANT | _RIGHT_CONSTANT | _ALIKE,
-)
+_AS_LEFT[[_FALSE, _TRUE]], _AS_RIGHT[[_FALSE, _TRUE]] = _LEFT_CONSTANT, _RIGHT_CONSTANT
+_HEEDS[ARITIES == 1] = _LEFT_CONSTANT
+_HEEDS[ARITIES == 2] = _LEFT_CONSTANT | _RIGHT_CONSTANT | _ALIKE
 for _bit, _op in enumerate((Op.NOT, Op.EVENTUALLY, Op.ALWAYS, Op.AND, Op.OR), start=4):
     _AS_LEFT[_op] = 1 << _bit
     _AS_RIGHT[_op] = 1 << _bit if ARITY[_op] == 2 else 0
@@ -54,38 +50,39 @@ def simplify(tree: Array, size: int, least: int, ends: Array, temporal: Array, s
         if not signs & _HEEDS[op]:
             ends[above], temporal[above], temporal[above + np.uint64(1)] = top, 0, 0
             depth += 1 - ARITIES[op]
-            temporal[np.uint64(depth)] |= temporal[np.uint64(depth + 1)] | _IS_TEMPORAL[op]
+            temporal[np.uint64(depth)] |= temporal[np.uint64(depth + 1)] | IS_TEMPORAL[op]
             top -= 1
             tree[np.uint64(top)] = op
             continue
         if ARITIES[op] == 1:
             top = _unary(tree, int(op), top)
-            temporal[depth] |= _IS_TEMPORAL[tree[top]]
+            temporal[depth] |= IS_TEMPORAL[tree[top]]
         else:
             depth -= 1
             middle, end = ends[depth + 1], ends[depth]
             result = _KEPT
-            if right <= _TRUE:
-                result = _RESULTS[op, 2 + right]
-            keeps_right = left <= _TRUE and _RESULTS[op, left] != _KEPT
+            if right == _FALSE or right == _TRUE:
+                result = _RESULTS[op, 2 + (right == _TRUE)]
+            by_left = _RESULTS[op, int(left == _TRUE)]
+            keeps_right = (left == _FALSE or left == _TRUE) and by_left != _KEPT
             if keeps_right:
-                result = _RESULTS[op, left]
+                result = by_left
             elif result == _KEPT and _are_equal(tree, top, middle, middle, end):
                 result = _RESULTS[op, 4]
 
             if result == _KEPT:
                 out_of_order = temporal[depth + 1] > temporal[depth]
-                if _AND <= op <= _OR and (left == op or right == op or out_of_order):
+                if (op == _AND or op == _OR) and (left == op or right == op or out_of_order):
                     top = _junction(tree, int(op), top, end, spare)
                 else:
                     top -= 1
                     tree[top] = op
-                temporal[depth] |= temporal[depth + 1] | _IS_TEMPORAL[op]
+                temporal[depth] |= temporal[depth + 1] | IS_TEMPORAL[op]
                 if top == position:
                     continue
-            elif result <= _TRUE:
+            elif result == _ZERO or result == _ONE:
                 top = end - 1
-                tree[top], temporal[depth] = result, 0
+                tree[top], temporal[depth] = constant_token(result == _ONE), 0
             else:
                 if not keeps_right:
                     for offset in range(1, middle - top + 1):
@@ -102,8 +99,8 @@ def simplify(tree: Array, size: int, least: int, ends: Array, temporal: Array, s
 @inlined
 def _unary(tree: Array, op: int, top: int) -> int:
     root = tree[top]
-    if op == _NOT and root <= _TRUE:
-        tree[top] ^= 1
+    if op == _NOT and (root == _FALSE or root == _TRUE):
+        tree[top] = constant_token(root == _FALSE)
         return top
     if op == _NOT and root == _NOT:
         return top + 1
@@ -135,7 +132,7 @@ def _junction(tree: Array, op: int, top: int, end: int, spare: Array) -> int:
         while missing:
             token = np.uint16(tree[np.uint64(part_end)])
             missing += ARITIES[token] - 1
-            is_temporal |= _IS_TEMPORAL[token]
+            is_temporal |= IS_TEMPORAL[token]
             part_end += 1
         is_new = True
         for index in range(0, 3 * parts, 3):

@@ -4,13 +4,21 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from data_gen.compiled.simplify import ARITIES
 from data_gen.symbols import SYMBOL_INDEX, SYMBOLS
 from data_gen.task import Task
 from data_gen.tokenizers import POLISH
-from solvers.compiled.rows import LOOP_CLOSE, LOOP_OPEN, NAME, NO_ANSWER, STEP_END, Array, Rows
+from solvers.compiled.rows import (
+    ARITIES,
+    LOOP_CLOSE,
+    LOOP_OPEN,
+    NAME,
+    NO_ANSWER,
+    STEP_END,
+    Array,
+    Rows,
+)
 from solvers.logic.formula import Node
-from solvers.logic.operators import SPELLING, Op
+from solvers.logic.operators import OPERATORS, SPELLING
 from solvers.support.jit import helper, kernel
 from solvers.syntax import polish
 
@@ -34,9 +42,8 @@ _QUOTE, _NEWLINE = b'"\n'
 
 # For `parse_problems`: bytes that UTF-8 never uses stand in for the longer operators.
 _STAND_INS = {b"xor": b"\xfd", b"<->": b"\xfe", b"->": b"\xff"}
-_BY_BYTE = np.full(256, NO_ANSWER, np.int16)
-for _token, _text in list(_SPELLINGS.items())[: len(Op) + 4 + 26]:
-    _BY_BYTE[ord(_STAND_INS.get(_text.encode(), _text))] = _token
+_BYTE_TOKENS = {_STAND_INS.get(s.encode(), s.encode()): token for s, token in _TOKENS.items()}
+_BY_BYTE = np.array([_BYTE_TOKENS.get(bytes([byte]), NO_ANSWER) for byte in range(256)], np.int16)
 
 
 def encode(text: str) -> list[int]:
@@ -85,7 +92,7 @@ def parse_problems(lines: list[bytes], allowed: Iterable[str]) -> Rows | None:
     lengths = np.diff(np.flatnonzero(is_end), prepend=-1) - 1
     rows = Rows.of_lengths(_BY_BYTE[characters[~is_end]], lengths)
     is_allowed = np.arange(len(ARITIES)) >= NAME
-    is_allowed[[_TOKENS[text] for text in allowed if _TOKENS[text] < len(Op)]] = True
+    is_allowed[[OPERATORS[text] for text in allowed if text in OPERATORS]] = True
     return rows if _are_trees(rows.values, rows.bounds, is_allowed) else None
 
 

@@ -3,7 +3,7 @@
 The inputs come first, so the name that appears i-th has the signal 2 * (i + 1).
 """
 
-from solvers.compiled.rows import NAME, Array
+from solvers.compiled.rows import ARITIES, NAME, Array
 from solvers.compiled.workspace import (
     BUCKETS,
     MAX_FORMULA_GATES,
@@ -49,12 +49,15 @@ def add_formula(work: Work, tokens: Array, start: int, end: int) -> int:
     stack, top = work.operands, 0
     for position in range(end - 1, start - 1, -1):
         token = tokens[position]
-        if token >= NAME or token <= Op.TRUE.value:
+        if token >= NAME:
             top += 1
-            stack[top] = work.inputs[token] if token >= NAME else FALSE - token
+            stack[top] = work.inputs[token]
+        elif ARITIES[token] == 0:
+            top += 1
+            stack[top] = _operator(work, token, TRUE, TRUE)
         elif token == Op.NOT.value:
             stack[top] ^= 1
-        elif token <= Op.ALWAYS.value:
+        elif ARITIES[token] == 1:
             stack[top] = _operator(work, token, stack[top], TRUE)
         else:
             top -= 1
@@ -151,4 +154,8 @@ def _operator(work: Work, op: int, a: int, b: int) -> int:
         return _until(work, a ^ 1, b ^ 1) ^ 1
     if op == Op.WEAK_UNTIL.value:
         return _until(work, b ^ 1, both(work, a ^ 1, b ^ 1)) ^ 1
-    return _until(work, b, both(work, a, b))
+    if op == Op.STRONG_RELEASE.value:
+        return _until(work, b, both(work, a, b))
+    if op != Op.TRUE.value and op != Op.FALSE.value:
+        work.steps = OVERFLOW  # an operator with no translation here is left to the other solvers
+    return TRUE if op == Op.TRUE.value else FALSE

@@ -6,7 +6,7 @@ The general search is far too slow on these, and the generator has to work witho
 import numpy as np
 
 from solvers.compiled.results import LOOSE, UNSATISFIABLE, Labelled
-from solvers.compiled.rows import MAX_NAMES, NAME, TOKEN, Array, Rows
+from solvers.compiled.rows import MAX_NAMES, NAME, TOKEN, Array, Rows, constant_token
 from solvers.logic.operators import Op
 from solvers.support.jit import helper, kernel
 
@@ -57,7 +57,7 @@ def _solve(
         statuses[row] = LOOSE if trail[0] else UNSATISFIABLE
         lengths[row] = 2 * trail[0]
         for literal in trail[1 : trail[0] + 1]:
-            answers[written], answers[written + 1] = literal >> 1, Op.TRUE - (literal & 1)
+            answers[written], answers[written + 1] = literal >> 1, constant_token(~literal & 1)
             holds[literal] = 0
             written += 2
         trail[0] = 0

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from solvers.compiled.rows import (
+    IS_TEMPORAL,
     LOOP_CLOSE,
     LOOP_OPEN,
     MAX_NAMES,
@@ -18,13 +19,15 @@ from solvers.compiled.rows import (
     Array,
     Rows,
     copy,
+    token_table,
 )
 from solvers.compiled.workspace import MAX_TOKENS
-from solvers.logic.operators import ARITY, OPERATORS, TEMPORAL, Op
+from solvers.logic.operators import ARITY, OPERATORS, Op
 from solvers.support.jit import helper, kernel
 from solvers.syntax.dialects import SPOT
+from solvers.syntax.lexer import LETTERS
 
-_OPEN, _CLOSE, _SPACE, _WORD, _DECLINED = range(NAME - 5, NAME)
+_OPEN, _CLOSE, _SPACE, _WORD, _DECLINED = range(-5, 0)  # negative, so that no token has them
 _QUOTE, _DOT, _BRACE, _BACKSLASH, _ZERO, _NINE, _LOWER_A, _LOWER_Z, _MINUS, _LESS, _GREATER = (
     b'".{\\09az-<>'
 )
@@ -37,14 +40,17 @@ def _byte_table(meanings: dict[str, int]) -> Array:
 
 
 _WORD_BYTES = [chr(byte) for byte in range(128) if chr(byte).isalnum() or chr(byte) == "_"]
-_SINGLE = {text: op.value for text, op in OPERATORS.items() if len(text) == 1} | {"V": Op.RELEASE}
+_SINGLE = {
+    text: op.value for text, op in OPERATORS.items() if len(text) == 1 and not text.isalpha()
+}
+_SINGLE |= {letter: LETTERS[letter] for letter in SPOT.letters}
 _MARKS = {"(": _OPEN, ")": _CLOSE, ";": STEP_END, "}": LOOP_CLOSE, " ": _SPACE}
 _KINDS = _byte_table(_SINGLE | _MARKS | dict.fromkeys(_WORD_BYTES, _WORD))
 _LETTERS = _byte_table(_SINGLE)  # as a word of their own
-_ARITIES = np.array([ARITY[op] for op in Op], np.int8)
-_IS_TEMPORAL = np.array([op in TEMPORAL for op in Op], np.int8)
-_PRECEDENCES = np.array([SPOT.precedence.get(op, 0) for op in Op], np.int8)
-_GROUPS_LEFT = np.array([ARITY[op] == 2 and op not in SPOT.groups_right for op in Op], np.int8)
+_MAY_BE_GLUED = np.isin(_LETTERS, (Op.NEXT, Op.EVENTUALLY, Op.ALWAYS))
+_ARITIES = token_table(ARITY, default=-1)  # read only below NAME, where -1 marks punctuation
+_PRECEDENCES = token_table(SPOT.precedence)
+_GROUPS_LEFT = token_table(dict.fromkeys(SPOT.groups_right, False), default=True)
 
 
 class Parsed(NamedTuple):
@@ -94,7 +100,7 @@ def _parse_all(
             top = _reorder(lexed, count, is_trace, waiting, ordered)
             temporal = False
             for index in range(top, count):
-                temporal |= ordered[index] < STEP_END and _IS_TEMPORAL[ordered[index]] != 0
+                temporal |= IS_TEMPORAL[ordered[index]] != 0
             if not is_trace:
                 name_counts[group], is_temporal[group] = names, temporal
             is_fine &= 0 < count - top <= MAX_TOKENS and not (is_trace and temporal)
@@ -149,7 +155,7 @@ def _lex(
 def _glued_operators(text: Array, start: int, end: int) -> int:
     """How many letters at the start of a word such as `GFa` are split off as operators."""
     run = start
-    while run < end and Op.NEXT.value <= _LETTERS[text[run]] <= Op.ALWAYS.value:
+    while run < end and _MAY_BE_GLUED[text[run]]:
         run += 1
     if run == end:
         return run - start - 1
@@ -206,7 +212,7 @@ def _reorder(lexed: Array, count: int, is_trace: bool, waiting: Array, out: Arra
     while index >= 0:
         index -= 1
         token = np.int64(lexed[index]) if index >= 0 else _SPACE
-        arity = _ARITIES[token] if token < STEP_END else 0 if token >= NAME else -1
+        arity = 0 if token >= NAME else _ARITIES[token] if token >= 0 else -1
         if wants_operand != (arity == 0 or token == _CLOSE):
             return count
         if arity == 2 or (arity < 0 and token != _CLOSE):

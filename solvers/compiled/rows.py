@@ -1,4 +1,9 @@
-"""Many Polish texts in one array, as the kernels read and write them."""
+"""Batches of formulas and answers as arrays of tokens, which the kernels read and write.
+
+A row holds one text in Polish notation. A token is the code of an operator, a punctuation mark of a
+trace, or `NAME` plus the number of a proposition. These numbers enter the hashes that assign
+formulas to splits, so they never change.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,20 +13,31 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from solvers.logic.operators import ARITY, TEMPORAL, Op
 from solvers.support.jit import helper, kernel
 
 Array = NDArray[Any]
 
-# A token is the value of an `Op`, a piece of punctuation, or NAME plus the number of a name.
 STEP_END, LOOP_OPEN, LOOP_CLOSE, NO_ANSWER = range(15, 19)
 NAME = 32
 MAX_NAMES = 1000
 TOKEN = np.int16
 
 
+def token_table(values: Mapping[Op, int], default: int = 0) -> Array:
+    """Make an array that kernels index by token. Tokens that `values` lacks get `default`."""
+    table = np.full(NAME + MAX_NAMES, default, np.int8)
+    table[list(values)] = list(values.values())
+    return table
+
+
+ARITIES = token_table(ARITY)
+IS_TEMPORAL = token_table(dict.fromkeys(TEMPORAL, True))
+
+
 @dataclass(frozen=True)
 class Rows:
-    """Row i is `values[bounds[i] : bounds[i + 1]]`."""
+    """A ragged array, whose row i is `values[bounds[i] : bounds[i + 1]]`."""
 
     values: Array
     bounds: Array
@@ -58,6 +74,7 @@ class Rows:
         return self.bounds[1:] - self.bounds[:-1]
 
     def take(self, rows: Array) -> "Rows":
+        """Gather the rows that have these indices."""
         lengths = self.lengths[rows]
         taken = Rows.of_lengths(np.empty(lengths.sum(), self.values.dtype), lengths)
         width = self.values.itemsize
@@ -66,12 +83,13 @@ class Rows:
         return taken
 
     def with_rows(self, rows: Array, replacements: "Rows") -> "Rows":
-        """A copy in which `replacements` take the places that `rows` lists."""
+        """Return a copy in which `replacements` stand at the indices `rows`."""
         order = np.arange(len(self))
         order[rows] = len(self) + np.arange(len(rows))
         return Rows.joined([self, replacements]).take(order)
 
     def updated(self, changes: Mapping[int, Sequence[int]]) -> "Rows":
+        """Return these rows, with new contents at the indices that `changes` has."""
         if not changes:
             return self
         replacements = Rows.of(list(changes.values()), self.values.dtype)
@@ -80,9 +98,18 @@ class Rows:
 
 @helper
 def copy(source: Array, start: int, count: int, target: Array, at: int) -> None:
-    """Copy upwards. Unsigned indices spare the test for negative ones, and so it vectorises."""
+    """Copy `count` values, first to last.
+
+    Unsigned indices spare numba's test for negative ones, which lets the loop be vectorised.
+    """
     for offset in range(count):
         target[np.uint64(at + offset)] = source[np.uint64(start + offset)]
+
+
+@helper
+def constant_token(value: int) -> int:
+    """Return the token of the constant that has this truth value."""
+    return Op.TRUE.value if value else Op.FALSE.value
 
 
 @kernel

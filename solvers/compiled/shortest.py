@@ -30,7 +30,7 @@ def shortest_answers(
     formulas: Rows, logic: Logic, hard: bool = False, steps: int = STEPS
 ) -> Labelled:
     """Label well-formed formulas. With `hard`, those that are not get the status EASY instead."""
-    if logic == Logic.LTL:
+    if logic.is_temporal:
         return _searched(formulas, True, hard, steps)
     statuses, answers = smallest_assignments(formulas, hard)
     too_wide = np.flatnonzero(statuses == UNDECIDED)

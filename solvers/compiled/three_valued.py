@@ -3,7 +3,7 @@
 The trace's literals are the entries of `sure` for the inputs: a bit for each step that has them.
 """
 
-from solvers.compiled.rows import LOOP_CLOSE, LOOP_OPEN, MAX_NAMES, STEP_END, Array
+from solvers.compiled.rows import LOOP_CLOSE, LOOP_OPEN, MAX_NAMES, STEP_END, Array, constant_token
 from solvers.compiled.workspace import MAX_LENGTH, Work
 from solvers.logic.circuit import AND, FALSE, NEXT, TRUE
 from solvers.logic.operators import Op
@@ -57,7 +57,10 @@ def write_answer(work: Work, as_trace: bool, out: Array, at: int) -> int:
     if not as_trace:
         for index in range(work.name_count):
             if (work.sure[2 * index + 2] | work.sure[2 * index + 3]) & 1:
-                out[at], out[at + 1] = work.names[index], work.sure[2 * index + 2] & 1
+                out[at], out[at + 1] = (
+                    work.names[index],
+                    constant_token(work.sure[2 * index + 2] & 1),
+                )
                 at += 2
         return at
     for step in range(work.length):

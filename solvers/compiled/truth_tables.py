@@ -7,9 +7,9 @@ import numpy as np
 
 from solvers.builtin.shortest import MAX_TABLE_NAMES
 from solvers.compiled.results import EASY, SOLVED, UNDECIDED, UNSATISFIABLE
-from solvers.compiled.rows import MAX_NAMES, NAME, TOKEN, Array, Rows
+from solvers.compiled.rows import ARITIES, MAX_NAMES, NAME, TOKEN, Array, Rows, constant_token
 from solvers.hardness import HARD_NAMES, HARD_ONE_IN
-from solvers.logic.operators import ARITY, Op
+from solvers.logic.operators import Op
 from solvers.support.jit import helper, kernel
 
 _WORD_NAMES = 6  # the first names vary within a word, and the others from word to word
@@ -28,17 +28,9 @@ _TERMS = {
     Op.EQUIV: "cxy",
     Op.XOR: "xy",
 }
-
-
-def _token_table() -> Array:
-    table = np.zeros((NAME + MAX_NAMES, 5), np.int64)
-    table[:, 4] = 1
-    for op in Op:
-        table[op] = [*(-(term in _TERMS.get(op, "")) for term in "cxyz"), 1 - ARITY[op]]
-    return table
-
-
-_TOKENS = _token_table()
+_TOKENS = np.zeros((NAME + MAX_NAMES, 5), np.int64)
+_TOKENS[list(_TERMS), :4] = [[-(term in terms) for term in "cxyz"] for terms in _TERMS.values()]
+_TOKENS[:, 4] = 1 - ARITIES
 
 
 def smallest_assignments(formulas: Rows, hard: bool) -> tuple[Array, Rows]:
@@ -96,7 +88,7 @@ def _label(
         else:
             free, values = _free_most(tables, words, count, freed)
             for index in range(count):
-                out[at], out[at + 1] = names[index], ~values >> index & 1
+                out[at], out[at + 1] = names[index], constant_token(~values >> index & 1)
                 at += 2 * (~free >> index & 1)
             statuses[row], out_bounds[row + 1] = SOLVED, at
 

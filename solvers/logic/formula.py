@@ -7,9 +7,11 @@ pickling and walking it therefore never recurse, however deep it nests.
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
+from itertools import chain
 from typing import TypeVar
 
-from solvers.logic.operators import ARITY, TEMPORAL, Op
+from solvers.logic.operators import ARITY, BOOLEAN, FUTURE, TABLE, TEMPORAL, Op
 from solvers.support.errors import InputError
 
 MAX_SIZE = 200_000
@@ -19,19 +21,23 @@ T = TypeVar("T")
 
 
 class Logic(StrEnum):
+    """A logic decides which operators a formula may have, and what an answer to it is."""
+
     LTL = "ltl"
     PROP = "prop"
 
-    @property
+    @cached_property
     def is_temporal(self) -> bool:
         """Tell whether formulas speak of time, so that an answer is a trace."""
-        return self is Logic.LTL
+        return _FRAGMENTS[self] != {BOOLEAN}
 
     @property
     def operators(self) -> list[Op]:
-        return [op for op in Op if self.is_temporal or op not in TEMPORAL]
+        """List the logic's operators and constants, sorted by code."""
+        return [op for op, row in TABLE.items() if row.fragment in _FRAGMENTS[self]]
 
 
+_FRAGMENTS = {Logic.LTL: {BOOLEAN, FUTURE}, Logic.PROP: {BOOLEAN}}
 Node = Op | str  # a string is the name of a proposition
 
 
@@ -47,7 +53,7 @@ class Formula:
 
     @property
     def names(self) -> tuple[str, ...]:
-        """The distinct propositions, in order of first appearance."""
+        """List the distinct propositions in order of first appearance."""
         return tuple(dict.fromkeys(node for node in self.nodes if isinstance(node, str)))
 
     @property
@@ -55,7 +61,7 @@ class Formula:
         return not TEMPORAL.isdisjoint(self.nodes)
 
     def renamed(self, renaming: Mapping[str, str]) -> "Formula":
-        """Names that `renaming` does not mention stay as they are."""
+        """Rename propositions. Those that `renaming` does not mention stay as they are."""
         return Formula(tuple(renaming.get(n, n) if isinstance(n, str) else n for n in self.nodes))
 
     def fold(self, proposition: Callable[[str], T], operator: Callable[..., T]) -> T:
@@ -74,21 +80,18 @@ class Formula:
 
 
 def require_logic(formula: Formula, logic: Logic) -> None:
+    """Raise an `InputError` if the formula is temporal and the logic is not."""
     if formula.is_temporal and not logic.is_temporal:
         raise InputError("a propositional formula cannot hold a temporal operator")
 
 
 def all_of(formulas: Sequence[Formula]) -> Formula:
-    """Their conjunction; `1` when there are none."""
+    """Return the conjunction of the formulas, which is `1` when there are none."""
     nodes = tuple(node for formula in formulas for node in formula.nodes)
     return Formula((Op.AND,) * (len(formulas) - 1) + nodes if formulas else (Op.TRUE,))
 
 
 def conjunction(literals: Iterable[tuple[str, bool]]) -> Formula:
-    """The conjunction of (name, value) literals; `1` when there are none."""
-    nodes: list[Node] = []
-    count = 0
-    for name, value in literals:
-        nodes += (name,) if value else (Op.NOT, name)
-        count += 1
-    return Formula((Op.AND,) * (count - 1) + tuple(nodes) if count else (Op.TRUE,))
+    """Return the conjunction of (name, value) literals, which is `1` when there are none."""
+    parts: list[list[Node]] = [[name] if value else [Op.NOT, name] for name, value in literals]
+    return Formula((*[Op.AND] * (len(parts) - 1), *chain(*parts)) if parts else (Op.TRUE,))

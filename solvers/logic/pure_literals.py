@@ -52,5 +52,5 @@ def _signs(op: Op, *operands: _Signs) -> _Signs:
 
 
 def _pinned(formula: Formula, values: Mapping[str, bool]) -> Formula:
-    nodes, _ = formula.fold(lambda n: build(Op(values[n]) if n in values else n), build)
+    nodes, _ = formula.fold(lambda n: build(Op.constant(values[n]) if n in values else n), build)
     return Formula(nodes)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from solvers.logic.formula import Logic
 from solvers.logic.operators import ARITY, OPERATORS, SPELLING, Op
 
 UNARY = 10  # above every dialect's binary operators
@@ -18,7 +19,8 @@ def _levels(*loosest_first: str) -> dict[Op, int]:
 
 
 def _spelling(changes: Mapping[str, str], lacks: str = "") -> dict[Op, str]:
-    return {op: changes.get(s, s) for op, s in SPELLING.items() if s not in lacks.split()}
+    canonical = {op: SPELLING[op] for op in Logic.LTL.operators}
+    return {op: changes.get(s, s) for op, s in canonical.items() if s not in lacks.split()}
 
 
 @dataclass(frozen=True)

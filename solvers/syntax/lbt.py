@@ -3,19 +3,12 @@
 import re
 
 from solvers.logic.formula import MAX_SIZE, TOO_LARGE, Formula, Node
-from solvers.logic.operators import ARITY, OPERATORS, SPELLING, Op
+from solvers.logic.operators import ARITY, TABLE, Op
 from solvers.support.errors import InputError
 from solvers.syntax.lexer import PAST, QUOTED, quote, unknown_operator, unquote
 
-_SPELLING = SPELLING | {
-    Op.FALSE: "f",
-    Op.TRUE: "t",
-    Op.IMPLIES: "i",
-    Op.EQUIV: "e",
-    Op.XOR: "^",
-    Op.RELEASE: "V",
-}
-_OPERATORS = {text: op for op, text in _SPELLING.items()} | {s: OPERATORS[s] for s in "R01"}
+_SPELLINGS = {op: row.lbt.split() or [row.spelling] for op, row in TABLE.items()}
+_OPERATORS = {text: op for op, texts in _SPELLINGS.items() for text in texts}
 _TOKEN = re.compile(rf"{QUOTED}|#.*|\w[\w.]*|\S")
 _NUMBERED = re.compile(r"p[0-9]+")
 
@@ -49,11 +42,10 @@ def parse_formula(text: str) -> Formula:
 
 def format_formula(formula: Formula) -> str:
     """Names other than LBT's own `p0`, `p1`, ... are quoted, as Spot does it."""
-    return " ".join(
-        _SPELLING[node]
-        if isinstance(node, Op)
-        else node
-        if _NUMBERED.fullmatch(node)
-        else quote(node)
-        for node in formula.nodes
-    )
+    return " ".join(map(_token, formula.nodes))
+
+
+def _token(node: Node) -> str:
+    if isinstance(node, Op):
+        return _SPELLINGS[node][0]
+    return node if _NUMBERED.fullmatch(node) else quote(node)

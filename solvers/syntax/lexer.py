@@ -7,7 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from solvers.logic.formula import MAX_SIZE, TOO_LARGE
-from solvers.logic.operators import OPERATORS, Op
+from solvers.logic.operators import ARITY, TABLE, Op
 from solvers.support.errors import InputError
 from solvers.syntax.dialects import BLACK, NUSMV, SPIN, Dialect
 
@@ -39,50 +39,18 @@ class Token(NamedTuple):
     glued: str = ""  # the word, if this name was split off its end
 
 
-SIGNS = {sign: op for sign, op in OPERATORS.items() if not sign.isalnum()} | {
-    sign: OPERATORS[usual]
-    for usual, signs in {
-        "!": "~ ¬",
-        "&": "&& /\\ ∧ ⋀",
-        "|": "|| \\/ ∨ ⋁",
-        "->": "=> --> ==> → ⇒ ⟶ ⟹",
-        "<->": "<=> <--> <==> ↔ ⇔ ⟷ ⟺",
-        "xor": "^ ⊕ ⊻",
-        "X": "○ ◯",
-        "F": "<> ◇ ◊ ♢ ⋄",
-        "G": "[] □ ◻ ☐ ⬜",
-        "1": "⊤",
-        "0": "⊥",
-    }.items()
-    for sign in signs.split()
-}
+_SPELLINGS = {text: op for op, row in TABLE.items() for text in (row.spelling, *row.infix.split())}
+SIGNS = {text: op for text, op in _SPELLINGS.items() if not text.isalnum()}
 COMPARISONS = {s: s for s in ("=", "!=", "<", "<=", ">", ">=")} | {
     "==": "=",
     "≠": "!=",
     "≤": "<=",
     "≥": ">=",
 }
-CONSTANTS = {"true": Op.TRUE, "false": Op.FALSE}
-# Operators only where a name could not stand, so `next`, `release` and `R` may still be names.
-WORDS = {
-    word: OPERATORS[usual]
-    for usual, words in {
-        "!": "not",
-        "X": "next wx",
-        "F": "eventually finally",
-        "G": "always globally",
-        "&": "and",
-        "|": "or",
-        "->": "implies then",
-        "<->": "equivalent iff xnor",
-        "xor": "xor",
-        "U": "until stronguntil",
-        "W": "weakuntil",
-        "R": "release",
-    }.items()
-    for word in words.split()
-}
-LETTERS = {letter: OPERATORS[letter] for letter in "XFGURWM"} | {"V": Op.RELEASE}
+CONSTANTS = {text: op for text, op in _SPELLINGS.items() if text.islower() and not ARITY[op]}
+# These are operators only where a name could not stand, so `next` and `R` may still be names.
+WORDS = {text: op for text, op in _SPELLINGS.items() if text.islower() and ARITY[op]}
+LETTERS = {text: op for text, op in _SPELLINGS.items() if text.isupper()}
 PAST = re.compile(
     r"[FGX]*[YZOH][FGXYZOH]*|[ST]|(?i:once|historically|yesterday|previously|since|triggered)"
 )
@@ -162,8 +130,8 @@ def _scan(text: str, dialect: Dialect, before: list[Token]) -> Iterator[Token]:
             yield from words
         elif group == "sign" and lexeme in SIGNS:
             op = SIGNS[lexeme]
-            token = Token(Kind.CONSTANT if op <= Op.TRUE else Kind.OPERATOR, lexeme, column, op)
-            if Op.NEXT <= op <= Op.ALWAYS:
+            token = Token(Kind.OPERATOR if ARITY[op] else Kind.CONSTANT, lexeme, column, op)
+            if op in (Op.NEXT, Op.EVENTUALLY, Op.ALWAYS):
                 token, position = _bounded(token, text, position)
             yield token
         elif group == "sign":

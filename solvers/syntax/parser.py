@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from solvers.logic.comparisons import Comparison
 from solvers.logic.formula import MAX_SIZE, TOO_LARGE, Formula, Node
-from solvers.logic.operators import ARITY, TEMPORAL, Op
+from solvers.logic.operators import ARITY, OPERATORS, SPELLING, TEMPORAL, Op
 from solvers.support.errors import InputError
 from solvers.syntax.dialects import UNARY, Dialect
 from solvers.syntax.lexer import (
@@ -194,7 +194,7 @@ class _Parser:
         sign, sides = COMPARISONS[token.text], (left, right)
         for side, other in (sides, sides[::-1]):
             if side.token.kind is Kind.CONSTANT and self._declared(other) is Declared.INTEGER:
-                side.token = side.token._replace(kind=Kind.NUMBER, text=str(side.token.op.value))
+                side.token = side.token._replace(kind=Kind.NUMBER, text=SPELLING[side.token.op])
             if (
                 self._dialect.splits_words
                 and not side.operands
@@ -266,7 +266,7 @@ class _Parser:
                 nodes.append(_name(token))
                 self._doubt_name(token)
             elif token.text in ("0", "1"):
-                nodes.append(Op(int(token.text)))
+                nodes.append(OPERATORS[token.text])
             elif token.text[0].isdigit():
                 cause = f"a name cannot start with a digit; write {quote(token.text)}"
                 raise InputError(cause, column=token.column)

@@ -9,14 +9,14 @@ from itertools import islice
 
 from solvers.logic.answers import Answer, Assignment, Trace
 from solvers.logic.formula import MAX_SIZE, TOO_LARGE, Formula, Logic, Node
-from solvers.logic.operators import ARITY, OPERATORS, SPELLING, Op
+from solvers.logic.operators import ARITY, OPERATORS, SPELLING, TABLE
 from solvers.support.errors import InputError, parses
 from solvers.syntax import infix
 from solvers.syntax.lexer import QUOTED, quote, unquote
 
 _TOKEN = re.compile(rf"xor|<->|->|{QUOTED}|\S")
 _NOT_A_TOKEN = re.compile(r'[\s"#>x]')  # without these, each character is one
-_OPERATORS = OPERATORS | {">": Op.IMPLIES, "^": Op.XOR}
+_OPERATORS = OPERATORS | {sign: op for op, row in TABLE.items() for sign in row.polish.split()}
 _LETTERS = frozenset("abcdefghijklmnopqrstuvwxyz")
 
 
@@ -98,7 +98,7 @@ def parse_assignment(text: str) -> Assignment:
 
 
 def parse_answer(text: str, logic: Logic) -> Answer:
-    return parse_trace(text) if logic == Logic.LTL else parse_assignment(text)
+    return parse_trace(text) if logic.is_temporal else parse_assignment(text)
 
 
 def formula_tokens(formula: Formula) -> list[str]:

@@ -15,30 +15,29 @@ from solvers import builtin
 from solvers.backends import pysat_backend, spot_backend
 from solvers.compiled import checking, results
 from solvers.logic.formula import Logic, all_of
-from solvers.logic.operators import Op
 from solvers.support.budget import Budget
 from solvers.syntax import infix
-from tests.oracles import PROPOSITIONAL, random_assignment, random_formula, random_trace
+from tests.oracles import random_assignment, random_formula, random_trace
 from tests.solvers.compiled.test_kernels import label, rows_of, rows_of_traces
 
 AT_ONCE = 500
 LOGICS = {
-    Logic.LTL: (tuple(Op), random_trace, spot_backend),
-    Logic.PROP: (PROPOSITIONAL, random_assignment, pysat_backend),
+    Logic.LTL: (random_trace, spot_backend),
+    Logic.PROP: (random_assignment, pysat_backend),
 }
 
 
 def disagreements(logic, rng, count, tally):
-    operators, random_answer, truth = LOGICS[logic]
+    random_answer, truth = LOGICS[logic]
 
     def conjunction():  # often unsatisfiable, as a single random formula seldom is
         sizes = [rng.randint(1, 7) for _ in range(rng.randint(1, 3))]
-        return all_of([random_formula(rng, size, operators, "abcd") for size in sizes])
+        return all_of([random_formula(rng, size, logic.operators, "abcd") for size in sizes])
 
     formulas = [conjunction() for _ in range(count)]
     answers = [random_answer(rng, "abcd") for _ in formulas]
     checked = [results.UNDECIDED] * count
-    if logic == Logic.LTL:
+    if logic.is_temporal:
         checked = checking.check_traces(rows_of(formulas), rows_of_traces(answers)).statuses
     cases = zip(formulas, answers, label(formulas, logic), checked, strict=True)
     for formula, answer, (status, compiled), check in cases:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.compiled.rows import MAX_NAMES, NAME, Array, Rows
+from solvers.compiled.rows import ARITIES, IS_TEMPORAL, MAX_NAMES, NAME, Array, Rows
 from solvers.logic.operators import Op
 from solvers.support.jit import helper, kernel
 
@@ -161,7 +161,7 @@ def _add_operators(
     top = -1
     for place in range(len(formula) - 1, -1, -1):
         token = formula[place]
-        if token >= NAME or token <= Op.TRUE:
+        if ARITIES[token] == 0:
             top += 1
             for step in range(steps):
                 if token >= NAME:
@@ -175,9 +175,9 @@ def _add_operators(
             for step in range(steps - 1):
                 stack[top, step] = stack[top, step + 1]
             stack[top, steps - 1] = again
-        elif token <= Op.ALWAYS:
+        elif token == Op.EVENTUALLY or token == Op.ALWAYS:
             _eventually(gates, stack[top], prefix, steps, int(token == Op.ALWAYS))
-        elif token <= Op.XOR:
+        elif not IS_TEMPORAL[token]:
             top -= 1
             for step in range(steps):
                 stack[top, step] = _boolean(gates, token, stack[top + 1, step], stack[top, step])
@@ -223,7 +223,7 @@ def _until(gates: Array, token: int, hold: Array, goal: Array, prefix: int, step
         _negate(goal, steps)
     # One pass through the loop settles its first step, from which all the others follow.
     later = goal[steps - 1]
-    if token >= Op.WEAK_UNTIL:
+    if token == Op.WEAK_UNTIL or token == Op.STRONG_RELEASE:
         later = _either(gates, later, hold[steps - 1])
     for step in range(steps - 2, prefix - 1, -1):
         later = _either(gates, goal[step], _gate(gates, AND, hold[step], later))
@@ -314,10 +314,10 @@ def _next_depths(tokens: Array, bounds: Array, stack: Array, depths: Array) -> N
         top = -1
         for place in range(bounds[row + 1] - 1, bounds[row] - 1, -1):
             token = tokens[place]
-            if token >= NAME or token <= Op.TRUE:
+            if ARITIES[token] == 0:
                 top += 1
                 stack[top] = 0
-            elif token <= Op.ALWAYS:
+            elif ARITIES[token] == 1:
                 stack[top] += token == Op.NEXT
             else:
                 top -= 1
