@@ -1,4 +1,4 @@
-"""Slow, obvious twins of the solvers, and seeded random inputs to compare them on."""
+"""Slow, obvious versions of the solvers, and seeded random inputs to compare them on."""
 
 from itertools import product
 
@@ -40,7 +40,7 @@ def valuations(names):
 
 
 def holds(formula, word, loop_start=0):
-    """The textbook semantics, on a lasso of full valuations."""
+    """Evaluate a formula by the textbook semantics, on a lasso of full valuations."""
     steps = range(len(word))
 
     def future(step):
@@ -91,7 +91,7 @@ def has_model_of_length(formula, length):
 
 
 def literals(step):
-    """The literals of a step that is a conjunction of them."""
+    """Return the literals of a step that is a conjunction of them."""
     before = (None, *step.nodes)
     return {n: before[i] != Op.NOT for i, n in enumerate(step.nodes) if isinstance(n, str)}
 
@@ -102,7 +102,7 @@ def step_at(trace, time):
 
 
 def refutes(counterexample, formula, trace):
-    """Whether a fully valued lasso is allowed by `trace` and violates `formula`."""
+    """Tell whether a fully valued lasso is allowed by `trace` and violates `formula`."""
     blank = dict.fromkeys(trace.names, False)
     word = [literals(step) for step in counterexample.steps]
     horizon = len(word) + len(trace.steps) + len(counterexample.loop) * len(trace.loop)

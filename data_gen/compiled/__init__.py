@@ -1,1 +1,1 @@
-"""Drawing, hashing and writing many problems at once, in loops that numba compiles."""
+"""This package draws, hashes and writes many problems at once, in kernels that numba compiles."""

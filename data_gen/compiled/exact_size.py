@@ -1,8 +1,8 @@
-"""Random formulas of exactly a given size and number of names, for where chance gives none.
+"""Random formulas of an exact size and number of propositions, for where sampling finds none.
 
-It all but never gives ten names in 19 tokens, or 200 tokens with one name. Here a tree is built
-top-down without constants, each node leaves room for the names that it must hold, and a node that
-the identities would shrink is built again.
+Sampling hardly ever gives ten propositions in 19 tokens, or 200 tokens with one. Here a tree is
+built top-down without constants, each node leaves room for the propositions that it must hold, and
+a node that Spot's identities would shrink is built again.
 """
 
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ import numpy as np
 
 from data_gen.compiled.rng import below, random_bits, seeded
 from data_gen.compiled.simplify import simplify
-from solvers.compiled.rows import ARITIES, NAME, TOKEN, Array, Rows, copy
+from solvers.compiled.rows import ARITIES, NAME, TOKEN, Array, Arrays, Rows, copy
 from solvers.logic.operators import Op
 from solvers.support.jit import helper, kernel
 
@@ -25,30 +25,20 @@ _TASK = np.dtype([(field, "i8") for field in ("at", "size", "first", "need", "tr
 
 
 def construct(weights: Mapping[Op, float], names: range, wanted: Array, seed: int) -> Rows:
-    """`wanted[size]` formulas of each size that has any, with `names.start` names or more."""
+    """Build `wanted[size]` formulas of each size that allows `names.start` propositions."""
     out = np.empty(wanted @ np.arange(len(wanted)), TOKEN)
     bounds = np.zeros(wanted.sum() + 1, np.int64)
     shares = np.bincount(list(weights), [w * bool(ARITIES[op]) for op, w in weights.items()])
     order = np.arange(NAME, NAME + names[-1])
     tasks, tree = np.zeros(2 * len(wanted), _TASK), np.zeros(len(wanted), TOKEN)
-    scratch = (tasks, tree, np.zeros((3, 4 * len(wanted)), np.int64))
-    count = _construct(shares, names.start, order, wanted, seeded(seed), out, bounds, *scratch)
+    scratch = (order, seeded(seed), tasks, tree, *np.zeros((3, 4 * len(wanted)), np.int64))
+    count = _construct(shares, names.start, wanted, (out, bounds), scratch)
     return Rows(out[: bounds[count]], bounds[: count + 1])
 
 
 @kernel
-def _construct(
-    weights: Array,
-    need: int,
-    order: Array,
-    wanted: Array,
-    state: Array,
-    out: Array,
-    bounds: Array,
-    tasks: Array,
-    tree: Array,
-    scratch: Array,
-) -> int:
+def _construct(weights: Array, need: int, wanted: Array, formulas: Arrays, scratch: Arrays) -> int:
+    (out, bounds), order, state = formulas, scratch[0], scratch[1]
     count = 0
     for size in range(len(wanted)):
         for _ in range(wanted[size]):
@@ -56,7 +46,7 @@ def _construct(
                 other = index + below(state, len(order) - index)
                 order[index], order[other] = order[other], order[index]
             at = bounds[count]
-            if not _build(weights, need, order, state, out[at : at + size], tasks, tree, scratch):
+            if not _build(weights, need, out[at : at + size], scratch):
                 break
             count += 1
             bounds[count] = at + size
@@ -64,23 +54,16 @@ def _construct(
 
 
 @helper
-def _build(
-    weights: Array,
-    need: int,
-    order: Array,
-    state: Array,
-    out: Array,
-    tasks: Array,
-    tree: Array,
-    scratch: Array,
-) -> bool:
+def _build(weights: Array, need: int, out: Array, scratch: Arrays) -> bool:
+    """Fill `out` with one formula, and tell whether that succeeded within the limit of work."""
+    order, state, tasks, tree, ends, temporal, spare = scratch
     depth, has_failed = _push(tasks, 0, 0, len(out), 0, need), False
     for _ in range(_WORK_PER_TOKEN * len(out)):
         task = tasks[depth - 1]
         at, size, need = task.at, task.size, task.need
         if task.tries and not has_failed:
             copy(out, at, size, tree, 0)
-            has_failed = simplify(tree, size, size, scratch[0], scratch[1], scratch[2]) > 0
+            has_failed = simplify(tree, size, size, ends, temporal, spare) > 0
             is_over = not has_failed
             if is_over:
                 copy(tree, 0, size, out, at)  # operands of & and | may have changed places
@@ -113,8 +96,11 @@ def _push(tasks: Array, depth: int, at: int, size: int, first: int, need: int) -
 
 @helper
 def _push_operands(tasks: Array, depth: int, state: Array) -> int:
-    """A tree of n tokens has room for (n + 1) // 2 names. The smaller operand comes first, because
-    it is the small ones that fail."""
+    """Divide a task's tokens and propositions between two operands, and push a task for each.
+
+    A tree of n tokens has room for (n + 1) // 2 propositions. The smaller operand is built first,
+    because it is the small ones that fail.
+    """
     task = tasks[depth - 1]
     left = 1 + below(state, task.size - 2)
     left -= task.size == 2 * task.need - 1 and left % 2 == 0
@@ -131,7 +117,7 @@ def _push_operands(tasks: Array, depth: int, state: Array) -> int:
 def _pick(
     weights: Array, may_be_unary: bool, may_be_binary: bool, before: int, state: Array
 ) -> int:
-    """An operator by its weight, or 0 if none fits."""
+    """Draw an operator that fits by weighted reservoir sampling, or return `_NO_OPERATOR`."""
     picked, total = _NO_OPERATOR, 0.0
     for op in range(len(weights)):
         fits = may_be_binary if ARITIES[op] == 2 else may_be_unary

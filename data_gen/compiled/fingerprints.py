@@ -1,4 +1,4 @@
-"""Hashes of problems: to tell a repeat, and to choose the split."""
+"""Hashes of problems, which detect duplicates and assign each problem to a split."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from data_gen.compiled.rng import mix
 from data_gen.splits import SPLIT_PATTERN
-from solvers.compiled.rows import MAX_NAMES, NAME, Array, Rows
+from solvers.compiled.rows import MAX_NAMES, NAME, Array, Arrays, Rows
 from solvers.support.jit import kernel
 
 _FACTOR = np.uint64(0x9E3779B97F4A7C15)
@@ -14,13 +14,15 @@ _SPLITS = np.array(SPLIT_PATTERN, np.int8)
 
 
 class Fingerprints(NamedTuple):
+    """Two hashes of each problem, and the number of its propositions."""
+
     keys: Array  # of the problem as it stands; never 0
     shapes: Array  # of the problem with its names numbered in order of appearance
     name_counts: Array
 
     @property
     def splits(self) -> Array:
-        """Indices into `SPLITS`. A change to these needs a new `SPLIT_RULE`."""
+        """Return each problem's index into `SPLITS`. A change to these needs a new `SPLIT_RULE`."""
         splits: Array = _SPLITS[self.shapes % np.uint64(len(_SPLITS))]
         return splits
 
@@ -29,12 +31,12 @@ def fingerprints(problems: Rows) -> Fingerprints:
     keys, shapes = np.empty((2, len(problems)), np.uint64)
     name_counts = np.empty(len(problems), np.int64)
     scratch = np.zeros((2, NAME + MAX_NAMES), np.int64)
-    _hash(problems.values, problems.bounds, keys, shapes, name_counts, *scratch)
+    _hash(problems.arrays, (keys, shapes, name_counts), *scratch)
     return Fingerprints(keys, shapes, name_counts)
 
 
 class KeySet:
-    """The keys of up to `capacity` problems, in 12 bytes each."""
+    """A hash set with linear probing, which holds up to `capacity` keys in 12 bytes each."""
 
     def __init__(self, capacity: int) -> None:
         self._slots = np.zeros(capacity * 3 // 2 + 1, np.uint64)
@@ -53,15 +55,8 @@ class KeySet:
 
 
 @kernel
-def _hash(
-    tokens: Array,
-    bounds: Array,
-    keys: Array,
-    shapes: Array,
-    name_counts: Array,
-    last_seen: Array,
-    numbers: Array,
-) -> None:
+def _hash(problems: Arrays, results: Arrays, last_seen: Array, numbers: Array) -> None:
+    (tokens, bounds), (keys, shapes, name_counts) = problems, results
     for operator in range(NAME):
         numbers[operator], last_seen[operator] = operator, len(keys)
     for row in range(len(keys)):

@@ -1,12 +1,12 @@
-"""The random trees of `randltl` as a grammar that has the constants folded in.
+"""The random trees of `randltl` as a probabilistic grammar that has the constants folded in.
 
 Nearly half of a drawn tree vanishes with its constants, so drawing it whole is mostly waste. The
-chance that a tree of each size folds to 0, to 1 or to neither can be worked out beforehand. With
-it, only the tokens that remain need be drawn, and they have just the same distribution.
+probability that a tree of each size folds to 0, to 1 or to neither can be computed beforehand. With
+it, only the tokens that remain need be drawn, and they have the same distribution.
 
-A *state* is what is to be drawn: one of the two constants, or `_TREE + n` for what remains of a
-tree of n tokens that is no constant. A *rule* gives a token and the states of its operands, or for
-the smallest trees a whole formula.
+A *state* is a nonterminal: one of the two constants, or `_TREE + n` for what remains of a tree of n
+tokens that is no constant. A *rule* gives a token and the states of its operands, or for the
+smallest trees a whole formula.
 """
 
 from collections import defaultdict
@@ -25,24 +25,24 @@ from solvers.logic.operators import ARITY, Op
 from solvers.logic.simplify import Built, build
 from solvers.support.jit import kernel
 
-CHANCE_BITS = 31
+PROBABILITY_BITS = 31
 COUNT_BITS = 16
 RULE_TOKENS = 4
 
 _TREE = 1
 _NOTHING = -1  # in place of a token or a state
-_CERTAIN = 1 << CHANCE_BITS
+_CERTAIN = 1 << PROBABILITY_BITS
 _NEITHER = 2  # after the two constants
 _FEW_NAMES = 10  # with more, only trees of two tokens are listed whole
 
 # A state is stored as the number of its first slot, and in the low bits how many slots it has; 0
 # is no state. A slot is two rules. What the last fields say follows from the others, but looking
-# it up keeps the compiler from making branches, which the processor could not predict.
+# it up keeps the compiler from making branches, which the CPU would mispredict.
 _RULE = np.dtype(
     [
         ("first", "i8"),
         ("second", "i8"),
-        ("chance", "u4"),  # of a slot's first rule
+        ("threshold", "u4"),  # a random number below it picks the slot's first rule
         ("tokens", "i2", RULE_TOKENS),  # without a leading `!`
         ("negates", "i2"),  # 1 if there is one
         ("lost", "i2"),  # how many tokens of the tree the rule gives up
@@ -57,6 +57,8 @@ _Weights = tuple[tuple[Op, float], ...]
 
 
 class Grammar(NamedTuple):
+    """The tables from which `randltl` draws formulas."""
+
     constant_below: Array  # per tree size: a random number below [0] gives 0, else below [1], 1
     trees: Array  # per tree size: its state
     rules: Array  # two per slot
@@ -64,8 +66,8 @@ class Grammar(NamedTuple):
 
 @lru_cache(maxsize=2)
 def grammar(weights: _Weights, names: int, largest_tree: int) -> Grammar:
-    """`weights` are those of operators and constants. Each name has the weight 1."""
-    outcomes = np.zeros((largest_tree + 1, 3))  # per tree size: the chances of 0, 1 and neither
+    """Build the grammar for these weights of operators and constants. A proposition weighs 1."""
+    outcomes = np.zeros((largest_tree + 1, 3))  # per size: how likely 0, 1 and neither are
     by_state = [_whole_rules({build(op): 1.0}) for op in (Op.FALSE, Op.TRUE)]
     small = _small_trees(weights, names, RULE_TOKENS if names <= _FEW_NAMES else 2)
     cases = {arity: _cases(weights, arity) for arity in (1, 2)}
@@ -82,7 +84,7 @@ def grammar(weights: _Weights, names: int, largest_tree: int) -> Grammar:
 
 
 def _tables(by_state: list[Array]) -> tuple[Array, Array]:
-    """`Grammar.trees` and `Grammar.rules`, from each state's `_rules`."""
+    """Build `Grammar.trees` and `Grammar.rules` from each state's `_rules`."""
     counts = [rules.shape[1] for rules in by_state]
     bounds = np.cumsum([0, *counts])
     # Whole numbers, so that the last digit of a sum cannot change what a seed gives.
@@ -95,7 +97,8 @@ def _tables(by_state: list[Array]) -> tuple[Array, Array]:
     sizes = np.array([1, 1, *range(1, len(by_state) - _TREE), 0])
     rules = np.empty(bounds[-1], _RULE)
     rules["first"], rules["second"] = states[first], states[second]
-    rules["chance"], rules["tokens"], rules["negates"] = aliases[:, 0], np.stack(tokens, 1), negates
+    rules["threshold"], rules["negates"] = aliases[:, 0], negates
+    rules["tokens"] = np.stack(tokens, 1)
     rules["writes"] = writes = sum(token != _NOTHING for token in tokens)
     rules["lost"] = sizes[:-1].repeat(counts) - writes - negates - sizes[first] - sizes[second]
     rules["is_silent"], rules["ends"] = writes == 0, (first == _NOTHING) * -1
@@ -104,7 +107,7 @@ def _tables(by_state: list[Array]) -> tuple[Array, Array]:
 
 
 def _small_trees(weights: _Weights, names: int, largest: int) -> dict[int, dict[Built, float]]:
-    """For each size of tree, all that it can come to, and with what chance."""
+    """List, for each size of tree, the formulas that it can simplify to and their probabilities."""
     trees: dict[int, dict[Built, float]] = {}
     for size in range(1, largest + 1):
         found: dict[Built, float] = defaultdict(float)
@@ -112,8 +115,8 @@ def _small_trees(weights: _Weights, names: int, largest: int) -> dict[int, dict[
             splits = [[], [[size - 1]], [[left, size - 1 - left] for left in range(1, size - 1)]]
             for sizes in splits[ARITY[op]] if size > 1 else []:
                 for operands in product(*(trees[part].items() for part in sizes)):
-                    formulas, chances = zip(*operands, strict=True)
-                    found[build(op, *formulas)] += weight * prod(chances) / len(splits[ARITY[op]])
+                    formulas, probs = zip(*operands, strict=True)
+                    found[build(op, *formulas)] += weight * prod(probs) / len(splits[ARITY[op]])
         if not found:  # one token, or two without a unary operator
             found |= {build(op): weight for op, weight in weights if not ARITY[op]}
             found |= {build(name): 1.0 for name in SYMBOLS[:names]}
@@ -123,6 +126,7 @@ def _small_trees(weights: _Weights, names: int, largest: int) -> dict[int, dict[
 
 
 def _whole_rules(formulas: dict[Built, float]) -> Array:
+    """Make a rule for each formula that writes the whole of it."""
     rules = _rules(_NOTHING, _NOTHING, _NOTHING, np.array(list(formulas.values())))
     for index, (nodes, _) in enumerate(formulas):
         negates = nodes[0] == Op.NOT
@@ -131,7 +135,7 @@ def _whole_rules(formulas: dict[Built, float]) -> Array:
 
 
 def _cases(weights: _Weights, arity: int) -> dict[tuple[Node, ...], Array]:
-    """What the operators come to, and with what weight for each outcome of their operands.
+    """List what the operators simplify to, with a weight for each outcome of their operands.
 
     A result calls its first operand that is no constant "x", and any second one "y".
     """
@@ -139,19 +143,19 @@ def _cases(weights: _Weights, arity: int) -> dict[tuple[Node, ...], Array]:
     for (op, weight), outcome in product(weights, product(range(3), repeat=arity)):
         if ARITY[op] == arity:
             unknowns = iter("xy")
-            operands = [
-                build(next(unknowns) if o == _NEITHER else Op.constant(o == 1)) for o in outcome
-            ]
+            leaves = (next(unknowns) if o == _NEITHER else Op.constant(o == 1) for o in outcome)
             # Left and right sizes are equally likely, so "x" can always be counted as the left.
             is_right = outcome[0] != _NEITHER == outcome[-1]
-            cases[build(op, *operands)[0]][outcome[::-1] if is_right else outcome] += weight
+            cases[build(op, *map(build, leaves))[0]][outcome[::-1] if is_right else outcome] += (
+                weight
+            )
     return cases
 
 
 def _expand(
     size: int, cases: dict[int, dict[tuple[Node, ...], Array]], outcomes: Array
 ) -> list[Array]:
-    """The rules for a tree of `size`. Adds up their weights in `outcomes[size]`."""
+    """Return the rules for a tree of `size`, and add up their weights in `outcomes[size]`."""
     found = []
     for arity in (1, 2)[: size - 1]:
         left = np.arange(1, size - 1) if arity == 2 else np.array([size - 1])
@@ -161,18 +165,18 @@ def _expand(
             operands = (operands[:, :, None] * outcomes[right, None]).reshape(-1, 9) / len(left)
         states = {"x": _TREE + left, "y": _TREE + right, Op.FALSE: 0, Op.TRUE: 1}
         for nodes, weight in cases[arity].items():
-            chance = (operands * weight.ravel()).sum(axis=1)
+            mass = (operands * weight.ravel()).sum(axis=1)
             is_constant = nodes in ((Op.FALSE,), (Op.TRUE,))
-            outcomes[size, int(nodes[0] == Op.TRUE) if is_constant else _NEITHER] += chance.sum()
+            outcomes[size, int(nodes[0] == Op.TRUE) if is_constant else _NEITHER] += mass.sum()
             if not is_constant:
                 token, *below = (_NOTHING, "x") if nodes == ("x",) else nodes
                 first, second, *_ = (*(states[node] for node in below), _NOTHING)
-                found.append(_rules(int(token), first, second, chance))
+                found.append(_rules(int(token), first, second, mass))
     return found
 
 
 def _rules(token: int, first: Array | int, second: Array | int, weight: Array) -> Array:
-    """A column for each weight, with that, the two states, `negates`, and the tokens."""
+    """Make a column for each rule, with its weight, its two states, `negates` and its tokens."""
     rules = np.full((4 + RULE_TOKENS, len(weight)), float(_NOTHING))
     rules[0], rules[1], rules[2], rules[3] = weight, first, second, token == Op.NOT
     rules[4] = _NOTHING if token == Op.NOT else token
@@ -181,7 +185,10 @@ def _rules(token: int, first: Array | int, second: Array | int, weight: Array) -
 
 @kernel
 def _fill_aliases(bounds: Array, shares: Array, aliases: Array) -> None:
-    """Walker's method, for a weighted pick without a search. Shares average `_CERTAIN`."""
+    """Build the tables of Walker's alias method, which draws by weight without a search.
+
+    The `shares` of a state's rules average `_CERTAIN`.
+    """
     for state in range(len(bounds) - 1):
         start, end = bounds[state], bounds[state + 1]
         for rule in range(start, end):

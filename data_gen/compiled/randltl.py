@@ -11,10 +11,10 @@ from random import Random
 import numpy as np
 
 from data_gen.compiled.exact_size import construct
-from data_gen.compiled.grammar import CHANCE_BITS, COUNT_BITS, RULE_TOKENS, grammar
+from data_gen.compiled.grammar import COUNT_BITS, PROBABILITY_BITS, RULE_TOKENS, Grammar, grammar
 from data_gen.compiled.rng import below, next_in_run, random_bits, seeded
 from data_gen.compiled.simplify import simplify
-from solvers.compiled.rows import NAME, TOKEN, Array, Rows, constant_token, copy
+from solvers.compiled.rows import NAME, TOKEN, Array, Arrays, Rows, constant_token, copy
 from solvers.logic.operators import Op
 from solvers.support.jit import helper, inlined, kernel
 
@@ -23,14 +23,14 @@ _PATIENCE, _PATIENCE_PER_HIT = 3000, 1500
 # With fewer tokens than this for each name, the next size is unlikely to be much easier.
 _CROWDED = 3
 _SMALL = 9
-_CHANCE_MASK = (1 << CHANCE_BITS) - 1
+_PROBABILITY_MASK = (1 << PROBABILITY_BITS) - 1
 _COUNT_MASK = (1 << COUNT_BITS) - 1
 
 
 def draw_formulas(
     weights: Mapping[Op, float], names: range, wanted: Array, largest_tree: int, rng: Random
 ) -> Rows:
-    """`wanted[size]` formulas of each size that has any: drawn, and failing that constructed."""
+    """Sample `wanted[size]` formulas of each size, and construct those that sampling misses."""
     drawn = draw_trees(weights, names, wanted, largest_tree, rng.getrandbits(64))
     missing = wanted - np.bincount(drawn.lengths, minlength=len(wanted))
     if not missing.any():
@@ -41,7 +41,7 @@ def draw_formulas(
 def draw_trees(
     weights: Mapping[Op, float], names: range, wanted: Array, largest_tree: int, seed: int
 ) -> Rows:
-    """`wanted[size]` formulas of each size, or fewer where chance hardly ever gives that size.
+    """Sample `wanted[size]` formulas of each size, or fewer where that size is too improbable.
 
     Formulas are over the first `names[-1]` symbols, and have at least `names.start` of them.
     """
@@ -49,35 +49,31 @@ def draw_trees(
     out = np.empty(wanted @ np.arange(len(wanted)), TOKEN)
     bounds = np.zeros(wanted.sum() + 1, np.int64)
     tree = np.zeros(largest_tree + RULE_TOKENS + 1, TOKEN)
-    scratch = np.zeros((3, max(4 * largest_tree + 4, names[-1])), np.int64)
-    limits, state, count = (names.start, names[-1], largest_tree), seeded(seed), 0
+    scratch = (seeded(seed), tree, *np.zeros((3, max(4 * largest_tree + 4, names[-1])), np.int64))
+    limits, count = (names.start, names[-1], largest_tree), 0
     # Small formulas often recur, so more of them are asked for. Apart, they hold up no others.
     is_small = np.arange(len(wanted)) <= _SMALL
     for band in (wanted * is_small, wanted * ~is_small):
-        count = _draw(*tables, *limits, band, state, out, bounds, count, tree, *scratch)
+        count = _draw(tables, limits, band, (out, bounds), count, scratch)
     return Rows(out[: bounds[count]], bounds[: count + 1])
 
 
 @kernel
 def _draw(
-    constant_below: Array,
-    trees: Array,
-    rules: Array,
-    least_names: int,
-    names: int,
-    largest_tree: int,
+    tables: Grammar,
+    limits: tuple[int, ...],
     wanted: Array,
-    state: Array,
-    out: Array,
-    bounds: Array,
+    rows: Arrays,
     count: int,
-    tree: Array,
-    stack: Array,
-    temporal: Array,
-    spare: Array,
+    scratch: Arrays,
 ) -> int:
-    """Trees have any size from the least that is still wanted upwards. Leaving out smaller ones,
-    which could not be used, changes nothing about the formulas of any one size."""
+    """Append formulas to `out` by rejection sampling, and return how many it then holds.
+
+    Trees have any size from the least that is still wanted upwards. Leaving out smaller ones, which
+    could not be used, changes nothing about the formulas of any one size.
+    """
+    (constant_below, trees, rules), (least_names, names, largest_tree) = tables, limits
+    (out, bounds), (state, tree, stack, temporal, spare) = rows, scratch
     least, most, patience = 0, len(wanted) - 1, _PATIENCE
     while True:
         if not patience or not wanted[least]:
@@ -90,9 +86,9 @@ def _draw(
             most -= 1
         patience -= 1
         size = least + below(state, min(largest_tree, 2 * most + 6) - least + 1)
-        chance = random_bits(state) & _CHANCE_MASK
-        if chance < constant_below[size, 1]:
-            tree[0], size = constant_token(chance >= constant_below[size, 0]), 1
+        sample = random_bits(state) & _PROBABILITY_MASK
+        if sample < constant_below[size, 1]:
+            tree[0], size = constant_token(sample >= constant_below[size, 0]), 1
         else:
             size = _grow(rules, trees[size], size - least, state, tree, stack)
         if size < least:
@@ -123,7 +119,8 @@ def _grow(rules: Array, todo: int, spare: int, state: Array, tree: Array, stack:
         # The high half picks a slot, and what is left over one of its two rules.
         pick = np.int64(bits >> np.uint64(32)) * (todo & _COUNT_MASK)
         slot = 2 * ((todo >> COUNT_BITS) + (pick >> 32))
-        rule = rules[np.uint64(slot + (pick >> 1 & _CHANCE_MASK >= rules[np.uint64(slot)].chance))]
+        is_alias = pick >> 1 & _PROBABILITY_MASK >= rules[np.uint64(slot)].threshold
+        rule = rules[np.uint64(slot + is_alias)]
         spare -= rule.lost + 2 * (is_negated & rule.negates)
         if spare < 0:
             return 0
@@ -145,9 +142,9 @@ def _grow(rules: Array, todo: int, spare: int, state: Array, tree: Array, stack:
 def _spread_names(
     out: Array, at: int, size: int, least: int, names: int, state: Array, places: Array, uses: Array
 ) -> bool:
-    """Turn repeated names into unused ones until there are enough; False if that cannot be done.
+    """Turn repeated propositions into unused ones until there are enough, and tell if there are.
 
-    Waiting for chance to give ten distinct names among a dozen would take thousands of draws.
+    Rejection sampling would take thousands of draws to give ten distinct ones among a dozen.
     """
     for name in range(names):
         uses[name] = 0

@@ -1,7 +1,8 @@
-"""Spot's trivial identities, applied to a tree of tokens. `solvers.logic.simplify` is the twin.
+"""The compiled version of `solvers.logic.simplify`, which applies Spot's trivial identities.
 
-The tree is read from its last token to its first, and rewritten in place. Finished operands lie
-end to end, the newest first: it begins at `top`, and the i-th from the oldest ends at `ends[i]`.
+A tree of tokens is read from its last token to its first, and rewritten in place. Finished operands
+lie end to end, the newest first: it begins at `top`, and the i-th from the oldest ends at
+`ends[i]`.
 """
 
 import numpy as np
@@ -19,7 +20,7 @@ _ZERO, _ONE, _OTHER, _NEGATED, _KEPT = range(5)
 _RESULTS = np.full((NAME, 5), _KEPT, np.int8)
 _RESULTS[list(BINARY_IDENTITIES)] = [[*map("01=!.".index, r)] for r in BINARY_IDENTITIES.values()]
 
-# Signs that an identity may apply, as bits, and those that each token heeds.
+# Each bit is a hint that an identity may apply. _HEEDS has the hints that matter to each token.
 _ALIKE, _OUT_OF_ORDER, _LEFT_CONSTANT, _RIGHT_CONSTANT = 1, 2, 4, 8
 _AS_LEFT, _AS_RIGHT, _HEEDS = np.zeros((3, len(ARITIES)), np.int16)
 _AS_LEFT[[_FALSE, _TRUE]], _AS_RIGHT[[_FALSE, _TRUE]] = _LEFT_CONSTANT, _RIGHT_CONSTANT
@@ -42,12 +43,12 @@ def simplify(tree: Array, size: int, least: int, ends: Array, temporal: Array, s
     ends[1], tree[size] = size, NAME
     for position in range(size - 1, -1, -1):
         op = np.uint16(tree[np.uint64(position)])
-        # Most tokens just stay. That case has no branch, which the processor could not predict.
+        # Most tokens just stay. That case has no branch, which the CPU would mispredict.
         at, below, above = np.uint64(depth), np.uint64(depth - 1), np.uint64(depth + 1)
         left, right = np.uint16(tree[np.uint64(top)]), np.uint16(tree[np.uint64(ends[at])])
         is_alike = (left == right) & (ends[at] - top == ends[below] - ends[at])
-        signs = _AS_LEFT[left] | _AS_RIGHT[right] | is_alike | (temporal[at] > temporal[below]) << 1
-        if not signs & _HEEDS[op]:
+        hints = _AS_LEFT[left] | _AS_RIGHT[right] | is_alike | (temporal[at] > temporal[below]) << 1
+        if not hints & _HEEDS[op]:
             ends[above], temporal[above], temporal[above + np.uint64(1)] = top, 0, 0
             depth += 1 - ARITIES[op]
             temporal[np.uint64(depth)] |= temporal[np.uint64(depth + 1)] | IS_TEMPORAL[op]
@@ -98,6 +99,7 @@ def simplify(tree: Array, size: int, least: int, ends: Array, temporal: Array, s
 
 @inlined
 def _unary(tree: Array, op: int, top: int) -> int:
+    """Apply a unary operator to the operand at `top`, and return where the result starts."""
     root = tree[top]
     if op == _NOT and (root == _FALSE or root == _TRUE):
         tree[top] = constant_token(root == _FALSE)

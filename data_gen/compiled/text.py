@@ -1,4 +1,4 @@
-"""Between rows of tokens and the lines of a data file."""
+"""Conversion between rows of tokens and the lines of a data file."""
 
 from collections.abc import Iterable
 
@@ -7,16 +7,7 @@ import numpy as np
 from data_gen.symbols import SYMBOL_INDEX, SYMBOLS
 from data_gen.task import Task
 from data_gen.tokenizers import POLISH
-from solvers.compiled.rows import (
-    ARITIES,
-    LOOP_CLOSE,
-    LOOP_OPEN,
-    NAME,
-    NO_ANSWER,
-    STEP_END,
-    Array,
-    Rows,
-)
+from solvers.compiled.rows import ARITIES, NAME, NO_ANSWER, PUNCTUATION, Array, Arrays, Rows, span
 from solvers.logic.formula import Node
 from solvers.logic.operators import OPERATORS, SPELLING
 from solvers.support.jit import helper, kernel
@@ -24,7 +15,7 @@ from solvers.syntax import polish
 
 _SPELLINGS: dict[int, str] = {
     **{op.value: text for op, text in SPELLING.items()},
-    **{STEP_END: ";", LOOP_OPEN: "{", LOOP_CLOSE: "}", NO_ANSWER: "-"},
+    **PUNCTUATION,
     **{NAME + index: polish.token_of(name) for index, name in enumerate(SYMBOLS)},
 }
 _TOKENS = {text: token for token, text in _SPELLINGS.items()}
@@ -47,12 +38,12 @@ _BY_BYTE = np.array([_BYTE_TOKENS.get(bytes([byte]), NO_ANSWER) for byte in rang
 
 
 def encode(text: str) -> list[int]:
-    """The tokens of a problem or an answer in normal form."""
+    """Return the tokens of a problem or an answer that is in normal form."""
     return [_TOKENS[token] for token in polish.tokenize(text)]
 
 
 def encode_lines(task: Task, lines: Iterable[str]) -> Rows:
-    """As `encode`, for any task. Where it has no operators, its own tokens take their numbers."""
+    """Encode lines of any task. A task without operators numbers its own tokens in their place."""
     numbers = _TOKENS
     if task.tokenizer is not POLISH:
         if len(task.tokens) > NAME or len(task.tokenizer.symbols) > len(SYMBOLS):
@@ -71,17 +62,16 @@ def decode(tokens: Array) -> str:
 
 
 def render(problems: Rows, answers: Rows, rows: Array) -> Rows:
-    """For each of `rows`, its problem and its answer as the bytes of two lines."""
+    """Write the problem and the answer of each of `rows` as the bytes of two lines."""
     tokens = len(problems.values) + len(answers.values)
     out = np.empty(_WIDEST * tokens + 2 * len(problems), np.uint8)
     bounds = np.zeros(len(rows) + 1, np.int64)
-    both = (problems.values, problems.bounds, answers.values, answers.bounds)
-    _render(*both, rows, _BYTES, out, bounds)
+    _render(problems.arrays, answers.arrays, rows, _BYTES, (out, bounds))
     return Rows(out[: bounds[-1]], bounds)
 
 
 def parse_problems(lines: list[bytes], allowed: Iterable[str]) -> Rows | None:
-    """The tokens of formulas in normal form over `a` to `z`. None if any line is something else."""
+    """Encode formulas in normal form over `a` to `z`, or return None if a line is anything else."""
     text = b"\n".join([*lines, b""])
     if not text.isascii():
         return None
@@ -98,21 +88,12 @@ def parse_problems(lines: list[bytes], allowed: Iterable[str]) -> Rows | None:
 
 @kernel
 def _render(
-    problems: Array,
-    problem_bounds: Array,
-    answers: Array,
-    answer_bounds: Array,
-    rows: Array,
-    spellings: Array,
-    out: Array,
-    bounds: Array,
+    problems: Arrays, answers: Arrays, rows: Array, spellings: Array, lines: Arrays
 ) -> None:
+    out, bounds = lines
     for index in range(len(rows)):
-        row = rows[index]
-        start, end = problem_bounds[row], problem_bounds[row + 1]
-        at = _write_line(problems, start, end, spellings, out, bounds[index])
-        start, end = answer_bounds[row], answer_bounds[row + 1]
-        bounds[index + 1] = _write_line(answers, start, end, spellings, out, at)
+        at = _write_line(*span(problems, rows[index]), spellings, out, bounds[index])
+        bounds[index + 1] = _write_line(*span(answers, rows[index]), spellings, out, at)
 
 
 @helper
@@ -135,6 +116,7 @@ def _write_line(tokens: Array, start: int, end: int, spellings: Array, out: Arra
 
 @kernel
 def _are_trees(tokens: Array, bounds: Array, is_allowed: Array) -> bool:
+    """Tell whether every row is one complete formula made of allowed tokens."""
     for row in range(len(bounds) - 1):
         missing = 1
         for index in range(bounds[row], bounds[row + 1]):

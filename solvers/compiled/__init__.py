@@ -1,5 +1,6 @@
-"""Labelling and checking many small formulas at once, in loops that numba compiles.
+"""This package labels and checks many small formulas at once, in kernels that numba compiles.
 
-These are the twins of the modules one level up, which take formulas of any size and stand in
-whenever a kernel reaches one of its limits. Import this package late: numpy is slow to load.
+The kernels compute what `solvers.builtin` and `solvers.syntax` do. Those take formulas of any size,
+and take over whenever a kernel reaches one of its limits. Import this package late, because numpy
+is slow to load.
 """

@@ -1,17 +1,23 @@
-"""Models of one shape: the formula is unrolled over the current trace, and the result solved."""
+"""Bounded model checking: the search for a model that is a lasso of one given shape.
+
+A shape is a length and a loop start. The formula is unrolled over the current trace into a
+propositional circuit, which `propagate` then solves. The method is that of Biere, Cimatti, Clarke
+and Zhu, "Symbolic Model Checking without BDDs" (1999).
+"""
 
 from solvers.compiled.circuit import both, gate, remove_gates
-from solvers.compiled.propagate import GIVEN, hold, next_move, start_search
-from solvers.compiled.workspace import Work
+from solvers.compiled.propagate import GIVEN, hold, next_transition, start_search
+from solvers.compiled.workspace import Workspace
 from solvers.logic.circuit import AND, FALSE, INPUT, NEXT, TRUE
 from solvers.support.jit import helper
 
 
 @helper
-def has_model_of_shape(work: Work, root: int) -> bool:
-    """Whether the current trace, which must be evaluated, can be filled in so that `root` holds.
+def has_model_of_shape(work: Workspace, root: int) -> bool:
+    """Tell whether the current trace can be filled in so that `root` holds.
 
-    A name gets the same value on each pass through the loop. False may also mean stuck.
+    The trace must have been evaluated. A proposition gets the same value on each pass through the
+    loop. The result is also False if the search is stuck.
     """
     remove_gates(work, work.formula_gates)
     work.steps += work.formula_gates * work.length
@@ -20,27 +26,27 @@ def has_model_of_shape(work: Work, root: int) -> bool:
     start_search(work)
     hold(work, _at(work, root, 0), GIVEN)
     for step in range(work.length):
-        hold(work, _at(work, work.guide[step], step), GIVEN)
-    return next_move(work)
+        hold(work, _at(work, work.constraints[step], step), GIVEN)
+    return next_transition(work)
 
 
 @helper
-def add_model_to_trace(work: Work) -> None:
+def add_model_to_trace(work: Workspace) -> None:
     """Give the trace the literals that `has_model_of_shape` has just found."""
     for index in range(work.held_count):
         signal = work.held[index]
         held = work.gates[signal >> 1]
         if held.kind == INPUT:
-            work.sure[2 * held.left + 2 + (signal & 1)] |= 1 << held.right
+            work.certain[2 * held.left + 2 + (signal & 1)] |= 1 << held.right
 
 
 @helper
-def _at(work: Work, signal: int, step: int) -> int:
+def _at(work: Workspace, signal: int, step: int) -> int:
     return int(work.unrolled[(signal >> 1) * work.length + step] ^ (signal & 1))
 
 
 @helper
-def _unroll(work: Work, index: int) -> None:
+def _unroll(work: Workspace, index: int) -> None:
     """Find the gate's signal at each step."""
     length, loop_start = work.length, work.loop_start
     kind, left, right = work.gates[index].kind, work.gates[index].left, work.gates[index].right
@@ -49,9 +55,9 @@ def _unroll(work: Work, index: int) -> None:
     value = FALSE
     for time in range(length + extra - 1, -1, -1):
         step = time if time < length else time - length + loop_start
-        if work.sure[2 * index] >> step & 1:
+        if work.certain[2 * index] >> step & 1:
             value = TRUE
-        elif work.sure[2 * index + 1] >> step & 1:
+        elif work.certain[2 * index + 1] >> step & 1:
             value = FALSE
         elif kind == INPUT:
             value = gate(work, INPUT, left, step, 0)

@@ -1,21 +1,22 @@
-"""The compiled twin of `solvers.builtin.check`, for many answers at once.
+"""The compiled version of `solvers.builtin.check`, which checks many answers at once.
 
-Three-valued evaluation settles most. The rest go to a search for a counterexample of the answer's
-own shape, and then to the tableau, so every verdict is exact.
+Three-valued evaluation settles most answers. The rest go to a search for a counterexample of the
+answer's own shape, and then to the tableau, so every verdict is exact.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from solvers.compiled import rows
 from solvers.compiled.bmc import add_model_to_trace, has_model_of_shape
 from solvers.compiled.circuit import add_formula, add_names, finish_circuit, start_circuit
-from solvers.compiled.propagate import GIVEN, hold, next_move, start_search
+from solvers.compiled.propagate import GIVEN, hold, next_transition, start_search
 from solvers.compiled.results import CORRECT, EMPTY, REFUTED, UNDECIDED
-from solvers.compiled.rows import LOOP_CLOSE, LOOP_OPEN, MAX_NAMES, NAME, STEP_END, Array, Rows
+from solvers.compiled.rows import LOOP_CLOSE, LOOP_OPEN, NAME, STEP_END, Array, Arrays, Rows
 from solvers.compiled.tableau import has_model
 from solvers.compiled.three_valued import evaluate, start_trace
-from solvers.compiled.workspace import MAX_LENGTH, Work, is_stuck, workspace
+from solvers.compiled.workspace import MAX_LENGTH, Workspace, is_stuck, workspace
 from solvers.logic.operators import Op
 from solvers.support.jit import helper, kernel
 
@@ -25,14 +26,16 @@ STEPS = 2_000_000  # for one answer: about a hundredth of a second
 DIFFERENT, SAME, NOT_ONLY_LITERALS = range(3)
 
 
-class Checked(NamedTuple):
+class CheckedTraces(NamedTuple):
+    """The status of each answer, and a counterexample for each that is refuted."""
+
     statuses: Array
     # Where REFUTED: the length of a lasso, its loop start, and for each name a bit per step at
     # which it is true. Names are in order of first appearance in the formula and then the trace.
     counterexamples: Rows
 
 
-def check_traces(formulas: Rows, traces: Rows, steps: int = STEPS) -> Checked:
+def check_traces(formulas: Rows, traces: Rows, steps: int = STEPS) -> CheckedTraces:
     """Check well-formed pairs. An assignment is given as a loop of one step.
 
     A wrong answer whose counterexamples all have another shape than itself is left UNDECIDED.
@@ -40,51 +43,44 @@ def check_traces(formulas: Rows, traces: Rows, steps: int = STEPS) -> Checked:
     statuses = np.empty(len(formulas), np.int8)
     out = np.empty(len(formulas.values) + len(traces.values) + 2 * len(formulas), np.int64)
     bounds = np.zeros(len(formulas) + 1, np.int64)
-    rows = (formulas.values, formulas.bounds, traces.values, traces.bounds)
-    _check_all(workspace(), *rows, steps, statuses, out, bounds)
-    return Checked(statuses, Rows(out[: bounds[-1]], bounds))
+    _check_all(workspace(), formulas.arrays, traces.arrays, steps, (statuses, out, bounds))
+    return CheckedTraces(statuses, Rows(out[: bounds[-1]], bounds))
 
 
 def compare_traces(first: Rows, second: Rows) -> Array:
+    """Compare traces in pairs, giving DIFFERENT, SAME or NOT_ONLY_LITERALS for each pair."""
     results = np.empty(len(first), np.int8)
-    marks = np.zeros(2 * (NAME + MAX_NAMES), np.int64)
+    marks = np.zeros(2 * (NAME + rows.MAX_NAMES), np.int64)
     _compare_all(first.values, first.bounds, second.values, second.bounds, marks, results)
     return results
 
 
 @kernel
 def _check_all(
-    records: Array,
-    formulas: Array,
-    formula_bounds: Array,
-    traces: Array,
-    trace_bounds: Array,
-    steps: int,
-    statuses: Array,
-    out: Array,
-    bounds: Array,
+    records: Array, formulas: Arrays, traces: Arrays, steps: int, results: Arrays
 ) -> None:
+    statuses, out, bounds = results
     work = records[0]
     for row in range(len(statuses)):
         start_circuit(work, steps)
-        add_names(work, formulas, formula_bounds[row], formula_bounds[row + 1])
-        add_names(work, traces, trace_bounds[row], trace_bounds[row + 1])
-        root = add_formula(work, formulas, formula_bounds[row], formula_bounds[row + 1])
-        fits = _add_steps(work, traces, trace_bounds[row], trace_bounds[row + 1])
+        formula, trace = rows.span(formulas, row), rows.span(traces, row)
+        add_names(work, *formula)
+        add_names(work, *trace)
+        root, fits = add_formula(work, *formula), _add_steps(work, *trace)
         finish_circuit(work)
         status = _check(work, root) if fits and not is_stuck(work) else UNDECIDED
         statuses[row], at = UNDECIDED if is_stuck(work) else status, bounds[row]
         if statuses[row] == REFUTED:
             out[at], out[at + 1] = work.length, work.loop_start
             for index in range(work.name_count):
-                out[at + 2 + index] = work.sure[2 * index + 2]
+                out[at + 2 + index] = work.certain[2 * index + 2]
             at += 2 + work.name_count
         bounds[row + 1] = at
 
 
 @helper
-def _add_steps(work: Work, tokens: Array, start: int, end: int) -> bool:
-    """Make the trace the current one, with its steps as the guide. False if it is too long."""
+def _add_steps(work: Workspace, tokens: Array, start: int, end: int) -> bool:
+    """Make the trace the current one, with its steps as constraints. Tell whether it fits."""
     length = loop_start = 0
     for position in range(start, end):
         if tokens[position] == LOOP_OPEN:
@@ -96,23 +92,23 @@ def _add_steps(work: Work, tokens: Array, start: int, end: int) -> bool:
     for step in range(length):
         start += tokens[start] == LOOP_OPEN
         end = _step_end(tokens, start)
-        work.guide[step] = add_formula(work, tokens, start, end)
+        work.constraints[step] = add_formula(work, tokens, start, end)
         start = end + 1
     return True
 
 
 @helper
-def _check(work: Work, root: int) -> int:
+def _check(work: Workspace, root: int) -> int:
     for step in range(work.length):
         start_search(work)
-        hold(work, work.guide[step], GIVEN)
-        if not next_move(work):
+        hold(work, work.constraints[step], GIVEN)
+        if not next_transition(work):
             return EMPTY
         for signal in range(2, 2 * work.name_count + 2):
-            if work.why[signal] == GIVEN:  # the step implies this literal
-                work.sure[signal] |= 1 << step
+            if work.reasons[signal] == GIVEN:  # the step implies this literal
+                work.certain[signal] |= 1 << step
     evaluate(work)
-    if work.sure[root] & 1:
+    if work.certain[root] & 1:
         return CORRECT
     if has_model_of_shape(work, root ^ 1):
         add_model_to_trace(work)
@@ -157,8 +153,11 @@ def _compare_all(
 def _mark_literals(
     tokens: Array, start: int, end: int, marks: Array, stamp: int
 ) -> tuple[int, int]:
-    """How many distinct literals a conjunction has (-1 if it is none), and how many of those had
-    been marked with the stamp before."""
+    """Mark the literals of a conjunction with `stamp`.
+
+    Return how many distinct ones there are, or -1 if the step is no conjunction of literals, and
+    how many of them had the previous stamp.
+    """
     distinct = shared = 0
     is_negated = False
     for position in range(start, end):

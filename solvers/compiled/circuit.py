@@ -1,6 +1,6 @@
-"""The compiled twin of `logic.circuit`: gates in the workspace, added and removed as a stack.
+"""The compiled version of `solvers.logic.circuit`, whose gates form a stack in the workspace.
 
-The inputs come first, so the name that appears i-th has the signal 2 * (i + 1).
+The inputs come first, so the proposition that appears i-th has the signal 2 * (i + 1).
 """
 
 from solvers.compiled.rows import ARITIES, NAME, Array
@@ -10,7 +10,7 @@ from solvers.compiled.workspace import (
     MAX_GATES,
     MAX_TOKENS,
     OVERFLOW,
-    Work,
+    Workspace,
 )
 from solvers.logic.circuit import AND, FALSE, INPUT, NEXT, TRUE, UNTIL
 from solvers.logic.operators import Op
@@ -20,7 +20,7 @@ _PROMISE_BITS = 63
 
 
 @helper
-def start_circuit(work: Work, steps: int) -> None:
+def start_circuit(work: Workspace, steps: int) -> None:
     """Forget the last formula, and allow the next one this many steps."""
     remove_gates(work, 1)
     for index in range(work.name_count):
@@ -30,8 +30,8 @@ def start_circuit(work: Work, steps: int) -> None:
 
 
 @helper
-def add_names(work: Work, tokens: Array, start: int, end: int) -> None:
-    """Make the inputs. This comes before any `add_formula`."""
+def add_names(work: Workspace, tokens: Array, start: int, end: int) -> None:
+    """Add an input for each new proposition. Call this before any `add_formula`."""
     for position in range(start, end):
         token = tokens[position]
         if token >= NAME and not work.inputs[token]:
@@ -41,8 +41,8 @@ def add_names(work: Work, tokens: Array, start: int, end: int) -> None:
 
 
 @helper
-def add_formula(work: Work, tokens: Array, start: int, end: int) -> int:
-    """The signal that is true where the formula holds."""
+def add_formula(work: Workspace, tokens: Array, start: int, end: int) -> int:
+    """Add the formula's gates, and return the signal that is true where it holds."""
     if end - start > MAX_TOKENS:
         work.steps = OVERFLOW
         return FALSE
@@ -66,8 +66,11 @@ def add_formula(work: Work, tokens: Array, start: int, end: int) -> int:
 
 
 @helper
-def finish_circuit(work: Work) -> None:
-    """All formulas are in; gates added from here on are those of an unrolling."""
+def finish_circuit(work: Workspace) -> None:
+    """Mark the end of the formula's gates, and give each `until` a bit for its promise.
+
+    Gates that are added from here on belong to an unrolling.
+    """
     work.formula_gates = work.gate_count
     if work.gate_count > MAX_FORMULA_GATES:
         work.steps = OVERFLOW
@@ -80,7 +83,7 @@ def finish_circuit(work: Work) -> None:
 
 
 @helper
-def remove_gates(work: Work, keep: int) -> None:
+def remove_gates(work: Workspace, keep: int) -> None:
     for index in range(work.gate_count - 1, keep - 1, -1):
         last = work.gates[index]
         work.gate_buckets[_bucket(last.left, last.right)] = last.chain
@@ -88,7 +91,8 @@ def remove_gates(work: Work, keep: int) -> None:
 
 
 @helper
-def gate(work: Work, kind: int, left: int, right: int, temporal: int) -> int:
+def gate(work: Workspace, kind: int, left: int, right: int, temporal: int) -> int:
+    """Return the signal of a gate, and add the gate if the hash table does not have it."""
     bucket = _bucket(left, right)
     index = work.gate_buckets[bucket]
     while index:
@@ -108,7 +112,8 @@ def gate(work: Work, kind: int, left: int, right: int, temporal: int) -> int:
 
 
 @helper
-def both(work: Work, left: int, right: int) -> int:
+def both(work: Workspace, left: int, right: int) -> int:
+    """Return the signal of the conjunction."""
     if left == FALSE or right == FALSE or left == right ^ 1:
         return FALSE
     if left == TRUE or left == right:
@@ -125,14 +130,14 @@ def _bucket(left: int, right: int) -> int:
 
 
 @helper
-def _until(work: Work, left: int, right: int) -> int:
+def _until(work: Workspace, left: int, right: int) -> int:
     if right <= FALSE or left == FALSE or left == right:
         return right
     return gate(work, UNTIL, left, right, 1)
 
 
 @helper
-def _operator(work: Work, op: int, a: int, b: int) -> int:
+def _operator(work: Workspace, op: int, a: int, b: int) -> int:
     if op == Op.NEXT.value:
         return a if a <= FALSE else gate(work, NEXT, a & ~1, 0, 1) ^ (a & 1)
     if op == Op.AND.value:

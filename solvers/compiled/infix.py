@@ -1,6 +1,6 @@
-"""The compiled twin of `solvers.syntax.infix`, for text as programs print it.
+"""The compiled version of `solvers.syntax.infix`, for text as programs print it.
 
-It reads ASCII with the usual spelling of each operator, and declines everything else, mistakes
+It reads ASCII with the canonical spelling of each operator, and declines everything else, mistakes
 included. Such text is left to the uncompiled parser, which also has the error messages.
 """
 
@@ -8,19 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.compiled.rows import (
-    IS_TEMPORAL,
-    LOOP_CLOSE,
-    LOOP_OPEN,
-    MAX_NAMES,
-    NAME,
-    STEP_END,
-    TOKEN,
-    Array,
-    Rows,
-    copy,
-    token_table,
-)
+from solvers.compiled import rows
+from solvers.compiled.rows import LOOP_CLOSE, LOOP_OPEN, NAME, STEP_END, Array, Arrays, Rows
 from solvers.compiled.workspace import MAX_TOKENS
 from solvers.logic.operators import ARITY, OPERATORS, Op
 from solvers.support.jit import helper, kernel
@@ -40,80 +29,67 @@ def _byte_table(meanings: dict[str, int]) -> Array:
 
 
 _WORD_BYTES = [chr(byte) for byte in range(128) if chr(byte).isalnum() or chr(byte) == "_"]
-_SINGLE = {
-    text: op.value for text, op in OPERATORS.items() if len(text) == 1 and not text.isalpha()
-}
+_SINGLE = {s: op.value for s, op in OPERATORS.items() if len(s) == 1 and not s.isalpha()}
 _SINGLE |= {letter: LETTERS[letter] for letter in SPOT.letters}
 _MARKS = {"(": _OPEN, ")": _CLOSE, ";": STEP_END, "}": LOOP_CLOSE, " ": _SPACE}
 _KINDS = _byte_table(_SINGLE | _MARKS | dict.fromkeys(_WORD_BYTES, _WORD))
 _LETTERS = _byte_table(_SINGLE)  # as a word of their own
 _MAY_BE_GLUED = np.isin(_LETTERS, (Op.NEXT, Op.EVENTUALLY, Op.ALWAYS))
-_ARITIES = token_table(ARITY, default=-1)  # read only below NAME, where -1 marks punctuation
-_PRECEDENCES = token_table(SPOT.precedence)
-_GROUPS_LEFT = token_table(dict.fromkeys(SPOT.groups_right, False), default=True)
+_ARITIES = rows.token_table(ARITY, default=-1)  # read only below NAME, where -1 marks punctuation
+_PRECEDENCES = rows.token_table(SPOT.precedence)
+_GROUPS_LEFT = rows.token_table(dict.fromkeys(SPOT.groups_right, False), default=True)
 
 
-class Parsed(NamedTuple):
+class ParsedGroups(NamedTuple):
+    """The tokens and the propositions of groups of texts."""
+
     is_read: Array  # per group; the rest says nothing of a group that was declined
     tokens: Rows  # per text
     name_spans: Rows  # per group: where each name starts and ends in `texts.values`
-    name_counts: Array  # of the formula, like the next
-    is_temporal: Array
+    name_counts: Array  # per group: the propositions of its formula
+    is_temporal: Array  # per group: whether its formula is
 
 
-def parse_groups(texts: Rows, group_size: int) -> Parsed:
-    """Read groups of texts that share their names: a formula, and then traces."""
+def parse_groups(texts: Rows, group_size: int) -> ParsedGroups:
+    """Read groups of texts that share their propositions: a formula, and then traces."""
     groups = len(texts) // group_size
     is_read, is_temporal = np.zeros((2, groups), np.bool_)
     name_counts = np.zeros(groups, np.int64)
-    out, bounds = np.empty(len(texts.values), TOKEN), np.zeros(len(texts) + 1, np.int64)
+    out, bounds = np.empty(len(texts.values), rows.TOKEN), np.zeros(len(texts) + 1, np.int64)
     spans, span_bounds = np.empty(2 * len(out) + 2, np.int64), np.zeros(groups + 1, np.int64)
-    scratch = np.empty((3, texts.lengths.max(initial=0) + 1), TOKEN)
+    scratch = np.empty((3, texts.lengths.max(initial=0) + 1), rows.TOKEN)
     results = (is_read, out, bounds, spans, span_bounds, name_counts, is_temporal)
-    _parse_all(texts.values, texts.bounds, group_size, *results, *scratch)
+    _parse_all(texts.arrays, group_size, results, tuple(scratch))
     tokens, names = Rows(out[: bounds[-1]], bounds), Rows(spans[: span_bounds[-1]], span_bounds)
-    return Parsed(is_read, tokens, names, name_counts, is_temporal)
+    return ParsedGroups(is_read, tokens, names, name_counts, is_temporal)
 
 
 @kernel
-def _parse_all(
-    text: Array,
-    text_bounds: Array,
-    group_size: int,
-    is_read: Array,
-    out: Array,
-    bounds: Array,
-    spans: Array,
-    span_bounds: Array,
-    name_counts: Array,
-    is_temporal: Array,
-    lexed: Array,
-    waiting: Array,
-    ordered: Array,
-) -> None:
+def _parse_all(texts: Arrays, group_size: int, results: Arrays, scratch: Arrays) -> None:
+    is_read, out, bounds, spans, span_bounds, name_counts, is_temporal = results
+    lexed, waiting, ordered = scratch
     for group in range(len(is_read)):
-        names, first_span, is_fine = 0, span_bounds[group], True
+        names, first_span, is_accepted = 0, span_bounds[group], True
         for row in range(group * group_size, (group + 1) * group_size):
             is_trace = row > group * group_size
-            start, end = text_bounds[row], text_bounds[row + 1]
-            count, names = _lex(text, start, end, spans, first_span, names, lexed)
+            count, names = _lex(*rows.span(texts, row), spans, first_span, names, lexed)
             top = _reorder(lexed, count, is_trace, waiting, ordered)
             temporal = False
             for index in range(top, count):
-                temporal |= IS_TEMPORAL[ordered[index]] != 0
+                temporal |= rows.IS_TEMPORAL[ordered[index]] != 0
             if not is_trace:
                 name_counts[group], is_temporal[group] = names, temporal
-            is_fine &= 0 < count - top <= MAX_TOKENS and not (is_trace and temporal)
-            copy(ordered, top, count - top, out, bounds[row])
+            is_accepted &= 0 < count - top <= MAX_TOKENS and not (is_trace and temporal)
+            rows.copy(ordered, top, count - top, out, bounds[row])
             bounds[row + 1] = bounds[row] + count - top
-        is_read[group], span_bounds[group + 1] = is_fine, first_span + 2 * names
+        is_read[group], span_bounds[group + 1] = is_accepted, first_span + 2 * names
 
 
 @helper
 def _lex(
     text: Array, at: int, end: int, spans: Array, first_span: int, names: int, out: Array
 ) -> tuple[int, int]:
-    """How many tokens were written (0 if the text is declined), and how many names are known."""
+    """Write the tokens, and return their number (0 if declined) and that of the known names."""
     count = 0
     while at < end:
         start, token, name_end = at, _KINDS[text[at]], at
@@ -143,7 +119,10 @@ def _lex(
                 token, at = Op.EQUIV.value if arrow > start else Op.IMPLIES.value, arrow + 2
         if token == NAME:
             index = _find_name(text, start, name_end, spans, first_span, names)
-            token, names = NAME + index if index < MAX_NAMES else _DECLINED, max(names, index + 1)
+            token, names = (
+                NAME + index if index < rows.MAX_NAMES else _DECLINED,
+                max(names, index + 1),
+            )
         if token == _DECLINED:
             return 0, names
         out[count] = token
@@ -153,7 +132,7 @@ def _lex(
 
 @helper
 def _glued_operators(text: Array, start: int, end: int) -> int:
-    """How many letters at the start of a word such as `GFa` are split off as operators."""
+    """Count the letters at the start of a word such as `GFa` that are split off as operators."""
     run = start
     while run < end and _MAY_BE_GLUED[text[run]]:
         run += 1
@@ -181,7 +160,7 @@ def _word(text: Array, start: int, end: int) -> int:
 
 @helper
 def _find_name(text: Array, start: int, end: int, spans: Array, first: int, names: int) -> int:
-    """The name's number. A new one is noted in `spans`, and gets the number `names`."""
+    """Return the name's number. A new name is noted in `spans`, and gets the number `names`."""
     spans[first + 2 * names], spans[first + 2 * names + 1] = start, end
     index = 0
     while True:
@@ -199,7 +178,7 @@ def _find_name(text: Array, start: int, end: int, spans: Array, first: int, name
 def _reorder(lexed: Array, count: int, is_trace: bool, waiting: Array, out: Array) -> int:
     """Put the tokens in prefix order, ending at `out[count]`, and return where they start.
 
-    It is operator-precedence parsing from right to left. Returns `count` for a mistake.
+    This is operator-precedence parsing from right to left. It returns `count` for a mistake.
     """
     top, depth, wants_operand = count, 0, True
     end, loops = count - is_trace, 0

@@ -1,11 +1,13 @@
-"""The search for ways to make signals hold at one step. On an unrolled formula it is a SAT solver.
+"""The search for the ways to make signals hold at one step, which are the tableau's transitions.
 
-`why[fact]` is 0 if the fact is not held, and otherwise has a bit for each decision that it rests
-on. A clash names the decisions behind it, so the search jumps back over all others. Without that,
-a conflict in one corner of a wide formula is found again under every choice made elsewhere.
+On an unrolled formula it is a SAT solver with conflict-directed backjumping (Prosser, 1993). A
+*fact* is a signal or a demand on the next step. `reasons[fact]` is 0 if the fact is not held, and
+otherwise has a bit for each decision that it rests on. A conflict names the decisions behind it, so
+the search jumps back over all others. Without that, a conflict in one corner of a wide formula is
+found again under every choice made elsewhere.
 """
 
-from solvers.compiled.workspace import LATER, PUT_OFF, Work, is_stuck
+from solvers.compiled.workspace import LATER, POSTPONED, Workspace, is_stuck
 from solvers.logic.circuit import AND, NEXT, TRUE, UNTIL
 from solvers.support.jit import helper
 
@@ -14,46 +16,48 @@ _LAST_BIT = 62  # shared by all deeper decisions
 
 
 @helper
-def start_search(work: Work) -> None:
+def start_search(work: Workspace) -> None:
     _forget(work, 0)
-    work.choice_count = work.demand_count = work.level = work.clash = 0
-    work.first_move = work.move_count
+    work.choice_count = work.demand_count = work.level = work.conflict = 0
+    work.first_transition = work.transition_count
     assume(work, TRUE)
 
 
 @helper
-def assume(work: Work, signal: int) -> None:
-    """Take `signal` as true without making it so. This comes before any `hold`."""
+def assume(work: Workspace, signal: int) -> None:
+    """Take `signal` as true without expanding it. Call this before any `hold`."""
     hold(work, signal, GIVEN)
     work.expanded = work.held_count
 
 
 @helper
-def hold(work: Work, fact: int, why: int) -> None:
-    if work.why[fact ^ 1]:
-        work.clash = work.clash or why | work.why[fact ^ 1]
-    elif not work.why[fact]:
-        work.why[fact] = why
+def hold(work: Workspace, fact: int, reason: int) -> None:
+    """Require a fact for the given reason, or record a conflict if its negation is held."""
+    if work.reasons[fact ^ 1]:
+        work.conflict = work.conflict or reason | work.reasons[fact ^ 1]
+    elif not work.reasons[fact]:
+        work.reasons[fact] = reason
         work.held[work.held_count] = fact
         work.held_count += 1
 
 
 @helper
-def next_move(work: Work) -> bool:
-    """Search on, until all that is held has been made true; False if it cannot be, or if stuck.
+def next_transition(work: Workspace) -> bool:
+    """Search for the next way to make all held facts true, and tell whether one was found.
 
-    A way that demands all that one of `moves[first_move:]` does is skipped.
+    A way is skipped if its demands include all those of a transition from `first_transition` on.
+    The result is also False if the search is stuck.
     """
     while not is_stuck(work):
         _expand(work)
-        if not work.clash:
-            _rule_out_known_moves(work)
-        if work.clash:
+        if not work.conflict:
+            _rule_out_subsumed(work)
+        if work.conflict:
             if not _backtrack(work):
                 return False
             continue
         choice = _open_choice(work)
-        if work.clash or work.expanded < work.held_count:
+        if work.conflict or work.expanded < work.held_count:
             continue
         if not choice:
             return True
@@ -61,104 +65,107 @@ def next_move(work: Work) -> bool:
         decision = work.decisions[work.level]
         decision.choice, decision.held = choice, work.held_count
         decision.choices, decision.demands = work.choice_count, work.demand_count
-        hold(work, _options(work, choice)[0], work.why[choice] | 1 << min(work.level, _LAST_BIT))
+        reason = work.reasons[choice] | 1 << min(work.level, _LAST_BIT)
+        hold(work, _options(work, choice)[0], reason)
     return False
 
 
 @helper
-def _options(work: Work, choice: int) -> tuple[int, int]:
+def _options(work: Workspace, choice: int) -> tuple[int, int]:
+    """Return the two facts of which a disjunction, an `until` or its negation needs one."""
     gate = work.gates[choice >> 1]
     if gate.kind == AND:
         return gate.left ^ 1, gate.right ^ 1
-    return gate.left ^ 1 if choice & 1 else gate.right, PUT_OFF + choice
+    return gate.left ^ 1 if choice & 1 else gate.right, POSTPONED + choice
 
 
 @helper
-def _expand(work: Work) -> None:
-    """Take on everything that needs no choice."""
-    while work.expanded < work.held_count and not work.clash:
+def _expand(work: Workspace) -> None:
+    """Hold every consequence of the held facts that needs no choice."""
+    while work.expanded < work.held_count and not work.conflict:
         fact = work.held[work.expanded]
-        why = work.why[fact]
+        reason = work.reasons[fact]
         work.expanded += 1
         work.steps += 1
         if fact >= LATER:
             work.demands[work.demand_count] = fact
             work.demand_count += 1
-            if fact >= PUT_OFF:
-                hold(work, fact - PUT_OFF + LATER, why)
+            if fact >= POSTPONED:
+                hold(work, fact - POSTPONED + LATER, reason)
                 if not fact & 1 and not work.is_lenient:
-                    hold(work, work.gates[(fact - PUT_OFF) >> 1].left, why)
+                    hold(work, work.gates[(fact - POSTPONED) >> 1].left, reason)
             continue
         gate, negated = work.gates[fact >> 1], fact & 1
         if gate.kind == AND and not negated:
-            hold(work, gate.left, why)
-            hold(work, gate.right, why)
+            hold(work, gate.left, reason)
+            hold(work, gate.right, reason)
         elif gate.kind == NEXT:
-            hold(work, LATER + (gate.left ^ negated), why)
+            hold(work, LATER + (gate.left ^ negated), reason)
         elif gate.kind == AND or gate.kind == UNTIL:
             work.choices[work.choice_count] = fact
             work.choice_count += 1
             if gate.kind == UNTIL and negated:
-                hold(work, gate.right ^ 1, why)
+                hold(work, gate.right ^ 1, reason)
 
 
 @helper
-def _open_choice(work: Work) -> int:
+def _open_choice(work: Workspace) -> int:
     """Settle the choices that have one option left, and return one that has two, or 0."""
     picked = 0
     work.steps += work.choice_count
     for index in range(work.choice_count):
         choice = work.choices[index]
         first, second = _options(work, choice)
-        if work.why[first] or work.why[second]:
+        if work.reasons[first] or work.reasons[second]:
             continue
-        if work.why[first ^ 1]:
-            hold(work, second, work.why[choice] | work.why[first ^ 1])
-        elif work.why[second ^ 1]:
-            hold(work, first, work.why[choice] | work.why[second ^ 1])
+        if work.reasons[first ^ 1]:
+            hold(work, second, work.reasons[choice] | work.reasons[first ^ 1])
+        elif work.reasons[second ^ 1]:
+            hold(work, first, work.reasons[choice] | work.reasons[second ^ 1])
         else:
             picked = choice
     return picked
 
 
 @helper
-def _rule_out_known_moves(work: Work) -> None:
-    for index in range(work.move_count - 1, work.first_move - 1, -1):
+def _rule_out_subsumed(work: Workspace) -> None:
+    """Record a conflict if the held demands include all those of an earlier transition."""
+    for index in range(work.transition_count - 1, work.first_transition - 1, -1):
         work.steps += 1
-        why, position, end = GIVEN, work.moves[index].start, work.moves[index].end
-        while position < end and work.why[work.pool[position]]:
-            why |= work.why[work.pool[position]]
+        reason, position, end = GIVEN, work.transitions[index].start, work.transitions[index].end
+        while position < end and work.reasons[work.demand_pool[position]]:
+            reason |= work.reasons[work.demand_pool[position]]
             position += 1
         if position == end:
-            work.clash = why
+            work.conflict = reason
             return
 
 
 @helper
-def _backtrack(work: Work) -> bool:
-    """Take the other option of the last decision that had a part in the clash, if one had."""
-    while work.level and not work.clash >> min(work.level, _LAST_BIT) & 1:
+def _backtrack(work: Workspace) -> bool:
+    """Take the other option of the last decision behind the conflict, and tell if there was one."""
+    while work.level and not work.conflict >> min(work.level, _LAST_BIT) & 1:
         work.level -= 1
     if not work.level:
         return False
     decision = work.decisions[work.level]
     _forget(work, decision.held)
     work.choice_count, work.demand_count = decision.choices, decision.demands
-    why = work.clash | work.why[decision.choice]
+    reason = work.conflict | work.reasons[decision.choice]
     if work.level <= _LAST_BIT:
-        why ^= 1 << work.level
+        reason ^= 1 << work.level
     work.level -= 1
-    work.clash = 0
+    work.conflict = 0
     first, second = _options(work, decision.choice)
     # Ruling out the first option keeps the branches disjoint, unless that burdens the future.
     if not work.gates[first >> 1].temporal:
-        hold(work, first ^ 1, why)
-    hold(work, second, why)
+        hold(work, first ^ 1, reason)
+    hold(work, second, reason)
     return True
 
 
 @helper
-def _forget(work: Work, keep: int) -> None:
+def _forget(work: Workspace, keep: int) -> None:
     for index in range(keep, work.held_count):
-        work.why[work.held[index]] = 0
+        work.reasons[work.held[index]] = 0
     work.held_count = work.expanded = keep

@@ -1,4 +1,4 @@
-"""What the kernels say about a formula, or about an answer to one."""
+"""The statuses that the kernels give to a formula, or to an answer to one."""
 
 from typing import NamedTuple
 
@@ -19,5 +19,7 @@ EMPTY = 7  # the answer allows nothing at all
 
 
 class Labelled(NamedTuple):
+    """The status of each formula of a batch, and its answer."""
+
     statuses: Array
     answers: Rows  # empty unless the status is SOLVED or LOOSE

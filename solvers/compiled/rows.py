@@ -17,8 +17,10 @@ from solvers.logic.operators import ARITY, TEMPORAL, Op
 from solvers.support.jit import helper, kernel
 
 Array = NDArray[Any]
+Arrays = tuple[Array, ...]  # how a kernel takes `Rows`, or its scratch space
 
 STEP_END, LOOP_OPEN, LOOP_CLOSE, NO_ANSWER = range(15, 19)
+PUNCTUATION = {STEP_END: ";", LOOP_OPEN: "{", LOOP_CLOSE: "}", NO_ANSWER: "-"}
 NAME = 32
 MAX_NAMES = 1000
 TOKEN = np.int16
@@ -70,6 +72,10 @@ class Rows:
         return self.values[self.bounds[row] : self.bounds[row + 1]]
 
     @property
+    def arrays(self) -> Arrays:
+        return self.values, self.bounds
+
+    @property
     def lengths(self) -> Array:
         return self.bounds[1:] - self.bounds[:-1]
 
@@ -104,6 +110,12 @@ def copy(source: Array, start: int, count: int, target: Array, at: int) -> None:
     """
     for offset in range(count):
         target[np.uint64(at + offset)] = source[np.uint64(start + offset)]
+
+
+@helper
+def span(rows: Arrays, row: int) -> tuple[Array, int, int]:
+    """Return the values of all rows, and where this row starts and ends among them."""
+    return rows[0], rows[1][row], rows[1][row + 1]
 
 
 @helper

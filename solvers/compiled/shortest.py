@@ -1,6 +1,7 @@
-"""The compiled twin of `builtin.shortest`: answers with the fewest steps and no needless literal.
+"""The compiled version of `solvers.builtin.shortest`, which labels formulas with answers.
 
-Nothing depends on a name other than where it first appears, or on a clock.
+An answer has the fewest steps and no needless literal. It depends on a proposition only through
+where that first appears, and never on a clock.
 """
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from solvers.compiled.bmc import add_model_to_trace, has_model_of_shape
 from solvers.compiled.circuit import add_formula, add_names, finish_circuit, start_circuit
 from solvers.compiled.results import EASY, LOOSE, SOLVED, UNDECIDED, UNSATISFIABLE, Labelled
-from solvers.compiled.rows import TOKEN, Array, Rows
+from solvers.compiled.rows import TOKEN, Array, Arrays, Rows, span
 from solvers.compiled.tableau import has_model
 from solvers.compiled.three_valued import (
     MAX_ANSWER_TOKENS,
@@ -18,7 +19,7 @@ from solvers.compiled.three_valued import (
     write_answer,
 )
 from solvers.compiled.truth_tables import smallest_assignments
-from solvers.compiled.workspace import MAX_LENGTH, Work, is_stuck, workspace
+from solvers.compiled.workspace import MAX_LENGTH, Workspace, is_stuck, workspace
 from solvers.logic.formula import Logic
 from solvers.support.jit import helper, kernel
 
@@ -29,7 +30,7 @@ _FIRST_TABLEAU_STEPS = 2000
 def shortest_answers(
     formulas: Rows, logic: Logic, hard: bool = False, steps: int = STEPS
 ) -> Labelled:
-    """Label well-formed formulas. With `hard`, those that are not get the status EASY instead."""
+    """Label well-formed formulas. With `hard`, those that are not hard get the status EASY."""
     if logic.is_temporal:
         return _searched(formulas, True, hard, steps)
     statuses, answers = smallest_assignments(formulas, hard)
@@ -45,34 +46,25 @@ def _searched(formulas: Rows, as_trace: bool, hard: bool, steps: int) -> Labelle
     bounds = np.zeros(len(formulas) + 1, np.int64)
     out = np.empty(len(formulas.values) + MAX_ANSWER_TOKENS, TOKEN)
     options = (as_trace, hard, steps)
-    while not _label(
-        workspace(), formulas.values, formulas.bounds, *options, statuses, out, bounds
-    ):
+    while not _label(workspace(), formulas.arrays, options, (statuses, out, bounds)):
         out = np.empty(4 * len(out), TOKEN)
     return Labelled(statuses, Rows(out[: bounds[-1]], bounds))
 
 
 @kernel
 def _label(
-    records: Array,
-    tokens: Array,
-    bounds: Array,
-    as_trace: bool,
-    hard: bool,
-    steps: int,
-    statuses: Array,
-    out: Array,
-    out_bounds: Array,
+    records: Array, formulas: Arrays, options: tuple[bool, bool, int], results: Arrays
 ) -> bool:
-    """False if `out` is too short."""
+    """Label each formula, and tell whether `out` had room for all the answers."""
+    (as_trace, hard, steps), (statuses, out, out_bounds) = options, results
     work = records[0]
     for row in range(len(statuses)):
         at = out_bounds[row]
         if at + MAX_ANSWER_TOKENS > len(out):
             return False
         start_circuit(work, steps)
-        add_names(work, tokens, bounds[row], bounds[row + 1])
-        root = add_formula(work, tokens, bounds[row], bounds[row + 1])
+        add_names(work, *span(formulas, row))
+        root = add_formula(work, *span(formulas, row))
         finish_circuit(work)
         status = UNDECIDED if is_stuck(work) else _find_shortest(work, root)
         if status == SOLVED and hard and work.length == 1:
@@ -86,11 +78,11 @@ def _label(
 
 
 @helper
-def _find_shortest(work: Work, root: int) -> int:
-    """Try shapes by length, the shortest loop first, and leave the first model as the trace.
+def _find_shortest(work: Workspace, root: int) -> int:
+    """Try lasso shapes by length, the shortest loop first, and leave the first model as the trace.
 
-    Shapes cannot show that there is no model, and the tableau can be slow where there is one. So
-    they take turns, the tableau with more steps each time.
+    Bounded model checking cannot show that there is no model, and the tableau can be slow where
+    there is one. So they take turns, the tableau with more steps each time.
     """
     turn, is_satisfiable = _FIRST_TABLEAU_STEPS, False
     for length in range(1, MAX_LENGTH + 1):
@@ -116,7 +108,8 @@ def _find_shortest(work: Work, root: int) -> int:
 
 
 @helper
-def _ask_tableau(work: Work, root: int, steps: int, is_lenient: bool) -> int:
+def _ask_tableau(work: Workspace, root: int, steps: int, is_lenient: bool) -> int:
+    """Decide satisfiability within `steps`. If `is_lenient`, `a U b` is weakened to `F b`."""
     limit = work.limit
     start_trace(work, 1, 0)
     evaluate(work)
@@ -127,30 +120,31 @@ def _ask_tableau(work: Work, root: int, steps: int, is_lenient: bool) -> int:
 
 
 @helper
-def _drop_needless_literals(work: Work, root: int) -> None:
+def _drop_needless_literals(work: Workspace, root: int) -> None:
     """Thin out the trace, last literal first. Once stuck, drop only what evaluation allows."""
-    sure = work.sure
+    certain = work.certain
     evaluate(work)
-    if not sure[root] & 1:
+    if not certain[root] & 1:
         close_open_names(work)  # unrolling assumed that an open name repeats with the loop
     for step in range(work.length - 1, -1, -1):
         bit = 1 << step
         for signal in range(2 * work.name_count + 1, 1, -1):
-            if not sure[signal] & bit:
+            if not certain[signal] & bit:
                 continue
             # Most literals are needed, and the opposite literal shows that at once.
-            sure[signal] ^= bit
-            sure[signal ^ 1] ^= bit
+            certain[signal] ^= bit
+            certain[signal ^ 1] ^= bit
             evaluate(work)
-            sure[signal ^ 1] ^= bit
-            if sure[root ^ 1] & 1 or _may_fail(work, root):
-                sure[signal] ^= bit
+            certain[signal ^ 1] ^= bit
+            if certain[root ^ 1] & 1 or _may_fail(work, root):
+                certain[signal] ^= bit
 
 
 @helper
-def _may_fail(work: Work, root: int) -> bool:
+def _may_fail(work: Workspace, root: int) -> bool:
+    """Tell whether the current trace may allow a sequence that violates `root`."""
     evaluate(work)
-    if work.sure[root] & 1:
+    if work.certain[root] & 1:
         return False
     if is_stuck(work) or has_model_of_shape(work, root ^ 1):
         return True

@@ -1,15 +1,21 @@
-"""The compiled twin of `builtin.tableau`. It tells whether there is a model, and builds none."""
+"""The compiled version of `solvers.builtin.tableau`, which here only decides if there is a model.
 
-from solvers.compiled.propagate import GIVEN, assume, hold, next_move, start_search
+States are built on the fly and searched by Couvreur's algorithm ("On-the-fly Verification of Linear
+Temporal Logic", 1999), which merges strongly connected components as cycles close. A transition
+that postpones an `until` makes a *promise*. There is a model if, in some component, no promise is
+made by every transition.
+"""
+
+from solvers.compiled.propagate import GIVEN, assume, hold, next_transition, start_search
 from solvers.compiled.workspace import (
     BUCKETS,
     LATER,
     MAX_DEMANDS,
-    MAX_MOVES,
     MAX_STATES,
+    MAX_TRANSITIONS,
     OVERFLOW,
-    PUT_OFF,
-    Work,
+    POSTPONED,
+    Workspace,
     is_stuck,
 )
 from solvers.support.jit import helper
@@ -19,33 +25,34 @@ _EVERY_PROMISE = -1
 
 
 @helper
-def has_model(work: Work, root: int) -> bool:
-    """Whether `root` holds on some sequence that the current trace, evaluated, allows.
+def has_model(work: Workspace, root: int) -> bool:
+    """Tell whether `root` holds on some sequence that the current trace allows.
 
-    False may also mean stuck.
+    The trace must have been evaluated. The result is also False if the search is stuck.
     """
     for index in range(1, work.state_count + 1):
         work.state_buckets[work.states[index].key & (BUCKETS - 1)] = 0
-    work.state_count = work.move_count = 0
-    # The first state is the target of a move that demands `root`.
+    work.state_count = work.transition_count = 0
+    # The first state is the target of a transition that demands `root`.
     start_search(work)
     hold(work, LATER + root, GIVEN)
-    next_move(work)
-    _record_move(work, 0)
+    next_transition(work)
+    _record_transition(work, 0)
 
     depth = alive = components = 0
-    move = work.moves[0]
+    transition = work.transitions[0]
     while not is_stuck(work):
-        target = work.states[move.target]
+        target = work.states[transition.target]
         if target.number == _UNSEEN:
             new = work.components[components]
-            new.first, new.entry_promises, new.never_kept = alive, move.promises, _EVERY_PROMISE
+            new.first, new.entry_promises = alive, transition.promises
+            new.never_kept = _EVERY_PROMISE
             target.number = alive
-            work.path[depth] = work.alive[alive] = move.target
+            work.path[depth] = work.alive[alive] = transition.target
             depth, alive, components = depth + 1, alive + 1, components + 1
-            _find_moves(work, move.target)
+            _find_transitions(work, transition.target)
         elif target.number != _DEAD:
-            never_kept = move.promises
+            never_kept = transition.promises
             while work.components[components - 1].first > target.number:
                 components -= 1
                 merged = work.components[components]
@@ -55,7 +62,7 @@ def has_model(work: Work, root: int) -> bool:
                 return True
 
         state = work.states[work.path[depth - 1]]
-        while state.move == state.last_move:
+        while state.transition == state.last_transition:
             if work.components[components - 1].first == state.number:
                 components -= 1
                 while alive > work.components[components].first:
@@ -65,67 +72,70 @@ def has_model(work: Work, root: int) -> bool:
             if not depth:
                 return False
             state = work.states[work.path[depth - 1]]
-        move = work.moves[state.move]
-        state.move += 1
+        transition = work.transitions[state.transition]
+        state.transition += 1
     return False
 
 
 @helper
-def _find_moves(work: Work, index: int) -> None:
+def _find_transitions(work: Workspace, index: int) -> None:
     state = work.states[index]
     start_search(work)
     work.steps += work.formula_gates
     for signal in range(2, 2 * work.formula_gates):
-        if work.sure[signal] >> state.step & 1:
+        if work.certain[signal] >> state.step & 1:
             assume(work, signal)
-    hold(work, work.guide[state.step], GIVEN)
+    hold(work, work.constraints[state.step], GIVEN)
     for position in range(state.start, state.end):
-        if work.pool[position] < PUT_OFF:
-            hold(work, work.pool[position] - LATER, GIVEN)
-    state.move = work.move_count
-    while next_move(work):
-        _record_move(work, state.step + 1 if state.step + 1 < work.length else work.loop_start)
-    state.last_move = work.move_count
+        if work.demand_pool[position] < POSTPONED:
+            hold(work, work.demand_pool[position] - LATER, GIVEN)
+    state.transition = work.transition_count
+    while next_transition(work):
+        next_step = state.step + 1 if state.step + 1 < work.length else work.loop_start
+        _record_transition(work, next_step)
+    state.last_transition = work.transition_count
 
 
 @helper
-def _record_move(work: Work, next_step: int) -> None:
-    """Store the way that the search has just found, and the state that it leads to."""
-    start = work.moves[work.move_count - 1].end if work.move_count else 0
+def _record_transition(work: Workspace, next_step: int) -> None:
+    """Store the transition that the search has just found, and the state that it leads to."""
+    start = work.transitions[work.transition_count - 1].end if work.transition_count else 0
     end = start + work.demand_count
-    if end > MAX_DEMANDS or work.move_count == MAX_MOVES or work.state_count == MAX_STATES - 1:
+    is_full = work.transition_count == MAX_TRANSITIONS or work.state_count == MAX_STATES - 1
+    if is_full or end > MAX_DEMANDS:
         work.steps = OVERFLOW
         return
-    move = work.moves[work.move_count]
-    work.move_count += 1
+    transition = work.transitions[work.transition_count]
+    work.transition_count += 1
     work.steps += work.demand_count
-    move.start, move.end, move.promises = start, end, 0
+    transition.start, transition.end, transition.promises = start, end, 0
     key, size = next_step, 0
     for index in range(work.demand_count):
         demand = work.demands[index]
-        work.pool[start + index] = demand
-        if demand < PUT_OFF:
+        work.demand_pool[start + index] = demand
+        if demand < POSTPONED:
             key += demand * demand * 40503 >> 9  # a sum, since the order must not matter
             size += 1
         elif not demand & 1:
-            bit = work.promise_bit[(demand - PUT_OFF) >> 1]
-            move.promises |= bit
+            bit = work.promise_bit[(demand - POSTPONED) >> 1]
+            transition.promises |= bit
             if not bit:
                 work.steps = OVERFLOW
 
     bucket = key & (BUCKETS - 1)
-    move.target = work.state_buckets[bucket]
-    while move.target:
-        known = work.states[move.target]
+    transition.target = work.state_buckets[bucket]
+    while transition.target:
+        known = work.states[transition.target]
         if known.key == key and known.size == size and known.step == next_step:
             is_same = True
             for position in range(known.start, known.end):
-                is_same &= work.pool[position] >= PUT_OFF or work.why[work.pool[position]] != 0
+                demand = work.demand_pool[position]
+                is_same &= demand >= POSTPONED or work.reasons[demand] != 0
             if is_same:
                 return
-        move.target = known.chain
+        transition.target = known.chain
     work.state_count += 1
     new = work.states[work.state_count]
     new.step, new.start, new.end, new.size, new.key = next_step, start, end, size, key
     new.number, new.chain = _UNSEEN, work.state_buckets[bucket]
-    move.target = work.state_buckets[bucket] = work.state_count
+    transition.target = work.state_buckets[bucket] = work.state_count

@@ -1,10 +1,11 @@
-"""The workspace's current trace, and three-valued evaluation on it.
+"""The workspace's current trace, and the evaluation of a circuit on it in Kleene's logic.
 
-The trace's literals are the entries of `sure` for the inputs: a bit for each step that has them.
+`certain[signal]` has a bit for each step at which the signal holds however the trace is filled in.
+The entries of the inputs are the trace's own literals.
 """
 
 from solvers.compiled.rows import LOOP_CLOSE, LOOP_OPEN, MAX_NAMES, STEP_END, Array, constant_token
-from solvers.compiled.workspace import MAX_LENGTH, Work
+from solvers.compiled.workspace import MAX_LENGTH, Workspace
 from solvers.logic.circuit import AND, FALSE, NEXT, TRUE
 from solvers.logic.operators import Op
 from solvers.support.jit import helper
@@ -13,54 +14,52 @@ MAX_ANSWER_TOKENS = MAX_LENGTH * (3 * MAX_NAMES + 2)
 
 
 @helper
-def start_trace(work: Work, length: int, loop_start: int) -> None:
-    """A lasso of this shape that allows everything."""
+def start_trace(work: Workspace, length: int, loop_start: int) -> None:
+    """Make the current trace a lasso of this shape that allows everything."""
     work.length, work.loop_start = length, loop_start
     for signal in range(2, 2 * work.name_count + 2):
-        work.sure[signal] = 0
+        work.certain[signal] = 0
     for step in range(length):
-        work.guide[step] = TRUE
+        work.constraints[step] = TRUE
 
 
 @helper
-def close_open_names(work: Work) -> None:
-    """Set each name to false wherever the trace leaves it open."""
+def close_open_names(work: Workspace) -> None:
+    """Set each proposition to false wherever the trace leaves it open."""
     for signal in range(2, 2 * work.name_count + 2, 2):
-        work.sure[signal + 1] = work.sure[signal] ^ ((1 << work.length) - 1)
+        work.certain[signal + 1] = work.certain[signal] ^ ((1 << work.length) - 1)
 
 
 @helper
-def evaluate(work: Work) -> None:
-    """Work out `sure` for every other gate."""
-    sure, last, loop_start = work.sure, work.length - 1, work.loop_start
+def evaluate(work: Workspace) -> None:
+    """Compute `certain` for every gate from the entries of the inputs."""
+    certain, last, loop_start = work.certain, work.length - 1, work.loop_start
     everywhere = (2 << last) - 1
-    sure[TRUE], sure[FALSE] = everywhere, 0
+    certain[TRUE], certain[FALSE] = everywhere, 0
     work.steps += work.formula_gates
     for index in range(work.name_count + 1, work.formula_gates):
         gate = work.gates[index]
         left, right = gate.left, gate.right
         if gate.kind == AND:
-            holds, fails = sure[left] & sure[right], sure[left ^ 1] | sure[right ^ 1]
+            holds, fails = certain[left] & certain[right], certain[left ^ 1] | certain[right ^ 1]
         elif gate.kind == NEXT:
-            holds = _shifted(sure[left], last, loop_start)
-            fails = _shifted(sure[left ^ 1], last, loop_start)
+            holds = _shifted(certain[left], last, loop_start)
+            fails = _shifted(certain[left ^ 1], last, loop_start)
         else:
-            holds = _until(sure[left], sure[right], last, loop_start)
-            may_hold = everywhere ^ sure[left ^ 1], everywhere ^ sure[right ^ 1]
+            holds = _until(certain[left], certain[right], last, loop_start)
+            may_hold = everywhere ^ certain[left ^ 1], everywhere ^ certain[right ^ 1]
             fails = everywhere ^ _until(may_hold[0], may_hold[1], last, loop_start)
-        sure[2 * index], sure[2 * index + 1] = holds, fails
+        certain[2 * index], certain[2 * index + 1] = holds, fails
 
 
 @helper
-def write_answer(work: Work, as_trace: bool, out: Array, at: int) -> int:
-    """Write the trace in Polish tokens, or its first step as an assignment; returns the end."""
+def write_answer(work: Workspace, as_trace: bool, out: Array, at: int) -> int:
+    """Write the trace in Polish tokens, or its first step as an assignment, and return the end."""
     if not as_trace:
         for index in range(work.name_count):
-            if (work.sure[2 * index + 2] | work.sure[2 * index + 3]) & 1:
-                out[at], out[at + 1] = (
-                    work.names[index],
-                    constant_token(work.sure[2 * index + 2] & 1),
-                )
+            if (work.certain[2 * index + 2] | work.certain[2 * index + 3]) & 1:
+                out[at] = work.names[index]
+                out[at + 1] = constant_token(work.certain[2 * index + 2] & 1)
                 at += 2
         return at
     for step in range(work.length):
@@ -68,12 +67,12 @@ def write_answer(work: Work, as_trace: bool, out: Array, at: int) -> int:
         at += step == work.loop_start
         literals = 0
         for signal in range(2, 2 * work.name_count + 2):
-            literals += work.sure[signal] >> step & 1
+            literals += work.certain[signal] >> step & 1
         for _ in range(abs(literals - 1)):
             out[at] = Op.AND.value if literals else Op.TRUE.value
             at += 1
         for signal in range(2, 2 * work.name_count + 2):
-            if work.sure[signal] >> step & 1:
+            if work.certain[signal] >> step & 1:
                 out[at] = Op.NOT.value
                 at += signal & 1
                 out[at] = work.names[(signal >> 1) - 1]
@@ -86,11 +85,13 @@ def write_answer(work: Work, as_trace: bool, out: Array, at: int) -> int:
 
 @helper
 def _shifted(steps: int, last: int, loop_start: int) -> int:
+    """Apply `X` to a set of steps."""
     return steps >> 1 | (steps >> loop_start & 1) << last
 
 
 @helper
 def _until(left: int, right: int, last: int, loop_start: int) -> int:
+    """Apply `U` to two sets of steps, as a least fixed point."""
     reached = right
     while True:
         wider = right | left & _shifted(reached, last, loop_start)

@@ -1,13 +1,14 @@
-"""Assignments with the fewest literals, from truth tables held in 64-bit words.
+"""The search for assignments with the fewest literals, on truth tables held in 64-bit words.
 
-Row r gives the i-th name the value true when bit i of r is 0, so that low rows prefer true.
+Such an assignment is a smallest prime implicant. Row r gives the i-th proposition the value true
+when bit i of r is 0, so that low rows prefer true.
 """
 
 import numpy as np
 
 from solvers.builtin.shortest import MAX_TABLE_NAMES
 from solvers.compiled.results import EASY, SOLVED, UNDECIDED, UNSATISFIABLE
-from solvers.compiled.rows import ARITIES, MAX_NAMES, NAME, TOKEN, Array, Rows, constant_token
+from solvers.compiled.rows import ARITIES, NAME, TOKEN, Array, Arrays, Rows, constant_token
 from solvers.hardness import HARD_NAMES, HARD_ONE_IN
 from solvers.logic.operators import Op
 from solvers.support.jit import helper, kernel
@@ -17,8 +18,8 @@ _WORDS = 1 << (MAX_TABLE_NAMES - _WORD_NAMES)
 _COLUMNS = np.array(
     [((1 << 64) - 1) // ((1 << (1 << index)) + 1) for index in range(_WORD_NAMES)], np.int64
 )
-# Each token as `c ^ (x & a) ^ (y & b) ^ (z & a & b)`, and how far it moves the stack. Tokens are
-# all treated alike because the processor could not predict a branch on them.
+# A row of _TOKENS has a token's algebraic normal form, `c ^ (x & a) ^ (y & b) ^ (z & a & b)`, and
+# how far it moves the stack. All are treated alike because the CPU would mispredict a branch.
 _TERMS = {
     Op.TRUE: "c",
     Op.NOT: "cx",
@@ -28,39 +29,28 @@ _TERMS = {
     Op.EQUIV: "cxy",
     Op.XOR: "xy",
 }
-_TOKENS = np.zeros((NAME + MAX_NAMES, 5), np.int64)
+_TOKENS = np.zeros((len(ARITIES), 5), np.int64)
 _TOKENS[list(_TERMS), :4] = [[-(term in terms) for term in "cxyz"] for terms in _TERMS.values()]
 _TOKENS[:, 4] = 1 - ARITIES
 
 
 def smallest_assignments(formulas: Rows, hard: bool) -> tuple[Array, Rows]:
-    """Statuses and answers; UNDECIDED for a formula with too many names."""
+    """Return statuses and answers. A formula with too many propositions is left UNDECIDED."""
     statuses = np.empty(len(formulas), np.int8)
     bounds = np.zeros(len(formulas) + 1, np.int64)
     out = np.empty(2 * MAX_TABLE_NAMES * len(formulas), TOKEN)
     stack = np.zeros(formulas.lengths.max(initial=0) + 2, np.int64)
     tables = np.zeros((MAX_TABLE_NAMES + 1, _WORDS), np.int64)
     lists = np.zeros((2, MAX_TABLE_NAMES + 2), np.int64)
-    scratch = (_TOKENS.copy(), np.zeros(NAME + MAX_NAMES, np.int64), stack, tables, *lists)
-    _label(formulas.values, formulas.bounds, hard, statuses, out, bounds, *scratch)
+    scratch = (_TOKENS.copy(), np.zeros(len(ARITIES), np.int64), stack, tables, *lists)
+    _label(formulas.arrays, hard, (statuses, out, bounds), scratch)
     return statuses, Rows(out[: bounds[-1]], bounds)
 
 
 @kernel
-def _label(
-    tokens: Array,
-    bounds: Array,
-    hard: bool,
-    statuses: Array,
-    out: Array,
-    out_bounds: Array,
-    terms: Array,
-    last_seen: Array,
-    stack: Array,
-    tables: Array,
-    names: Array,
-    freed: Array,
-) -> None:
+def _label(formulas: Arrays, hard: bool, results: Arrays, scratch: Arrays) -> None:
+    (tokens, bounds), (statuses, out, out_bounds) = formulas, results
+    terms, last_seen, stack, tables, names, freed = scratch
     for row in range(len(statuses)):
         start, end, at = bounds[row], bounds[row + 1], out_bounds[row]
         statuses[row], out_bounds[row + 1] = UNDECIDED, at
@@ -106,10 +96,11 @@ def _evaluate(tokens: Array, start: int, end: int, terms: Array, stack: Array) -
 
 @helper
 def _free_most(tables: Array, words: int, count: int, freed: Array) -> tuple[int, int]:
-    """The largest set of names that can be left open, and a row for the others, as bits.
+    """Return the largest set of propositions that can be left open, and a row for the others.
 
-    Depth-first, later names first. `tables[d]` has the rows that stay models whatever the first
-    d names in `freed` are set to.
+    Both are sets of bits. The search is depth-first branch and bound, later propositions first.
+    `tables[d]` has the rows that stay models whatever the first d propositions in `freed` are set
+    to.
     """
     depth, best_depth, free, index = 0, -1, 0, count
     best = (0, 0)
@@ -144,7 +135,9 @@ def _free_most(tables: Array, words: int, count: int, freed: Array) -> tuple[int
 
 @helper
 def _count_ones(word: int) -> int:
-    """Unsigned, because the compiler may assume that a signed sum does not overflow."""
+    """Count the set bits, in unsigned words: the compiler may assume that signed sums never
+    overflow.
+    """
     bits = np.uint64(word)
     for index in range(_WORD_NAMES):
         mask = np.uint64(_COLUMNS[index])

@@ -1,6 +1,7 @@
-"""The memory of the compiled search: one record of fixed size, and the limits that follow from it.
+"""The memory of the compiled search, which is one record of fixed size, and its limits.
 
-A search that reaches a limit is *stuck*, and its formula is left to the uncompiled solvers.
+A search that reaches a limit or spends its budget of steps is *stuck*, and its formula is left to
+the uncompiled solvers.
 """
 
 import threading
@@ -11,23 +12,23 @@ import numpy as np
 from solvers.compiled.rows import MAX_NAMES, NAME, Array
 from solvers.support.jit import helper
 
-Work = Any  # one record of `_LAYOUT`
+Workspace = Any  # one record of `_WORKSPACE`
 
 MAX_TOKENS = 4096
 MAX_FORMULA_GATES = 1 << 12
 MAX_GATES = 1 << 16  # with the formula unrolled over a lasso
 MAX_LENGTH = 62  # of a lasso: its steps are the bits of an integer
 MAX_STATES = 1 << 16
-MAX_MOVES = 1 << 18
+MAX_TRANSITIONS = 1 << 18
 MAX_DEMANDS = 1 << 21
 BUCKETS = 1 << 14
 OVERFLOW = 1 << 60  # steps to charge, so that no budget is left
 
 # Besides signals, a step can hold demands on the next one: that a signal holds there, and that an
-# `until` or its negation was put off.
+# `until` or its negation was postponed.
 LATER = 2 * MAX_GATES
-PUT_OFF = LATER + 2 * MAX_FORMULA_GATES
-_FACTS = PUT_OFF + 2 * MAX_FORMULA_GATES
+POSTPONED = LATER + 2 * MAX_FORMULA_GATES
+_FACTS = POSTPONED + 2 * MAX_FORMULA_GATES
 
 
 def _record(*fields: tuple[Any, ...]) -> Any:
@@ -40,34 +41,35 @@ def _numbers(names: str) -> list[tuple[str, str]]:
 
 _GATE = _record(*_numbers("kind left right temporal chain"))
 _DECISION = _record(*_numbers("choice held choices demands"))
-_STATE = _record(*_numbers("step start end size key chain number move last_move"))
-_MOVE = _record(*_numbers("start end target promises"))
+_STATE = _record(*_numbers("step start end size key chain number transition last_transition"))
+_TRANSITION = _record(*_numbers("start end target promises"))
 _COMPONENT = _record(*_numbers("first entry_promises never_kept"))
-_LAYOUT = _record(
+_WORKSPACE = _record(
     *_numbers("steps limit"),
     # circuit.py
-    *_numbers("name_count gate_count formula_gates until_count"),
+    *_numbers("name_count gate_count formula_gates"),
     ("gates", _GATE, MAX_GATES),
     ("gate_buckets", "i4", BUCKETS),
     ("names", "i2", MAX_NAMES),  # tokens, in order of first appearance
     ("inputs", "i8", NAME + MAX_NAMES),  # per token: its signal, or 0
     ("promise_bit", "i8", MAX_FORMULA_GATES),
     ("operands", "i8", MAX_TOKENS + 2),
-    # traces.py
+    # three_valued.py
     *_numbers("length loop_start"),
-    ("sure", "i8", 2 * MAX_FORMULA_GATES),  # per signal: the steps at which it surely holds
-    ("guide", "i8", MAX_LENGTH),  # per step: a signal that must hold there
-    # moves.py
-    *_numbers("held_count choice_count demand_count expanded level clash first_move move_count"),
+    ("certain", "i8", 2 * MAX_FORMULA_GATES),  # per signal: the steps at which it holds for certain
+    ("constraints", "i8", MAX_LENGTH),  # per step: a signal that must hold there
+    # propagate.py
+    *_numbers("held_count choice_count demand_count expanded level conflict"),
+    *_numbers("first_transition transition_count"),
     ("is_lenient", "?"),  # read `a U b` as `F b`, which can only add models
-    ("why", "i8", _FACTS),
+    ("reasons", "i8", _FACTS),
     ("held", "i8", _FACTS),
     ("choices", "i8", MAX_GATES),
     ("demands", "i8", 4 * MAX_FORMULA_GATES),
     ("decisions", _DECISION, MAX_GATES + 1),
-    ("moves", _MOVE, MAX_MOVES),
-    ("pool", "i4", MAX_DEMANDS),  # the demands of all moves, end to end
-    # shapes.py
+    ("transitions", _TRANSITION, MAX_TRANSITIONS),
+    ("demand_pool", "i4", MAX_DEMANDS),  # the demands of all transitions, end to end
+    # bmc.py
     ("unrolled", "i8", MAX_FORMULA_GATES * MAX_LENGTH),
     # tableau.py
     *_numbers("state_count"),
@@ -81,13 +83,13 @@ _per_thread = threading.local()
 
 
 def workspace() -> Array:
-    """This thread's record, in an array. The system provides only the pages that get used."""
+    """Return this thread's record, in an array. Only the pages that get used take memory."""
     if not hasattr(_per_thread, "records"):
-        _per_thread.records = np.zeros(1, _LAYOUT)
+        _per_thread.records = np.zeros(1, _WORKSPACE)
     records: Array = _per_thread.records
     return records
 
 
 @helper
-def is_stuck(work: Work) -> bool:
+def is_stuck(work: Workspace) -> bool:
     return bool(work.steps > work.limit)

@@ -1,1 +1,1 @@
-"""Formulas and answers as values, and transformations of them that need no search."""
+"""This package holds formulas and answers, and the transformations that need no search."""

@@ -1,4 +1,4 @@
-"""Answers to formulas (symbolic lasso traces and partial assignments), and a check's verdict."""
+"""The answers to formulas, which are lasso traces and partial assignments, and their verdicts."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,10 +11,11 @@ Cube = Mapping[str, bool]  # a conjunction of literals
 
 @dataclass(frozen=True, slots=True)
 class Trace:
-    """The prefix once, then the loop forever. A step is any propositional formula.
+    """A symbolic lasso trace runs through its prefix once, and then through its loop forever.
 
-    It allows every sequence that satisfies each step in its turn. A proposition that a step leaves
-    open may take another value on each pass through the loop.
+    Each step is a propositional formula, and the trace allows every sequence of valuations that
+    satisfies each step in turn. A proposition that a step leaves open may take another value on
+    each pass through the loop.
     """
 
     prefix: tuple[Formula, ...]
@@ -22,6 +23,7 @@ class Trace:
 
     @classmethod
     def of_cubes(cls, cubes: Sequence[Cube], loop_start: int) -> "Trace":
+        """Make a trace whose steps are these conjunctions of literals."""
         steps = tuple(conjunction(cube.items()) for cube in cubes)
         return cls(steps[:loop_start], steps[loop_start:])
 
@@ -40,13 +42,13 @@ class Trace:
         )
 
     def key(self) -> Hashable:
-        """Equal for two traces that have the same set of literals at each step."""
+        """Return a value that two traces share if they have the same literals at each step."""
         return len(self.prefix), tuple(_without_order(step) for step in self.steps)
 
 
 @dataclass(frozen=True, slots=True)
 class Assignment:
-    """Values for some propositions. It allows every way of filling in the others."""
+    """A partial assignment fixes some propositions, and allows any values for the others."""
 
     literals: tuple[tuple[str, bool], ...]
 
@@ -62,6 +64,7 @@ class Assignment:
         return Assignment(tuple((renaming.get(name, name), value) for name, value in self.literals))
 
     def key(self) -> Hashable:
+        """Return a value that two assignments share if they have the same literals."""
         return frozenset(self.literals)
 
 
@@ -70,10 +73,10 @@ Answer = Trace | Assignment
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """Whether an answer is correct.
+    """A verdict says whether an answer is correct.
 
-    A wrong answer has a counterexample: something that it allows and that violates the formula.
-    The exception is a trace that is wrong because it allows nothing at all.
+    A wrong answer has a counterexample: something that it allows and that violates the formula. The
+    exception is a trace that is wrong because it allows nothing at all.
     """
 
     correct: bool
@@ -81,12 +84,12 @@ class Verdict:
 
 
 def completed(cube: Cube, names: Iterable[str]) -> dict[str, bool]:
-    """`cube` with each name that it leaves open set to false."""
+    """Extend `cube` with the value false for each of `names` that it leaves open."""
     return {**dict.fromkeys(names, False), **cube}
 
 
 def _without_order(step: Formula) -> Hashable:
-    """A value that ignores the order, grouping and repetition of operands of `&` and `|`."""
+    """Return a key that ignores the order, grouping and repetition of operands of `&` and `|`."""
 
     # Subformulas are kept as text, because hashing nested tuples would recurse.
     def text(part: tuple[Op | None, set[str]]) -> str:

@@ -1,4 +1,4 @@
-"""Telling answers apart: asking for another one, and seeing that it says something new."""
+"""Tools for enumerating answers, which block, compare and minimise them."""
 
 import math
 from collections.abc import Callable, Hashable, Sequence
@@ -9,7 +9,10 @@ from solvers.logic.operators import Op
 
 
 def blocking(formula: Formula, answers: Sequence[Answer]) -> Formula:
-    """Holds where `formula` does, and each answer is contradicted before its loop comes round."""
+    """Conjoin `formula` with a blocking constraint for each of `answers`.
+
+    A model of the result contradicts each answer by the end of the first pass through its loop.
+    """
 
     def denial(answer: Answer) -> Formula:
         *earlier, last = _steps(answer)
@@ -20,7 +23,7 @@ def blocking(formula: Formula, answers: Sequence[Answer]) -> Formula:
 
 
 def extends(answer: Answer, other: Answer) -> bool:
-    """Whether `answer` has every literal of `other`, at every point in time.
+    """Tell whether `answer` has every literal of `other`, at every point in time.
 
     >>> from solvers.syntax.polish import parse_trace
     >>> extends(parse_trace("&ab;{a}"), parse_trace("{a}"))
@@ -40,7 +43,7 @@ def extends(answer: Answer, other: Answer) -> bool:
 
 
 def minimized(answer: Answer, is_correct: Callable[[Answer], bool]) -> Answer:
-    """A correct answer, without each literal in turn that it can do without."""
+    """Drop literals from a correct answer, one at a time, as long as it stays correct."""
     if isinstance(answer, Assignment):
         for literal in answer.literals:
             fewer = Assignment(tuple(other for other in answer.literals if other != literal))

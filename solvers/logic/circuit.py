@@ -1,8 +1,9 @@
-"""Formulas as a shared graph of three gates (and, next, until) with negation on the edges.
+"""Formulas as circuits of three gates (and, next, until), with negation on the edges.
 
-Every algorithm that follows handles these three instead of thirteen operators. A *signal* is an
-integer: twice the index of a gate, plus one if negated. Operands come before the gates that use
-them, and numbering depends on a formula's shape alone, never on its names.
+This is an and-inverter graph with structural hashing, extended by two temporal gates, so that the
+solvers handle three gates instead of every operator. A *signal* is an integer: twice the index of a
+gate, plus one if negated. Operands come before the gates that use them, and the numbering depends
+on a formula's structure alone, never on the names of its propositions.
 """
 
 from collections.abc import Hashable
@@ -15,6 +16,8 @@ CONSTANT, INPUT, AND, NEXT, UNTIL = range(5)
 
 
 class Circuit:
+    """A circuit stores each distinct gate once, and folds constants as gates are added."""
+
     def __init__(self) -> None:
         self.gates: list[tuple[int, int, int]] = [(CONSTANT, 0, 0)]  # kind, left, right
         self.temporal: list[bool] = [False]  # per gate: whether it looks past the present step
@@ -22,15 +25,17 @@ class Circuit:
         self._known: dict[tuple[int, int, int], int] = {}
 
     def add(self, formula: Formula) -> int:
-        """The signal that is true where `formula` holds."""
+        """Add the formula's gates, and return the signal that is true where it holds."""
         return formula.fold(self.input, self.operator)
 
     def input(self, label: Hashable) -> int:
+        """Return the signal of the input that has this label, and add the input if it is new."""
         if label not in self.inputs:
             self.inputs[label] = self._gate(INPUT, len(self.inputs), 0, False)
         return self.inputs[label]
 
     def both(self, left: int, right: int) -> int:
+        """Return the signal of the conjunction."""
         if left == FALSE or right == FALSE or left == right ^ 1:
             return FALSE
         if left in (TRUE, right):
@@ -40,12 +45,13 @@ class Circuit:
         return self._gate(AND, left, right, self.temporal[left >> 1] or self.temporal[right >> 1])
 
     def either(self, left: int, right: int) -> int:
+        """Return the signal of the disjunction."""
         return self.both(left ^ 1, right ^ 1) ^ 1
 
     def next(self, operand: int) -> int:
         if operand in (TRUE, FALSE):
             return operand
-        # X !a is !X a; one gate for both lets a search see them clash.
+        # X !a is !X a; one gate for both lets a search see their conflict.
         return self._gate(NEXT, operand & ~1, 0, True) ^ (operand & 1)
 
     def until(self, left: int, right: int) -> int:
@@ -63,6 +69,7 @@ class Circuit:
         return signal
 
     def operator(self, op: Op, a: int = 0, b: int = 0) -> int:
+        """Return the signal of `op` applied to the signals `a` and `b`."""
         match op:
             case Op.NOT:
                 return a ^ 1

@@ -1,7 +1,8 @@
-"""What comparisons of a variable with constants mean, said in propositional logic.
+"""The meaning of comparisons between a variable and constants, encoded in propositional logic.
 
-Each comparison is a proposition, named by its text. Clauses then rule out just those combinations
-that no value of the variable gives, such as `x < 3` with `x > 5`.
+Each comparison is a proposition, named by its text. Clauses then rule out exactly those
+combinations that no value of the variable gives, such as `x < 3` with `x > 5`. This is the eager
+encoding of SMT solving, for constraints on one variable.
 """
 
 import operator
@@ -10,7 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Context, Decimal
 from fractions import Fraction
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 
 from solvers.logic.formula import MAX_SIZE, TOO_LARGE, Formula, Node, all_of
 from solvers.logic.operators import Op
@@ -30,13 +31,15 @@ MAX_COMPARISONS = 200  # of one variable; the clauses grow with the square
 
 @dataclass(frozen=True)
 class Comparison:
+    """An atom such as `x < 3` or `state = idle` compares a variable with a constant."""
+
     variable: str
     sign: str  # a key of `_TESTS`
     value: int | Fraction | str  # a word is a symbolic constant, unless it proves to be a variable
 
     @property
     def numeral(self) -> str:
-        """A numeric value as text. It has a point exactly if it was written as a real number."""
+        """Write a numeric value, with a decimal point exactly if it was read as a real number."""
         if not isinstance(self.value, Fraction):
             return str(self.value)
         text = f"{Context(prec=300).divide(*map(Decimal, self.value.as_integer_ratio())):f}"
@@ -48,12 +51,14 @@ Atoms = Mapping[str, Comparison | None]  # the propositions that are expressions
 
 @dataclass(frozen=True)
 class Meaning:
+    """The constraints that a formula's comparisons put on one another, with notes for the user."""
+
     rule: Formula | None  # what holds at every step
     opaque: tuple[str, ...]  # expressions that are taken as free propositions
     notes: tuple[str, ...] = ()  # choices that a reader might not expect
 
     def applied(self, formula: Formula, is_temporal: bool) -> Formula:
-        """`formula` together with the rule."""
+        """Conjoin `formula` with the rule, which a temporal logic imposes at every step."""
         if self.rule is not None:
             formula = all_of([formula, Formula((Op.ALWAYS,) * is_temporal + self.rule.nodes)])
         if formula.size > MAX_SIZE:
@@ -62,7 +67,7 @@ class Meaning:
 
 
 def interpret(names: Sequence[str], atoms: Atoms) -> Meaning:
-    """The meaning of the propositions `names` when they are solved together."""
+    """Work out how the propositions `names` constrain each other when they are solved together."""
     flags = {name for name in names if name not in atoms}
     by_variable: dict[str, dict[str, Comparison]] = defaultdict(dict)
     for name in names:
@@ -100,7 +105,7 @@ def interpret(names: Sequence[str], atoms: Atoms) -> Meaning:
 def _symbolic_clauses(
     variable: str, comparisons: Mapping[str, Comparison], notes: list[str]
 ) -> Iterator[Sequence[_Literal]]:
-    """The variable has at most one of the values named, and may have any other."""
+    """Yield clauses by which the variable has at most one of the named values, or any other."""
     values = dict.fromkeys(str(c.value) for c in comparisons.values())
     if len(values) > 1:
         notes.append(
@@ -119,10 +124,11 @@ def _symbolic_clauses(
 def _numeric_clauses(
     variable: str, comparisons: Mapping[str, Comparison], notes: list[str]
 ) -> Iterator[Sequence[_Literal]]:
-    """Each literal is an interval, or all but one point.
+    """Yield clauses that rule out each combination of comparisons that no number satisfies.
 
-    Intervals on a line have a common point once every two of them do. So the only other way to
-    clash is that all points common to two intervals are excluded one by one.
+    Each literal is an interval, or the whole line but one point. Intervals on a line have a common
+    point once every two of them do (Helly's theorem). So the only other conflict is that all points
+    common to two intervals are excluded one by one.
     """
     constants = sorted({Fraction(c.value) for c in comparisons.values()})
     is_whole = all(isinstance(c.value, int) for c in comparisons.values())
@@ -151,17 +157,16 @@ def _numeric_clauses(
     named = sum(points)
     for (first, one), (second, other) in combinations(intervals.items(), 2):
         common = one & other
-        is_news = not common or not ({one, other} & points.keys())
-        if first[0] != second[0] and is_news and not common & ~named:
+        is_needed = not common or not ({one, other} & points.keys())
+        if first[0] != second[0] and is_needed and not common & ~named:
             rest = (literal for bit, literal in points.items() if bit & common)
             yield (first[0], not first[1]), (second[0], not second[1]), *rest
 
 
 def _agreement(name: str, same: bool, one: str, other: str) -> Iterator[Sequence[_Literal]]:
-    """`name` says whether two propositions are equal, or else whether they differ."""
-    for a in (True, False):
-        for b in (True, False):
-            yield (one, not a), (other, not b), (name, (a == b) == same)
+    """Yield clauses by which `name` says that two propositions are equal (`same`) or differ."""
+    for a, b in product((True, False), repeat=2):
+        yield (one, not a), (other, not b), (name, (a == b) == same)
 
 
 def _clause(literals: Iterable[_Literal]) -> Formula:

@@ -1,7 +1,8 @@
-"""Replacing names by constants where that cannot change a verdict.
+"""Pure literal elimination: replacing propositions by constants where no verdict can change.
 
-Spot's translation grows with the number of names, and can take minutes on a formula with twenty.
-Most of those occur once or twice, and can be settled beforehand.
+A proposition is *pure* if all its occurrences have the same polarity. Spot's translation grows with
+the number of propositions, and can take minutes on a formula with twenty. Most of those occur once
+or twice, and can be eliminated beforehand.
 """
 
 from collections.abc import Collection, Mapping
@@ -11,46 +12,46 @@ from solvers.logic.formula import Formula, conjunction
 from solvers.logic.operators import Op
 from solvers.logic.simplify import build
 
-_Signs = set[tuple[str, bool]]  # names, and whether making one true can help or harm
+_Literals = set[tuple[str, bool]]  # propositions, each with a polarity that it occurs in
 
 
 def reduced_for_solving(formula: Formula) -> Formula:
-    """A formula that is satisfiable exactly if this one is."""
-    return _without_one_sided_names(formula, helpful=True, kept=())
+    """Return a simpler formula that is satisfiable exactly if this one is."""
+    return _without_pure_literals(formula, helpful=True, kept=())
 
 
 def reduced_for_checking(formula: Formula, trace: Trace) -> Formula:
-    """A formula for which `trace` is correct exactly if it is for this one."""
+    """Return a simpler formula for which `trace` is correct exactly if it is for this one."""
     everywhere = set.intersection(*map(_literals, trace.steps))
-    return _without_one_sided_names(_pinned(formula, dict(everywhere)), False, trace.names)
+    return _without_pure_literals(_substituted(formula, dict(everywhere)), False, trace.names)
 
 
-def _literals(step: Formula) -> _Signs:
-    """Those of a step that is just a conjunction of literals; none of any other."""
+def _literals(step: Formula) -> _Literals:
+    """Return the literals of a step that is a conjunction of them, and none for any other step."""
     pairs = zip((None, *step.nodes), step.nodes, strict=False)
     literals = [(node, before != Op.NOT) for before, node in pairs if isinstance(node, str)]
     return set(literals) if conjunction(literals) == step else set()
 
 
-def _without_one_sided_names(formula: Formula, helpful: bool, kept: Collection[str]) -> Formula:
-    """A name that can only help, or only harm, may as well always do so, or never."""
+def _without_pure_literals(formula: Formula, helpful: bool, kept: Collection[str]) -> Formula:
+    """Give each pure proposition outside `kept` the value that helps the formula, or harms it."""
     while True:
-        signs = formula.fold(lambda name: {(name, True)}, _signs)
+        signs = formula.fold(lambda name: {(name, True)}, _polarities)
         values = {n: s == helpful for n, s in signs if (n, not s) not in signs and n not in kept}
         if not values:
             return formula
-        formula = _pinned(formula, values)
+        formula = _substituted(formula, values)
 
 
-def _signs(op: Op, *operands: _Signs) -> _Signs:
-    signs = set[tuple[str, bool]]().union(*operands)
+def _polarities(op: Op, *operands: _Literals) -> _Literals:
+    literals = set[tuple[str, bool]]().union(*operands)
     if op in (Op.EQUIV, Op.XOR):
-        return signs | {(name, not sign) for name, sign in signs}
+        return literals | {(name, not sign) for name, sign in literals}
     if op in (Op.NOT, Op.IMPLIES):
         return {(name, not sign) for name, sign in operands[0]}.union(*operands[1:])
-    return signs
+    return literals
 
 
-def _pinned(formula: Formula, values: Mapping[str, bool]) -> Formula:
+def _substituted(formula: Formula, values: Mapping[str, bool]) -> Formula:
     nodes, _ = formula.fold(lambda n: build(Op.constant(values[n]) if n in values else n), build)
     return Formula(nodes)

@@ -1,6 +1,6 @@
 """The trivial identities that Spot applies whenever it builds a formula.
 
-They are why a random tree comes out smaller than it was drawn, and has no `!!` and few constants.
+Because of them, a random tree comes out smaller than it was drawn, with no `!!` and few constants.
 """
 
 from solvers.logic.formula import Node
@@ -28,7 +28,7 @@ BINARY_IDENTITIES = {
 
 
 def build(node: Node, *operands: Built) -> Built:
-    """`node` over operands to which the identities have been applied already."""
+    """Apply `node` to operands that are simplified already, and simplify the result."""
     if isinstance(node, str) or not operands:
         return (node,), ()
     return _unary(node, *operands) if len(operands) == 1 else _binary(node, *operands)
@@ -56,7 +56,7 @@ def _binary(op: Op, left: Built, right: Built) -> Built:
             return other if result == "=" else _unary(Op.NOT, other)
     if op not in (Op.AND, Op.OR):
         return (op, *a, *b), ()
-    # Flattened, without repeats, propositional operands first, grouped left.
+    # Flatten the chain, drop repeats, put the propositional operands first, and group to the left.
     parts = [p for nodes, inner in (left, right) for p in (inner if nodes[0] == op else [nodes])]
     parts = sorted(dict.fromkeys(parts), key=lambda part: not TEMPORAL.isdisjoint(part))
     return sum(parts, (op,) * (len(parts) - 1)), tuple(parts)

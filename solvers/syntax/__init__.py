@@ -1,1 +1,1 @@
-"""Formulas and answers as text: reading and writing each tool's syntax."""
+"""This package reads and writes formulas and answers in the syntax of each supported tool."""

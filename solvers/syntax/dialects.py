@@ -1,4 +1,8 @@
-"""How each tool's infix syntax differs. All of them may be written with any tool's signs."""
+"""The infix dialects of Spot, Spin, NuSMV, BLACK and Aalta.
+
+Dialects differ in how operators group and in what is printed. The reader accepts every tool's signs
+in every dialect.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -10,6 +14,7 @@ UNARY = 10  # above every dialect's binary operators
 
 
 def _levels(*loosest_first: str) -> dict[Op, int]:
+    """Number the precedence levels, each given as its operators separated by spaces."""
     levels = {
         OPERATORS[sign]: level
         for level, signs in enumerate(loosest_first, start=1)
@@ -19,12 +24,15 @@ def _levels(*loosest_first: str) -> dict[Op, int]:
 
 
 def _spelling(changes: Mapping[str, str], lacks: str = "") -> dict[Op, str]:
+    """Spell LTL's operators canonically but for `changes`, and leave out those in `lacks`."""
     canonical = {op: SPELLING[op] for op in Logic.LTL.operators}
     return {op: changes.get(s, s) for op, s in canonical.items() if s not in lacks.split()}
 
 
 @dataclass(frozen=True)
 class Dialect:
+    """A dialect holds the precedences and spellings of one tool's infix syntax."""
+
     name: str
     precedence: Mapping[Op, int]
     groups_right: frozenset[Op]

@@ -1,4 +1,7 @@
-"""DIMACS CNF. Variable 7 is the proposition `x7`, unless a line `c name 7 "text"` names it."""
+"""The reader and writer of DIMACS CNF files.
+
+Variable 7 is the proposition `x7`, unless a comment line `c name 7 "text"` gives it a name.
+"""
 
 import re
 from collections.abc import Sequence
@@ -19,7 +22,7 @@ _EXTENSIONS = {"a": "QDIMACS quantifiers", "e": "QDIMACS quantifiers", "x": "XOR
 
 
 def parse_formula(lines: Sequence[str]) -> Formula:
-    """The whole file. An error has its line."""
+    """Read the lines of a whole file as one formula. An error names its line where it has one."""
     declared: tuple[int, int, int] | None = None  # variables, clauses, and the header's line
     names: dict[int, str] = {}
     clauses: list[list[int]] = [[]]
@@ -64,7 +67,10 @@ def parse_formula(lines: Sequence[str]) -> Formula:
 
 
 def format_formula(formula: Formula) -> str:
-    """Its own clauses if it is in CNF. Otherwise Tseitin's, which have variables of their own."""
+    """Write a formula's own clauses if it is in CNF, and otherwise its Tseitin encoding.
+
+    The Tseitin encoding adds a variable for each gate, and preserves satisfiability.
+    """
     if formula.is_temporal:
         raise InputError("DIMACS cannot hold a temporal operator")
     names = formula.names
@@ -106,6 +112,7 @@ def _formula(clauses: list[list[int]], names: dict[int, str]) -> Formula:
 
 
 def _own_clauses(formula: Formula, variables: dict[str, int]) -> list[list[int]] | None:
+    """Return the clauses of a formula in CNF, and None for any other formula."""
     clauses: list[list[int]] = []
     missing, sign = 0, 1  # the literals that the last clause still lacks
     for node in formula.nodes:

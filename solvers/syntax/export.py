@@ -1,4 +1,4 @@
-"""Writing a formula for another tool, with only the operators and the names that it takes."""
+"""The writer of formulas for other tools, which keeps to the operators and names they accept."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -29,7 +29,11 @@ _KEYWORDS = {
 
 
 class Writer:
-    """Gives a name the same stand-in in every formula, if the tool cannot take it as it is."""
+    """A writer prints formulas in one dialect.
+
+    A name that the tool cannot read is replaced by the same substitute in every formula, and
+    `stand_ins` lists these replacements.
+    """
 
     def __init__(
         self, dialect: Dialect, names: Iterable[str], atoms: Atoms, verbatim: Collection[str] = ()
@@ -41,6 +45,7 @@ class Writer:
         self.stand_ins: dict[str, str] = {}
 
     def text(self, formula: Formula) -> str:
+        """Print the formula, after rewriting the operators that the tool lacks."""
         operators = self._dialect.spelling.keys()
         if any(isinstance(node, Op) and node not in operators for node in formula.nodes):
             if (rewritten := with_operators(formula, operators, MAX_SIZE)) is None:
@@ -79,6 +84,7 @@ class Writer:
 
 
 def is_keyword(name: str, dialect: Dialect) -> bool:
+    """Tell whether the name begins with a word that is reserved in the dialect."""
     word = re.split(r"[.\[]", name)[0]
     is_shared = word in LETTERS or word.lower() in WORDS or word.lower() in CONSTANTS
     return is_shared or word in _KEYWORDS[dialect.name].split()

@@ -1,4 +1,7 @@
-"""Infix formulas (`G(req -> F grant)`) and traces (`a; cycle{!a & b}`), by default as Spot's."""
+"""The reader and writer of infix formulas and traces, by default in Spot's dialect.
+
+A formula looks like `G(req -> F grant)`, and a trace like `a; cycle{!a & b}`.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -27,7 +30,7 @@ def read_formula(
     macros: Mapping[str, str] | None = None,
     variables: Variables | None = None,
 ) -> Parsed:
-    """A formula, with what is known of its expressions and of its doubtful places."""
+    """Read a formula, with its comparisons and the places that other tools would read otherwise."""
     tokens = tokenize(text, dialect, macros)
     if tokens and tokens[-1].text == ";":
         tokens.pop()
@@ -35,7 +38,7 @@ def read_formula(
 
 
 def parse_formula(text: str, dialect: Dialect = SPOT) -> Formula:
-    """Just the formula, in which any expression is a name.
+    """Read a formula alone. An expression such as `x < 3` becomes a proposition.
 
     >>> format_formula(parse_formula("GFa -> Grant"))
     'G F a -> "Grant"'
@@ -76,7 +79,7 @@ def _step(text: str) -> Formula:
 
 
 def format_name(name: str) -> str:
-    """The name, in quotes only if this parser or Spot's would otherwise misread it."""
+    """Write a name, in quotes only if this parser or Spot's would otherwise misread it."""
     reserved = name in _RESERVED or name.lower() in CONSTANTS
     return name if _BARE_NAME.fullmatch(name) and not reserved else quote(name)
 
@@ -116,4 +119,5 @@ def format_trace(trace: Trace) -> str:
 
 
 def join_steps(prefix: Iterable[str], loop: Iterable[str]) -> str:
+    """Write a trace from the texts of its steps."""
     return "; ".join([*prefix, "cycle{" + "; ".join(loop) + "}"])

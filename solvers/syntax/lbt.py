@@ -1,4 +1,4 @@
-"""LBT's prefix syntax, with spaces between tokens: `& G p0 U t "door open"`."""
+"""The reader and writer of LBT's prefix syntax, as in `& G p0 U t "door open"`."""
 
 import re
 
@@ -14,7 +14,8 @@ _NUMBERED = re.compile(r"p[0-9]+")
 
 
 def parse_formula(text: str) -> Formula:
-    """
+    """Read a formula whose tokens are separated by spaces.
+
     >>> parse_formula("i p0 X t").nodes
     (<Op.IMPLIES: 8>, 'p0', <Op.NEXT: 3>, <Op.TRUE: 1>)
     """
@@ -41,7 +42,7 @@ def parse_formula(text: str) -> Formula:
 
 
 def format_formula(formula: Formula) -> str:
-    """Names other than LBT's own `p0`, `p1`, ... are quoted, as Spot does it."""
+    """Write a formula. Names other than LBT's own `p0`, `p1`, ... are quoted, as Spot does."""
     return " ".join(map(_token, formula.nodes))
 
 

@@ -1,4 +1,7 @@
-"""Splitting infix text, in any dialect, into tokens. A column counts from the start of the text."""
+"""The lexer, which splits infix text in any dialect into tokens.
+
+Columns count from 1 at the start of the text, even if it has several lines.
+"""
 
 import re
 import unicodedata
@@ -31,6 +34,8 @@ class Kind(Enum):
 
 
 class Token(NamedTuple):
+    """A token is one lexeme of infix text, with its column."""
+
     kind: Kind
     text: str
     column: int
@@ -41,12 +46,8 @@ class Token(NamedTuple):
 
 _SPELLINGS = {text: op for op, row in TABLE.items() for text in (row.spelling, *row.infix.split())}
 SIGNS = {text: op for text, op in _SPELLINGS.items() if not text.isalnum()}
-COMPARISONS = {s: s for s in ("=", "!=", "<", "<=", ">", ">=")} | {
-    "==": "=",
-    "≠": "!=",
-    "≤": "<=",
-    "≥": ">=",
-}
+COMPARISONS = {sign: sign for sign in ("=", "!=", "<", "<=", ">", ">=")}
+COMPARISONS |= {"==": "=", "≠": "!=", "≤": "<=", "≥": ">="}
 CONSTANTS = {text: op for text, op in _SPELLINGS.items() if text.islower() and not ARITY[op]}
 # These are operators only where a name could not stand, so `next` and `R` may still be names.
 WORDS = {text: op for text, op in _SPELLINGS.items() if text.islower() and ARITY[op]}
@@ -90,7 +91,7 @@ def unquote(text: str) -> str:
 
 
 def tokenize(text: str, dialect: Dialect, macros: Mapping[str, str] | None = None) -> list[Token]:
-    """`macros` are replaced by their text, as C's preprocessor would."""
+    """Split text into tokens, and expand `macros` as C's preprocessor would."""
     tokens: list[Token] = []
     size = depth = 0
     sources = [(_scan(text, dialect, tokens), "", 0)]  # the text, and the macros under way
@@ -116,6 +117,7 @@ def tokenize(text: str, dialect: Dialect, macros: Mapping[str, str] | None = Non
 
 
 def _scan(text: str, dialect: Dialect, before: list[Token]) -> Iterator[Token]:
+    """Yield the tokens of `text`. The list `before` holds those already read, as context."""
     position = 0
     while match := _LEXEME.match(text, position):
         group, position = str(match.lastgroup), match.end()
@@ -135,9 +137,8 @@ def _scan(text: str, dialect: Dialect, before: list[Token]) -> Iterator[Token]:
                 token, position = _bounded(token, text, position)
             yield token
         elif group == "sign":
-            yield Token(
-                Kind.COMPARISON if lexeme in COMPARISONS else Kind.ARITHMETIC, lexeme, column
-            )
+            kind = Kind.COMPARISON if lexeme in COMPARISONS else Kind.ARITHMETIC
+            yield Token(kind, lexeme, column)
         elif group == "member":
             yield from _membership(lexeme, column, dialect, before)
         elif group == "comment":
@@ -157,7 +158,7 @@ def _scan(text: str, dialect: Dialect, before: list[Token]) -> Iterator[Token]:
 def _word(
     text: str, start: int, end: int, dialect: Dialect, before: list[Token]
 ) -> tuple[list[Token], int]:
-    """The tokens of the word `text[start:end]` and what belongs to it, and where that ends."""
+    """Return the tokens of the word `text[start:end]` with its suffixes, and where they end."""
     word, column, after = text[start:end], start + 1, text[end : end + 1]
     glued = GLUED.fullmatch(word) if word[0] in "FGX" else None
     if glued and glued[2] and _is_in_expression(text, end, before):
@@ -203,7 +204,7 @@ def _is_in_expression(text: str, end: int, before: list[Token]) -> bool:
 
 
 def _suffixes_end(text: str, word: str, end: int, dialect: Dialect, before: list[Token]) -> int:
-    """Where the indices, fields and arguments after a word end."""
+    """Find where the indices, fields and arguments after a word end."""
     start = end - len(word)
     while suffix := _SUFFIX.match(text, end):
         if suffix[0][0] == ":" and dialect.name != SPIN.name:
@@ -228,7 +229,7 @@ def _suffixes_end(text: str, word: str, end: int, dialect: Dialect, before: list
 
 
 def unknown_operator(word: str, column: int) -> InputError:
-    """The error for a word that stands where only an operator can."""
+    """Make the error for a word that stands where only an operator can."""
     if CTL.fullmatch(word):
         return InputError(f"CTL is not supported: '{word}' quantifies over paths", column=column)
     if PAST.fullmatch(word):
@@ -238,6 +239,7 @@ def unknown_operator(word: str, column: int) -> InputError:
 
 
 def _closing(text: str, start: int) -> int:
+    """Find the position after the bracket that closes the one at `start`."""
     depth = 0
     for bracket in _BRACKET.finditer(text, start):
         depth += 1 if bracket[0] in "([" else -1
@@ -247,6 +249,7 @@ def _closing(text: str, start: int) -> int:
 
 
 def _bounded(token: Token, text: str, end: int) -> tuple[Token, int]:
+    """Attach a bound such as `[1..3]`, if one follows, and return the token and its end."""
     if not (match := _BOUNDS.match(text, end)):
         return token, end
     if match[1] is None:  # `X[!]`, the strong next
@@ -261,7 +264,7 @@ def _bounded(token: Token, text: str, end: int) -> tuple[Token, int]:
 
 
 def _membership(lexeme: str, column: int, dialect: Dialect, before: list[Token]) -> list[Token]:
-    """`x in {a, b}` as `(x = a | x = b)`, and `x in 1..3` as `(x >= 1 & x <= 3)`."""
+    """Expand `x in {a, b}` to `(x = a | x = b)`, and `x in 1..3` to `(x >= 1 & x <= 3)`."""
     kinds = [token.kind for token in before[-2:]]
     if kinds[-1:] not in ([Kind.NAME], [Kind.TERM]) or Kind.ARITHMETIC in kinds:
         raise InputError("'in' is supported only after a single variable", column=column)
@@ -276,6 +279,7 @@ def _membership(lexeme: str, column: int, dialect: Dialect, before: list[Token])
 
 
 def _stray(character: str, before: list[Token]) -> str:
+    """Explain why a character cannot start a token."""
     if character in _PAST_SIGNS:
         return f"the past operator '{character}' is not supported"
     if character == "[" and before and CTL.fullmatch(before[-1].text):

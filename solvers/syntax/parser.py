@@ -1,4 +1,8 @@
-"""Operator-precedence parsing of any infix dialect. Its stacks are explicit, so depth is free."""
+"""The operator-precedence parser of every infix dialect.
+
+It follows Dijkstra's shunting-yard algorithm. Its stacks are explicit, so deep nesting cannot
+exhaust Python's call stack.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,20 +14,9 @@ from solvers.logic.comparisons import Comparison
 from solvers.logic.formula import MAX_SIZE, TOO_LARGE, Formula, Node
 from solvers.logic.operators import ARITY, OPERATORS, SPELLING, TEMPORAL, Op
 from solvers.support.errors import InputError
+from solvers.syntax import lexer
 from solvers.syntax.dialects import UNARY, Dialect
-from solvers.syntax.lexer import (
-    COMPARISONS,
-    CTL,
-    GLUED,
-    LETTERS,
-    PAST,
-    WORDS,
-    Kind,
-    Token,
-    quote,
-    unknown_operator,
-    unquote,
-)
+from solvers.syntax.lexer import COMPARISONS, Kind, Token, quote, unknown_operator, unquote
 
 _TIGHT = {"|": UNARY - 0.3, "^": UNARY - 0.2, "&": UNARY - 0.1}
 _COMPARISON, _ARITHMETIC, _MINUS = UNARY + 1, UNARY + 2, UNARY + 3
@@ -35,7 +28,7 @@ _SUSPECT_NAME = re.compile(r"(?:[FGX]*[YZOH]|[AE][FGX])[a-z][0-9]*|[FGX]{2,}[a-z
 
 
 class Declared(Enum):
-    """What a model says of a word. None of these is a constant."""
+    """The type that a Promela or SMV model declares for a word, which is then no constant."""
 
     VARIABLE = auto()
     INTEGER = auto()
@@ -47,6 +40,8 @@ Variables = Mapping[str, Declared]
 
 @dataclass(frozen=True)
 class Parsed:
+    """A formula that has been read, with its expressions and its ambiguous places."""
+
     formula: Formula
     atoms: dict[str, Comparison | None] = field(default_factory=dict)
     # For each kind of text that tools read differently, the first column and the reading taken.
@@ -54,13 +49,13 @@ class Parsed:
 
 
 @dataclass(slots=True)
-class _Part:
-    """A subformula, or a piece of an expression."""
+class _Tree:
+    """A node of the parse tree is a subformula or a piece of an expression."""
 
     token: Token  # its leaf or its operator
     first: int  # its tokens, without any parentheses around them
     last: int
-    operands: tuple["_Part", ...] = ()
+    operands: tuple["_Tree", ...] = ()
     size: int = 1
     is_temporal: bool = False
     parentheses: int = 0
@@ -70,22 +65,27 @@ class _Part:
 def parse(
     tokens: list[Token], dialect: Dialect, end_column: int, variables: Variables | None = None
 ) -> Parsed:
+    """Parse a formula's tokens. An operand missing at the end is reported at `end_column`."""
     return _Parser(tokens, dialect, variables or {}).parse(end_column)
 
 
 def word_operator(token: Token, dialect: Dialect) -> Op | None:
-    """What a name stands for where only an operator can."""
+    """Return the operator that a name stands for where only an operator can stand, if any."""
     if token.kind is not Kind.NAME:
         return None
-    return LETTERS.get(token.text) or dialect.words.get(token.text) or WORDS.get(token.text.lower())
+    return (
+        lexer.LETTERS.get(token.text)
+        or dialect.words.get(token.text)
+        or lexer.WORDS.get(token.text.lower())
+    )
 
 
 class _Parser:
     def __init__(self, tokens: list[Token], dialect: Dialect, variables: Variables) -> None:
         self._tokens, self._dialect, self._variables = tokens, dialect, variables
-        self._parts: list[_Part] = []
+        self._parts: list[_Tree] = []
         self._waiting: list[tuple[float, int, int]] = []  # precedence, token index, arity
-        self._doubts: dict[str, tuple[int, str]] = {}
+        self._ambiguities: dict[str, tuple[int, str]] = {}
 
     def parse(self, end_column: int) -> Parsed:
         tokens, wants_operand = self._tokens, True
@@ -100,13 +100,13 @@ class _Parser:
         return self._flattened(self._parts[0])
 
     def _operand(self, index: int) -> bool:
-        """Take a token where an operand is due. Returns whether one still is."""
+        """Take a token where an operand is due, and tell whether one still is."""
         token = self._tokens[index]
         op = word_operator(token, self._dialect)
         if op and ARITY[op] == 1 and self._starts_operand(index + 1):
             token = self._tokens[index] = token._replace(kind=Kind.OPERATOR, op=op)
         if token.kind in _LEAVES:
-            self._parts.append(_Part(token, index, index))
+            self._parts.append(_Tree(token, index, index))
             return False
         if token.kind is Kind.OPEN:
             self._waiting.append((0, index, 0))
@@ -130,6 +130,7 @@ class _Parser:
         return False
 
     def _operator(self, index: int) -> bool:
+        """Take a token that follows an operand, and tell whether another operand is now due."""
         token, dialect = self._tokens[index], self._dialect
         if token.kind is Kind.CLOSE:
             self._reduce_above(0)
@@ -157,6 +158,7 @@ class _Parser:
         return True
 
     def _reduce_above(self, precedence: float) -> None:
+        """Apply the waiting operators that bind more tightly than `precedence`."""
         while self._waiting and self._waiting[-1][0] > precedence:
             _, index, arity = self._waiting.pop()
             token, operands = self._tokens[index], tuple(self._parts[-arity:])
@@ -169,26 +171,27 @@ class _Parser:
             elif token.bounds:
                 part = _expanded(token, operands[0], *token.bounds)
             else:
-                self._look_for_doubts(token, operands)
+                self._note_ambiguous_grouping(token, operands)
                 part = _applied(token, *operands)
             if part is not operands[0]:
                 part.first, part.last = first, last
             self._parts[-arity:] = [part]
 
-    def _is_bitwise(self, token: Token, operands: Sequence[_Part]) -> bool:
+    def _is_bitwise(self, token: Token, operands: Sequence[_Tree]) -> bool:
         kinds = (Kind.NUMBER, Kind.ARITHMETIC)
         is_tight = token.text in self._dialect.tight_signs
         # Alone, the `|` of two integers is as true as their `||`.
         has_integer = token.text != "|" and Declared.INTEGER in map(self._declared, operands)
         return is_tight and (has_integer or any(part.token.kind in kinds for part in operands))
 
-    def _declared(self, part: _Part) -> Declared | None:
-        """Of `queue[2].length`, the last word decides."""
+    def _declared(self, part: _Tree) -> Declared | None:
+        """Look up the declared type of a name. In `queue[2].length`, the last word decides."""
         if part.token.kind is not Kind.NAME or not self._variables:
             return None
         return self._variables.get(part.token.text.rpartition(".")[2].partition("[")[0])
 
-    def _compared(self, token: Token, left: _Part, right: _Part) -> _Part:
+    def _compared(self, token: Token, left: _Tree, right: _Tree) -> _Tree:
+        """Build a comparison. Between formulas, `=` and `!=` mean `<->` and `xor`."""
         if left.token.kind is Kind.COMPARISON and not left.parentheses:
             raise InputError("write a chain as two comparisons, joined by &", column=token.column)
         sign, sides = COMPARISONS[token.text], (left, right)
@@ -198,9 +201,9 @@ class _Parser:
             if (
                 self._dialect.splits_words
                 and not side.operands
-                and GLUED.fullmatch(side.token.text)
+                and lexer.GLUED.fullmatch(side.token.text)
             ):
-                self._doubt_whole(side.token)
+                self._note_whole_name(side.token)
         kinds = [
             Kind.ARITHMETIC if side.token.text in self._dialect.tight_signs else side.token.kind
             for side in sides
@@ -218,7 +221,7 @@ class _Parser:
                 part.comparison = Comparison(_name(variable.token), way, value)
         return part
 
-    def _constant(self, part: _Part, may_be_word: bool) -> int | Fraction | str | None:
+    def _constant(self, part: _Tree, may_be_word: bool) -> int | Fraction | str | None:
         token = part.token
         if token.kind is Kind.NUMBER:
             if token.text.isdigit() or token.text[:2].lower() == "0x":
@@ -232,7 +235,8 @@ class _Parser:
             return None if is_word and token.text in self._variables else _name(token)
         return None
 
-    def _look_for_doubts(self, token: Token, operands: Sequence[_Part]) -> None:
+    def _note_ambiguous_grouping(self, token: Token, operands: Sequence[_Tree]) -> None:
+        """Note each operand without parentheses that another tool would group differently."""
         for side, part in enumerate(operands):
             inner, outer = part.token.op, token.op
             if part.parentheses or not part.operands:
@@ -250,9 +254,12 @@ class _Parser:
                 mine, other = token.text, part.token.text
                 taken = f"a {mine} (b {other} c)" if side else f"(a {other} b) {mine} c"
                 plain = taken.replace("(", "").replace(")", "")
-                self._doubts.setdefault(plain, (token.column, f"'{plain}' is read as '{taken}'"))
+                self._ambiguities.setdefault(
+                    plain, (token.column, f"'{plain}' is read as '{taken}'")
+                )
 
-    def _flattened(self, root: _Part) -> Parsed:
+    def _flattened(self, root: _Tree) -> Parsed:
+        """Turn the parse tree into a formula, in which each expression is a proposition."""
         nodes: list[Node] = []
         atoms: dict[str, Comparison | None] = {}
         parts = [root]
@@ -264,7 +271,7 @@ class _Parser:
                 parts += reversed(part.operands)
             elif kind is Kind.NAME or kind is Kind.QUOTED:
                 nodes.append(_name(token))
-                self._doubt_name(token)
+                self._note_ambiguous_name(token)
             elif token.text in ("0", "1"):
                 nodes.append(OPERATORS[token.text])
             elif token.text[0].isdigit():
@@ -275,37 +282,37 @@ class _Parser:
             else:
                 nodes.append(name := _text(self._tokens[part.first : part.last + 1]))
                 atoms[name] = part.comparison
-        return Parsed(Formula(tuple(nodes)), atoms, self._doubts)
+        return Parsed(Formula(tuple(nodes)), atoms, self._ambiguities)
 
-    def _doubt_name(self, token: Token) -> None:
+    def _note_ambiguous_name(self, token: Token) -> None:
         if word := token.glued:
             column = token.column - len(word) + len(token.text)
             spaced = " ".join([*word.removesuffix(token.text), token.text])
-            self._doubts.setdefault("split", (column, f"'{word}' is read as '{spaced}'"))
+            self._ambiguities.setdefault("split", (column, f"'{word}' is read as '{spaced}'"))
         elif _SUSPECT_NAME.fullmatch(token.text):
-            self._doubt_whole(token)
+            self._note_whole_name(token)
 
-    def _doubt_whole(self, token: Token) -> None:
-        self._doubts.setdefault("name", (token.column, f"'{token.text}' is read as one name"))
+    def _note_whole_name(self, token: Token) -> None:
+        self._ambiguities.setdefault("name", (token.column, f"'{token.text}' is read as one name"))
 
 
-def _applied(token: Token, *operands: _Part) -> _Part:
+def _applied(token: Token, *operands: _Tree) -> _Tree:
     size = 1 + operands[0].size + (operands[1].size if len(operands) == 2 else 0)
     if size > MAX_SIZE:
         raise InputError(f"{TOO_LARGE}, once its bounds are expanded")
     is_temporal = token.op in TEMPORAL or operands[0].is_temporal or operands[-1].is_temporal
-    return _Part(token, 0, 0, operands, size, is_temporal)
+    return _Tree(token, 0, 0, operands, size, is_temporal)
 
 
-def _expression(token: Token, operands: tuple[_Part, ...]) -> _Part:
+def _expression(token: Token, operands: tuple[_Tree, ...]) -> _Tree:
     if any(part.is_temporal for part in operands):
         cause = f"'{token.text}' cannot take a temporal formula; add parentheses"
         raise InputError(cause, column=token.column)
-    return _Part(token, 0, 0, operands)
+    return _Tree(token, 0, 0, operands)
 
 
-def _expanded(token: Token, operand: _Part, low: int, high: int | None) -> _Part:
-    """`F[1..3] a` is `X(a | X(a | X a))`."""
+def _expanded(token: Token, operand: _Tree, low: int, high: int | None) -> _Tree:
+    """Expand a bounded operator, so that `F[1..3] a` becomes `X(a | X(a | X a))`."""
     if low + ((high or low) - low) * (operand.size + 2) > MAX_SIZE:
         raise InputError(f"{TOO_LARGE}, once its bounds are expanded", column=token.column)
     step = Token(Kind.OPERATOR, "X", token.column, Op.NEXT)
@@ -328,7 +335,7 @@ def _name(token: Token) -> str:
 
 
 def _text(tokens: Sequence[Token]) -> str:
-    """An expression's tokens, spaced in one way, so that each expression has one name."""
+    """Join an expression's tokens with uniform spacing, so that each expression has one name."""
     pieces: list[str] = []
     is_glued, wants_operand = True, True
     for token in tokens:
@@ -342,7 +349,7 @@ def _missing_operator(previous: Token, token: Token) -> InputError:
     if token.text in ("S", "T") or token.text.lower() in ("since", "triggered"):
         return unknown_operator(token.text, token.column)
     word = previous.text.partition("[")[0]
-    if token.kind is not Kind.MARK and (PAST.fullmatch(word) or CTL.fullmatch(word)):
+    if token.kind is not Kind.MARK and (lexer.PAST.fullmatch(word) or lexer.CTL.fullmatch(word)):
         return unknown_operator(word, previous.column)
     if (word := token.text.partition("[")[0]) in ("S", "T", "BU", "u"):
         return unknown_operator(word, token.column)

@@ -1,6 +1,7 @@
-"""DeepLTL's Polish notation: formulas `&!cU1a`, traces `&a!c;{1}` and assignments `a1b0`.
+"""The reader and writer of DeepLTL's Polish (prefix) notation.
 
-DeepLTL's names are single lower-case letters. Here any other name is written in double quotes.
+A formula looks like `&!cU1a`, a trace like `&a!c;{1}`, and an assignment like `a1b0`. DeepLTL's
+names are single lower-case letters. Here any other name is written in double quotes.
 """
 
 import re
@@ -37,7 +38,7 @@ def join(tokens: Iterable[str]) -> str:
 
 
 def spell_out_xor(tokens: Iterable[str]) -> list[str]:
-    """The tokens with each `xor` taken as the names `x`, `o` and `r`."""
+    """Replace each token `xor` by the three names `x`, `o` and `r`."""
     return [part for token in tokens for part in (token if token == "xor" else [token])]
 
 
@@ -46,15 +47,17 @@ def is_name(token: str) -> bool:
 
 
 def name_of(token: str) -> str:
+    """Return the name of the proposition that a token stands for."""
     return token if token in _LETTERS else unquote(token)
 
 
 def token_of(name: str) -> str:
+    """Return the token of a proposition, which is its name in quotes unless that is one letter."""
     return name if name in _LETTERS else quote(name)
 
 
 def names_in(text: str) -> list[str]:
-    """The distinct names of any Polish text, in order of first appearance."""
+    """List the distinct propositions of any Polish text, in order of first appearance."""
     return [name_of(token) for token in dict.fromkeys(tokenize(text)) if is_name(token)]
 
 
@@ -98,6 +101,7 @@ def parse_assignment(text: str) -> Assignment:
 
 
 def parse_answer(text: str, logic: Logic) -> Answer:
+    """Read a trace if the logic is temporal, and otherwise an assignment."""
     return parse_trace(text) if logic.is_temporal else parse_assignment(text)
 
 

@@ -1,4 +1,4 @@
-"""Writing a formula with fewer operators, for a model that was trained on only those."""
+"""Rewriting of formulas into fewer operators, for a model or a tool that knows only those."""
 
 from collections.abc import Collection
 
@@ -24,13 +24,14 @@ _TEMPLATES = {op: [parse_formula(text) for text in texts] for op, texts in _DEFI
 
 
 class _TooLarge(Exception):
-    pass
+    """This ends the rewriting as soon as a subformula exceeds the limit."""
 
 
 def with_operators(formula: Formula, operators: Collection[Op], max_size: int) -> Formula | None:
-    """An equivalent formula that uses `operators` wherever they can define the others.
+    """Return an equivalent formula that uses `operators` wherever they can define the others.
 
-    Some definitions repeat an operand, so the result can be far larger: None past `max_size`.
+    Some definitions repeat an operand, so the result can be far larger. It is None if it would
+    exceed `max_size`.
     """
     allowed = {*operators, Op.TRUE, Op.FALSE}
     definitions = {

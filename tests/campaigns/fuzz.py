@@ -177,7 +177,7 @@ PARSERS = {
 
 
 def findings(parser, seed, goes_on):
-    """Each text that was not handled, with what happened. `goes_on` is told the cases so far."""
+    """Yield each text that was not handled, with its error, while `goes_on(cases so far)` holds."""
     (make, read), rng, cases = PARSERS[parser], Random(f"{parser}/{seed}"), 0
     with tempfile.TemporaryDirectory() as folder:
         while goes_on(cases):
@@ -191,7 +191,7 @@ def findings(parser, seed, goes_on):
 
 
 def run(parser, seed, minutes):
-    """Prints one finding for each place in the code, and returns how many there are."""
+    """Print one finding for each place in the code, and return how many there are."""
     places, done, end = set(), [0], time.process_time() + 60 * minutes
 
     def goes_on(cases):
@@ -210,7 +210,7 @@ def run(parser, seed, minutes):
 if __name__ == "__main__":
     flags = argparse.ArgumentParser(description=__doc__)
     flags.add_argument("parsers", nargs="*", default=list(PARSERS), help=", ".join(PARSERS))
-    flags.add_argument("--minutes", type=float, default=10, help="of processor time, for each")
+    flags.add_argument("--minutes", type=float, default=10, help="of CPU time, for each")
     flags.add_argument("--seed", type=int, default=0)
     given = flags.parse_args()
     logging.disable(logging.WARNING)

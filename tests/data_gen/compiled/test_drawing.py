@@ -12,7 +12,7 @@ from data_gen.symbols import SYMBOLS
 from data_gen.tasks import TASKS
 from solvers import builtin
 from solvers.compiled.rows import NAME, Rows
-from solvers.logic.formula import Formula
+from solvers.logic.formula import Formula, Logic
 from solvers.logic.operators import ARITY, Op
 from solvers.logic.simplify import build
 from solvers.support.budget import Budget
@@ -20,7 +20,7 @@ from solvers.syntax import polish
 from tests.folders import everything, manifest, up_to_renaming
 from tests.oracles import holds, random_formula, valuations
 
-ALL = dict.fromkeys(Op, 1.0)
+ALL = dict.fromkeys(Logic.LTL.operators, 1.0)
 
 
 def simplified(formula):
@@ -72,7 +72,7 @@ def test_tokens_are_picked_by_their_weights():
     [("ltl", 100, 200), ("prop", 100, 199), ("prop", 1, 200), ("ltl", 1, 200), ("ltl", 10, 19)],
 )
 def test_cells_that_chance_never_reaches_are_filled(task, names, size):
-    weights = {op: 1.0 for op in ALL if op in TASKS[task].operators}
+    weights = {op: 1.0 for op in ALL if op in TASKS[task].logic.operators}
     wanted = np.bincount([size] * 5)
     drawn = randltl.draw_formulas(weights, range(names, names + 1), wanted, size, Random(0))
     assert len(drawn) == 5
@@ -190,7 +190,7 @@ def plain_tree(rng, size, weights, names):
 
 
 def test_folding_constants_beforehand_gives_each_formula_its_chance():
-    rng, weights = Random(4), {op: 1.0 + op % 3 for op in Op}
+    rng, weights = Random(4), {op: 1.0 + op % 3 for op in ALL}
     plain = (Formula(plain_tree(rng, rng.randint(1, 8), weights, "a")) for _ in range(60_000))
     expected = Counter(polish.format_formula(f) for f in map(simplified, plain) if f.size <= 4)
     wanted = np.bincount([len(encode(text)) for text in expected.elements()])

@@ -1,1 +1,1 @@
-"""The looped network's circuits and training signals, as Python that numba compiles."""
+"""This package builds the looped network's circuits and gradients in compiled kernels."""

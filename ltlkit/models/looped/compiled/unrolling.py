@@ -1,19 +1,20 @@
-"""A formula on a lasso of a given shape, as a circuit with a cell for each operator and step.
+"""The unrolling of a formula over a lasso into a circuit, with a node for each operator and step.
 
-This is wiring and no more. `!` is a sign on an edge, `X` decides which step an edge leads to, and
-nested conjunctions are one cell. No constant is folded and no two subformulas are compared, so
-`a & !a` and `0 & b` stay as they are.
+This is the encoding of bounded model checking (Biere, Cimatti, Clarke and Zhu, 1999), and it does
+no reasoning of its own. `!` is a sign on an edge, `X` decides which step an edge leads to, and
+nested conjunctions are one node. No constant is folded and no two subformulas are compared, so `a &
+!a` and `0 & b` stay as they are.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from solvers.compiled.rows import ARITIES, IS_TEMPORAL, MAX_NAMES, NAME, Array, Rows
+from solvers.compiled.rows import ARITIES, IS_TEMPORAL, MAX_NAMES, NAME, Array, Arrays, Rows
 from solvers.logic.operators import Op
 from solvers.support.jit import helper, kernel
 
-# Kinds of cell. The root is a conjunction too, and the constant `1` is one without operands.
+# Kinds of node. The root is a conjunction too, and the constant `1` is one without operands.
 VARIABLE, AND, XOR, ROOT = range(4)
 KINDS = 4
 
@@ -22,16 +23,16 @@ _ABSENT = -1
 
 
 class Circuits(NamedTuple):
-    """Many circuits, end to end. Each ends in its root, and a cell comes after its operands."""
+    """A batch of circuits, end to end. Each ends in its root, and a node follows its operands."""
 
-    bounds: Array  # per circuit, into the cells
-    kinds: Array  # per cell, like the next five
-    levels: Array  # the longest way down to a cell without operands
+    bounds: Array  # per circuit, into the nodes
+    kinds: Array  # per node, like the next five fields
+    levels: Array  # the longest path down to a node without operands
     names: Array  # of a variable: its token,
     steps: Array  # its step,
     places: Array  # and where its name first stands in the formula
     operand_bounds: Array
-    operands: Array  # literals: twice the cell, plus one if negated
+    operands: Array  # literals: twice the node, plus one if negated
 
     @property
     def roots(self) -> Array:
@@ -39,48 +40,41 @@ class Circuits(NamedTuple):
 
     @property
     def owners(self) -> Array:
-        """Per cell: its circuit."""
+        """Return the index of the circuit that each node belongs to."""
         return np.repeat(np.arange(len(self.bounds) - 1), np.diff(self.bounds))
 
 
 def unroll(formulas: Rows, prefixes: Array, loops: Array) -> Circuits:
-    """Circuit i is true just if formula i holds on the lasso of `prefixes[i]` + `loops[i]` steps
-    that its variables describe. A proposition has a variable at each step where it is read."""
+    """Build a circuit for each formula, on a lasso of `prefixes[i]` + `loops[i]` steps.
+
+    The circuit is true exactly if the formula holds on the lasso that its variables describe. A
+    proposition has a variable at each step where it is read.
+    """
     sizes = formulas.lengths * (prefixes + loops)
     room = _GATES_PER_TOKEN_AND_STEP * sizes + 2
     bounds = np.zeros(len(formulas) + 1, np.int64)
-    cells = np.empty((6, room.sum() + 1), np.int64)
+    nodes = np.empty((6, room.sum() + 1), np.int64)
     operands = np.empty(2 * room.sum(), np.int64)
     gates = np.empty((6, room.max(initial=0)), np.int64)
     stack = np.empty((formulas.lengths.max(initial=0) + 1, (prefixes + loops).max(initial=1)), int)
     first_gates = np.empty(NAME + MAX_NAMES, np.int64)
     shapes = (prefixes.astype(np.int64), loops.astype(np.int64))
-    _unroll(
-        formulas.values,
-        formulas.bounds,
-        *shapes,
-        first_gates,
-        stack,
-        gates,
-        bounds,
-        cells,
-        operands,
-    )
+    _unroll(formulas.arrays, shapes, (bounds, nodes, operands), (first_gates, stack, gates))
     count = bounds[-1]
-    columns = (column[:count].copy() for column in cells[:5])
-    operand_bounds = cells[5, : count + 1].copy()
+    columns = (column[:count].copy() for column in nodes[:5])
+    operand_bounds = nodes[5, : count + 1].copy()
     return Circuits(bounds, *columns, operand_bounds, operands[: operand_bounds[-1]].copy())  # type: ignore[call-arg]
 
 
 def evaluate(circuits: Circuits, values: Array) -> Array:
-    """The truth of each cell, from `values` at the variables."""
+    """Compute the truth value of each node from `values` at the variables."""
     truths = values.astype(np.bool_)
     _evaluate(circuits.kinds, circuits.operand_bounds, circuits.operands, truths)
     return truths
 
 
 def next_depths(formulas: Rows) -> Array:
-    """Per formula: the most `X` operators above any of its leaves."""
+    """Return, for each formula, the most `X` operators above any of its leaves."""
     depths = np.empty(len(formulas), np.int64)
     stack = np.empty(formulas.lengths.max(initial=0) + 1, np.int64)
     _next_depths(formulas.values, formulas.bounds, stack, depths)
@@ -88,25 +82,16 @@ def next_depths(formulas: Rows) -> Array:
 
 
 # Rows of the table of one formula's gates. Entry 0 of _KIND is the number of gates.
-_KIND, _LEFT, _RIGHT, _USES, _OWNER, _CELL = range(6)
-# Rows of the table of cells, in the order of `Circuits`.
+_KIND, _LEFT, _RIGHT, _USES, _OWNER, _NODE = range(6)
+# Rows of the table of nodes, in the order of `Circuits`.
 _KINDS, _LEVELS, _NAMES, _STEPS, _PLACES, _OPERAND_BOUNDS = range(6)
 
 
 @kernel
-def _unroll(
-    tokens: Array,
-    token_bounds: Array,
-    prefixes: Array,
-    loops: Array,
-    first_gates: Array,
-    stack: Array,
-    gates: Array,
-    bounds: Array,
-    cells: Array,
-    operands: Array,
-) -> None:
-    cells[_OPERAND_BOUNDS, 0] = 0
+def _unroll(formulas: Arrays, shapes: Arrays, results: Arrays, scratch: Arrays) -> None:
+    (tokens, token_bounds), (prefixes, loops) = formulas, shapes
+    (bounds, nodes, operands), (first_gates, stack, gates) = results, scratch
+    nodes[_OPERAND_BOUNDS, 0] = 0
     for row in range(len(prefixes)):
         formula = tokens[token_bounds[row] : token_bounds[row + 1]]
         steps = prefixes[row] + loops[row]
@@ -114,8 +99,8 @@ def _unroll(
         _add_variables(formula, steps, first_gates, gates)
         _add_operators(formula, prefixes[row], steps, first_gates, stack, gates)
         _find_owners(gates)
-        bounds[row + 1] = _number_cells(gates, steps, bounds[row], cells)
-        _connect(gates, bounds[row], bounds[row + 1], cells, operands)
+        bounds[row + 1] = _number_nodes(gates, steps, bounds[row], nodes)
+        _connect(gates, bounds[row], bounds[row + 1], nodes, operands)
 
 
 @helper
@@ -134,9 +119,10 @@ def _either(gates: Array, left: int, right: int) -> int:
 
 @helper
 def _add_variables(formula: Array, steps: int, first_gates: Array, gates: Array) -> None:
-    """In the order of their names, so that nothing here puts a formula into a canonical form.
+    """Add a variable for each proposition and step.
 
-    In place of operands, a variable has its name and its place.
+    They come in the order of their names, so that nothing here puts a formula into a canonical
+    form. In place of operands, a variable has its name and the position where that first appears.
     """
     end = NAME
     for token in formula:
@@ -157,7 +143,7 @@ def _add_variables(formula: Array, steps: int, first_gates: Array, gates: Array)
 def _add_operators(
     formula: Array, prefix: int, steps: int, first_gates: Array, stack: Array, gates: Array
 ) -> None:
-    """A row of the stack holds a subformula's literal at each step."""
+    """Add the operators' gates. A row of the stack holds a subformula's literal at each step."""
     top = -1
     for place in range(len(formula) - 1, -1, -1):
         token = formula[place]
@@ -204,7 +190,7 @@ def _boolean(gates: Array, token: int, left: int, right: int) -> int:
 
 @helper
 def _eventually(gates: Array, goal: Array, prefix: int, steps: int, dual: int) -> None:
-    """`F`, or as its dual `G`, in place of the operand."""
+    """Overwrite the operand's literals with those of `F`, or of its dual `G`."""
     later = goal[steps - 1] ^ dual
     for step in range(steps - 2, -1, -1):
         goal[step + 1] = later ^ dual
@@ -216,7 +202,7 @@ def _eventually(gates: Array, goal: Array, prefix: int, steps: int, dual: int) -
 
 @helper
 def _until(gates: Array, token: int, hold: Array, goal: Array, prefix: int, steps: int) -> None:
-    """`U` or `W`, or as their duals `R` and `M`, in place of the right operand."""
+    """Overwrite the right operand's literals with those of `U`, `W` or a dual, `R` or `M`."""
     is_dual = token == Op.RELEASE or token == Op.STRONG_RELEASE
     if is_dual:
         _negate(hold, steps)
@@ -240,8 +226,11 @@ def _until(gates: Array, token: int, hold: Array, goal: Array, prefix: int, step
 
 @helper
 def _find_owners(gates: Array) -> None:
-    """Count the uses of what the root reads. A conjunction whose one use is as a plain operand of
-    another is owned by that one; any other gate owns itself."""
+    """Count the uses of each gate that the root reads, and decide which gates are merged.
+
+    A conjunction whose one use is as a positive operand of another is owned by that one. Any other
+    gate owns itself, and becomes a node.
+    """
     root = gates[_KIND, 0] - 1
     gates[_USES, root], gates[_OWNER, root] = 1, root
     for index in range(root, 0, -1):
@@ -259,53 +248,53 @@ def _find_owners(gates: Array) -> None:
 
 
 @helper
-def _number_cells(gates: Array, steps: int, count: int, cells: Array) -> int:
+def _number_nodes(gates: Array, steps: int, count: int, nodes: Array) -> int:
     for index in range(1, gates[_KIND, 0]):
         if gates[_USES, index] and gates[_OWNER, index] == index:
-            gates[_CELL, index] = count
+            gates[_NODE, index] = count
             is_variable = gates[_KIND, index] == VARIABLE
-            cells[_KINDS, count], cells[_LEVELS, count] = gates[_KIND, index], 0
-            cells[_NAMES, count] = gates[_LEFT, index] * is_variable
-            cells[_STEPS, count] = (index - 1) % steps * is_variable
-            cells[_PLACES, count] = gates[_RIGHT, index] * is_variable
+            nodes[_KINDS, count], nodes[_LEVELS, count] = gates[_KIND, index], 0
+            nodes[_NAMES, count] = gates[_LEFT, index] * is_variable
+            nodes[_STEPS, count] = (index - 1) % steps * is_variable
+            nodes[_PLACES, count] = gates[_RIGHT, index] * is_variable
             count += 1
-            cells[_OPERAND_BOUNDS, count] = 0
+            nodes[_OPERAND_BOUNDS, count] = 0
     return count
 
 
 @helper
-def _connect(gates: Array, first: int, end: int, cells: Array, operands: Array) -> None:
-    """Count each cell's operands, turn the counts into starts, and then fill them in."""
+def _connect(gates: Array, first: int, end: int, nodes: Array, operands: Array) -> None:
+    """Count each node's operands, turn the counts into starts, and then fill them in."""
     for is_filling in (False, True):
         for index in range(1, gates[_KIND, 0]):
             if gates[_KIND, index] == VARIABLE or not gates[_USES, index]:
                 continue
-            cell = gates[_CELL, gates[_OWNER, index]]
+            node = gates[_NODE, gates[_OWNER, index]]
             for side in (_LEFT, _RIGHT):
                 literal = gates[side, index]
                 if literal == _ABSENT or gates[_OWNER, literal >> 1] != literal >> 1:
                     continue
                 if is_filling:
-                    operand = gates[_CELL, literal >> 1]
-                    operands[cells[_OPERAND_BOUNDS, cell + 1]] = 2 * operand + (literal & 1)
-                    cells[_LEVELS, cell] = max(cells[_LEVELS, cell], cells[_LEVELS, operand] + 1)
-                cells[_OPERAND_BOUNDS, cell + 1] += 1
+                    operand = gates[_NODE, literal >> 1]
+                    operands[nodes[_OPERAND_BOUNDS, node + 1]] = 2 * operand + (literal & 1)
+                    nodes[_LEVELS, node] = max(nodes[_LEVELS, node], nodes[_LEVELS, operand] + 1)
+                nodes[_OPERAND_BOUNDS, node + 1] += 1
         if not is_filling:
-            start = cells[_OPERAND_BOUNDS, first]
-            for cell in range(first, end):
-                count = cells[_OPERAND_BOUNDS, cell + 1]
-                cells[_OPERAND_BOUNDS, cell + 1] = start
+            start = nodes[_OPERAND_BOUNDS, first]
+            for node in range(first, end):
+                count = nodes[_OPERAND_BOUNDS, node + 1]
+                nodes[_OPERAND_BOUNDS, node + 1] = start
                 start += count
 
 
 @kernel
 def _evaluate(kinds: Array, operand_bounds: Array, operands: Array, truths: Array) -> None:
-    for cell in range(len(kinds)):
-        if kinds[cell] != VARIABLE:
+    for node in range(len(kinds)):
+        if kinds[node] != VARIABLE:
             false_operands = 0
-            for literal in operands[operand_bounds[cell] : operand_bounds[cell + 1]]:
+            for literal in operands[operand_bounds[node] : operand_bounds[node + 1]]:
                 false_operands += truths[literal >> 1] == literal & 1
-            truths[cell] = false_operands == (kinds[cell] == XOR)
+            truths[node] = false_operands == (kinds[node] == XOR)
 
 
 @kernel
