@@ -26,7 +26,8 @@ _TASK = np.dtype([(field, "i8") for field in ("at", "size", "first", "need", "tr
 
 def construct(weights: Mapping[Op, float], names: range, wanted: Array, seed: int) -> Rows:
     """Build `wanted[size]` formulas of each size that allows `names.start` propositions."""
-    out = np.empty(wanted @ np.arange(len(wanted)), TOKEN)
+    # `_build` looks at the token before an operand, which it may not have written yet.
+    out = np.zeros(wanted @ np.arange(len(wanted)), TOKEN)
     bounds = np.zeros(wanted.sum() + 1, np.int64)
     shares = np.bincount(list(weights), [w * bool(ARITIES[op]) for op, w in weights.items()])
     order = np.arange(NAME, NAME + names[-1])

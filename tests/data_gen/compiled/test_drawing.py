@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from data_gen.compiled import randltl
+from data_gen.compiled.exact_size import construct
 from data_gen.compiled.fingerprints import KeySet, fingerprints
 from data_gen.compiled.simplify import simplify
 from data_gen.compiled.text import decode, encode, encode_nodes, parse_problems, render
@@ -199,3 +200,14 @@ def test_folding_constants_beforehand_gives_each_formula_its_chance():
     seen = [(found[text], expected[text]) for text in found + expected]
     terms = [(ours - theirs) ** 2 / (ours + theirs) for ours, theirs in seen if ours + theirs > 20]
     assert len(terms) > 100 and sum(terms) / len(terms) < 1.3  # chi-squared, per degree of freedom
+
+
+def test_constructed_formulas_do_not_depend_on_what_memory_held(monkeypatch):
+    def constructed(leftover):
+        monkeypatch.setattr(np, "empty", lambda shape, dtype: np.full(shape, leftover, dtype))
+        formulas = construct(ALL, range(3, 4), np.bincount([30] * 50), 0)
+        monkeypatch.undo()
+        return formulas.values.tolist()
+
+    construct(ALL, range(3, 4), np.bincount([30]), 0)  # compiles while numpy is still whole
+    assert constructed(Op.NOT) == constructed(Op.FALSE)
