@@ -25,7 +25,7 @@ from data_gen.tasks import TASKS
 from solvers.logic.operators import Op
 
 for task in ("ltl", "prop"):
-    settings = dict(count=300, operators="all", grid=True, aps="6", size="1..14", audit="0")
+    settings = dict(count=300, operators="all", grid=True, aps="6", size="1..14", audit="1")
     ltlkit.generate(task, f"{sys.argv[1]}/{task}", workers=1, **settings)
     print(TASKS[task].tokens)
 print(len(Op))
