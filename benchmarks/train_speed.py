@@ -1,8 +1,9 @@
-"""Training and beam search of the dual-part transformer, against a stock one of the same size."""
+"""Time training and beam search of the dual-part transformer against a stock one of its size."""
 
 import argparse
 import time
 import warnings
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -34,7 +35,7 @@ def seconds(work: Callable[[], object], times: int = 1) -> float:
 
 
 def in_turns(works: list[Callable[[], object]], turns: int, each: float) -> list[list[float]]:
-    """For each work, its seconds in each turn. A turn gives it about `each` seconds."""
+    """Time the works in alternation, for about `each` seconds a turn, and list each one's times."""
     counts = [max(1, round(each / seconds(work))) for work in works]
     times = [list(map(seconds, works, counts)) for _ in range(turns)]
     return [list(own) for own in zip(*times, strict=True)]
@@ -45,7 +46,7 @@ def ratios(slow: list[float], quick: list[float]) -> list[float]:
 
 
 def matmul_peak(trainer: Trainer) -> float:
-    """Operations a second, in the precision of training."""
+    """Measure the operations a second of a large matrix product, in the precision of training."""
     side = 8192 if trainer.device.type == "cuda" else 2048
     dtype = torch.bfloat16 if trainer.objective.bf16 else torch.float32
     matrix = torch.randn(side, side, device=trainer.device, dtype=dtype)
@@ -53,26 +54,23 @@ def matmul_peak(trainer: Trainer) -> float:
 
 
 def useful_operations(network: Transformer, rows: list[tuple[torch.Tensor, torch.Tensor]]) -> float:
-    """A sample's mean, in the layers' matrices: six for each weight that a real token meets."""
-    reading = writing = 0
+    """Count a sample's mean operations: six for each layer weight that a real token meets."""
+    weights = Counter[bool]()  # by whether they apply to the problem's tokens or to the answer's
     for name, weight in network.named_parameters():
         if weight.dim() == 2 and name.startswith(("encoder.", "decoder.")):
             reads = name.startswith("encoder.") or "cross_attention.key_value" in name
-            reading, writing = (
-                reading + reads * weight.numel(),
-                writing + (not reads) * weight.numel(),
-            )
-    return 6 * sum(reading * len(s) + writing * (len(t) - 1) for s, t in rows) / len(rows)
+            weights[reads] += weight.numel()
+    return 6 * mean(weights[True] * len(s) + weights[False] * (len(t) - 1) for s, t in rows)
 
 
 def embedding_work(trainer: Trainer) -> Callable[[], None]:
-    """All that a step does for the dual-part rows: the draw, the matrix and its gradient."""
-    table = trainer.model.network.embeddings[0]
+    """Return a step's work on the dual-part embedding: the draw, the matrix and its gradient."""
+    embedding = trainer.model.network.embeddings[0]
 
     def work() -> None:
-        table.redraw()
-        table.weight.sum().backward()
-        table.zero_grad()
+        embedding.redraw()
+        embedding.weight.sum().backward()
+        embedding.zero_grad()
 
     return work
 
@@ -99,7 +97,7 @@ def measure(trainer: Trainer, samples: list[Sample], tests: list[Sample], turns:
     lengths = [1 + max(len(vocabulary.encode(answer)) for answer in own) for own in beams]
 
     def stock_search() -> None:
-        """Its weights do not matter to its speed. It takes as many steps as ours do on average."""
+        """Search for as many steps as ours does on average. Weights do not affect its speed."""
         for start in range(0, len(sources), FORMULAS_AT_ONCE):
             part = slice(start, start + FORMULAS_AT_ONCE)
             stock.beam_search(sources[part], BEAM, round(mean(lengths[part])))

@@ -13,21 +13,21 @@ from torch.nn import functional
 
 from ltlkit.config.settings import Embedding, Loss, TransformerSettings
 from ltlkit.models.base import Network
+from ltlkit.models.transformer.embeddings import dual_part
 from ltlkit.models.transformer.embeddings.base import TokenEmbedding
-from ltlkit.models.transformer.embeddings.dual_part import dual_part_embedding
 from ltlkit.models.transformer.embeddings.plain import PlainEmbedding
 from ltlkit.models.transformer.layers import KVCache, Layer, ListOf, Memory
 from ltlkit.models.transformer.losses import IGNORE, AdaCos, CrossEntropy
+from ltlkit.models.transformer.other_papers import lexinvariant
 from ltlkit.models.transformer.other_papers.copy_head import CopyHead, CopySource
-from ltlkit.models.transformer.other_papers.lexinvariant import lexinvariant_embedding
 from ltlkit.models.transformer.vocabulary import PAD
 
 # Each takes the settings, the number of ordinary tokens and the number of symbols.
 EMBEDDINGS: dict[Embedding, Callable[[TransformerSettings, int, int], TokenEmbedding]] = {
-    Embedding.DUAL_PART: dual_part_embedding,
+    Embedding.DUAL_PART: dual_part.from_settings,
     Embedding.PLAIN: PlainEmbedding,
     Embedding.ALPHA_RENAMING: PlainEmbedding,  # the trainer renames each sample at random
-    Embedding.LEXINVARIANT: lexinvariant_embedding,
+    Embedding.LEXINVARIANT: lexinvariant.from_settings,
 }
 
 

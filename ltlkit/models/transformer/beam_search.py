@@ -40,13 +40,12 @@ def beam_search(
     prompts = [vocabulary.encode_prompt(problem) for problem in problems]
     sources = [prompt[:-1] for prompt in prompts]
     order = sorted(range(len(sources)), key=lambda index: -len(sources[index]))
-    device = next(network.parameters()).device
+    device, scale = next(network.parameters()).device, decoding_scale(network)
     answers: list[list[str]] = [[] for _ in problems]
     while order:
         length = len(sources[order[0]])
-        count = max(
-            1, min(_TOKENS_PER_BATCH // (length + 8 * beam), _TOKEN_PAIRS_PER_BATCH // length**2)
-        )
+        most = min(_TOKENS_PER_BATCH // (length + 8 * beam), _TOKEN_PAIRS_PER_BATCH // length**2)
+        count = max(1, most)
         batch = [i for i in order[:count] if network.reads_padding or len(sources[i]) == length]
         order = order[len(batch) :]
         source = pad([sources[index] for index in batch]).to(device)
@@ -60,9 +59,7 @@ def beam_search(
         limits = (beam, id_limits, length_limits)
         found = None
         if network.fast_search and not constraint:
-            found = network.fast_search(
-                network, source, len(problems), decoding_scale(network), *limits
-            )
+            found = network.fast_search(network, source, len(problems), scale, *limits)
         if found is None:
             allowed = partial(constraint, vocabulary) if constraint else None
             found = _search(network, source, openings, not vocabulary.continues, *limits, allowed)
@@ -116,16 +113,14 @@ def _search(
     ended = torch.zeros_like(scores, dtype=torch.bool)
     while len(active):
         beams = tokens.shape[1]
-        outputs = network.decode(tokens[:, :, -1].reshape(-1, 1), state).view(
-            len(active), beams, -1
-        )
+        newest = tokens[:, :, -1].reshape(-1, 1)
+        outputs = network.decode(newest, state).view(len(active), beams, -1)
         logits = (scale * outputs).masked_fill(barred[active, None], -math.inf)
         if allowed:
             logits = logits.masked_fill(~allowed(source[active], tokens, len(ids)), -math.inf)
         # A finished beam stays in the ranking with its score unchanged.
-        extended = scores[..., None] + torch.where(
-            ended[..., None], only_pad, logits.log_softmax(-1)
-        )
+        log_probabilities = torch.where(ended[..., None], only_pad, logits.log_softmax(-1))
+        extended = scores[..., None] + log_probabilities
         scores, best = extended.flatten(1).topk(min(beam, beams * len(ids)))
         parents, chosen = best // len(ids), best % len(ids)
         rows = torch.arange(len(active), device=device)[:, None]
@@ -137,9 +132,8 @@ def _search(
         if done.any():
             # With fewer possible answers than beams, the spare beams score minus infinity.
             counts = scores[done].isfinite().sum(dim=1).clamp(min=1).tolist()
-            for problem, found, count in zip(
-                active[done].tolist(), tokens[done].tolist(), counts, strict=True
-            ):
+            finished = zip(active[done].tolist(), tokens[done].tolist(), counts, strict=True)
+            for problem, found, count in finished:
                 results[problem] = found[:count]
             state.keep_problems(~done)
             active, tokens, scores, ended = (x[~done] for x in (active, tokens, scores, ended))

@@ -90,23 +90,15 @@ class _Pass:
         count = self._threads * -(-bounds[-1] // (self._threads * _MOST_TOKENS))
         cuts = sorted(set(bounds.searchsorted(np.linspace(0, bounds[-1], count + 1)).tolist()))
         self._parts = list(pairwise(cuts))  # ranges of sequences
-        self._arguments: list[
-            tuple[Sequences, Sequences, Array, StackWeights, SavedActivations]
-        ] = []
 
     def forward(self, x: Tensor) -> Tensor:
         out = x.clone()
         batches, memories = self._split(self._batch, out), self._split(self._memory, self._memory.x)
         self._scratches = [self._scratch(batches, memories) for _ in range(self._threads)]
+        relations = [self._relations[start:end] for start, end in self._parts]
         self._arguments = [
-            (
-                batch,
-                memory,
-                self._relations[start:end],
-                self._weights,
-                self._empty_saved(batch, memory),
-            )
-            for batch, memory, (start, end) in zip(batches, memories, self._parts, strict=True)
+            (batch, memory, pairs, self._weights, self._empty_saved(batch, memory))
+            for batch, memory, pairs in zip(batches, memories, relations, strict=True)
         ]
 
         def work(thread: int) -> None:
@@ -124,14 +116,12 @@ class _Pass:
         shapes = [array.shape for array in self._weights]
         shapes[-1] += (LANES,)
         sums = [torch.zeros(self._threads, *shape) for shape in shapes]
-        grads = [
-            StackWeights(*arrays) for arrays in zip(*(each.numpy() for each in sums), strict=True)
-        ]
 
         def work(thread: int) -> None:
+            grad = StackWeights(*(each[thread].numpy() for each in sums))
             for part in range(thread, len(self._parts), self._threads):
                 arguments = (*self._arguments[part], self._scratches[thread])
-                stack.backward(*arguments, xs[part], memories[part], grads[thread])
+                stack.backward(*arguments, xs[part], memories[part], grad)
 
         in_parallel(work, self._threads)
         totals = [each.sum(0) for each in sums[:-1]] + [sums[-1].sum((0, -1))]
@@ -150,27 +140,24 @@ class _Pass:
         bounds, positions = tokens.bounds, tokens.positions
         table = weights.rope_table(int(positions.max()) + 1, self._head_width)
         rope = table[positions if tokens.rotary else slice(0)]
+        parts = [bounds[start : end + 1] for start, end in self._parts]
         return [
-            Sequences(
-                rows, bounds[start : end + 1] - bounds[start], rope[bounds[start] : bounds[end]]
-            )
-            for rows, (start, end) in zip(self._rows(tokens, x), self._parts, strict=True)
+            Sequences(rows, part - part[0], rope[part[0] : part[-1]])
+            for rows, part in zip(self._rows(tokens, x), parts, strict=True)
         ]
 
     def _empty_saved(self, batch: Sequences, memory: Sequences) -> SavedActivations:
         layers, blocks, _, width = self._weights.norms.shape
         layers = layers if self._needs_grad else 1
         tokens, heads = len(batch.x), width // self._head_width
-        attention_weights = max(
-            weight_rows(batch.bounds, keys.bounds, heads) for keys in (batch, memory)
-        )
+        rows = max(weight_rows(batch.bounds, keys.bounds, heads) for keys in (batch, memory))
         shapes = [
             (layers, blocks, tokens, width + LANES),
             (layers, blocks, tokens, width),
             (layers, blocks - 1, tokens, width),
             (layers, blocks - 1, max(tokens, len(memory.x)), 2 * width),
             (layers, blocks - 1, tokens, width),
-            (layers, blocks - 1, attention_weights, LANES),
+            (layers, blocks - 1, rows, LANES),
             (layers, tokens, self._weights.up.shape[1]),
         ]
         return SavedActivations(*weights.aligned(shapes))

@@ -49,10 +49,8 @@ class _Function(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad_out: Tensor) -> tuple[Tensor, ...]:
         gradients = tuple(torch.empty(grad_out.shape) for _ in range(3))
-        grad_scores, grad = (
-            torch.empty(grad_out.shape[1], LANES),
-            Heads(*map(_matrix, (*gradients, grad_out))),
-        )
+        grad_scores = torch.empty(grad_out.shape[1], LANES)
+        grad = Heads(*map(_matrix, (*gradients, grad_out)))
         saved: tuple[Heads, AttentionMask, Array, Array] = ctx.arguments
         _attend_backward(*saved, grad_scores.numpy(), grad, np.empty((0, 0, 0), np.float32))
         return gradients

@@ -117,9 +117,8 @@ def _strip_matmul(width: int) -> Callable[..., Any]:
                 for row, row_sums in zip(rows, sums, strict=True):
                     factor = broadcast(code, left.load_one(row, term.index))
                     for vector, cell in zip(others, row_sums, strict=True):
-                        builder.store(
-                            code.call("fmuladd", factor, vector, builder.load(cell)), cell
-                        )
+                        total = code.call("fmuladd", factor, vector, builder.load(cell))
+                        builder.store(total, cell)
             for row, column, cell in cells:
                 out.store(row, column, builder.load(cell))
 

@@ -38,9 +38,8 @@ def layer_norm(x: Array, norm: Array, standardized: Array, normed: Array) -> Non
         for at in range(0, width, LANES):
             centred = subtract(load(x, row, at), mean)
             squares = multiply_add(centred, centred, squares)
-        inverse_std = divide(
-            broadcast(1.0), sqrt(multiply_add(sum_lanes(squares), per_column, broadcast(_EPSILON)))
-        )
+        variance = multiply_add(sum_lanes(squares), per_column, broadcast(_EPSILON))
+        inverse_std = divide(broadcast(1.0), sqrt(variance))
         store(standardized, row, width, inverse_std)
         for at in range(0, width, LANES):
             value = multiply(subtract(load(x, row, at), mean), inverse_std)
@@ -63,10 +62,8 @@ def layer_norm_backward(
             store(grad_norm, 1, at, add(grad, load(grad_norm, 1, at)))
             grad = multiply(grad, load(norm, 0, at))
             mean, projection = add(mean, grad), multiply_add(grad, value, projection)
-        mean, projection = (
-            multiply(sum_lanes(mean), per_column),
-            multiply(sum_lanes(projection), per_column),
-        )
+        mean = multiply(sum_lanes(mean), per_column)
+        projection = multiply(sum_lanes(projection), per_column)
         inverse_std = load(standardized, row, width)
         for at in range(0, width, LANES):
             grad = multiply(load(grad_normed, row, at), load(norm, 0, at))

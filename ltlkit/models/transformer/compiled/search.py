@@ -7,15 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ltlkit.models.transformer.compiled import weights
+from ltlkit.models.transformer.compiled import beams, weights
 from ltlkit.models.transformer.compiled.autograd import PackedBatch
-from ltlkit.models.transformer.compiled.beams import (
-    Beams,
-    DecoderArrays,
-    SearchProblems,
-    SearchScratch,
-    search,
-)
 from ltlkit.models.transformer.compiled.matmul import PANEL_SHAPE
 from ltlkit.models.transformer.compiled.modules import on_cpu, run_encoder
 from ltlkit.models.transformer.compiled.simd import LANES
@@ -57,10 +50,10 @@ def compiled_search(
 
     def work(part: int) -> None:
         each = slice(part, None, count)  # long and short problems alike
-        problems = SearchProblems(*(array[each].copy() for array in every))
-        beams, other = (_first_beams(len(problems.starts), beam, steps) for _ in range(2))
-        search(arrays, problems, beams, other, _scratch(arrays, beams, source.shape[1]))
-        tokens[each], scores[each] = beams.tokens, beams.scores
+        problems = beams.SearchProblems(*(array[each].copy() for array in every))
+        current, other = (_first_beams(len(problems.starts), beam, steps) for _ in range(2))
+        beams.search(arrays, problems, current, other, _scratch(arrays, current, source.shape[1]))
+        tokens[each], scores[each] = current.tokens, current.scores
 
     in_parallel(work, count)
     # With fewer possible answers than beams, the spare beams score minus infinity.
@@ -74,7 +67,7 @@ def compiled_search(
 
 def _arrays(
     network: Transformer, source: Tensor, scale: float, steps: int
-) -> tuple[DecoderArrays, Array]:
+) -> tuple[beams.DecoderArrays, Array]:
     """Encode the problems. Return what the kernel reads, and each one's bounds in the memory."""
     settings, layers = network.settings, network.decoder
     state = network.encode(source, encoder=partial(run_encoder, network.encoder))
@@ -88,7 +81,7 @@ def _arrays(
         if rotation is not None:
             each[:, 0] = rotate(each[:, 0], rotation[encoded.positions])
     show_or_hide = torch.tensor([0, -torch.inf]).repeat(len(layers) * settings.heads, 1)
-    arrays = DecoderArrays(
+    arrays = beams.DecoderArrays(
         weights.stacked_weights(weights.weight_groups(layers, show_or_hide)),
         network.embed(torch.arange(len(embedding)), embedding).numpy(),
         torch.stack([network.decoder_norm.weight, network.decoder_norm.bias]).numpy(),
@@ -101,22 +94,24 @@ def _arrays(
     return arrays, encoded.bounds
 
 
-def _first_beams(problems: int, beam: int, steps: int) -> Beams:
+def _first_beams(problems: int, beam: int, steps: int) -> beams.Beams:
     scores = np.full((problems, beam), -np.inf, np.float32)
     tokens = np.full((problems, beam, steps + 1), PAD)
     scores[:, 0], tokens[:, 0, 0] = 0, START
     masked = np.ones((problems, beam, beam * steps), np.uint8)
-    return Beams(scores, tokens, masked, PAD, START, END)
+    return beams.Beams(scores, tokens, masked, PAD, START, END)
 
 
-def _scratch(arrays: DecoderArrays, beams: Beams, longest_problem: int) -> SearchScratch:
-    problems, beam, entries = beams.masked.shape
+def _scratch(
+    arrays: beams.DecoderArrays, current: beams.Beams, longest: int
+) -> beams.SearchScratch:
+    problems, beam, entries = current.masked.shape
     layers, feed_forward, width = arrays.weights.up.shape
     heads = arrays.weights.biases.shape[1]
     widths = [width, width + LANES, width, width, 2 * width, width, feed_forward]
     widths += [arrays.rope.shape[1], len(arrays.output)]
-    shapes = [PANEL_SHAPE, (width // heads, LANES), (heads * max(entries, longest_problem), LANES)]
-    return SearchScratch(
+    shapes = [PANEL_SHAPE, (width // heads, LANES), (heads * max(entries, longest), LANES)]
+    return beams.SearchScratch(
         np.empty((problems, layers, entries, 2 * width), np.float32),
         np.zeros(problems, np.int64),
         np.zeros(problems + 1, np.int64),

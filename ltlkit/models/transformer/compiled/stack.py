@@ -89,10 +89,8 @@ def forward(
             matmul(heads.queries, normed, matrix[:width].T, False, panel)
             matmul(keys_values, context.x, matrix[width : 3 * width].T, False, panel)
             _rotate(heads, batch, context, 1.0)
-            causal = blocks == 3 and block == 0
-            mask = AttentionMask(
-                batch.bounds, context.bounds, causal, relations, weights.biases[layer]
-            )
+            causal, biases = blocks == 3 and block == 0, weights.biases[layer]
+            mask = AttentionMask(batch.bounds, context.bounds, causal, relations, biases)
             attend(heads, mask, saved.attention_weights[slot, block], scratch.tile)
             matmul(x, heads.output, matrix[3 * width :].T, True, panel)
 
@@ -113,13 +111,16 @@ def backward(
 
     The gradients of the memory and the weights are added to `grad_memory` and `grad`.
     """
-    panel, grad_normed, width = scratch.panel, scratch.normed[: len(grad_x)], grad_x.shape[1]
+    tokens, width = grad_x.shape
+    panel, tile, grad_scores = scratch.panel, scratch.tile, scratch.grad_scores
+    grad_normed, grad_hidden = scratch.normed[:tokens], scratch.hidden[:tokens]
+    grad_queries, grad_output = scratch.queries[:tokens], scratch.output[:tokens]
     layers, blocks = weights.norms.shape[:2]
     for layer in range(layers - 1, -1, -1):
         for block in range(blocks - 1, -1, -1):
             normed = saved.normed[layer, block]
             if block == blocks - 1:
-                hidden, grad_hidden = saved.hidden[layer], scratch.hidden[: len(grad_x)]
+                hidden = saved.hidden[layer]
                 matmul(grad.down[layer], grad_x.T, hidden, True, panel)
                 matmul(grad_hidden, grad_x, weights.down[layer], False, panel)
                 zero_inactive(grad_hidden, hidden)
@@ -131,37 +132,21 @@ def backward(
                 keys_values = saved.keys_values[layer, block, : len(context.x)]
                 grad_keys_values = scratch.keys_values[: len(context.x)]
                 heads = _heads(saved.queries[layer, block], keys_values, saved.output[layer, block])
-                grad_heads = _heads(
-                    scratch.queries[: len(grad_x)], grad_keys_values, scratch.output[: len(grad_x)]
-                )
+                grad_heads = _heads(grad_queries, grad_keys_values, grad_output)
                 matmul(grad_matrix[3 * width :], grad_x.T, heads.output, True, panel)
                 matmul(grad_heads.output, grad_x, matrix[3 * width :], False, panel)
 
-                causal = blocks == 3 and block == 0
-                mask = AttentionMask(
-                    batch.bounds, context.bounds, causal, relations, weights.biases[layer]
-                )
-                attention_weights, tile, grad_scores = (
-                    saved.attention_weights[layer, block],
-                    scratch.tile,
-                    scratch.grad_scores,
-                )
-                attend_backward(
-                    heads,
-                    mask,
-                    attention_weights,
-                    tile,
-                    grad_scores,
-                    grad_heads,
-                    grad.biases[layer],
-                )
+                causal, biases = blocks == 3 and block == 0, weights.biases[layer]
+                mask = AttentionMask(batch.bounds, context.bounds, causal, relations, biases)
+                softmax, grad_biases = saved.attention_weights[layer, block], grad.biases[layer]
+                attend_backward(heads, mask, softmax, tile, grad_scores, grad_heads, grad_biases)
                 _rotate(grad_heads, batch, context, -1.0)
 
                 matmul(grad_matrix[:width], grad_heads.queries.T, normed, True, panel)
                 matmul(grad_matrix[width : 3 * width], grad_keys_values.T, context.x, True, panel)
                 matmul(grad_normed, grad_heads.queries, matrix[:width], False, panel)
-                grad_seen = grad_memory if block else grad_normed
-                matmul(grad_seen, grad_keys_values, matrix[width : 3 * width], True, panel)
+                grad_context = grad_memory if block else grad_normed
+                matmul(grad_context, grad_keys_values, matrix[width : 3 * width], True, panel)
             norm, standardized = weights.norms[layer, block], saved.standardized[layer, block]
             layer_norm_backward(grad_normed, norm, standardized, grad_x, grad.norms[layer, block])
 

@@ -100,9 +100,7 @@ class DualPartEmbedding(TokenEmbedding):
         self._drawn_with = seed
 
 
-def dual_part_embedding(
-    settings: TransformerSettings, ordinary: int, symbols: int
-) -> TokenEmbedding:
+def from_settings(settings: TransformerSettings, ordinary: int, symbols: int) -> TokenEmbedding:
     sizes = (ordinary, symbols, settings.width, settings.random_width)
     normalize = (settings.normalize_parts, settings.normalize_rows)
     return DualPartEmbedding(*sizes, settings.random_method, *normalize)

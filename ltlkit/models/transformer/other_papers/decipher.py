@@ -24,13 +24,12 @@ _ROUNDS = 16
 
 
 class Decipherer:
-    """It finds the keys of ciphers with a lexinvariant decoder that was trained on text."""
+    """A decipherer finds keys with a lexinvariant decoder that was trained on text."""
 
     def __init__(self, model: Model) -> None:
         network = model.network.eval()
-        embedding = network.embeddings[0] if isinstance(network, DecoderOnlyTransformer) else None
-        if not isinstance(embedding, LexinvariantEmbedding) or not isinstance(
-            network, DecoderOnlyTransformer
+        if not isinstance(network, DecoderOnlyTransformer) or not isinstance(
+            embedding := network.embeddings[0], LexinvariantEmbedding
         ):
             raise InputError("is not a lexinvariant decoder, which deciphering needs")
         if network.probe is None:
@@ -59,9 +58,8 @@ class Decipherer:
         count = min(_MOST_WINDOWS, math.ceil(len(cipher) / length))
         starts = (index * (len(cipher) - length) // max(1, count - 1) for index in range(count))
         windows = [[numbers[symbol] for symbol in cipher[at : at + length]] for at in starts]
-        text = torch.tensor(
-            windows * math.ceil(_READINGS / count), device=self._embedding.centre.device
-        )
+        device = self._embedding.centre.device
+        text = torch.tensor(windows * math.ceil(_READINGS / count), device=device)
 
         key = torch.full((len(symbols),), -1, device=text.device)
         rounds = _ROUNDS if stepwise and self.can_step else 1
@@ -79,12 +77,9 @@ class Decipherer:
         ids = functional.pad(text + self._embedding.ordinary, (1, 0), value=START)
         rows = self._embedding.drawn(key.expand(len(text), -1))
         features = self._network.features(ids, DecoderState(rows, rows))
-        occurrences = functional.one_hot(functional.pad(text + 1, (1, 0)), len(key) + 1)[
-            ..., 1:
-        ].float()
-        weights = occurrences.sum(dim=1)[
-            ..., None
-        ]  # a window counts by how often it has the symbol
+        one_hot = functional.one_hot(functional.pad(text + 1, (1, 0)), len(key) + 1)
+        occurrences = one_hot[..., 1:].float()
+        weights = occurrences.sum(dim=1)[..., None]  # a window counts by the symbol's frequency
         scores = self._probe(features, occurrences).log_softmax(dim=2)
         evidence: Tensor = (weights * scores).sum(dim=0) / weights.sum(dim=0).clamp(min=1)
         evidence[:, self._unseen] = -math.inf

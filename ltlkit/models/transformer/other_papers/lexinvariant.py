@@ -86,8 +86,6 @@ class LexinvariantEmbedding(TokenEmbedding):
         return {"device": device, "generator": generator}
 
 
-def lexinvariant_embedding(
-    settings: TransformerSettings, ordinary: int, symbols: int
-) -> TokenEmbedding:
+def from_settings(settings: TransformerSettings, ordinary: int, symbols: int) -> TokenEmbedding:
     sizes = (ordinary, symbols, settings.width)
     return LexinvariantEmbedding(*sizes, settings.normalize_rows, settings.random_shares)

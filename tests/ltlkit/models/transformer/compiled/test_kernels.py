@@ -47,7 +47,7 @@ def test_causal_attention_and_its_gradients_are_those_of_torch(length, width):
         ("copy", 30, {"heads": 2}),
     ],
 )
-def test_fused_layers_give_the_loss_and_gradients_of_torch(
+def test_compiled_layers_give_the_loss_and_gradients_of_torch(
     datasets, three_threads, name, count, given
 ):
     task, settings = (
@@ -63,9 +63,19 @@ def test_fused_layers_give_the_loss_and_gradients_of_torch(
     assert runs_compiled(network)
     for weight in network.parameters():  # so that no gain is one, and no block is faint
         weight.data += 0.1 * torch.randn_like(weight)
-    losses = (network.train(is_fused)(*batch) for is_fused in (True, False))
+    losses = (network.train(is_compiled)(*batch) for is_compiled in (True, False))
     results = ([loss, *torch.autograd.grad(loss, list(network.parameters()))] for loss in losses)
     torch.testing.assert_close(*results, atol=1e-5, rtol=1e-3)
+
+
+def test_the_kernels_leave_the_names_and_the_order_of_the_weights():
+    network = Transformer(TrainSettings(), Vocabulary(TASKS["ltl"].tokens).ordinary_tokens, 5, True)
+    before = [(name, id(weight)) for name, weight in network.named_parameters()]
+    assert not runs_compiled(network)
+    use_kernels(network)
+    assert runs_compiled(network)
+    assert before == [(name, id(weight)) for name, weight in network.named_parameters()]
+    assert not runs_compiled(network.double())
 
 
 def test_parallel_work_is_done_once_and_its_errors_come_out(three_threads):
@@ -85,7 +95,7 @@ def test_parallel_work_is_done_once_and_its_errors_come_out(three_threads):
         ("copy", 2, {"normalize_features": False}),
     ],
 )
-def test_the_fused_search_finds_the_beams_of_torch(
+def test_the_compiled_search_finds_the_beams_of_torch(
     datasets, models, three_threads, monkeypatch, name, beam, given
 ):
     task = TASKS[name]
