@@ -11,10 +11,10 @@ from random import Random
 import numpy as np
 
 from data_gen.compiled.exact_size import construct
-from data_gen.compiled.grammar import COUNT_BITS, PROBABILITY_BITS, RULE_TOKENS, Grammar, grammar
+from data_gen.compiled.grammar import COUNT_BITS, PROBABILITY_BITS, RULE_TOKENS, grammar
 from data_gen.compiled.rng import below, next_in_run, random_bits, seeded
 from data_gen.compiled.simplify import simplify
-from solvers.compiled.rows import NAME, TOKEN, Array, Arrays, Rows, constant_token, copy
+from solvers.compiled.rows import NAME, TOKEN, Array, Rows, constant_token, copy
 from solvers.logic.operators import Op
 from solvers.support.jit import helper, inlined, kernel
 
@@ -54,26 +54,33 @@ def draw_trees(
     # Small formulas often recur, so more of them are asked for. Apart, they hold up no others.
     is_small = np.arange(len(wanted)) <= _SMALL
     for band in (wanted * is_small, wanted * ~is_small):
-        count = _draw(tables, limits, band, (out, bounds), count, scratch)
+        count = _draw(*tables, *limits, band, out, bounds, count, *scratch)
     return Rows(out[: bounds[count]], bounds[: count + 1])
 
 
 @kernel
 def _draw(
-    tables: Grammar,
-    limits: tuple[int, ...],
+    constant_below: Array,
+    trees: Array,
+    rules: Array,
+    least_names: int,
+    names: int,
+    largest_tree: int,
     wanted: Array,
-    rows: Arrays,
+    out: Array,
+    bounds: Array,
     count: int,
-    scratch: Arrays,
+    state: Array,
+    tree: Array,
+    stack: Array,
+    temporal: Array,
+    spare: Array,
 ) -> int:
     """Append formulas to `out` by rejection sampling, and return how many it then holds.
 
     Trees have any size from the least that is still wanted upwards. Leaving out smaller ones, which
     could not be used, changes nothing about the formulas of any one size.
     """
-    (constant_below, trees, rules), (least_names, names, largest_tree) = tables, limits
-    (out, bounds), (state, tree, stack, temporal, spare) = rows, scratch
     least, most, patience = 0, len(wanted) - 1, _PATIENCE
     while True:
         if not patience or not wanted[least]:

@@ -7,7 +7,7 @@ lie end to end, the newest first: it begins at `top`, and the i-th from the olde
 
 import numpy as np
 
-from solvers.compiled.rows import ARITIES, IS_TEMPORAL, NAME, Array, constant_token, copy
+from solvers.compiled.rows import ARITIES, IS_TEMPORAL, NAME, Array, copy
 from solvers.logic.operators import ARITY, Op
 from solvers.logic.simplify import BINARY_IDENTITIES
 from solvers.support.jit import inlined
@@ -64,10 +64,10 @@ def simplify(tree: Array, size: int, least: int, ends: Array, temporal: Array, s
             result = _KEPT
             if right == _FALSE or right == _TRUE:
                 result = _RESULTS[op, 2 + (right == _TRUE)]
-            by_left = _RESULTS[op, int(left == _TRUE)]
-            keeps_right = (left == _FALSE or left == _TRUE) and by_left != _KEPT
+            is_constant = (left == _FALSE) | (left == _TRUE)
+            keeps_right = is_constant and _RESULTS[op, np.uint64(left == _TRUE)] != _KEPT
             if keeps_right:
-                result = by_left
+                result = _RESULTS[op, np.uint64(left == _TRUE)]
             elif result == _KEPT and _are_equal(tree, top, middle, middle, end):
                 result = _RESULTS[op, 4]
 
@@ -83,7 +83,7 @@ def simplify(tree: Array, size: int, least: int, ends: Array, temporal: Array, s
                     continue
             elif result == _ZERO or result == _ONE:
                 top = end - 1
-                tree[top], temporal[depth] = constant_token(result == _ONE), 0
+                tree[top], temporal[depth] = _TRUE if result == _ONE else _FALSE, 0
             else:
                 if not keeps_right:
                     for offset in range(1, middle - top + 1):
@@ -102,7 +102,7 @@ def _unary(tree: Array, op: int, top: int) -> int:
     """Apply a unary operator to the operand at `top`, and return where the result starts."""
     root = tree[top]
     if op == _NOT and (root == _FALSE or root == _TRUE):
-        tree[top] = constant_token(root == _FALSE)
+        tree[top] = _TRUE if root == _FALSE else _FALSE
         return top
     if op == _NOT and root == _NOT:
         return top + 1
