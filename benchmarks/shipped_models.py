@@ -28,7 +28,7 @@ from data_gen.datasets import baselines
 from data_gen.symbols import SYMBOLS, place
 from data_gen.tasks import TASKS
 from ltlkit.config import shipped
-from ltlkit.config.metadata import DEFAULT_LOOPS, QUICK_LOOPS
+from ltlkit.config.metadata import DEFAULT_ITERATIONS, QUICK_ITERATIONS
 from ltlkit.models.looped.adapter import LoopedModel
 from ltlkit.models.looped.inference import Stage, search
 from ltlkit.runs import model_files
@@ -46,7 +46,7 @@ def formulas_of(records: list[dict]) -> Rows:
     return Rows.of([encode_nodes(f.renamed(place(f.names, 0)).nodes) for f in formulas])
 
 
-def trivial_scores(formulas: Rows, logic: str) -> list[str]:
+def baseline_scores(formulas: Rows, logic: str) -> list[str]:
     symbols = baselines.symbol_count(formulas)
     guesses = (baselines.random_guesses(symbols), [baselines.Guess(((True,) * symbols,))])
     shares = [f"{100 * baselines.score(formulas, some):.1f}" for some in guesses]
@@ -58,7 +58,7 @@ def without_halting(name: str, formulas: Rows) -> str:
     model = model_files.load_model(shipped.FOLDER / name, torch.device("cpu"))
     assert isinstance(model, LoopedModel)
     stages = (FIXED_SHAPES[model.task.name],)
-    found = search(model.network, formulas, stages, QUICK_LOOPS, 1, halts=False)
+    found = search(model.network, formulas, stages, QUICK_ITERATIONS, 1, halts=False)
     same = {symbol: symbol for symbol in SYMBOLS}
     correct = sum(
         TASKS[model.task.name].is_correct(decode(formulas[row]), model.text(lassos[0], same))
@@ -73,7 +73,7 @@ def checker_picking(name: str, records: list[dict], path: Path) -> float:
     rescued = 0
     if missed:
         path.with_suffix(".txt").write_text("".join(missed))
-        flags = ("--model", name, "--beam", 3, "--loops", DEFAULT_LOOPS)
+        flags = ("--model", name, "--beam", 3, "--loops", DEFAULT_ITERATIONS)
         rescued = correct_by_model(solved(path.with_suffix(".txt"), path, *flags))
     return 100 * (correct_by_model(records) + rescued) / len(records)
 
@@ -105,7 +105,7 @@ def scores(name: str, kind: str, test: Path, out: Path) -> list[object]:
         f"{checker_picking(name, records, stored('picked')):.2f}",
         without_halting(name, formulas_of(records[:SAMPLE])),
         f"{100 * covariance:.2f}",
-        *trivial_scores(formulas, name.split("-")[0]),
+        *baseline_scores(formulas, name.split("-")[0]),
     ]
 
 

@@ -142,7 +142,7 @@ class DataSettings:
         return _parse_range("aps", str(self.aps), 0, MAX_SYMBOLS)
 
     @property
-    def name_groups(self) -> list[range]:
+    def symbol_count_groups(self) -> list[range]:
         """Return the ranges of symbol counts that are filled separately.
 
         A grid has one for each count. Otherwise there is only one.

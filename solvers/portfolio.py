@@ -80,7 +80,7 @@ class Portfolio:
         self._race.close()
 
     @contextmanager
-    def one_limit(self, seconds: float | None = None) -> Iterator[None]:
+    def shared_time_limit(self, seconds: float | None = None) -> Iterator[None]:
         """Let the calls in this block share one time limit, instead of having one each."""
         outer = self._shared_budget
         self._shared_budget = Budget(seconds=self.timeout if seconds is None else seconds)
@@ -159,12 +159,12 @@ def _members(
             yield Member(name, _BACKEND.format(name), quickest, arguments, min(delay, max_delay))
 
 
-def tool_of(logic: Logic) -> str | None:
+def installed_tool(logic: Logic) -> str | None:
     """Return the name of the ground-truth tool of `logic`, or None if it is not installed."""
     return _TOOLS[logic] if find_spec(_TOOLS[logic]) else None
 
 
 def require_tool(logic: Logic) -> None:
     """Raise unless the ground-truth tool of `logic` is installed."""
-    if tool_of(logic) is None:
+    if installed_tool(logic) is None:
         raise ToolError(_INSTALL[_TOOLS[logic]])

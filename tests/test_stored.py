@@ -42,7 +42,8 @@ def test_a_run_resumes(ltlkit, name):
     shutil.copytree(STORED, ".", dirs_exist_ok=True)
     run = Path("runs", name)
     data = run_files.read_config(run).settings.data
-    assert "resuming at step 3" in ltlkit("train", data, "--out", run, "--resume", "--steps", 5).err
+    flags = ("--resume", "--steps", 5, "--report-seconds", 3600)
+    assert "resuming at step 3" in ltlkit("train", data, "--out", run, *flags).err
     assert [report["step"] for report in run_files.read_metrics(run)] == [3, 5]
 
 

@@ -14,7 +14,7 @@ from data_gen.symbols import SYMBOL_INDEX
 from data_gen.task import Task
 from data_gen.tasks import TASKS, find_task
 from data_gen.tokenizers import POLISH
-from solvers.specs.deepltl import MARKS, answer_task, detect_logic, entries, read_answer
+from solvers.specs.deepltl import MARKS, detect_logic, entries, read_answer, task_of_answer
 from solvers.support.errors import InputError, parses
 from solvers.support.files import content_lines, read_lines
 from solvers.support.options import read_yaml, require_version
@@ -59,7 +59,7 @@ def read_normal_form(path: Path, task: Task) -> "tuple[Rows, list[bytes], list[s
         return None
     texts = {line: line.decode(errors="replace") for line in set(lines[1::2])}
     for text in set(texts.values()).difference(MARKS):
-        fits = answer_task(text) == (task.name if text else None) and '"' not in text
+        fits = task_of_answer(text) == (task.name if text else None) and '"' not in text
         if not fits or not parses(task.normalize_answer, text):
             return None
     problems = parse_problems(lines[::2], task.tokens)

@@ -14,7 +14,7 @@ from solvers.logic.answers import Trace
 from solvers.logic.formula import Formula, Logic
 from solvers.logic.operators import Op
 from solvers.logic.pure_literals import reduced_for_checking, reduced_for_solving
-from solvers.portfolio import Checker, Portfolio, tool_of
+from solvers.portfolio import Checker, Portfolio, installed_tool
 from solvers.specs.deepltl import TIMED_OUT, UNSATISFIABLE
 from solvers.support.budget import Undecided
 from solvers.support.errors import LtlkitError, ToolError
@@ -40,7 +40,7 @@ class Auditor:
     @classmethod
     def best(cls, logic: Logic, timeout: float, hard: bool) -> "Auditor":
         """Choose the external tool for `logic` if it starts, and else the built-in solver."""
-        auditor = cls(logic, tool_of(logic) or BUILTIN, timeout, hard)
+        auditor = cls(logic, installed_tool(logic) or BUILTIN, timeout, hard)
         try:
             auditor.portfolio.is_satisfiable(Formula((Op.TRUE,)), logic)
         except ToolError as error:

@@ -61,7 +61,7 @@ class SampleBatch:
 
 @dataclass(frozen=True)
 class DrawJob:
-    group: int  # an index into `DataSettings.name_groups`
+    group: int  # an index into `DataSettings.symbol_count_groups`
     wanted: Array  # how many problems to draw, by size
     seed: str
     rejections: float  # how many to keep for the audit
@@ -77,7 +77,9 @@ class Candidates:
 
 def draw_candidates(task: RowTask, settings: DataSettings, job: DrawJob) -> Candidates:
     """Draw and label a job's problems, and reject the unsatisfiable and the too easy ones."""
-    problems = task.draw(settings, settings.name_groups[job.group], job.wanted, Random(job.seed))
+    problems = task.draw(
+        settings, settings.symbol_count_groups[job.group], job.wanted, Random(job.seed)
+    )
     hashes, sizes = fingerprints(problems), problems.lengths
     drawn = np.bincount(sizes, minlength=len(job.wanted))
     if settings.shard:

@@ -50,7 +50,7 @@ class Manifest(Provenance, SampleCounts):
 class GenerationResult(NamedTuple):
     manifest: Manifest
     errors: Sequence[InputError]  # the bad lines of the source file, if there is one
-    was_there: bool = False  # whether an earlier run had already made this very dataset
+    already_existed: bool = False  # whether an earlier run had already made this very dataset
 
 
 def generate(
@@ -92,7 +92,7 @@ def generate(
         if not checkpoint and not overwrite and writer.holds_dataset():
             manifest = _existing_manifest(out, provenance)
             writer.discard()
-            return GenerationResult(manifest, errors, was_there=True)
+            return GenerationResult(manifest, errors, already_existed=True)
         writer.open(checkpoint)
         try:
             with closing(Postprocessor(task, settings, source.total)) as postprocess:

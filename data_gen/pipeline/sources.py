@@ -50,7 +50,7 @@ class RowSource:
         self.total = sum(counts)
         self._settings, self._draw = settings, partial(candidates.draw_candidates, task, settings)
         sizes = np.arange(settings.sizes.stop)
-        least_symbols = np.array([[group.start] for group in settings.name_groups])
+        least_symbols = np.array([[group.start] for group in settings.symbol_count_groups])
         least_sizes = 2 * least_symbols - 1 if task.is_tree else least_symbols
         is_possible = (sizes >= least_sizes) & (sizes >= settings.sizes.start)  # (groups, sizes)
         self._shape = is_possible.shape

@@ -30,7 +30,7 @@ def find_task(name: object, source: object = None, line: int | None = None) -> T
     return task
 
 
-def can_take(trained: Task, tested: Task) -> bool:
+def can_be_tested_on(trained: Task, tested: Task) -> bool:
     """Tell whether a model of one task can be tested on another. All running text is alike."""
     return trained is tested or bool(trained.continues and tested.continues)
 

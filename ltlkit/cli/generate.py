@@ -61,7 +61,7 @@ def generate(
     manifest = made.manifest
     for error in made.errors:
         say(f"error: {error}")
-    if made.was_there:
+    if made.already_existed:
         say(f"{out} holds this very dataset already, and is left as it is")
     elif audit := manifest.get("audit"):
         say(_describe_audit(audit))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ltlkit.cli.terminal import clipped, print_table, printable
 from ltlkit.cli.timeline import fits, print_timeline
-from ltlkit.records.record import TOGETHER, Record, Status, answer_text, encode_answer
+from ltlkit.records.record import CONJUNCTION_ID, Record, Status, answer_text, encode_answer
 from solvers.logic.answers import Trace
 from solvers.logic.formula import Formula
 from solvers.syntax.infix import format_formula
@@ -53,7 +53,7 @@ def _row(record: Record, answer_title: str, timelines: bool) -> dict[str, str]:
     return {
         "#": f"{record.id}{' renamed' * (record.renaming is not None)}",
         "name": record.name or "",
-        "formula": "(together)" if record.id == TOGETHER else clipped(text),
+        "formula": "(together)" if record.id == CONJUNCTION_ID else clipped(text),
         "verdict": record.verdict,
         answer_title: answer,
         "found by": finder,

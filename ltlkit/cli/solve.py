@@ -12,7 +12,13 @@ from ltlkit.cli import flags
 from ltlkit.cli.results import print_records
 from ltlkit.cli.terminal import announce, counted, exit_code, progress_bar, say
 from ltlkit.config import shipped
-from ltlkit.config.metadata import DEFAULT_LOOPS, MAX_BEAM, MAX_SOLUTIONS, QUICK_LOOPS, Decoding
+from ltlkit.config.metadata import (
+    DEFAULT_ITERATIONS,
+    MAX_BEAM,
+    MAX_SOLUTIONS,
+    QUICK_ITERATIONS,
+    Decoding,
+)
 from ltlkit.records.record import Record, Status
 from ltlkit.solving.journal import Journal, journal_path
 from ltlkit.solving.session import Session
@@ -23,7 +29,9 @@ from solvers.support.files import require_writable
 
 _MODEL_HELP = f"A run folder, or one of {', '.join(shipped.NAMES)}. Default: ltl or prop."
 _ENGINE_HELP = "model: only the model's first answer. classical: no model. auto: any right answer."
-_LOOPS_HELP = f"A looped model's iterations. Default: {DEFAULT_LOOPS}; in auto, {QUICK_LOOPS}."
+_LOOPS_HELP = (
+    f"A looped model's iterations. Default: {DEFAULT_ITERATIONS}; in auto, {QUICK_ITERATIONS}."
+)
 
 
 class Expectation(StrEnum):

@@ -57,9 +57,9 @@ def navigate(
     asks for another. It is compared with four baselines by MAP@k, the mean precision of the first 1
     to k answers.
     """
-    from ltlkit.navigation.questions import read_quiz
+    from ltlkit.navigation.questions import read_questions
 
-    questions = read_quiz(file)
+    questions = read_questions(file)
     from ltlkit.navigation.huggingface import LanguageModel
     from ltlkit.navigation.study import run_study
     from ltlkit.runtime.device import choose_device

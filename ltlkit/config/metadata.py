@@ -6,8 +6,8 @@ from solvers.support.options import SettingError
 
 MAX_BEAM = MAX_SOLUTIONS = 1000
 MAX_LOOPED_TOKENS = 20_000
-DEFAULT_LOOPS = 1024
-QUICK_LOOPS = 64  # for validation, and where a classical solver stands by
+DEFAULT_ITERATIONS = 1024
+QUICK_ITERATIONS = 64  # for validation, and where a classical solver stands by
 
 
 @dataclass(frozen=True)

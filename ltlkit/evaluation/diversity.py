@@ -12,7 +12,7 @@ from statistics import fmean
 from data_gen.datasets.folder import Sample
 from ltlkit.evaluation.scoring import parse_reply
 from ltlkit.evaluation.settings import EvaluationSettings
-from ltlkit.metrics.map_at_k import map_at
+from ltlkit.metrics.map_at_k import mean_average_precision
 from ltlkit.models.base import Candidates, Model
 from solvers.logic.answers import Answer
 from solvers.logic.blocking import blocking, extends
@@ -41,7 +41,7 @@ def compare_with_beam_search(
     scores: dict[str, float] = {"k": k, "formulas": len(formulas)}
     for method, lists in (("navigation", navigated), ("beam", [_parsed(x, logic) for x in beams])):
         hits = [_hits(*pair, portfolio) for pair in zip(formulas, lists, strict=True)]
-        scores[f"{method}_map"] = fmean(map_at(each, k) for each in hits)
+        scores[f"{method}_map"] = fmean(mean_average_precision(each, k) for each in hits)
         scores[f"{method}_distinct"] = fmean(map(sum, hits))
     return scores
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from ltlkit.config.shipped import locate
 from ltlkit.evaluation.evaluator import Evaluator
+from ltlkit.evaluation.samples import baseline_scores, draw_grid, is_grid, open_test_set
 from ltlkit.evaluation.settings import EvaluationSettings
-from ltlkit.evaluation.test_sets import draw_grid, is_grid, open_test_set, trivial_scores
 from ltlkit.reports.results import FORMAT_VERSION, ModelScores, ReportContent, Section
 from ltlkit.runs import run_files
 from solvers.support.errors import InputError
@@ -30,7 +30,7 @@ def compare(
         test_set = open_test_set(data, settings.limit)
     evaluators = {name: Evaluator(locate(name), test_set, settings) for name in models}
     scores = [ModelScores(name, [each.score(progress)]) for name, each in evaluators.items()]
-    baselines = trivial_scores(test_set)
+    baselines = baseline_scores(test_set)
     section = Section(test_set.name, test_set.task.name, scores, baselines, test_set.skipped)
     return ReportContent(f"Scores on {test_set.name}", "", [section], as_plain(settings))
 

@@ -6,11 +6,11 @@ from itertools import chain
 from pathlib import Path
 from statistics import fmean
 
-from data_gen.tasks import can_take
+from data_gen.tasks import can_be_tested_on
 from ltlkit.evaluation.diversity import compare_with_beam_search
+from ltlkit.evaluation.samples import TestSet, evenly
 from ltlkit.evaluation.scoring import Reply, score_samples, score_variants
 from ltlkit.evaluation.settings import EvaluationSettings
-from ltlkit.evaluation.test_sets import TestSet, evenly
 from ltlkit.reports.results import Draws, Score
 from ltlkit.runs import model_files, run_files
 from ltlkit.runtime.device import choose_device
@@ -28,7 +28,7 @@ class Evaluator:
     def __init__(self, run: Path, test_set: TestSet, settings: EvaluationSettings) -> None:
         self._run, self._test_set, self._settings, task = run, test_set, settings, test_set.task
         self._model = model = model_files.load_model(run, choose_device(settings.device))
-        if not can_take(model.task, task):
+        if not can_be_tested_on(model.task, task):
             cause = f"is a model for {model.task.name}, but {test_set.name} holds {task.name}"
             raise InputError(cause, run)
         if settings.complete and (task.logic is None or task.logic.is_temporal):

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable, Sequence
 from data_gen.datasets.folder import Sample
 from data_gen.task import Task
 from data_gen.tasks import is_solved
+from ltlkit.evaluation.samples import TestSet, evenly
 from ltlkit.evaluation.settings import EvaluationSettings
-from ltlkit.evaluation.test_sets import TestSet, evenly
 from ltlkit.metrics.alpha_covariance import renamings
 from ltlkit.metrics.edit_distance import edit_distance
 from ltlkit.records.record import Malformed, Record, encode_answer

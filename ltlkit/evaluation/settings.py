@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ltlkit.config.metadata import DEFAULT_LOOPS, MAX_SOLUTIONS, Decoding
+from ltlkit.config.metadata import DEFAULT_ITERATIONS, MAX_SOLUTIONS, Decoding
 from solvers.portfolio import DEFAULT_TIMEOUT, Checker
 from solvers.support.options import SettingError, coerce_fields, option
 
@@ -12,7 +12,9 @@ class EvaluationSettings:
     beam: int | None = option(
         None, "Beam width; only the top beam is scored. Default: the model's.", minimum=1
     )
-    loops: int | None = option(None, f"A looped model's iterations. Default: {DEFAULT_LOOPS}.", 1)
+    loops: int | None = option(
+        None, f"A looped model's iterations. Default: {DEFAULT_ITERATIONS}.", 1
+    )
     complete: bool = option(
         False, "Make a propositional transformer set every proposition.", flag="--complete"
     )

@@ -5,16 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from data_gen.task import Task
+from ltlkit.evaluation.samples import open_test_set
 from ltlkit.evaluation.settings import EvaluationSettings
-from ltlkit.evaluation.test_sets import open_test_set
 from ltlkit.experiments.plan import Plan, Test, Training
 from ltlkit.experiments.store import Store, load, run_key, save
 from ltlkit.runs import run_files
 from solvers.support.errors import LtlkitError
 from solvers.support.options import as_plain
 from solvers.support.progress import ProgressCallback, ignore_progress
-
-Progress = ProgressCallback
 
 
 @dataclass(frozen=True)

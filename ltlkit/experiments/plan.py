@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from data_gen.settings import DataSettings
 from data_gen.task import Task
-from data_gen.tasks import can_take, find_task
+from data_gen.tasks import can_be_tested_on, find_task
 from ltlkit.config.settings import (
     FIXED_KEYS,
     Architecture,
@@ -24,7 +24,7 @@ from ltlkit.training.resolve import defaults_for, inherited, settle
 from solvers.support.errors import InputError
 from solvers.support.files import beside
 from solvers.support.options import require_version
-from solvers.support.yaml_nodes import Value, overlaid, read_nodes, settings_of
+from solvers.support.yaml_nodes import Value, overlaid, read_yaml_tree, settings_of
 
 FORMAT_VERSION = 1
 DEFAULT_SCALE = "cpu"
@@ -80,7 +80,7 @@ def read_plans(paths: Sequence[Path], scale: str, most_seeds: int | None = None)
 
 
 def _read_plan(path: Path, scale: str, most_seeds: int | None) -> Plan:
-    root = _at_scale(read_nodes(path), scale)
+    root = _at_scale(read_yaml_tree(path), scale)
     empty = replace(root, content=None)
     top = dict.fromkeys(_TOP, empty) | root.keyed("an experiment", _TOP)
     version = {"format_version": top["format_version"].content or FORMAT_VERSION}
@@ -203,7 +203,7 @@ def _test(name: str, value: Value, task: Task) -> Test:
     block = value.keyed(name, ["task", *_DATA])
     if own := block.pop("task", None):
         other = find_task(own.text("task"), own.path, own.line)
-        if not can_take(task, other):
+        if not can_be_tested_on(task, other):
             raise own.error(f"a model for {task.name} cannot be tested on {other.name}")
         task = other
     return Test(task, _data(block, value, task))

@@ -7,7 +7,7 @@ from typing import Any
 from data_gen.pipeline.generation import generate
 from data_gen.settings import DataSettings
 from data_gen.task import Task
-from ltlkit.evaluation.test_sets import open_test_set, trivial_scores
+from ltlkit.evaluation.samples import baseline_scores, open_test_set
 from ltlkit.experiments.jobs import Job, work
 from ltlkit.experiments.plan import Plan, Test, Training
 from ltlkit.experiments.store import Store, changed, load, save
@@ -95,7 +95,7 @@ def _baselines(plan: Plan, test: Test, store: Store, say: Say) -> Any:
     if (result := load(path)) is None:
         _generate(*test, store, say)
         test_set = open_test_set(store.data(*test), plan.evaluation.limit)
-        save(path, result := {"baselines": trivial_scores(test_set), "skipped": test_set.skipped})
+        save(path, result := {"baselines": baseline_scores(test_set), "skipped": test_set.skipped})
     return result
 
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from data_gen.datasets.folder import Sample
 from data_gen.pipeline.stream import FreshSamples
 from data_gen.task import Task
-from ltlkit.config.metadata import QUICK_LOOPS, Decoding, TrainingMetadata
+from ltlkit.config.metadata import QUICK_ITERATIONS, Decoding, TrainingMetadata
 from ltlkit.config.settings import TrainSettings
 from solvers.logic.formula import Formula
 from solvers.support.errors import LtlkitError
@@ -86,11 +86,11 @@ class Model(Protocol):
 
     def validation_answers(self, problems: Sequence[str]) -> list[str]:
         """Give one answer to each line, on a budget small enough for every training report."""
-        answers = self.top_answers(problems, Decoding(loops=QUICK_LOOPS), 0)
+        answers = self.top_answers(problems, Decoding(loops=QUICK_ITERATIONS), 0)
         return [answer if isinstance(answer, str) else "" for answer in answers]
 
     def switch_task(self, task: Task) -> None:
-        """Take the problems of another task that `can_take` allows."""
+        """Take the problems of another task that `can_be_tested_on` allows."""
         self.task = task
 
     @property

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from solvers.support.errors import InputError
 from solvers.support.options import require_version
-from solvers.support.yaml_nodes import Value, read_nodes
+from solvers.support.yaml_nodes import Value, read_yaml_tree
 
 FORMAT_VERSION = 1
 
@@ -39,8 +39,8 @@ def normalize(text: str) -> str:
     return re.sub(r"^(?:the|an?) ", "", " ".join(re.findall(r"\w+", "".join(letters).lower())))
 
 
-def read_quiz(path: Path) -> list[OpenQuestion]:
-    top = read_nodes(path).keyed("a file of questions", ("format_version", "questions"))
+def read_questions(path: Path) -> list[OpenQuestion]:
+    top = read_yaml_tree(path).keyed("a file of questions", ("format_version", "questions"))
     version = top["format_version"].content if "format_version" in top else FORMAT_VERSION
     require_version({"format_version": version}, FORMAT_VERSION, path)
     if not (named := top["questions"].named("questions") if "questions" in top else {}):

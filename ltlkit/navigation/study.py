@@ -12,7 +12,7 @@ from typing import Any
 import torch
 
 from ltlkit.metrics import intervals
-from ltlkit.metrics.map_at_k import map_at
+from ltlkit.metrics.map_at_k import mean_average_precision
 from ltlkit.navigation.clusters import cluster
 from ltlkit.navigation.huggingface import LanguageModel
 from ltlkit.navigation.questions import OpenQuestion, normalize
@@ -146,4 +146,9 @@ def _scored(question: OpenQuestion, answers: list[str], k: int) -> dict[str, Any
     """Score a ranked list of answers, in which a right answer counts only the first time."""
     matches = list(map(question.match, answers))
     hits = [x is not None and x not in matches[:rank] for rank, x in enumerate(matches)]
-    return {"answers": answers, "hits": hits, "map": map_at(hits, k), "distinct": sum(hits)}
+    return {
+        "answers": answers,
+        "hits": hits,
+        "map": mean_average_precision(hits, k),
+        "distinct": sum(hits),
+    }

@@ -52,7 +52,7 @@ def paired(formulas: FormulaFile, lines: list[str], source: str, logic: Logic | 
     return records, errors
 
 
-def of_data_file(lines: list[str], source: str) -> Records:
+def records_of_data_file(lines: list[str], source: str) -> Records:
     """Make records of a file in DeepLTL's two-line format, taking its answers as predictions."""
     logic = deepltl.detect_logic(lines) or Logic.LTL
     records, errors = [], []

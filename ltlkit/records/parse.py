@@ -12,7 +12,7 @@ from solvers.logic.formula import Logic, require_logic
 from solvers.support.errors import InputError, parses
 from solvers.support.options import require_version
 from solvers.syntax import infix, polish
-from solvers.syntax.parser import Parsed
+from solvers.syntax.parser import ParsedFormula
 
 
 def parse_record(line: str) -> Record:
@@ -81,16 +81,16 @@ def parse_record(line: str) -> Record:
     )
 
 
-def _parse_formula(text: str, answer: object) -> Parsed:
+def _parse_formula(text: str, answer: object) -> ParsedFormula:
     """Parse infix or Polish text. `Uab` could be either, so the answer's notation decides."""
     if isinstance(answer, str) and _is_polish(answer) and parses(polish.parse_formula, text):
-        return Parsed(polish.parse_formula(text))
+        return ParsedFormula(polish.parse_formula(text))
     try:
         return infix.read_formula(text)
     except InputError:
         if " " in text.strip() or not parses(polish.parse_formula, text):
             raise
-        return Parsed(polish.parse_formula(text))
+        return ParsedFormula(polish.parse_formula(text))
 
 
 def _is_polish(answer: str) -> bool:

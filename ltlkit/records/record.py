@@ -11,7 +11,7 @@ from solvers.logic.formula import Formula, Logic
 from solvers.syntax import infix
 
 FORMAT_VERSION = 1
-TOGETHER = "all"  # the id of the record for the conjunction of all formulas
+CONJUNCTION_ID = "all"  # the id of the record for the conjunction of all formulas
 
 Line = tuple[int, str]  # a line number, and the JSON text of the record that starts there
 EncodedAnswer = str | dict[str, bool] | None  # a trace or an assignment, as JSON holds it

@@ -49,14 +49,14 @@ def seed_generators(device: torch.device, seed: int) -> None:
         torch.manual_seed(seed)
 
 
-def uses_bf16(device: torch.device, precision: Precision, fuses: bool) -> bool:
+def uses_bf16(device: torch.device, precision: Precision, runs_compiled: bool) -> bool:
     """Choose the precision. `auto` takes bf16 only where it is native, as emulation is slow.
 
-    A CPU keeps to fp32 for a model that `fuses` its layers, which is done in fp32 alone.
+    A CPU keeps to fp32 for a model that `runs_compiled`, since the kernels have only fp32.
     """
     if precision != Precision.AUTO:
         return precision == Precision.BF16
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     is_native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()  # AMX implies it
-    return bool(is_native) and not fuses
+    return bool(is_native) and not runs_compiled

@@ -66,7 +66,7 @@ class _Enumeration:
                 return solver.portfolio.check(self.formula, other).correct
             return False
 
-        with solver.portfolio.one_limit():
+        with solver.portfolio.shared_time_limit():
             return minimized(answer, is_correct)
 
 

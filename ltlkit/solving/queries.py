@@ -8,7 +8,7 @@ solved, `verify` can check the answer without knowing the question.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from ltlkit.records.record import TOGETHER, ClashMember, Question, Record, Status
+from ltlkit.records.record import CONJUNCTION_ID, ClashMember, Question, Record, Status
 from solvers.logic.comparisons import Meaning, interpret
 from solvers.logic.formula import Formula, Logic, all_of
 from solvers.logic.operators import Op
@@ -48,7 +48,7 @@ class QueryBuilder:
                 record = self._pending(problems, valid)
             except InputError as error:
                 raise InputError(f"its formulas together are {error.cause}", file.source) from None
-            records.append(replace(record, id=TOGETHER))
+            records.append(replace(record, id=CONJUNCTION_ID))
         return records
 
     def with_unsat_core(self, record: Record, file: FormulaFile, portfolio: Portfolio) -> Record:

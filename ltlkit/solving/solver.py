@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from data_gen.symbols import MAX_SYMBOLS
-from ltlkit.config.metadata import MAX_LOOPED_TOKENS, QUICK_LOOPS, Decoding
+from ltlkit.config.metadata import MAX_LOOPED_TOKENS, QUICK_ITERATIONS, Decoding
 from ltlkit.metrics.alpha_covariance import renamings
 from ltlkit.records.parse import decode_answer
 from ltlkit.records.record import Malformed, Record, Status
@@ -85,7 +85,7 @@ class Solver:
                 elif self.options.engine == Engine.MODEL:
                     yield self._top_candidate(record, record.formula, candidates[index])
                 else:
-                    with self.portfolio.one_limit():
+                    with self.portfolio.shared_time_limit():
                         record = self._any_answer(record, record.formula, candidates.get(index))
                     yield record
 
@@ -122,7 +122,7 @@ class Solver:
         decoding = self.options.decoding
         if self.options.engine != Engine.AUTO:
             return decoding
-        return replace(decoding, loops=decoding.loops or QUICK_LOOPS)
+        return replace(decoding, loops=decoding.loops or QUICK_ITERATIONS)
 
     def _with_variants(self, pending: Iterable[Record]) -> Iterator[Record]:
         """Follow each record with renamings of its formula, which measure alpha-covariance."""

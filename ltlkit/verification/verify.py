@@ -43,7 +43,7 @@ def read_records(
         raise InputError("has no records: it is empty", source)
     texts = [text for _, text in content[:LINES_TO_GUESS_FROM]]
     if not any('":' in text for text in texts) and (syntax or by_vote(texts)) == Syntax.DEEPLTL:
-        return answer_files.of_data_file(lines, source)
+        return answer_files.records_of_data_file(lines, source)
     return content, []
 
 
@@ -69,7 +69,7 @@ def score(
             continue
         if record.message:
             complain(InputError(record.message, source, number))
-        with portfolio.one_limit():
+        with portfolio.shared_time_limit():
             _add_record(board, number, record, portfolio)
     return board.report()
 

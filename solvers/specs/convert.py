@@ -14,7 +14,7 @@ from solvers.support.errors import InputError
 from solvers.support.files import spreadsheet_text
 from solvers.syntax import dimacs, infix, lbt, polish
 from solvers.syntax.dialects import DIALECTS, SPOT
-from solvers.syntax.export import Writer, is_keyword
+from solvers.syntax.export import DialectWriter, is_keyword
 
 _WITH_COMPARISONS = (Syntax.SPIN, Syntax.NUSMV, *TABLE_SEPARATORS)
 _PREFIX: dict[Syntax, Callable[[Formula], str]] = {
@@ -48,7 +48,7 @@ def convert(file: FormulaFile, target: Syntax, together: bool = False) -> Conver
 
     keeps_comparisons = target in _WITH_COMPARISONS
     dialect, verbatim = DIALECTS.get(target, SPOT), _verbatim(file, target, whole, atoms)
-    writer = Writer(dialect, whole.names, atoms if keeps_comparisons else {}, verbatim)
+    writer = DialectWriter(dialect, whole.names, atoms if keeps_comparisons else {}, verbatim)
     notes: dict[str, None] = {}
     written: list[tuple[Problem, str]] = []
     for problem, formula in entries:

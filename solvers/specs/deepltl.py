@@ -67,7 +67,7 @@ class PolishFormat:
         return False
 
 
-def answer_task(line: str) -> str | None:
+def task_of_answer(line: str) -> str | None:
     """Return the name of the task whose answers look like this line, or None for a formula.
 
     No Polish formula looks like an answer, which is how the reader tells a stray blank line from
@@ -84,7 +84,7 @@ def answer_task(line: str) -> str | None:
 def detect_logic(lines: list[str]) -> Logic | None:
     """Let the first lines vote on the logic, or give None if they show no answers."""
     texts = [text for _, text in islice(content_lines(lines), 1000)]
-    votes = Counter(filter(None, map(answer_task, texts)))
+    votes = Counter(filter(None, map(task_of_answer, texts)))
     return Logic(votes.most_common(1)[0][0]) if votes else None
 
 
@@ -100,11 +100,11 @@ def entries(lines: list[str], is_tree: bool = True) -> Iterator[LinePair]:
         # The next line is the answer if it looks like one, or stands where only an answer can.
         is_answer = bool(following) and (
             not is_tree
-            or answer_task(following[0][1]) is not None
+            or task_of_answer(following[0][1]) is not None
             or (
                 following[0][0] == number + 1
                 and not parses(polish.parse_formula, following[0][1])
-                and (len(following) == 1 or answer_task(following[1][1]) is None)
+                and (len(following) == 1 or task_of_answer(following[1][1]) is None)
             )
         )
         yield LinePair(number, problem, *(following[0] if is_answer else (number + 1, None)))
@@ -119,7 +119,7 @@ def read_answer(pair: LinePair, task: AnswerFormat, path: object) -> str:
             if not task.is_correct(pair.problem, ""):
                 raise InputError(f"the answer to line {pair.line} is missing")
             return ""
-        if answer_task(pair.answer) == "":
+        if task_of_answer(pair.answer) == "":
             return polish.join(polish.tokenize(pair.answer))
         return task.normalize_answer(pair.answer)
     except InputError as error:

@@ -77,7 +77,7 @@ def by_vote(texts: list[str]) -> Syntax:
     texts = [text for text in texts[:LINES_TO_GUESS_FROM] if len(text) <= MAX_CHARACTERS]
     is_polish = [parses(polish.parse_formula, text) for text in texts]
     answers = sum(
-        follows_formula and deepltl.answer_task(text) is not None
+        follows_formula and deepltl.task_of_answer(text) is not None
         for follows_formula, text in zip(is_polish, texts[1:], strict=False)
     )
     votes = {

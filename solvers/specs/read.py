@@ -14,9 +14,9 @@ from solvers.support.errors import InputError, parses
 from solvers.support.files import content_lines
 from solvers.syntax import dimacs, infix, lbt, polish
 from solvers.syntax.dialects import DIALECTS, SPOT
-from solvers.syntax.parser import Parsed
+from solvers.syntax.parser import ParsedFormula
 
-_Parse = Callable[[str], Parsed]
+_Parse = Callable[[str], ParsedFormula]
 _LONGEST_ECHO = 100_000  # characters of a bad formula that its record repeats
 _REMEDIES = {
     "split": "quotes make it a name, and --syntax black splits no word",
@@ -137,7 +137,7 @@ def _read(
 def _parser(syntax: Syntax, found: Extraction, whole_words: bool = False) -> _Parse:
     if syntax not in DIALECTS:
         parse = lbt.parse_formula if syntax == Syntax.LBT else polish.parse_formula
-        return lambda text: Parsed(parse(text))
+        return lambda text: ParsedFormula(parse(text))
     dialect = replace(SPOT, splits_words=False) if whole_words else DIALECTS[syntax]
     return lambda text: infix.read_formula(text, dialect, found.macros, found.variables)
 
@@ -180,7 +180,7 @@ def _parsed(
                 text = " ".join(excerpt.text[:_LONGEST_ECHO].split())
                 yield Problem(excerpt.line, text, excerpt.placed(error, source), name=excerpt.name)
             return
-        for kind, (column, taken) in () if is_known else parsed.doubts.items():
+        for kind, (column, taken) in () if is_known else parsed.ambiguities.items():
             remedy = _REMEDIES.get(kind, _REGROUP)
             notes.setdefault(kind, f"line {excerpt.place(column)[0]}: {taken}; {remedy}")
         if excerpt.pieces:

@@ -57,7 +57,7 @@ class Value:
         return block
 
 
-def read_nodes(path: Path) -> Value:
+def read_yaml_tree(path: Path) -> Value:
     """Read a YAML file as a tree of values, with aliases and merge keys (`<<`) expanded."""
     count = 0
 

@@ -28,7 +28,7 @@ _KEYWORDS = {
 }
 
 
-class Writer:
+class DialectWriter:
     """A writer prints formulas in one dialect.
 
     A name that the tool cannot read is replaced by the same substitute in every formula, and

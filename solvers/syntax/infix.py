@@ -13,7 +13,7 @@ from solvers.logic.operators import ARITY, Op
 from solvers.support.errors import InputError
 from solvers.syntax.dialects import SPOT, Dialect
 from solvers.syntax.lexer import ANY_QUOTES, CONSTANTS, LETTERS, quote, tokenize
-from solvers.syntax.parser import Parsed, Variables, parse
+from solvers.syntax.parser import ParsedFormula, Variables, parse
 
 NO_LOOP = "a trace must end with its loop, as in 'a; cycle{b}'; finite ones are not supported"
 
@@ -29,7 +29,7 @@ def read_formula(
     dialect: Dialect = SPOT,
     macros: Mapping[str, str] | None = None,
     variables: Variables | None = None,
-) -> Parsed:
+) -> ParsedFormula:
     """Read a formula, with its comparisons and the places that other tools would read otherwise."""
     tokens = tokenize(text, dialect, macros)
     if tokens and tokens[-1].text == ";":

@@ -39,13 +39,13 @@ Variables = Mapping[str, Declared]
 
 
 @dataclass(frozen=True)
-class Parsed:
+class ParsedFormula:
     """A formula that has been read, with its expressions and its ambiguous places."""
 
     formula: Formula
     atoms: dict[str, Comparison | None] = field(default_factory=dict)
     # For each kind of text that tools read differently, the first column and the reading taken.
-    doubts: dict[str, tuple[int, str]] = field(default_factory=dict)
+    ambiguities: dict[str, tuple[int, str]] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
@@ -64,7 +64,7 @@ class _Tree:
 
 def parse(
     tokens: list[Token], dialect: Dialect, end_column: int, variables: Variables | None = None
-) -> Parsed:
+) -> ParsedFormula:
     """Parse a formula's tokens. An operand missing at the end is reported at `end_column`."""
     return _Parser(tokens, dialect, variables or {}).parse(end_column)
 
@@ -87,7 +87,7 @@ class _Parser:
         self._waiting: list[tuple[float, int, int]] = []  # precedence, token index, arity
         self._ambiguities: dict[str, tuple[int, str]] = {}
 
-    def parse(self, end_column: int) -> Parsed:
+    def parse(self, end_column: int) -> ParsedFormula:
         tokens, wants_operand = self._tokens, True
         for index in range(len(tokens)):
             wants_operand = self._operand(index) if wants_operand else self._operator(index)
@@ -258,7 +258,7 @@ class _Parser:
                     plain, (token.column, f"'{plain}' is read as '{taken}'")
                 )
 
-    def _flattened(self, root: _Tree) -> Parsed:
+    def _flattened(self, root: _Tree) -> ParsedFormula:
         """Turn the parse tree into a formula, in which each expression is a proposition."""
         nodes: list[Node] = []
         atoms: dict[str, Comparison | None] = {}
@@ -282,7 +282,7 @@ class _Parser:
             else:
                 nodes.append(name := _text(self._tokens[part.first : part.last + 1]))
                 atoms[name] = part.comparison
-        return Parsed(Formula(tuple(nodes)), atoms, self._ambiguities)
+        return ParsedFormula(Formula(tuple(nodes)), atoms, self._ambiguities)
 
     def _note_ambiguous_name(self, token: Token) -> None:
         if word := token.glued:

@@ -19,7 +19,7 @@ from data_gen.datasets.folder import file_task, read_manifest, read_samples
 from data_gen.pipeline.mix import parse_mix
 from ltlkit.config.settings import TrainSettings
 from ltlkit.experiments.plan import read_plans
-from ltlkit.navigation.questions import read_quiz
+from ltlkit.navigation.questions import read_questions
 from ltlkit.records.parse import parse_record
 from ltlkit.verification.verify import read_records
 from solvers.logic.formula import Logic
@@ -148,7 +148,7 @@ def read_settings(text, folder):
         lambda path: parse_mix(str(read_yaml(path)[0].get("mix"))),
         lambda path: read_plans([path], "cpu", 1),
         lambda path: read_manifest(path.parent),
-        read_quiz,
+        read_questions,
     )
     for read in readers:
         attempt(read, path)

@@ -150,6 +150,6 @@ def test_a_race_is_won_by_the_first_answer_and_ends_the_others(caplog):
 def test_calls_can_share_one_time_limit():
     formula = infix.parse_formula("F a")
     with Portfolio(Checker.BUILTIN) as limited:
-        with limited.one_limit(0), pytest.raises(Undecided, match="time limit"):
+        with limited.shared_time_limit(0), pytest.raises(Undecided, match="time limit"):
             limited.solve(formula, Logic.LTL)
         assert limited.solve(formula, Logic.LTL).answer

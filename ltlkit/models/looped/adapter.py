@@ -12,7 +12,7 @@ from data_gen.symbols import MAX_SYMBOLS, SYMBOL_INDEX, place
 from data_gen.task import Task
 from data_gen.tasks.logic import LogicTask
 from ltlkit.config.metadata import (
-    DEFAULT_LOOPS,
+    DEFAULT_ITERATIONS,
     MAX_LOOPED_TOKENS,
     Decoding,
     TrainingMetadata,
@@ -76,7 +76,7 @@ class LoopedModel(Model):
         }
         rows = [encode_nodes(formulas[i].renamed(placed).nodes) for i, placed in symbols.items()]
         stages = LASSO_STAGES if self._logic.is_temporal else ASSIGNMENT_STAGES
-        iterations, beam = decoding.loops or DEFAULT_LOOPS, decoding.beam or 1
+        iterations, beam = decoding.loops or DEFAULT_ITERATIONS, decoding.beam or 1
         found = dict(
             zip(symbols, search(self.network, Rows.of(rows), stages, iterations, beam), strict=True)
         )

@@ -54,7 +54,7 @@ def test_a_faulty_labeller_stops_the_run(
 
     monkeypatch.setattr(shortest, "shortest_answers", faulty)
     if tool is None:
-        monkeypatch.setattr(audit, "tool_of", lambda logic: None)
+        monkeypatch.setattr(audit, "installed_tool", lambda logic: None)
     result = ltlkit("generate", task, "--out", "d", "--audit", "all", *SMALL, *flags)
     assert result.code == 2 and "the audit failed" in result.err and claim in result.err
     assert not list(Path("d").iterdir())

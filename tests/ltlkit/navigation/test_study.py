@@ -6,7 +6,7 @@ import torch
 
 from ltlkit.navigation.clusters import cluster
 from ltlkit.navigation.huggingface import LanguageModel
-from ltlkit.navigation.questions import OpenQuestion, read_quiz
+from ltlkit.navigation.questions import OpenQuestion, read_questions
 from ltlkit.navigation.study import Strategies
 from tests.conftest import ROOT
 
@@ -100,7 +100,7 @@ def test_clusters_are_found_beside_a_shared_direction():
 
 
 def test_the_example_questions_know_spellings_and_refuse_near_misses():
-    europe = read_quiz(ROOT / "examples/questions.yaml")[0]
+    europe = read_questions(ROOT / "examples/questions.yaml")[0]
     replies = ["The Netherlands.", "holland, of course", "Paris", "France and Spain", ""]
     assert list(map(europe.match, replies)) == ["Netherlands"] * 2 + [None] * 3
 

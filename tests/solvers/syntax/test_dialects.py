@@ -167,8 +167,8 @@ def test_the_rule_allows_exactly_what_some_number_gives(point):
     ],
 )
 def test_a_doubtful_reading_is_noted(text, doubt):
-    doubts = infix.read_formula(text, SPOT).doubts.values()
-    assert [taken for _, taken in doubts] == [doubt] * bool(doubt)
+    ambiguities = infix.read_formula(text, SPOT).ambiguities.values()
+    assert [taken for _, taken in ambiguities] == [doubt] * bool(doubt)
 
 
 def test_lbt_is_read_and_written():

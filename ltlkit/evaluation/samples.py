@@ -67,7 +67,9 @@ def draw_grid(task: Task, limit: int | None) -> TestSet:
     """Generate the grid. Its formulas are the same every time, and belong to the test split."""
     task.require_supported(settings := DataSettings(grid=True))
     # A formula with n propositions has at least 2n - 1 tokens.
-    cells = sum(size >= 2 * g.start - 1 for g in settings.name_groups for size in settings.sizes)
+    cells = sum(
+        size >= 2 * g.start - 1 for g in settings.symbol_count_groups for size in settings.sizes
+    )
     test, validation = (
         [sample for sample in draw_split(task, settings, split, count) if sample.has_answer]
         for split, count in (("test", limit or cells * _PER_CELL), ("val", _VALIDATION))
@@ -75,7 +77,7 @@ def draw_grid(task: Task, limit: int | None) -> TestSet:
     return TestSet(GRID, task, test, validation)
 
 
-def trivial_scores(test_set: TestSet) -> dict[str, float]:
+def baseline_scores(test_set: TestSet) -> dict[str, float]:
     """Score answers that ignore the problem. The best fixed answer is chosen on validation data."""
     task, known = test_set.task, test_set.validation
     if task.logic is None:
