@@ -69,9 +69,8 @@ def read_config(run: Path) -> RunConfig:
     task = find_task(values.get("task"), path, lines.get("task"))
     try:
         settings = build(TrainSettings, values["settings"], path, {})
-        return RunConfig(
-            task, [*values["tokens"]], settings, TrainingMetadata(**values["experience"])
-        )
+        metadata = TrainingMetadata(**values["experience"])
+        return RunConfig(task, [*values["tokens"]], settings, metadata)
     except InputError as error:
         raise error.at(path) from None
     except (KeyError, TypeError) as error:

@@ -13,7 +13,7 @@ _CASTAGNOLI = 0x82F63B78
 
 
 def header(time: float) -> bytes:
-    return _framed(_time(time) + _nested(3, b"brain.Event:2"))
+    return _event(time, _nested(3, b"brain.Event:2"))
 
 
 def scalars(time: float, step: int, values: Mapping[str, float]) -> bytes:
@@ -21,11 +21,7 @@ def scalars(time: float, step: int, values: Mapping[str, float]) -> bytes:
         _nested(1, _nested(1, tag.encode()) + b"\x15" + struct.pack("<f", value))
         for tag, value in values.items()
     )
-    return _framed(_time(time) + b"\x10" + _varint(step) + _nested(5, summary))
-
-
-def _time(time: float) -> bytes:
-    return b"\x09" + struct.pack("<d", time)
+    return _event(time, b"\x10" + _varint(step) + _nested(5, summary))
 
 
 def _nested(field: int, content: bytes) -> bytes:
@@ -36,7 +32,8 @@ def _varint(number: int) -> bytes:
     return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
 
 
-def _framed(event: bytes) -> bytes:
+def _event(time: float, fields: bytes) -> bytes:
+    event = b"\x09" + struct.pack("<d", time) + fields
     length = struct.pack("<Q", len(event))
     return length + _checksum(length) + event + _checksum(event)
 

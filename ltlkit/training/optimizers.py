@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -54,19 +55,10 @@ def make_optimizers(
 ) -> list[torch.optim.Optimizer]:
     matrices = model.matrices()
     others = [p for p in model.parameters() if not any(p is matrix for matrix in matrices)]
-
-    def adamw(parameters: list[nn.Parameter], decay: float) -> torch.optim.Optimizer:
-        rate = settings.learning_rate
-        return torch.optim.AdamW(
-            parameters, rate, betas=(0.9, 0.98), weight_decay=decay, fused=True
-        )
-
-    if settings.optimizer == Optimizer.MUON:
-        return [
-            Muon(matrices, settings.learning_rate, settings.weight_decay, bf16),
-            adamw(others, 0.0),
-        ]
-    return [adamw(matrices, settings.weight_decay), adamw(others, 0.0)]
+    rate, decay = settings.learning_rate, settings.weight_decay
+    adamw = partial(torch.optim.AdamW, betas=(0.9, 0.98), fused=True)
+    for_matrices = partial(Muon, bf16=bf16) if settings.optimizer == Optimizer.MUON else adamw
+    return [for_matrices(matrices, rate, weight_decay=decay), adamw(others, rate, weight_decay=0.0)]
 
 
 def schedule(progress: float) -> float:

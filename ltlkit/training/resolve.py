@@ -46,14 +46,12 @@ def resolve_settings(
 
     start: dict[str, Any] = {}
     fixed: tuple[str, ...] = ()
-    if resume and (run / run_files.CHECKPOINT).exists():
+    if (has_checkpoint := (run / run_files.CHECKPOINT).exists()) and resume:
         stored = run_files.read_config(run).settings
         start, fixed = asdict(stored) | inherited(stored), RESUMED_KEYS
         if "minutes" in given or "steps" in given:
             start |= {"minutes": None, "steps": None}
-    elif not overwrite and any(
-        (run / name).exists() for name in (run_files.WEIGHTS, run_files.CHECKPOINT)
-    ):
+    elif not overwrite and (has_checkpoint or (run / run_files.WEIGHTS).exists()):
         hint = "it has no checkpoint to resume" if resume else "pass --resume to continue it"
         raise InputError(f"already holds a run; {hint}, or --overwrite to replace it", run)
     elif given.get("init"):

@@ -75,14 +75,13 @@ class Trainer:
         dataset, fresh = open_data(settings.data, settings)
         resuming = resume and (run / run_files.CHECKPOINT).exists()
         torch.manual_seed(self._seed("weights"))
-        if resuming:
-            self.model = model_for(dataset, settings, run_files.read_config(run))
-        elif settings.init:
-            base = model_files.load_model(folder := locate(settings.init), torch.device("cpu"))
-            self.model = model_for(dataset, settings, run_files.read_config(folder))
+        origin = run if resuming else locate(settings.init) if settings.init else None
+        base = (
+            model_files.load_model(origin, torch.device("cpu")) if origin and not resuming else None
+        )
+        self.model = model_for(dataset, settings, run_files.read_config(origin) if origin else None)
+        if base:
             inherit_weights(self.model, base)
-        else:
-            self.model = model_for(dataset, settings, None)
         self.model.network.to(self.device)
         self.objective = self.model.objective(dataset.train, fresh, self.device)
         self.optimizers = make_optimizers(self.model.network, settings, self.objective.bf16)
@@ -112,26 +111,18 @@ class Trainer:
                 stack.enter_context(locked(self.run))
                 remove_leftovers(self.run)
             stack.enter_context(tuned_cpu())
-            self._train(on_step, on_report)
-
-    def _train(
-        self, on_step: Callable[[Tensor], None], on_report: Callable[[Metrics], None]
-    ) -> None:
-        started = time.monotonic() - self.seconds
-        last_report = self.seconds
-        losses = []
-        while self.progress < 1:
-            losses.append(self.take_step())
-            self.seconds = self.group.maximum(
-                time.monotonic() - started
-            )  # one clock decides for all
-            on_step(losses[-1])
-            if self.progress >= 1 or self.seconds - last_report >= self.settings.report_seconds:
-                on_report(self._report(float(torch.stack(losses).mean())))
-                last_report, losses = self.group.maximum(time.monotonic() - started), []
-        # A kill between the checkpoint and these files leaves them behind it, so write them anyway.
-        if self.group.is_writer:
-            self._publish()
+            started = time.monotonic() - self.seconds
+            last_report, losses = self.seconds, []
+            while self.progress < 1:
+                losses.append(self.take_step())
+                self.seconds = self.group.maximum(time.monotonic() - started)  # one clock for all
+                on_step(losses[-1])
+                if self.progress >= 1 or self.seconds - last_report >= self.settings.report_seconds:
+                    on_report(self._report(float(torch.stack(losses).mean())))
+                    last_report, losses = self.group.maximum(time.monotonic() - started), []
+            # A kill right after the checkpoint leaves these files behind it, so write them anyway.
+            if self.group.is_writer:
+                self._publish()
 
     def take_step(self) -> Tensor:
         network, settings = self.model.network, self.settings
@@ -153,9 +144,8 @@ class Trainer:
 
     def _report(self, loss: float) -> Metrics:
         network, task, group = self.model.network, self.model.task, self.group
-        losses, counts, states = zip(
-            *group.gather((loss, self._samples, self.objective.state())), strict=True
-        )
+        parts = group.gather((loss, self._samples, self.objective.state()))
+        losses, counts, states = zip(*parts, strict=True)
         loss, self._samples = sum(losses) / group.size, 0
         if not math.isfinite(loss) or not all(p.isfinite().all() for p in network.parameters()):
             raise LtlkitError(
@@ -163,9 +153,8 @@ class Trainer:
                 f"Any earlier checkpoint in {self.run} is untouched"
             )
         own = self.validation[group.share]
-        pairs = zip(
-            own, self.model.validation_answers([sample.problem for sample in own]), strict=True
-        )
+        answers = self.model.validation_answers([sample.problem for sample in own])
+        pairs = zip(own, answers, strict=True)
         correct = sum(is_solved(task, problem, answer, label) for (problem, label), answer in pairs)
         share = sum(group.gather(correct)) / len(self.validation) if self.validation else None
         samples = sum(counts) + (self.reports[-1].samples if self.reports else 0)
@@ -195,10 +184,8 @@ class Trainer:
         self._publish()
 
     def _publish(self) -> None:
-        write_file(
-            self.run / run_files.WEIGHTS,
-            model_files.tensor_bytes(model_files.stored_weights(self.model)),
-        )
+        weights = model_files.stored_weights(self.model)
+        write_file(self.run / run_files.WEIGHTS, model_files.tensor_bytes(weights))
         self._logs.update([asdict(report) for report in self.reports])
 
     def _restore(self) -> None:

@@ -77,9 +77,8 @@ class LoopedModel(Model):
         rows = [encode_nodes(formulas[i].renamed(placed).nodes) for i, placed in symbols.items()]
         stages = LASSO_STAGES if self._logic.is_temporal else ASSIGNMENT_STAGES
         iterations, beam = decoding.loops or DEFAULT_ITERATIONS, decoding.beam or 1
-        found = dict(
-            zip(symbols, search(self.network, Rows.of(rows), stages, iterations, beam), strict=True)
-        )
+        lassos = search(self.network, Rows.of(rows), stages, iterations, beam)
+        found = dict(zip(symbols, lassos, strict=True))
         refusal = LtlkitError(
             f"past the model's limits of {MAX_LOOPED_TOKENS:,} tokens, "
             f"{MAX_SYMBOLS:,} propositions and a depth of {MAX_DEPTH:,}"

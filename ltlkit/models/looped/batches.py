@@ -46,9 +46,8 @@ class LassoBatch:
 
     @classmethod
     def of_arrays(cls, arrays: Mapping[str, Array]) -> "LassoBatch":
-        formulas, labels = (
-            Rows(arrays[key], arrays[f"{key}_bounds"]) for key in ("tokens", "labels")
-        )
+        formulas = Rows(arrays["tokens"], arrays["tokens_bounds"])
+        labels = Rows(arrays["labels"], arrays["labels_bounds"])
         return cls(formulas, arrays["prefixes"], arrays["loops"], labels)
 
     def arrays(self) -> dict[str, Array]:
@@ -99,11 +98,8 @@ class SampleStream:
         seed = self._settings.seed % (1 << 63)
         if self._round[0] != number:
             drawn = self._draw(number)
-            self._round = (
-                number,
-                drawn,
-                np.random.default_rng([seed, 1, number]).permutation(len(drawn)),
-            )
+            order = np.random.default_rng([seed, 1, number]).permutation(len(drawn))
+            self._round = number, drawn, order
         _, drawn, order = self._round
         samples = [drawn[row] for row in order[start : start + max(0, count)].tolist()]
         end = start + len(samples)

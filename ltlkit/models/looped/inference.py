@@ -80,9 +80,7 @@ def search(
                 earlier = best[batch[row]]
                 if earlier is None or lasso.confidence > earlier.confidence:
                     best[batch[row]] = lasso
-        rows = np.flatnonzero(
-            [found is None or found.confidence < _HALTING_LOGIT for found in best]
-        )
+        rows = np.flatnonzero([not found or found.confidence < _HALTING_LOGIT for found in best])
     groups = (best[start : start + beam] for start in range(0, len(best), beam))
     return [sorted(filter(None, group), key=lambda lasso: -lasso.confidence) for group in groups]
 
@@ -107,10 +105,8 @@ class _Attempt:
         device = next(network.parameters()).device
         rows = np.arange(len(self.formulas))
         circuits = self._circuits(rows)
-        memory, kept = (
-            network.initial_memory(len(circuits.kinds)),
-            np.zeros(len(circuits.kinds), np.bool_),
-        )
+        memory = network.initial_memory(len(circuits.kinds))
+        kept = np.zeros(len(memory), np.bool_)
         confidences = np.full(len(rows), -np.inf)
         is_busy, clock = circuits.levels[circuits.roots] <= MAX_DEPTH, 0
         while is_busy.any():

@@ -4,7 +4,6 @@ The backward pass is written out, because autograd would copy the table of all m
 level.
 """
 
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -17,27 +16,21 @@ from solvers.compiled.rows import Array
 _Bags = tuple[Tensor, Tensor]  # the rows to add up, and where each sum starts
 
 
-@dataclass(frozen=True)
 class Edges:
     """The edges of a graph in one direction, grouped by level.
 
     A node sends two messages: one along its plain edges, and one along its negated edges.
     """
 
-    levels: list[slice]  # of the nodes, in the order in which they are visited
-    received: list[_Bags]  # for each level and node, the messages that it receives
-    receivers: list[_Bags]  # for each level and message, its nodes; empty without gradients
-
-    @classmethod
-    def of(
-        cls, nodes: Array, messages: Array, bounds: Array, upwards: bool, device: torch.device
-    ) -> "Edges":
+    def __init__(
+        self, nodes: Array, messages: Array, bounds: Array, upwards: bool, device: torch.device
+    ) -> None:
         """Let `nodes[i]` receive `messages[i]`. `bounds` cuts the nodes into levels."""
         order = slice(None, None, 1 if upwards else -1)
-        levels = [slice(*pair) for pair in pairwise(bounds.tolist())]
-        received = _bags(nodes, messages, bounds, device)
         receivers = _bags(messages, nodes, 2 * bounds, device) if torch.is_grad_enabled() else []
-        return cls(levels[order], received[order], receivers[order])
+        self.levels = [slice(*pair) for pair in pairwise(bounds.tolist())][order]  # as visited
+        self.received = _bags(nodes, messages, bounds, device)[order]  # each node's messages
+        self.receivers = receivers[order]  # each message's nodes
 
 
 def pass_messages(edges: Edges, local: Tensor, aggregate: Tensor, message: Tensor) -> Tensor:
@@ -97,10 +90,6 @@ def _bags(owners: Array, rows: Array, bounds: Array, device: torch.device) -> li
     starts = np.concatenate([[0], np.bincount(owners, minlength=bounds[-1]).cumsum()])
     level_starts = starts[bounds]
     offsets = torch.from_numpy(starts[:-1] - np.repeat(level_starts[:-1], np.diff(bounds)))
-    return list(
-        zip(
-            members.split(np.diff(level_starts).tolist()),
-            offsets.to(device).split(np.diff(bounds).tolist()),
-            strict=True,
-        )
-    )
+    members_by_level = members.split(np.diff(level_starts).tolist())
+    offsets_by_level = offsets.to(device).split(np.diff(bounds).tolist())
+    return list(zip(members_by_level, offsets_by_level, strict=True))

@@ -39,8 +39,8 @@ class Graph:
         bounds = np.concatenate([[0], np.bincount(circuits.levels).cumsum()])
         parents = np.repeat(self._rank, np.diff(circuits.operand_bounds))
         children, signs = self._rank[circuits.operands >> 1], circuits.operands & 1
-        self.up = Edges.of(parents, 2 * children + signs, bounds, True, device)
-        self.down = Edges.of(children, 2 * parents + signs, bounds, False, device)
+        self.up = Edges(parents, 2 * children + signs, bounds, True, device)
+        self.down = Edges(children, 2 * parents + signs, bounds, False, device)
         self.kinds = self.tensor(np.eye(KINDS, dtype=np.float32)[circuits.kinds])
         self.is_variable = self.kinds[:, VARIABLE, None]
 

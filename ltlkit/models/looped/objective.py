@@ -123,9 +123,8 @@ class Pool(Objective):
         stays &= stays[::-1].cumsum()[::-1] <= _MOST_STAYING * self._settings.batch_size
         self._batch = self._batch.take(np.flatnonzero(stays))
         nodes = stays[owners]
-        self._carried = _PoolState(
-            carried.ages[stays], carried.memory[nodes], carried.urgency[nodes]
-        )
+        ages, memory, urgency = vars(carried).values()
+        self._carried = _PoolState(ages[stays], memory[nodes], urgency[nodes])
 
 
 def _self_training_gradients(
@@ -142,8 +141,7 @@ def _self_training_gradients(
     conjuncts = circuits.operands[np.repeat(is_root, np.diff(circuits.operand_bounds))]
     urgency *= _URGENCY_DECAY
     urgency[conjuncts[truths[conjuncts >> 1] == conjuncts & 1] >> 1] += 1
-    relaxed = relaxed_gradients(circuits, logits, 1 + urgency).clip(
-        -_LARGEST_GRADIENT, _LARGEST_GRADIENT
-    )
+    relaxed = relaxed_gradients(circuits, logits, 1 + urgency)
     sampled, found = sampled_gradients(circuits, logits, int(rng.integers(1 << 63)))
-    return np.where(found[circuits.owners], sampled, relaxed)
+    clipped = relaxed.clip(-_LARGEST_GRADIENT, _LARGEST_GRADIENT)
+    return np.where(found[circuits.owners], sampled, clipped)
