@@ -14,7 +14,6 @@ from ltlkit.solving.session import InlineFormulas, compare, read_source
 from ltlkit.solving.solver import SolveOptions
 from solvers.portfolio import DEFAULT_TIMEOUT, Checker
 from solvers.specs.read import FormulaFile
-from solvers.support.errors import InputError
 
 _FILE_SUFFIXES = (".txt", ".ltl", ".pltl", ".csv", ".tsv", ".pml", ".smv", ".cnf", ".lbt")
 
@@ -61,6 +60,5 @@ def _read(argument: str, label: str, options: SolveOptions) -> FormulaFile:
     file = read_source(Path(argument) if is_file else InlineFormulas([argument], label), options)
     announce(file, file.notes)
     for problem in file.problems:
-        if isinstance(problem.formula, InputError):
-            raise problem.formula
+        problem.parsed()  # raises its error
     return file

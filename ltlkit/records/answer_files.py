@@ -35,17 +35,14 @@ def paired(formulas: FormulaFile, lines: list[str], source: str, logic: Logic | 
             raise InputError(cause, source)
         answers = spaced
     if logic is None:
-        has_traces = any(
-            isinstance(_read_line(text)[1], str) and "{" in text for _, text in answers
-        )
-        is_logic_unknown = formulas.syntax != Syntax.DEEPLTL
-        logic = Logic.LTL if has_traces and is_logic_unknown else formulas.logic
+        has_traces = any("{" in t and isinstance(_read_line(t)[1], str) for _, t in answers)
+        logic = Logic.LTL if has_traces and formulas.syntax != Syntax.DEEPLTL else formulas.logic
     records, errors = [], []
     for number, (problem, (line, text)) in enumerate(zip(formulas.problems, answers, strict=True)):
         try:
             formula = problem.with_meaning(logic)
         except InputError as error:
-            errors.append(error if error.source else error.at(formulas.source, problem.line))
+            errors.append(problem.placed(error, formulas.source))
             continue
         reference = encode_answer(problem.reference)
         records.append((line, _record(number + 1, formula, text, logic, reference)))
@@ -59,10 +56,9 @@ def records_of_data_file(lines: list[str], source: str) -> Records:
     for number, entry in enumerate(deepltl.entries(lines), start=1):
         try:
             formula = polish.parse_formula(entry.problem)
+            records.append((entry.answer_line, _record(number, formula, entry.answer or "", logic)))
         except InputError as error:
             errors.append(error.at(source, entry.line))
-            continue
-        records.append((entry.answer_line, _record(number, formula, entry.answer or "", logic)))
     return records, errors
 
 

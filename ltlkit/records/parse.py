@@ -83,20 +83,13 @@ def parse_record(line: str) -> Record:
 
 def _parse_formula(text: str, answer: object) -> ParsedFormula:
     """Parse infix or Polish text. `Uab` could be either, so the answer's notation decides."""
-    if isinstance(answer, str) and _is_polish(answer) and parses(polish.parse_formula, text):
+    readers = (polish.parse_trace, polish.parse_assignment)
+    is_polish = isinstance(answer, str) and "cycle{" not in answer
+    is_polish = is_polish and any(parses(read, str(answer)) for read in readers)
+    is_polish = is_polish or (" " not in text.strip() and not parses(infix.read_formula, text))
+    if is_polish and parses(polish.parse_formula, text):
         return ParsedFormula(polish.parse_formula(text))
-    try:
-        return infix.read_formula(text)
-    except InputError:
-        if " " in text.strip() or not parses(polish.parse_formula, text):
-            raise
-        return ParsedFormula(polish.parse_formula(text))
-
-
-def _is_polish(answer: str) -> bool:
-    if "cycle{" in answer:
-        return False
-    return parses(polish.parse_trace, answer) or parses(polish.parse_assignment, answer)
+    return infix.read_formula(text)
 
 
 def decode_prediction(raw: object, logic: Logic) -> Answer | Malformed | None:

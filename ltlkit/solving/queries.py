@@ -45,21 +45,20 @@ class QueryBuilder:
         ]
         if problems := _readable(file):
             try:
-                record = self._pending(problems, valid)
+                records.append(replace(self._pending(problems, valid), id=CONJUNCTION_ID))
             except InputError as error:
                 raise InputError(f"its formulas together are {error.cause}", file.source) from None
-            records.append(replace(record, id=CONJUNCTION_ID))
         return records
 
     def with_unsat_core(self, record: Record, file: FormulaFile, portfolio: Portfolio) -> Record:
         """Add to the `unsat` record of `together` a minimal unsatisfiable subset, its `clash`."""
         problems = _readable(file)
-        meaning, formulas = self._meaning(problems), list(map(_formula, problems))
+        meaning, formulas = self._meaning(problems), [p.parsed() for p in problems]
         core, is_minimal = minimal_unsat_core(
             formulas, self.logic, portfolio, lambda f: meaning.applied(f, self.logic.is_temporal)
         )
         clash: list[ClashMember] = [
-            {"line": p.line, "name": p.name, "formula": format_formula(_formula(p))}
+            {"line": p.line, "name": p.name, "formula": format_formula(p.parsed())}
             for p in (problems[index] for index in core)
         ]
         return replace(record, clash=clash, minimal=is_minimal)
@@ -82,14 +81,9 @@ class QueryBuilder:
         stated, meaning = _conjunction(problems), self._meaning(problems)
         formula = Formula((Op.NOT, *stated.nodes)) if valid else stated
         formula = meaning.applied(formula, self.logic.is_temporal)
-        return Record(
-            None,
-            self.logic,
-            formula,
-            question=Question.VALID if valid else None,
-            stated=None if formula is stated else stated,
-            opaque=meaning.opaque,
-        )
+        question = Question.VALID if valid else None
+        record = Record(None, self.logic, formula, question=question, opaque=meaning.opaque)
+        return record if formula is stated else replace(record, stated=stated)
 
     def _meaning(self, problems: Sequence[Problem]) -> Meaning:
         """Find how the comparisons among the propositions, such as `x < 3`, are related."""
@@ -101,18 +95,12 @@ class QueryBuilder:
         return meaning
 
     def _error_record(self, problem: Problem, error: InputError, source: str) -> Record:
-        message = str(error if error.source else error.at(source, problem.line))
+        message = str(problem.placed(error, source))
         return Record(None, self.logic, problem.text, Status.ERROR, message=message)
 
 
-def _formula(problem: Problem) -> Formula:
-    if isinstance(problem.formula, InputError):
-        raise problem.formula
-    return problem.formula
-
-
 def _conjunction(problems: Sequence[Problem]) -> Formula:
-    return all_of(list(map(_formula, problems)))
+    return all_of([problem.parsed() for problem in problems])
 
 
 def _readable(file: FormulaFile) -> list[Problem]:

@@ -31,8 +31,9 @@ def extends(answer: Answer, other: Answer) -> bool:
     >>> extends(parse_trace("{a}"), parse_trace("{a;!a}"))
     False
     """
-    both = [[set(map(_key, _conjuncts(step))) for step in _steps(x)] for x in (answer, other)]
-    starts = [len(x.prefix) if isinstance(x, Trace) else 0 for x in (answer, other)]
+    pair = answer, other
+    both = [[{Trace((), (c,)).key() for c in _conjuncts(s)} for s in _steps(x)] for x in pair]
+    starts = [len(x.prefix) if isinstance(x, Trace) else 0 for x in pair]
     loops = [len(steps) - start for steps, start in zip(both, starts, strict=True)]
 
     def at(time: int, which: int) -> set[Hashable]:
@@ -60,10 +61,6 @@ def minimized(answer: Answer, is_correct: Callable[[Answer], bool]) -> Answer:
 
 def _steps(answer: Answer) -> tuple[Formula, ...]:
     return answer.steps if isinstance(answer, Trace) else (conjunction(answer.literals),)
-
-
-def _key(conjunct: Formula) -> Hashable:
-    return Trace((), (conjunct,)).key()
 
 
 def _conjuncts(step: Formula) -> list[Formula]:

@@ -4,7 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from solvers.logic.comparisons import Atoms, interpret
 from solvers.logic.formula import Formula, Logic, all_of
@@ -24,8 +25,7 @@ _PREFIX: dict[Syntax, Callable[[Formula], str]] = {
 }
 
 
-@dataclass(frozen=True)
-class Converted:
+class Converted(NamedTuple):
     """The new text, notes for the user, and the errors of the formulas that were left out."""
 
     text: str
@@ -87,13 +87,9 @@ def _with_rules(
 
     Formulas that conflict through their comparisons then still conflict as Boolean formulas.
     """
-
-    def subject(name: str) -> str:
-        comparison = atoms.get(name)
-        return comparison.variable if comparison else name
-
-    subjects = set(map(subject, formula.names))
-    meaning = interpret([name for name in whole.names if subject(name) in subjects], atoms)
+    subjects = {name: c.variable if (c := atoms.get(name)) else name for name in whole.names}
+    own = {subjects[name] for name in formula.names}
+    meaning = interpret([name for name, subject in subjects.items() if subject in own], atoms)
     notes.update(dict.fromkeys(meaning.notes))
     if meaning.rule:
         notes["comparisons become names, and what they imply is added to each formula"] = None
@@ -108,7 +104,8 @@ def _file_text(written: list[tuple[Problem, str]], target: Syntax) -> str:
         buffer = io.StringIO()
         table = csv.writer(buffer, delimiter=TABLE_SEPARATORS[target], lineterminator="\n")
         table.writerow(["name", "formula"])
-        table.writerows([_name_cell(problem.name or ""), text] for problem, text in written)
+        for problem, text in written:  # To our own reader, `#` starts a comment.
+            table.writerow([re.sub("^#", "'#", spreadsheet_text(problem.name or "")), text])
         return buffer.getvalue()
     lines: list[str] = []
     labels: set[str] = set()
@@ -127,8 +124,3 @@ def _file_text(written: list[tuple[Problem, str]], target: Syntax) -> str:
             text += f" /* {label} */"
         lines.append(text + "\n")
     return "".join(lines)
-
-
-def _name_cell(name: str) -> str:
-    """Escape a name for spreadsheets, and for our own reader, to which `#` starts a comment."""
-    return f"'{name}" if name.startswith("#") else spreadsheet_text(name)

@@ -85,9 +85,8 @@ def by_vote(texts: list[str]) -> Syntax:
         Syntax.LBT: sum(" " in text.strip() and parses(lbt.parse_formula, text) for text in texts),
     }
     best = max(votes, key=votes.__getitem__)
-    if not votes[best] or votes[best] <= sum(parses(infix.parse_formula, text) for text in texts):
-        return Syntax.SPOT
-    return best
+    wins = votes[best] and votes[best] > sum(parses(infix.parse_formula, text) for text in texts)
+    return best if wins else Syntax.SPOT
 
 
 def parenthesises_every_atom(texts: list[str]) -> bool:

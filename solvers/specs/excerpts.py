@@ -37,10 +37,6 @@ class Excerpt:
             return self.line, self.column + column - 1
         return self.line + before.count("\n"), len(before) - before.rindex("\n")
 
-    def placed(self, error: InputError, source: str) -> InputError:
-        """Turn a parser's error into one that names the file, the line and the column."""
-        return InputError(error.cause, source, *self.place(error.column))
-
 
 @dataclass(frozen=True)
 class Extraction:

@@ -6,6 +6,7 @@ from itertools import accumulate
 
 from solvers.logic.operators import ARITY
 from solvers.specs.excerpts import C_COMMENT, Excerpt, Extraction, blank_out
+from solvers.support.files import content_lines
 from solvers.syntax.lexer import COMPARISONS, LETTERS, QUOTED, SIGNS, WORDS, unquote
 
 _COMMENT = rf"(?:#|(?<!<)--(?!>)).*|{C_COMMENT}"
@@ -25,9 +26,7 @@ def find(lines: list[str], is_infix: bool) -> Extraction:
     """
     lines = blank_out("\n".join(lines), _COMMENT if is_infix else "#.*").split("\n")
     groups: list[list[Excerpt]] = []
-    for number, line in enumerate(lines, start=1):
-        if not line.strip():
-            continue
+    for number, line in content_lines(lines):
         excerpt = single(line, number)
         if groups and not excerpt.name and _continues(groups[-1][-1].text, line, is_infix):
             groups[-1].append(excerpt)

@@ -117,9 +117,8 @@ def find_in_nusmv(text: str) -> Extraction:
         notes.append("several modules have properties, and --all takes their like names as one")
     declarations = "\n".join(model)
     reals = dict.fromkeys(_REALS.findall(declarations), Declared.REAL)
-    return Extraction(
-        excerpts, "LTLSPEC", notes, {}, _variables(declarations, _ENUMERATIONS) | reals
-    )
+    variables = _variables(declarations, _ENUMERATIONS) | reals
+    return Extraction(excerpts, "LTLSPEC", notes, {}, variables)
 
 
 def _variables(model: str, constants: re.Pattern[str]) -> dict[str, Declared]:

@@ -36,13 +36,19 @@ class Problem:
     name: str | None = None
     atoms: Atoms = field(default_factory=dict)
 
-    def with_meaning(self, logic: Logic) -> Formula:
-        """Return the formula with what its comparisons imply, or raise the problem's error."""
+    def parsed(self) -> Formula:
+        """Return the formula, or raise the problem's error."""
         if isinstance(self.formula, InputError):
             raise self.formula
-        if not self.atoms:
-            return self.formula
-        return interpret(self.formula.names, self.atoms).applied(self.formula, logic.is_temporal)
+        return self.formula
+
+    def placed(self, error: InputError, source: str) -> InputError:
+        """Give an error this problem's place, unless it has one."""
+        return error if error.source else error.at(source, self.line)
+
+    def with_meaning(self, logic: Logic) -> Formula:
+        """Return the formula with what its comparisons imply, or raise the problem's error."""
+        return interpret(self.parsed().names, self.atoms).applied(self.parsed(), logic.is_temporal)
 
 
 @dataclass(frozen=True)
@@ -109,10 +115,9 @@ def _read(
     if syntax == Syntax.DIMACS:
         problem = Problem(1, source, dimacs.parse_formula(lines))
         return FormulaFile(source, [problem], Logic.PROP, syntax, "dimacs syntax")
-    if syntax == structure == Syntax.SPIN:
-        return _parsed(promela_smv.find_in_promela("\n".join(lines)), source, syntax, True)
-    if syntax == structure == Syntax.NUSMV:
-        return _parsed(promela_smv.find_in_nusmv("\n".join(lines)), source, syntax, True)
+    if syntax and syntax == structure:
+        find = promela_smv.find_in_promela if syntax == Syntax.SPIN else promela_smv.find_in_nusmv
+        return _parsed(find("\n".join(lines)), source, syntax, True)
 
     is_known = given is not None and given not in TABLE_SEPARATORS
     is_table = column is not None or syntax in TABLE_SEPARATORS or suffix in TABLE_SEPARATORS
@@ -178,7 +183,8 @@ def _parsed(
                 yield from (problem for piece in excerpt.pieces for problem in problems(piece))
             else:
                 text = " ".join(excerpt.text[:_LONGEST_ECHO].split())
-                yield Problem(excerpt.line, text, excerpt.placed(error, source), name=excerpt.name)
+                placed = InputError(error.cause, source, *excerpt.place(error.column))
+                yield Problem(excerpt.line, text, placed, name=excerpt.name)
             return
         for kind, (column, taken) in () if is_known else parsed.ambiguities.items():
             remedy = _REMEDIES.get(kind, _REGROUP)
@@ -197,10 +203,9 @@ def _with_logic(file: FormulaFile, logic: Logic | None, otherwise: Logic) -> For
 
     def checked(problem: Problem, logic: Logic) -> Problem:
         try:
-            if isinstance(problem.formula, Formula):
-                require_logic(problem.formula, logic)
+            require_logic(problem.parsed(), logic)
         except InputError as error:
-            return replace(problem, formula=error.at(file.source, problem.line))
+            return replace(problem, formula=problem.placed(error, file.source))
         return problem
 
     if logic is not None:
@@ -220,19 +225,16 @@ def _data_file(lines: list[str], source: str, logic: Logic | None) -> FormulaFil
             raise InputError(f"holds {of_answers} answers, but the logic given is {logic}", source)
         logic = of_answers
     file = _with_logic(file, logic, Logic.PROP)
-    problems = list(map(partial(_with_reference, file.logic, source), file.problems, pairs))
+    answers, problems = deepltl.PolishFormat(file.logic), []
+    for problem, pair in zip(file.problems, pairs, strict=True):
+        try:
+            problem.parsed()
+            answer = deepltl.read_answer(pair, answers, source)
+            reference = None if answer in deepltl.MARKS else polish.parse_answer(answer, file.logic)
+            problems.append(replace(problem, reference=reference))
+        except InputError as error:
+            problems.append(replace(problem, formula=error))
     return FormulaFile(source, problems, file.logic, Syntax.DEEPLTL, "deepltl syntax")
-
-
-def _with_reference(logic: Logic, path: str, problem: Problem, pair: deepltl.LinePair) -> Problem:
-    if isinstance(problem.formula, InputError):
-        return problem
-    try:
-        answer = deepltl.read_answer(pair, deepltl.PolishFormat(logic), path)
-    except InputError as error:
-        return Problem(problem.line, problem.text, error)
-    reference = None if answer in deepltl.MARKS else polish.parse_answer(answer, logic)
-    return Problem(problem.line, problem.text, problem.formula, reference)
 
 
 def _reads_otherwise_as_polish(texts: list[str]) -> bool:

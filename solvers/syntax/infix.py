@@ -13,7 +13,7 @@ from solvers.logic.operators import ARITY, Op
 from solvers.support.errors import InputError
 from solvers.syntax.dialects import SPOT, Dialect
 from solvers.syntax.lexer import ANY_QUOTES, CONSTANTS, LETTERS, quote, tokenize
-from solvers.syntax.parser import ParsedFormula, Variables, parse
+from solvers.syntax.parser import ParsedFormula, Parser, Variables
 
 NO_LOOP = "a trace must end with its loop, as in 'a; cycle{b}'; finite ones are not supported"
 
@@ -34,7 +34,7 @@ def read_formula(
     tokens = tokenize(text, dialect, macros)
     if tokens and tokens[-1].text == ";":
         tokens.pop()
-    return parse(tokens, dialect, len(text.rstrip()) + 1, variables)
+    return Parser(tokens, dialect, variables or {}).parse(len(text.rstrip()) + 1)
 
 
 def parse_formula(text: str, dialect: Dialect = SPOT) -> Formula:

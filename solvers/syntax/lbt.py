@@ -43,10 +43,7 @@ def parse_formula(text: str) -> Formula:
 
 def format_formula(formula: Formula) -> str:
     """Write a formula. Names other than LBT's own `p0`, `p1`, ... are quoted, as Spot does."""
-    return " ".join(map(_token, formula.nodes))
-
-
-def _token(node: Node) -> str:
-    if isinstance(node, Op):
-        return _SPELLINGS[node][0]
-    return node if _NUMBERED.fullmatch(node) else quote(node)
+    return " ".join(
+        _SPELLINGS[n][0] if isinstance(n, Op) else n if _NUMBERED.fullmatch(n) else quote(n)
+        for n in formula.nodes
+    )

@@ -123,10 +123,8 @@ def _scan(text: str, dialect: Dialect, before: list[Token]) -> Iterator[Token]:
         group, position = str(match.lastgroup), match.end()
         lexeme = match[group]
         column = position - len(lexeme) + 1
-        if group == "open":
-            yield Token(Kind.OPEN, lexeme, column)
-        elif group == "close":
-            yield Token(Kind.CLOSE, lexeme, column)
+        if group in ("open", "close", "number", "mark"):
+            yield Token(Kind[group.upper()], lexeme, column)
         elif group == "word":
             words, position = _word(text, column - 1, position, dialect, before)
             yield from words
@@ -149,8 +147,6 @@ def _scan(text: str, dialect: Dialect, before: list[Token]) -> Iterator[Token]:
             yield Token(Kind.QUOTED, quote(unquote(lexeme)), column)
         elif group in ("case", "odd_number"):
             yield Token(Kind.TERM, " ".join(lexeme.split()), column)
-        elif group in ("number", "mark"):
-            yield Token(Kind[group.upper()], lexeme, column)
         else:
             raise InputError(_stray(lexeme[0], before), column=column)
 

@@ -62,25 +62,9 @@ class _Tree:
     comparison: Comparison | None = None
 
 
-def parse(
-    tokens: list[Token], dialect: Dialect, end_column: int, variables: Variables | None = None
-) -> ParsedFormula:
-    """Parse a formula's tokens. An operand missing at the end is reported at `end_column`."""
-    return _Parser(tokens, dialect, variables or {}).parse(end_column)
+class Parser:
+    """A parser reads the tokens of one formula."""
 
-
-def word_operator(token: Token, dialect: Dialect) -> Op | None:
-    """Return the operator that a name stands for where only an operator can stand, if any."""
-    if token.kind is not Kind.NAME:
-        return None
-    return (
-        lexer.LETTERS.get(token.text)
-        or dialect.words.get(token.text)
-        or lexer.WORDS.get(token.text.lower())
-    )
-
-
-class _Parser:
     def __init__(self, tokens: list[Token], dialect: Dialect, variables: Variables) -> None:
         self._tokens, self._dialect, self._variables = tokens, dialect, variables
         self._parts: list[_Tree] = []
@@ -88,6 +72,7 @@ class _Parser:
         self._ambiguities: dict[str, tuple[int, str]] = {}
 
     def parse(self, end_column: int) -> ParsedFormula:
+        """Parse the tokens. An operand missing at the end is reported at `end_column`."""
         tokens, wants_operand = self._tokens, True
         for index in range(len(tokens)):
             wants_operand = self._operand(index) if wants_operand else self._operator(index)
@@ -99,10 +84,15 @@ class _Parser:
             raise InputError("this '(' is never closed", column=tokens[self._waiting[-1][1]].column)
         return self._flattened(self._parts[0])
 
+    def _word_operator(self, token: Token) -> Op | None:
+        """Return the operator that a name stands for where only an operator can stand, if any."""
+        op = lexer.LETTERS.get(token.text) or self._dialect.words.get(token.text)
+        return op or lexer.WORDS.get(token.text.lower()) if token.kind is Kind.NAME else None
+
     def _operand(self, index: int) -> bool:
         """Take a token where an operand is due, and tell whether one still is."""
         token = self._tokens[index]
-        op = word_operator(token, self._dialect)
+        op = self._word_operator(token)
         if op and ARITY[op] == 1 and self._starts_operand(index + 1):
             token = self._tokens[index] = token._replace(kind=Kind.OPERATOR, op=op)
         if token.kind in _LEAVES:
@@ -122,10 +112,9 @@ class _Parser:
 
     def _starts_operand(self, index: int) -> bool:
         for token in self._tokens[index : index + 1]:
-            op = word_operator(token, self._dialect)
+            op = self._word_operator(token)
             if op and ARITY[op] == 2:  # `next and b`, but `always release`
-                after = self._tokens[index + 1 : index + 2]
-                return not any(map(_opens_operand, after))
+                return not any(map(_opens_operand, self._tokens[index + 1 : index + 2]))
             return _opens_operand(token)
         return False
 
@@ -139,7 +128,7 @@ class _Parser:
             self._waiting.pop()
             self._parts[-1].parentheses += 1
             return False
-        if op := word_operator(token, dialect):
+        if op := self._word_operator(token):
             token = self._tokens[index] = token._replace(kind=Kind.OPERATOR, op=op)
         elif token.text in ("mod", "div"):
             token = self._tokens[index] = token._replace(kind=Kind.ARITHMETIC)
@@ -198,11 +187,8 @@ class _Parser:
         for side, other in (sides, sides[::-1]):
             if side.token.kind is Kind.CONSTANT and self._declared(other) is Declared.INTEGER:
                 side.token = side.token._replace(kind=Kind.NUMBER, text=SPELLING[side.token.op])
-            if (
-                self._dialect.splits_words
-                and not side.operands
-                and lexer.GLUED.fullmatch(side.token.text)
-            ):
+            could_split = self._dialect.splits_words and lexer.GLUED.fullmatch(side.token.text)
+            if could_split and not side.operands:
                 self._note_whole_name(side.token)
         kinds = [
             Kind.ARITHMETIC if side.token.text in self._dialect.tight_signs else side.token.kind
@@ -254,9 +240,8 @@ class _Parser:
                 mine, other = token.text, part.token.text
                 taken = f"a {mine} (b {other} c)" if side else f"(a {other} b) {mine} c"
                 plain = taken.replace("(", "").replace(")", "")
-                self._ambiguities.setdefault(
-                    plain, (token.column, f"'{plain}' is read as '{taken}'")
-                )
+                reading = f"'{plain}' is read as '{taken}'"
+                self._ambiguities.setdefault(plain, (token.column, reading))
 
     def _flattened(self, root: _Tree) -> ParsedFormula:
         """Turn the parse tree into a formula, in which each expression is a proposition."""

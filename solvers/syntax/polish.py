@@ -105,12 +105,8 @@ def parse_answer(text: str, logic: Logic) -> Answer:
     return parse_trace(text) if logic.is_temporal else parse_assignment(text)
 
 
-def formula_tokens(formula: Formula) -> list[str]:
-    return [token_of(node) if isinstance(node, str) else SPELLING[node] for node in formula.nodes]
-
-
 def format_formula(formula: Formula) -> str:
-    return join(formula_tokens(formula))
+    return join(token_of(n) if isinstance(n, str) else SPELLING[n] for n in formula.nodes)
 
 
 def format_answer(answer: Answer) -> str:

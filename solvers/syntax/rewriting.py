@@ -23,10 +23,6 @@ _DEFINITIONS = {
 _TEMPLATES = {op: [parse_formula(text) for text in texts] for op, texts in _DEFINITIONS.items()}
 
 
-class _TooLarge(Exception):
-    """This ends the rewriting as soon as a subformula exceeds the limit."""
-
-
 def with_operators(formula: Formula, operators: Collection[Op], max_size: int) -> Formula | None:
     """Return an equivalent formula that uses `operators` wherever they can define the others.
 
@@ -53,10 +49,10 @@ def with_operators(formula: Formula, operators: Collection[Op], max_size: int) -
             else:
                 nodes += piece
         if len(nodes) > max_size:
-            raise _TooLarge
+            raise OverflowError  # This ends the fold at once.
         return tuple(nodes)
 
     try:
         return Formula(formula.fold(lambda name: (name,), expand))
-    except _TooLarge:
+    except OverflowError:
         return None
