@@ -8,11 +8,10 @@ decide, a portfolio of solvers races in parallel, and the first answer counts.
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
 from importlib.util import find_spec
-from typing import Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 from solvers import builtin
 from solvers.backends.race import Member, Race
@@ -52,8 +51,7 @@ class Checker(StrEnum):
     BUILTIN = "builtin"
 
 
-@dataclass(frozen=True)
-class Solution:
+class Solution(NamedTuple):
     """An answer, or None for an unsatisfiable formula, and the name of the solver that gave it."""
 
     answer: Answer | None
@@ -141,22 +139,18 @@ class Portfolio:
             with suppress(Undecided):
                 seconds = min(first_seconds, budget.seconds_left / 2)
                 return search(Budget(_FIRST_STEPS, seconds)), "builtin"
-            if members := list(_members(logic, function, arguments, budget.seconds_left / 4)):
+            latest = budget.seconds_left / 4
+            if members := [
+                Member(name, _BACKEND.format(name), call, arguments, min(delay, latest))
+                for name, library, delay in _MEMBERS[logic]
+                if find_spec(library)
+                for call in [_QUICKER.get((name, function), function)]
+            ]:
                 try:
                     return self._race.run([*members, *rivals], budget)
                 except Undecided:
                     budget.spend(0)  # This raises, unless the members gave up early.
         return search(budget), "builtin"
-
-
-def _members(
-    logic: Logic, function: str, arguments: tuple[object, ...], max_delay: float
-) -> Iterator[Member]:
-    """Yield the members of the race whose library is installed."""
-    for name, library, delay in _MEMBERS[logic]:
-        if find_spec(library):
-            quickest = _QUICKER.get((name, function), function)
-            yield Member(name, _BACKEND.format(name), quickest, arguments, min(delay, max_delay))
 
 
 def installed_tool(logic: Logic) -> str | None:

@@ -40,9 +40,7 @@ def minimal_unsat_core(
         try:
             budget.spend(0)
             conjunction = in_context(all_of([formulas[index] for index in sorted(indices)]))
-            with portfolio.shared_time_limit(
-                budget.seconds_left / 2
-            ):  # A hard subset must not take all.
+            with portfolio.shared_time_limit(budget.seconds_left / 2):  # Leave time for others.
                 return not portfolio.is_satisfiable(conjunction, logic)
         except Undecided:
             is_minimal = False

@@ -6,15 +6,14 @@ any model or solver can be asked for another. This is the analogue of in-context
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from ltlkit.records.record import Record, Status
 from ltlkit.solving.solver import Engine, Solver, batches
 from solvers.logic.answers import Answer
 from solvers.logic.blocking import blocking, extends, minimized
 from solvers.logic.formula import MAX_SIZE, Formula
-from solvers.support.budget import Undecided
 
 _ROUNDS_PER_ANSWER = 3  # A round may give a wrong answer, or one that replaces an earlier one.
 
@@ -23,17 +22,12 @@ _ROUNDS_PER_ANSWER = 3  # A round may give a wrong answer, or one that replaces 
 class _Enumeration:
     """This is the state of one formula. Its `first` record is reported if no answer is found."""
 
-    pending: Record
+    query: Record  # It asks for an answer that differs from all the blocked ones.
     formula: Formula
     blocked: list[Answer] = field(default_factory=list)
     found: list[tuple[Answer, Record]] = field(default_factory=list)
     first: Record | None = None
     is_open: bool = True
-
-    @property
-    def query(self) -> Record:
-        """The query asks for an answer that differs from all the blocked ones."""
-        return replace(self.pending, formula=blocking(self.formula, self.blocked))
 
     def take(self, record: Record, solver: Solver) -> None:
         """Keep a correct answer unless it only adds literals to another, and block it."""
@@ -42,32 +36,23 @@ class _Enumeration:
         self.is_open = False
         if not isinstance(answer, Answer) or answer in self.blocked:
             return
+        check = partial(solver.checked, replace(record, message=None, verified=False), self.formula)
         if not record.verified:  # It may satisfy the formula, though not the blocking constraints.
-            record = solver.checked(replace(record, message=None), self.formula, answer)
+            record = check(answer)
         if record.verified:
             if solver.options.engine != Engine.MODEL:
-                answer = self._minimized(answer, solver)
+                with solver.portfolio.shared_time_limit():
+                    answer = minimized(answer, lambda other: check(other).verified)
             if not any(extends(answer, other) for other, _ in self.found):
                 self.found = [pair for pair in self.found if not extends(pair[0], answer)]
                 self.found.append((answer, replace(record, answer=answer)))
         self.blocked.append(answer)
-        size = blocking(self.formula, self.blocked).size
-        self.is_open = len(self.found) < solver.options.solutions and size <= MAX_SIZE
+        self.query = replace(self.query, formula=(blocked := blocking(self.formula, self.blocked)))
+        self.is_open = len(self.found) < solver.options.solutions and blocked.size <= MAX_SIZE
 
     def records(self) -> list[Record]:
         numbered = [replace(record, solution=n) for n, (_, record) in enumerate(self.found, 1)]
-        return numbered or [self.first or self.pending]
-
-    def _minimized(self, answer: Answer, solver: Solver) -> Answer:
-        """Drop the literals that the answer does not need."""
-
-        def is_correct(other: Answer) -> bool:
-            with suppress(Undecided):
-                return solver.portfolio.check(self.formula, other).correct
-            return False
-
-        with solver.portfolio.shared_time_limit():
-            return minimized(answer, is_correct)
+        return numbered or [self.first or self.query]
 
 
 def enumerate_answers(solver: Solver, pending: Iterable[Record]) -> Iterator[Record]:

@@ -85,7 +85,10 @@ def open_journal(
         if resumed is None and lines[1:] and not overwrite:
             cause = "holds unfinished results of another command; run that again"
             raise InputError(f"{cause}, or pass --overwrite to replace them", path)
-        require_writable(out, overwrite or (bool(resumed) and _is_partial(out, lines[1:])))
+        # What an interrupted run published from this journal may be replaced.
+        written = out.read_bytes().splitlines() if resumed and out.is_file() else []
+        is_ours = bool(written) and all(map(bytes.__eq__, written, lines[1:]))
+        require_writable(out, overwrite or is_ours)
         resumed = (resumed or [])[: -1 if is_grouped else None]
         kept = lines[: 1 + sum(map(len, resumed))] if resumed else []
         file.truncate(sum(len(line) + 1 for line in kept))
@@ -112,9 +115,3 @@ def _by_formula(lines: Sequence[bytes], pending: Sequence[Record]) -> list[Store
             groups[-1].append(fields)
         return groups
     return None
-
-
-def _is_partial(out: Path, lines: Sequence[bytes]) -> bool:
-    """Tell whether `out` holds only what an interrupted run published from these lines."""
-    written = out.read_bytes().splitlines() if out.is_file() else []
-    return bool(written) and all(map(bytes.__eq__, written, lines))

@@ -80,14 +80,17 @@ class Solver:
         for batch in batches(self._with_variants(pending)):
             candidates = self._ask_model(batch)
             for index, record in enumerate(batch):
-                if isinstance(record.formula, str):
+                if isinstance(formula := record.formula, str):
                     yield record
-                elif self.options.engine == Engine.MODEL:
-                    yield self._top_candidate(record, record.formula, candidates[index])
-                else:
+                elif self.options.engine != Engine.MODEL:
                     with self.portfolio.shared_time_limit():
-                        record = self._any_answer(record, record.formula, candidates.get(index))
+                        record = self._any_answer(record, formula, candidates.get(index))
                     yield record
+                elif isinstance(proposed := candidates[index], LtlkitError):
+                    message = f"formula {record.id}: {proposed}"
+                    yield replace(record, engine="model", status=Status.ERROR, message=message)
+                else:  # The model's first candidate counts, whether it is right or wrong.
+                    yield self._checked_candidate(record, formula, proposed[0])
 
     def checked(self, record: Record, formula: Formula, answer: Answer) -> Record:
         """Give the record this answer, and mark it `sat` only if the checker accepts the answer."""
@@ -150,13 +153,6 @@ class Solver:
         candidates = self.model.propose(list(formulas.values()), self._decoding)
         return dict(zip(formulas, candidates, strict=True))
 
-    def _top_candidate(self, record: Record, formula: Formula, candidates: "Candidates") -> Record:
-        """Take the model's first candidate, whether it is right or wrong."""
-        if isinstance(candidates, LtlkitError):
-            message = f"formula {record.id}: {candidates}"
-            return replace(record, engine="model", status=Status.ERROR, message=message)
-        return self._checked_candidate(record, formula, candidates[0])
-
     def _checked_candidate(self, record: Record, formula: Formula, text: str) -> Record:
         record = replace(record, engine="model")
         try:
@@ -180,16 +176,13 @@ class Solver:
             arguments = (formula, self.run, self._decoding, self.options.device)
             rivals = [Member("model", _MODEL_BACKEND, "solve", arguments, _MODEL_DELAY)]
         try:
-            solution = self.portfolio.solve(formula, record.logic, rivals)
+            answer, by = self.portfolio.solve(formula, record.logic, rivals)
         except Undecided as reason:
             return replace(record, message=str(reason))
-        if solution.solver == "model":
-            record = replace(record, engine="model")
-        else:
-            record = replace(record, solver=solution.solver)
-        if solution.answer is None:
+        record = replace(record, engine="model") if by == "model" else replace(record, solver=by)
+        if answer is None:
             return replace(record, status=Status.UNSAT)
-        return self.checked(record, formula, solution.answer)
+        return self.checked(record, formula, answer)
 
 
 def batches(records: Iterable[Record]) -> Iterator[list[Record]]:

@@ -1,5 +1,6 @@
 """LTL by SAT-based lasso search (see the package `lasso`). Import this only inside a `Worker`."""
 
+from collections.abc import Iterator
 from functools import cache
 from time import process_time
 
@@ -61,30 +62,27 @@ def _search(system: TransitionSystem, shortening_seconds: float = 0) -> LassoLit
     find a shorter lasso.
     """
     cycle_search, bounded_search = fair_cycle.search(system), bmc.search(system)
-    started, bounded_seconds, can_grow = process_time(), 0.0, True
-    while True:
+    started, bounded_seconds, has_ended, is_decided = process_time(), 0.0, False, False
+    while not is_decided:
         now = process_time()
         cycle_seconds = now - started - bounded_seconds
-        if can_grow and bounded_seconds <= min(cycle_seconds, _EVEN_SECONDS + cycle_seconds / 4):
-            try:
-                next(bounded_search)
-            except StopIteration as stop:
-                if stop.value is not None:
-                    return stop.value  # type: ignore[no-any-return]
-                can_grow = False
-            bounded_seconds += process_time() - now
-            continue
-        try:
-            for _ in range(_CYCLE_TURNS):
-                next(cycle_search)
-        except StopIteration as stop:
-            lasso: LassoLiterals | None = stop.value
-            break
+        if has_ended or bounded_seconds > min(cycle_seconds, _EVEN_SECONDS + cycle_seconds / 4):
+            is_decided, lasso = _advance(cycle_search, _CYCLE_TURNS)
+        else:
+            has_ended, lasso = _advance(bounded_search)
+            is_decided, bounded_seconds = bool(lasso), bounded_seconds + process_time() - now
     deadline = process_time() + shortening_seconds
-    try:
-        while lasso and len(lasso[0]) > 1 and process_time() < deadline:
-            next(bounded_search)
-    except StopIteration as stop:
-        if lasso and stop.value and len(stop.value[0]) < len(lasso[0]):
-            lasso = stop.value
+    while lasso and len(lasso[0]) > 1 and not has_ended and process_time() < deadline:
+        has_ended, other = _advance(bounded_search)
+        lasso = other if other and len(other[0]) < len(lasso[0]) else lasso
     return lasso
+
+
+def _advance(search: Iterator[None], turns: int = 1) -> tuple[bool, LassoLiterals | None]:
+    """Give a search some turns. Return whether it has ended, and its lasso if it found one."""
+    try:
+        for _ in range(turns):
+            next(search)
+    except StopIteration as stop:
+        return True, stop.value
+    return False, None

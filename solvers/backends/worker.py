@@ -9,12 +9,12 @@ import importlib
 import os
 import pickle
 import signal
-import subprocess
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from subprocess import PIPE, Popen
 from typing import Any
 
 from solvers.support.budget import OUT_OF_TIME, Undecided
@@ -25,13 +25,15 @@ Request = tuple[str, str, tuple[object, ...]]  # a module, its function and the 
 _LONGEST_ALARM = 1e8  # seconds; `setitimer` rejects infinity
 _LOWEST_PRIORITY = 19
 _START = f"import sys; sys.path.insert(0, sys.argv[1]); import {__name__} as w; w.serve()"
+# -P: a `solvers` or `spot` folder in the working directory must not be imported.
+_COMMAND = [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[2])]
 
 
 class Worker:
     """A handle that starts its process at the first call, and again after a call has ended it."""
 
     def __init__(self) -> None:
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: Popen[bytes] | None = None
 
     def call(self, module: str, function: str, *arguments: object, seconds: float) -> Any:
         """Return `module.function(*arguments)`, or raise `Undecided` on a time-out or a crash."""
@@ -43,7 +45,10 @@ class Worker:
     def start(self, request: Request, seconds: float, is_late: bool = False) -> None:
         """Send a request without waiting. A late worker takes only the cores that others leave."""
         try:
-            process = self._process or self._spawn()
+            if (process := self._process) is None:
+                with _interrupts_deferred():  # Ctrl-C is for the parent, which ends the worker.
+                    process = Popen(_COMMAND, stdin=PIPE, stdout=PIPE, start_new_session=True)
+                    self._process = process
             assert process.stdin
             if is_late:
                 os.setpriority(os.PRIO_PROCESS, process.pid, _LOWEST_PRIORITY)
@@ -85,17 +90,6 @@ class Worker:
             with _interrupts_deferred(), suppress(BrokenPipeError), process:
                 self._process = None
                 process.kill()
-
-    def _spawn(self) -> subprocess.Popen[bytes]:
-        with _interrupts_deferred():
-            self._process = subprocess.Popen(
-                # -P: a `solvers` or `spot` folder in the working directory must not be imported.
-                [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[2])],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                start_new_session=True,  # Ctrl-C is for the parent, which then ends the worker
-            )
-        return self._process
 
 
 @contextmanager

@@ -27,20 +27,14 @@ def explain(formula: Formula, counterexample: Answer, budget: Budget) -> Explana
     else:
         cubes, loop_start = [dict(counterexample.literals)], 0
     circuit, nodes = Circuit(), formula.nodes
-    signals: list[int] = []  # of the subformula at each node, last node first
-    ends: list[int] = []
-
-    def recorded(signal: int, *operand_ends: int) -> tuple[int, int]:
-        signals.append(signal)
-        ends.append(max(operand_ends, default=len(nodes) - len(ends)))
-        return signal, ends[-1]
-
-    def operator(op: Op, *parts: tuple[int, int]) -> tuple[int, int]:
-        return recorded(circuit.operator(op, *(p[0] for p in parts)), *(p[1] for p in parts))
-
-    formula.fold(lambda name: recorded(circuit.input(name)), operator)
-    signals.reverse()
-    ends.reverse()
+    signals, ends = [0] * len(nodes), [0] * len(nodes)  # of the subformula at each node
+    for index, op in reversed(list(enumerate(nodes))):
+        operands, ends[index] = [], index + 1
+        for _ in range(0 if isinstance(op, str) else ARITY[op]):
+            operands.append(signals[ends[index]])
+            ends[index] = ends[ends[index]]
+        signal = circuit.operator(op, *operands) if isinstance(op, Op) else circuit.input(op)
+        signals[index] = signal
     sure = sure_steps(circuit, max(signals), cubes, loop_start, budget)
 
     def is_wrong(node: int, step: int, is_true: bool) -> bool:

@@ -89,17 +89,11 @@ def _drop_needless_literals(
             budget.spend(len(circuit.gates))
             reduced = cubes.copy()
             reduced[step] = {other: value for other, value in cubes[step].items() if other != name}
-            if _holds(circuit, root, reduced, loop_start, budget):
+            if (holds := evaluate(circuit, root, reduced, loop_start, budget)) is None:
+                steps = [circuit.add(conjunction(cube.items())) for cube in reduced]
+                holds = find_lasso(circuit, root ^ 1, budget, steps, loop_start) is None
+            if holds:
                 cubes[step] = reduced[step]
-
-
-def _holds(circuit: Circuit, root: int, cubes: Cubes, loop_start: int, budget: Budget) -> bool:
-    """Tell whether `root` holds however the cubes are filled in."""
-    value = evaluate(circuit, root, cubes, loop_start, budget)
-    if value is not None:
-        return value
-    steps = [circuit.add(conjunction(cube.items())) for cube in cubes]
-    return find_lasso(circuit, root ^ 1, budget, steps, loop_start) is None
 
 
 def _smallest_assignment(circuit: Circuit, root: int) -> Assignment | None:

@@ -51,7 +51,7 @@ def compare_traces(first: Rows, second: Rows) -> Array:
     """Compare traces in pairs, giving DIFFERENT, SAME or NOT_ONLY_LITERALS for each pair."""
     results = np.empty(len(first), np.int8)
     marks = np.zeros(2 * (NAME + rows.MAX_NAMES), np.int64)
-    _compare_all(first.values, first.bounds, second.values, second.bounds, marks, results)
+    _compare_all(first.arrays, second.arrays, marks, results)
     return results
 
 
@@ -124,9 +124,8 @@ def _step_end(tokens: Array, position: int) -> int:
 
 
 @kernel
-def _compare_all(
-    first: Array, first_bounds: Array, second: Array, second_bounds: Array, marks: Array, out: Array
-) -> None:
+def _compare_all(firsts: Arrays, seconds: Arrays, marks: Array, out: Array) -> None:
+    (first, first_bounds), (second, second_bounds) = firsts, seconds
     stamp = 0
     for row in range(len(out)):
         a, b, result = first_bounds[row], second_bounds[row], SAME

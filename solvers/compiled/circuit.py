@@ -4,14 +4,7 @@ The inputs come first, so the proposition that appears i-th has the signal 2 * (
 """
 
 from solvers.compiled.rows import ARITIES, NAME, Array
-from solvers.compiled.workspace import (
-    BUCKETS,
-    MAX_FORMULA_GATES,
-    MAX_GATES,
-    MAX_TOKENS,
-    OVERFLOW,
-    Workspace,
-)
+from solvers.compiled.workspace import BUCKETS, MAX_FORMULA_GATES, MAX_TOKENS, OVERFLOW, Workspace
 from solvers.logic.circuit import AND, FALSE, INPUT, NEXT, TRUE, UNTIL
 from solvers.logic.operators import Op
 from solvers.support.jit import helper
@@ -100,7 +93,7 @@ def gate(work: Workspace, kind: int, left: int, right: int, temporal: int) -> in
         if known.left == left and known.right == right and known.kind == kind:
             return int(2 * index)
         index = known.chain
-    if work.gate_count == MAX_GATES:
+    if work.gate_count == len(work.gates):
         work.steps = OVERFLOW
         return FALSE
     new = work.gates[work.gate_count]

@@ -17,9 +17,7 @@ from solvers.syntax.dialects import SPOT
 from solvers.syntax.lexer import LETTERS
 
 _OPEN, _CLOSE, _SPACE, _WORD, _DECLINED = range(-5, 0)  # negative, so that no token has them
-_QUOTE, _DOT, _BRACE, _BACKSLASH, _ZERO, _NINE, _LOWER_A, _LOWER_Z, _MINUS, _LESS, _GREATER = (
-    b'".{\\09az-<>'
-)
+_QUOTE, _DOT, _BRACE, _ZERO, _NINE, _LOWER_A, _LOWER_Z, _MINUS, _LESS, _GREATER = b'".{09az-<>'
 _XOR, _CYCLE, _TRUE, _FALSE = (int.from_bytes(w) for w in (b"xor", b"cycle", b"true", b"false"))
 _LOWER_CASE = int.from_bytes(b" " * 5)
 
@@ -35,6 +33,7 @@ _MARKS = {"(": _OPEN, ")": _CLOSE, ";": STEP_END, "}": LOOP_CLOSE, " ": _SPACE}
 _KINDS = _byte_table(_SINGLE | _MARKS | dict.fromkeys(_WORD_BYTES, _WORD))
 _LETTERS = _byte_table(_SINGLE)  # as a word of their own
 _MAY_BE_GLUED = np.isin(_LETTERS, (Op.NEXT, Op.EVENTUALLY, Op.ALWAYS))
+_MAY_BE_QUOTED = np.array([32 <= byte < 127 and byte not in b'"\\' for byte in range(256)])
 _ARITIES = rows.token_table(ARITY, default=-1)  # read only below NAME, where -1 marks punctuation
 _PRECEDENCES = rows.token_table(SPOT.precedence)
 _GROUPS_LEFT = rows.token_table(dict.fromkeys(SPOT.groups_right, False), default=True)
@@ -107,9 +106,7 @@ def _lex(
                 token = token if at < end and text[at] == _BRACE else _DECLINED
                 at += 1
         elif text[start] == _QUOTE:
-            while (
-                at < end and text[at] != _QUOTE and text[at] != _BACKSLASH and 32 <= text[at] < 127
-            ):
+            while at < end and _MAY_BE_QUOTED[text[at]]:
                 at += 1
             token = NAME if start + 1 < at < end and text[at] == _QUOTE else _DECLINED
             start, name_end, at = start + 1, at, at + 1
@@ -119,10 +116,8 @@ def _lex(
                 token, at = Op.EQUIV.value if arrow > start else Op.IMPLIES.value, arrow + 2
         if token == NAME:
             index = _find_name(text, start, name_end, spans, first_span, names)
-            token, names = (
-                NAME + index if index < rows.MAX_NAMES else _DECLINED,
-                max(names, index + 1),
-            )
+            token = NAME + index if index < rows.MAX_NAMES else _DECLINED
+            names = max(names, index + 1)
         if token == _DECLINED:
             return 0, names
         out[count] = token

@@ -6,25 +6,22 @@ where that first appears, and never on a clock.
 
 import numpy as np
 
+from solvers.compiled import rows
 from solvers.compiled.bmc import add_model_to_trace, has_model_of_shape
 from solvers.compiled.circuit import add_formula, add_names, finish_circuit, start_circuit
 from solvers.compiled.results import EASY, LOOSE, SOLVED, UNDECIDED, UNSATISFIABLE, Labelled
-from solvers.compiled.rows import TOKEN, Array, Arrays, Rows, span
+from solvers.compiled.rows import TOKEN, Array, Arrays, Rows, constant_token, span
 from solvers.compiled.tableau import has_model
-from solvers.compiled.three_valued import (
-    MAX_ANSWER_TOKENS,
-    close_open_names,
-    evaluate,
-    start_trace,
-    write_answer,
-)
+from solvers.compiled.three_valued import evaluate, start_trace
 from solvers.compiled.truth_tables import smallest_assignments
 from solvers.compiled.workspace import MAX_LENGTH, Workspace, is_stuck, workspace
 from solvers.logic.formula import Logic
+from solvers.logic.operators import Op
 from solvers.support.jit import helper, kernel
 
 STEPS = 20_000_000  # for one formula: about a tenth of a second
 _FIRST_TABLEAU_STEPS = 2000
+_MAX_ANSWER_TOKENS = MAX_LENGTH * (3 * rows.MAX_NAMES + 2)
 
 
 def shortest_answers(
@@ -44,7 +41,7 @@ def shortest_answers(
 def _searched(formulas: Rows, as_trace: bool, hard: bool, steps: int) -> Labelled:
     statuses = np.empty(len(formulas), np.int8)
     bounds = np.zeros(len(formulas) + 1, np.int64)
-    out = np.empty(len(formulas.values) + MAX_ANSWER_TOKENS, TOKEN)
+    out = np.empty(len(formulas.values) + _MAX_ANSWER_TOKENS, TOKEN)
     options = (as_trace, hard, steps)
     while not _label(workspace(), formulas.arrays, options, (statuses, out, bounds)):
         out = np.empty(4 * len(out), TOKEN)
@@ -60,7 +57,7 @@ def _label(
     work = records[0]
     for row in range(len(statuses)):
         at = out_bounds[row]
-        if at + MAX_ANSWER_TOKENS > len(out):
+        if at + _MAX_ANSWER_TOKENS > len(out):
             return False
         start_circuit(work, steps)
         add_names(work, *span(formulas, row))
@@ -72,7 +69,7 @@ def _label(
         elif status == SOLVED:
             _drop_needless_literals(work, root)
             status = LOOSE if is_stuck(work) else SOLVED
-            at = write_answer(work, as_trace, out, at)
+            at = _write_answer(work, as_trace, out, at)
         statuses[row], out_bounds[row + 1] = status, at
     return True
 
@@ -124,8 +121,9 @@ def _drop_needless_literals(work: Workspace, root: int) -> None:
     """Thin out the trace, last literal first. Once stuck, drop only what evaluation allows."""
     certain = work.certain
     evaluate(work)
-    if not certain[root] & 1:
-        close_open_names(work)  # unrolling assumed that an open name repeats with the loop
+    if not certain[root] & 1:  # Unrolling assumed that an open name repeats, so make it false.
+        for signal in range(2, 2 * work.name_count + 2, 2):
+            certain[signal + 1] = certain[signal] ^ ((1 << work.length) - 1)
     for step in range(work.length - 1, -1, -1):
         bit = 1 << step
         for signal in range(2 * work.name_count + 1, 1, -1):
@@ -149,3 +147,34 @@ def _may_fail(work: Workspace, root: int) -> bool:
     if is_stuck(work) or has_model_of_shape(work, root ^ 1):
         return True
     return (work.gates[root >> 1].temporal != 0 and has_model(work, root ^ 1)) or is_stuck(work)
+
+
+@helper
+def _write_answer(work: Workspace, as_trace: bool, out: Array, at: int) -> int:
+    """Write the trace in Polish tokens, or its first step as an assignment, and return the end."""
+    if not as_trace:
+        for index in range(work.name_count):
+            if (work.certain[2 * index + 2] | work.certain[2 * index + 3]) & 1:
+                out[at] = work.names[index]
+                out[at + 1] = constant_token(work.certain[2 * index + 2] & 1)
+                at += 2
+        return at
+    for step in range(work.length):
+        out[at] = rows.LOOP_OPEN
+        at += step == work.loop_start
+        literals = 0
+        for signal in range(2, 2 * work.name_count + 2):
+            literals += work.certain[signal] >> step & 1
+        for _ in range(abs(literals - 1)):
+            out[at] = Op.AND.value if literals else Op.TRUE.value
+            at += 1
+        for signal in range(2, 2 * work.name_count + 2):
+            if work.certain[signal] >> step & 1:
+                out[at] = Op.NOT.value
+                at += signal & 1
+                out[at] = work.names[(signal >> 1) - 1]
+                at += 1
+        out[at] = rows.STEP_END
+        at += 1
+    out[at - 1] = rows.LOOP_CLOSE
+    return at

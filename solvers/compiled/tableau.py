@@ -7,17 +7,7 @@ made by every transition.
 """
 
 from solvers.compiled.propagate import GIVEN, assume, hold, next_transition, start_search
-from solvers.compiled.workspace import (
-    BUCKETS,
-    LATER,
-    MAX_DEMANDS,
-    MAX_STATES,
-    MAX_TRANSITIONS,
-    OVERFLOW,
-    POSTPONED,
-    Workspace,
-    is_stuck,
-)
+from solvers.compiled.workspace import BUCKETS, LATER, OVERFLOW, POSTPONED, Workspace, is_stuck
 from solvers.support.jit import helper
 
 _UNSEEN, _DEAD = -1, -2  # in place of a state's discovery number
@@ -101,8 +91,8 @@ def _record_transition(work: Workspace, next_step: int) -> None:
     """Store the transition that the search has just found, and the state that it leads to."""
     start = work.transitions[work.transition_count - 1].end if work.transition_count else 0
     end = start + work.demand_count
-    is_full = work.transition_count == MAX_TRANSITIONS or work.state_count == MAX_STATES - 1
-    if is_full or end > MAX_DEMANDS:
+    is_full = work.transition_count == len(work.transitions) or end > len(work.demand_pool)
+    if is_full or work.state_count == len(work.states) - 1:
         work.steps = OVERFLOW
         return
     transition = work.transitions[work.transition_count]

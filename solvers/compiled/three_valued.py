@@ -4,13 +4,9 @@
 The entries of the inputs are the trace's own literals.
 """
 
-from solvers.compiled.rows import LOOP_CLOSE, LOOP_OPEN, MAX_NAMES, STEP_END, Array, constant_token
-from solvers.compiled.workspace import MAX_LENGTH, Workspace
+from solvers.compiled.workspace import Workspace
 from solvers.logic.circuit import AND, FALSE, NEXT, TRUE
-from solvers.logic.operators import Op
 from solvers.support.jit import helper
-
-MAX_ANSWER_TOKENS = MAX_LENGTH * (3 * MAX_NAMES + 2)
 
 
 @helper
@@ -21,13 +17,6 @@ def start_trace(work: Workspace, length: int, loop_start: int) -> None:
         work.certain[signal] = 0
     for step in range(length):
         work.constraints[step] = TRUE
-
-
-@helper
-def close_open_names(work: Workspace) -> None:
-    """Set each proposition to false wherever the trace leaves it open."""
-    for signal in range(2, 2 * work.name_count + 2, 2):
-        work.certain[signal + 1] = work.certain[signal] ^ ((1 << work.length) - 1)
 
 
 @helper
@@ -50,37 +39,6 @@ def evaluate(work: Workspace) -> None:
             may_hold = everywhere ^ certain[left ^ 1], everywhere ^ certain[right ^ 1]
             fails = everywhere ^ _until(may_hold[0], may_hold[1], last, loop_start)
         certain[2 * index], certain[2 * index + 1] = holds, fails
-
-
-@helper
-def write_answer(work: Workspace, as_trace: bool, out: Array, at: int) -> int:
-    """Write the trace in Polish tokens, or its first step as an assignment, and return the end."""
-    if not as_trace:
-        for index in range(work.name_count):
-            if (work.certain[2 * index + 2] | work.certain[2 * index + 3]) & 1:
-                out[at] = work.names[index]
-                out[at + 1] = constant_token(work.certain[2 * index + 2] & 1)
-                at += 2
-        return at
-    for step in range(work.length):
-        out[at] = LOOP_OPEN
-        at += step == work.loop_start
-        literals = 0
-        for signal in range(2, 2 * work.name_count + 2):
-            literals += work.certain[signal] >> step & 1
-        for _ in range(abs(literals - 1)):
-            out[at] = Op.AND.value if literals else Op.TRUE.value
-            at += 1
-        for signal in range(2, 2 * work.name_count + 2):
-            if work.certain[signal] >> step & 1:
-                out[at] = Op.NOT.value
-                at += signal & 1
-                out[at] = work.names[(signal >> 1) - 1]
-                at += 1
-        out[at] = STEP_END
-        at += 1
-    out[at - 1] = LOOP_CLOSE
-    return at
 
 
 @helper

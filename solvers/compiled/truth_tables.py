@@ -109,7 +109,8 @@ def _free_most(tables: Array, words: int, count: int, freed: Array) -> tuple[int
             word = 0
             while not tables[depth, word]:
                 word += 1
-            best_depth, best = depth, (free, 64 * word + _lowest_one(tables[depth, word]))
+            zeros = np.int64(np.uint64(tables[depth, word]) - np.uint64(1)) & ~tables[depth, word]
+            best_depth, best = depth, (free, 64 * word + _count_ones(int(zeros)))
         while depth + index <= best_depth:  # too few names are left to do better
             if not depth:
                 return best
@@ -135,16 +136,9 @@ def _free_most(tables: Array, words: int, count: int, freed: Array) -> tuple[int
 
 @helper
 def _count_ones(word: int) -> int:
-    """Count the set bits, in unsigned words: the compiler may assume that signed sums never
-    overflow.
-    """
+    """Count the set bits in unsigned words, since the compiler assumes no signed overflow."""
     bits = np.uint64(word)
     for index in range(_WORD_NAMES):
         mask = np.uint64(_COLUMNS[index])
         bits = (bits & mask) + (bits >> np.uint64(1 << index) & mask)
     return int(np.int64(bits))
-
-
-@helper
-def _lowest_one(word: int) -> int:
-    return _count_ones(int(np.int64(np.uint64(word) - np.uint64(1))) & ~word)

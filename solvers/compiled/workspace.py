@@ -31,20 +31,16 @@ POSTPONED = LATER + 2 * MAX_FORMULA_GATES
 _FACTS = POSTPONED + 2 * MAX_FORMULA_GATES
 
 
-def _record(*fields: tuple[Any, ...]) -> Any:
-    return np.dtype(list(fields), align=True)
-
-
 def _numbers(names: str) -> list[tuple[str, str]]:
     return [(name, "i8") for name in names.split()]
 
 
-_GATE = _record(*_numbers("kind left right temporal chain"))
-_DECISION = _record(*_numbers("choice held choices demands"))
-_STATE = _record(*_numbers("step start end size key chain number transition last_transition"))
-_TRANSITION = _record(*_numbers("start end target promises"))
-_COMPONENT = _record(*_numbers("first entry_promises never_kept"))
-_WORKSPACE = _record(
+_GATE = _numbers("kind left right temporal chain")
+_DECISION = _numbers("choice held choices demands")
+_STATE = _numbers("step start end size key chain number transition last_transition")
+_TRANSITION = _numbers("start end target promises")
+_COMPONENT = _numbers("first entry_promises never_kept")
+_WORKSPACE: list[Any] = [
     *_numbers("steps limit"),
     # circuit.py
     *_numbers("name_count gate_count formula_gates"),
@@ -78,14 +74,14 @@ _WORKSPACE = _record(
     ("path", "i8", MAX_STATES),
     ("alive", "i8", MAX_STATES),
     ("components", _COMPONENT, MAX_STATES),
-)
+]
 _per_thread = threading.local()
 
 
 def workspace() -> Array:
     """Return this thread's record, in an array. Only the pages that get used take memory."""
     if not hasattr(_per_thread, "records"):
-        _per_thread.records = np.zeros(1, _WORKSPACE)
+        _per_thread.records = np.zeros(1, np.dtype(_WORKSPACE, align=True))
     records: Array = _per_thread.records
     return records
 

@@ -37,9 +37,8 @@ def parse_formula(lines: Sequence[str]) -> Formula:
             break
         if kind == "p":
             if declared or size:
-                raise InputError(
-                    "a file may have only one 'p' line, before its clauses", line=number
-                )
+                cause = "a file may have only one 'p' line, before its clauses"
+                raise InputError(cause, line=number)
             declared = (*_header(words, number), number)
             continue
         if kind in _EXTENSIONS:

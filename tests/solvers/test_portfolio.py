@@ -54,7 +54,7 @@ def test_an_interrupt_as_a_worker_starts_or_closes_leaves_no_process(monkeypatch
                 signal.raise_signal(number)
             super().kill()
 
-    monkeypatch.setattr(subprocess, "Popen", Interrupted)
+    monkeypatch.setattr("solvers.backends.worker.Popen", Interrupted)
     handler = signal.signal(number, signal.default_int_handler)
     try:
         worker = Worker()

@@ -11,7 +11,6 @@ Incremental Approach to Model Checking Progress Properties" (FMCAD 2011).
 """
 
 from collections.abc import Generator
-from typing import NamedTuple
 
 from solvers.backends.lasso.encoding import LassoLiterals, State, TransitionSystem
 from solvers.backends.lasso.ic3 import EventualitySearch
@@ -21,11 +20,6 @@ _START: State = 1
 _NEARBY = 48  # how many earlier states are tried as the loop's start, besides an equal one
 
 
-class _Step(NamedTuple):
-    transition: Transition
-    pending_since: dict[int, int]  # the step since which each eventuality has been postponed
-
-
 def search(system: TransitionSystem) -> Generator[None, None, LassoLiterals | None]:
     """Return a lasso, or None if the formula is unsatisfiable.
 
@@ -33,11 +27,13 @@ def search(system: TransitionSystem) -> Generator[None, None, LassoLiterals | No
     """
     solver = TransitionSolver(system)
     searches = {until: EventualitySearch(solver, until) for until in system.eventualities}
-    states, steps = [_START], list[_Step]()
+    states, steps = [_START], list[Transition]()
+    # For each state: the step since which each pending eventuality has been postponed.
+    pending_since: list[dict[int, int]] = [{}]
     first_visit = {_START: 0}
     while states:
         yield
-        state, waiting = states[-1], steps[-1].pending_since if steps else {}
+        state, waiting = states[-1], pending_since[-1]
         onward: list[Transition] | None
         if waiting:
             onward = yield from searches[min(waiting, key=waiting.__getitem__)].fulfil(state)
@@ -48,17 +44,18 @@ def search(system: TransitionSystem) -> Generator[None, None, LassoLiterals | No
                 if first_visit[states[-1]] == len(states) - 1:
                     del first_visit[states[-1]]
                 states.pop()
-            del steps[max(len(states) - 1, 0) :]
+            del steps[max(len(states) - 1, 0) :], pending_since[len(states) :]
             continue
         for transition in onward:
             waiting = {until: waiting.get(until, len(steps)) for until in transition.pending}
-            steps.append(_Step(transition, waiting))
+            steps.append(transition)
+            pending_since.append(waiting)
             # A loop may start at a state that contains the target, if it leaves nothing pending.
             limit, target = min(waiting.values(), default=len(steps)), transition.target
             nearby = range(limit - 1, max(limit - _NEARBY, 0) - 1, -1)
             start = next((i for i in nearby if states[i] & target == target), None)
             start = first_visit.setdefault(target, len(states)) if start is None else start
             if start < limit:
-                return [step.transition.literals for step in steps], start
+                return [step.literals for step in steps], start
             states.append(target)
     return None
