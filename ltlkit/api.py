@@ -123,8 +123,8 @@ def solve(
     >>> result.status, [member["name"] for member in result.clash]
     ('unsat', ['safe', 'test'])
     """
-    options = _options(valid, logic, syntax, column, engine, model, beam, timeout)
-    session = Session(_source(formula), replace(options, together=not isinstance(formula, str)))
+    options = replace(_options(locals()), together=not isinstance(formula, str))
+    session = Session(_source(formula), options)
     for record in session.pending:
         if record.status == "error":
             raise InputError(str(record.message))
@@ -150,7 +150,7 @@ def solve_each(
     >>> [result.status for result in solve_each(["a & !b", "a & !a", "a &"])]
     ['sat', 'unsat', 'error']
     """
-    options = _options(valid, logic, syntax, column, engine, model, beam, timeout)
+    options = _options(locals())
     return _results(Session(_source(formulas), options))
 
 
@@ -250,25 +250,18 @@ def _source(formulas: str | Iterable[str] | os.PathLike[str]) -> FormulaSource:
     return InlineFormulas(texts, "formula" if isinstance(formulas, str) else "formulas")
 
 
-def _options(
-    valid: bool,
-    logic: str | None,
-    syntax: str | None,
-    column: str | None,
-    engine: str,
-    model: PathLike | None,
-    beam: int | None,
-    timeout: float,
-) -> SolveOptions:
+def _options(arguments: Mapping[str, Any]) -> SolveOptions:
+    """Make options from the keyword arguments that `solve` and `solve_each` share."""
+    logic, syntax, model, beam = (arguments[key] for key in ("logic", "syntax", "model", "beam"))
     return SolveOptions(
         logic=_parse_choice(Logic, logic) if logic else None,
         syntax=_parse_choice(Syntax, syntax) if syntax else None,
-        column=column,
-        valid=valid,
-        engine=_parse_choice(Engine, engine),
+        column=arguments["column"],
+        valid=arguments["valid"],
+        engine=_parse_choice(Engine, arguments["engine"]),
         model=None if model is None else os.fspath(model),
         decoding=Decoding(None if beam is None else int(_positive("beam", beam))),
-        timeout=_positive("timeout", timeout),
+        timeout=_positive("timeout", arguments["timeout"]),
     )
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from solvers.backends import worker
-from solvers.support.locks import locked
+from solvers.support.files import locked
 from tests.folders import contents
 
 TINY = "--width 16 --heads 1 --encoder-layers 1 --decoder-layers 1 --random-width 4 --batch-size 8"

@@ -4,7 +4,6 @@ Their scores show how much of a dataset can be solved without reasoning.
 """
 
 from collections import Counter
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from random import Random
@@ -58,7 +57,7 @@ class Guess:
 
 
 def symbol_count(formulas: Rows) -> int:
-    """Count how selection_set of the first symbols it takes to write the formulas."""
+    """Count how many of the first symbols it takes to write the formulas."""
     return max(1, int(formulas.values.max(initial=0)) - NAME + 1)
 
 
@@ -121,9 +120,13 @@ def best_guess(formulas: Rows, symbols: int, answers: Counter[str]) -> Guess:
                 break
         return guess
 
+    shapes: Counter[tuple[int, int]] = Counter()
+    for answer, count in answers.items():
+        if (shape := lasso_shape(answer))[0] <= _LONGEST_SHAPE:
+            shapes[shape] += count
     starts = [
         Guess(((value,) * symbols,) * length, loop_start)
-        for length, loop_start in _common_shapes(answers)
+        for length, loop_start in {(1, 0): 0} | dict(shapes.most_common(_SHAPES_TRIED))
         for value in (True, False)
     ]
     selection_set = spread(formulas, _CHOICE_FORMULAS)
@@ -140,11 +143,3 @@ def constant_share(formulas: Rows) -> float:
             with suppress(Undecided):  # no constant trace was found
                 easy += not is_hard(formula, Logic.LTL, portfolio)
     return easy / len(formulas)
-
-
-def _common_shapes(answers: Counter[str]) -> Iterable[tuple[int, int]]:
-    shapes: Counter[tuple[int, int]] = Counter()
-    for answer, count in answers.items():
-        if lasso_shape(answer)[0] <= _LONGEST_SHAPE:
-            shapes[lasso_shape(answer)] += count
-    return dict.fromkeys([(1, 0), *(each for each, _ in shapes.most_common(_SHAPES_TRIED))])

@@ -77,9 +77,8 @@ class Candidates:
 
 def draw_candidates(task: RowTask, settings: DataSettings, job: DrawJob) -> Candidates:
     """Draw and label a job's problems, and reject the unsatisfiable and the too easy ones."""
-    problems = task.draw(
-        settings, settings.symbol_count_groups[job.group], job.wanted, Random(job.seed)
-    )
+    symbol_counts = settings.symbol_count_groups[job.group]
+    problems = task.draw(settings, symbol_counts, job.wanted, Random(job.seed))
     hashes, sizes = fingerprints(problems), problems.lengths
     drawn = np.bincount(sizes, minlength=len(job.wanted))
     if settings.shard:

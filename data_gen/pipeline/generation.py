@@ -14,7 +14,7 @@ from data_gen.datasets.folder import FORMAT_VERSION, read_manifest
 from data_gen.pipeline.audit import AuditFailure
 from data_gen.pipeline.postprocess import Postprocessor, SampleCounts
 from data_gen.pipeline.sources import FormulaFileSource, SampleSource, TextFileSource, random_source
-from data_gen.pipeline.writer import DatasetWriter
+from data_gen.pipeline.writer import DATASET_FILES, DatasetWriter
 from data_gen.settings import DataSettings
 from data_gen.splits import SPLIT_RULE, SPLITS, split_counts
 from data_gen.task import Task
@@ -89,17 +89,29 @@ def generate(
                 cause = "holds an unfinished dataset with other settings; run that command again"
                 raise InputError(f"{cause}, or pass --overwrite to replace it", out)
             checkpoint = None
-        if not checkpoint and not overwrite and writer.holds_dataset():
+        if not (checkpoint or overwrite) and any((out / name).exists() for name in DATASET_FILES):
             manifest = _existing_manifest(out, provenance)
             writer.discard()
             return GenerationResult(manifest, errors, already_existed=True)
         writer.open(checkpoint)
+        postprocess = writer.enter_context(closing(Postprocessor(task, settings, source.total)))
+        if checkpoint:
+            source.restore(checkpoint["source"], writer.keys())
+            postprocess.tally.update(checkpoint["tally"])
+
+        def save() -> float:
+            writer.save(recipe=provenance, source=source.state(), tally=postprocess.tally)
+            return time.monotonic()
+
+        saved = save()
         try:
-            with closing(Postprocessor(task, settings, source.total)) as postprocess:
-                if checkpoint:
-                    source.restore(checkpoint["source"], writer.keys())
-                    postprocess.tally.update(checkpoint["tally"])
-                _fill(writer, source, postprocess, provenance, workers, progress)
+            with job_runner(workers) as run:
+                progress(postprocess.done, source.total)
+                for batch in source.batches(run):
+                    writer.append(postprocess(batch, run))
+                    if time.monotonic() - saved >= CHECKPOINT_SECONDS:
+                        saved = save()
+                    progress(postprocess.done, source.total)
         except AuditFailure:
             writer.discard()
             raise
@@ -112,30 +124,6 @@ def generate(
         manifest = {**provenance, **postprocess.summary(), "bytes": writer.sizes()}
         writer.publish(yaml.safe_dump(manifest, sort_keys=False), settings.seed)
     return GenerationResult(manifest, errors)
-
-
-def _fill(
-    writer: DatasetWriter,
-    source: SampleSource,
-    postprocess: Postprocessor,
-    provenance: Provenance,
-    workers: int,
-    progress: ProgressCallback,
-) -> None:
-    """Write every batch of the source, with a checkpoint every few seconds."""
-
-    def save() -> float:
-        writer.save({"recipe": provenance, "source": source.state(), "tally": postprocess.tally})
-        return time.monotonic()
-
-    saved = save()
-    with job_runner(workers) as run:
-        progress(postprocess.done, source.total)
-        for batch in source.batches(run):
-            writer.append(postprocess(batch, run))
-            if time.monotonic() - saved >= CHECKPOINT_SECONDS:
-                saved = save()
-            progress(postprocess.done, source.total)
 
 
 def _existing_manifest(out: Path, provenance: Provenance) -> Manifest:

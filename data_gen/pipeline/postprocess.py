@@ -72,11 +72,14 @@ class Postprocessor:
         if self._auditor and self._settings.labels == Labels.SPOT:
             batch = _rewritten(batch, np.arange(len(batch.keys)), self._auditor.relabel, run)
             answers = (batch.sample(row).answer for row in range(len(batch.keys)))
-            statuses = np.array(
-                [_STATUS_OF_MARK.get(answer, SOLVED) for answer in answers], np.int8
-            )
-            batch = replace(batch, statuses=statuses)
-        self._count(batch)
+            statuses = [_STATUS_OF_MARK.get(answer, SOLVED) for answer in answers]
+            batch = replace(batch, statuses=np.array(statuses, np.int8))
+        self.tally.update(batch.rejected)
+        for index, split in enumerate(SPLITS):
+            self.tally[split] += int((batch.splits == index).sum())
+        kinds = {"unsatisfiable": UNSATISFIABLE, "timed_out": UNDECIDED, "past_budget": LOOSE}
+        for key, status in kinds.items():
+            self.tally[key] += int((batch.statuses == status).sum())
         if self._auditor:
             self._audit(batch, self._auditor, run)
         if self._settings.perturbed:
@@ -101,14 +104,6 @@ class Postprocessor:
                 "timed_out": tally["labels timed out"] + tally["rejections timed out"],
             }
         return summary
-
-    def _count(self, batch: SampleBatch) -> None:
-        self.tally.update(batch.rejected)
-        for index, split in enumerate(SPLITS):
-            self.tally[split] += int((batch.splits == index).sum())
-        kinds = {"unsatisfiable": UNSATISFIABLE, "timed_out": UNDECIDED, "past_budget": LOOSE}
-        for key, status in kinds.items():
-            self.tally[key] += int((batch.statuses == status).sum())
 
     def _audit(self, batch: SampleBatch, auditor: Auditor, run: Map) -> None:
         # The audit keeps pace with the run, but starts ahead, to stop a faulty one early.

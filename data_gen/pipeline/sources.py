@@ -6,12 +6,13 @@ resume. Its keys are stored in the checkpoint of an unfinished dataset.
 """
 
 import logging
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -19,13 +20,11 @@ from data_gen.compiled.fingerprints import KeySet, fingerprints
 from data_gen.compiled.text import encode_lines
 from data_gen.pipeline import candidates
 from data_gen.pipeline.candidates import SHARED_SIZE, Candidates, DrawJob, SampleBatch
-from data_gen.pipeline.corpus import read_corpus
 from data_gen.pipeline.quotas import Quotas, RoundCounts
 from data_gen.settings import DataSettings
 from data_gen.splits import SPLIT_PATTERN, SPLITS
 from data_gen.symbols import MAX_SYMBOLS, place
-from data_gen.task import RowTask, Task
-from data_gen.tasks.sequence import SequenceTask
+from data_gen.task import RowTask, SequenceTask, Task
 from data_gen.tokenizers import CHARACTERS
 from solvers.compiled.results import SOLVED
 from solvers.compiled.rows import Array, Rows
@@ -41,6 +40,11 @@ _GIVEN_PER_JOB, _GIVEN_JOBS_PER_ROUND = 64, 16
 _SEQUENCES_PER_JOB, _SEQUENCE_JOBS_PER_ROUND = 1000, 32
 _BLOCK_LENGTH = 1 << 14  # consecutive characters of a text that go to one split together
 _WINDOWS_PER_BATCH = 1 << 14
+MAX_BYTES = 1 << 30
+_MAX_UNKNOWN_SHARE = 0.01  # the share of a text's characters that may be lost
+_RARE_SHARE = 1e-5  # one stray letter of another script would cost a model hundreds of embeddings
+_LOOK_ALIKES = {"\t": " ", "\u2018": "'", "\u2019": "'", "\u2013": "-", "\u2014": "--"}
+_LOOK_ALIKES |= dict.fromkeys("\u201c\u201d\u201e\u00ab\u00bb", '"')
 
 
 class RowSource:
@@ -232,8 +236,7 @@ def random_source(task: Task, settings: DataSettings, counts: Sequence[int]) -> 
     """Make the source that draws `counts[split]` samples of the task for each split."""
     if isinstance(task, RowTask):
         return RowSource(task, settings, counts)
-    assert isinstance(task, SequenceTask)
-    return SequenceSource(task, settings, counts)
+    return SequenceSource(cast(SequenceTask, task), settings, counts)
 
 
 def _draw_sequences(task: SequenceTask, settings: DataSettings, job: str) -> SampleBatch:
@@ -249,3 +252,38 @@ def _solved_batch(
     statuses = np.full(len(samples), SOLVED, np.int8)
     splits = hashes.splits if splits is None else splits
     return SampleBatch(texts, hashes.keys, splits, statuses, Counter(), [])
+
+
+def read_corpus(path: Path) -> str:
+    """Read a text, replacing each character outside the alphabet by its plain form or a space."""
+    if path.is_file() and path.stat().st_size > MAX_BYTES:
+        raise InputError(f"is past the limit of {MAX_BYTES:,} bytes", path)
+    lines = [unicodedata.normalize("NFC", line) for line in read_lines(path)]
+    text = "\n".join(lines)
+    counts = Counter(text)
+    forms = {
+        character: _plain_form(character, is_rare=count < _RARE_SHARE * len(text))
+        for character, count in counts.items()
+    }
+    if unknown := {character for character, form in forms.items() if form is None}:
+        count = sum(counts[character] for character in unknown)
+        number, line = next(x for x in enumerate(lines, 1) if not unknown.isdisjoint(x[1]))
+        cause = (
+            f"{min(unknown.intersection(line))!r} is neither ASCII nor a Latin, Greek or "
+            f"Cyrillic letter that is common here; the file has {count:,} such characters"
+        )
+        error = InputError(cause, describe(path), number)
+        if count > _MAX_UNKNOWN_SHARE * len(text):
+            raise error
+        logging.getLogger("ltlkit").warning("%s, which are read as spaces", error)
+    return text.translate({ord(character): form or " " for character, form in forms.items()})
+
+
+def _plain_form(character: str, is_rare: bool) -> str | None:
+    def is_kept(part: str) -> bool:
+        return part in CHARACTERS.index and (part.isascii() or not is_rare)
+
+    if is_kept(character):
+        return character
+    parts = unicodedata.normalize("NFKD", _LOOK_ALIKES.get(character, character))
+    return "".join(filter(is_kept, parts)) or None

@@ -1,31 +1,52 @@
-"""This module draws samples straight from the generator, without a dataset on disk."""
+"""This module draws training samples straight from the generator, and holds test formulas out."""
 
 import math
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from random import Random
 
-from data_gen.datasets.folder import (
-    MANIFEST,
-    Sample,
-    TrainingData,
-    folder_task,
-    read_answered,
-    read_manifest,
-)
-from data_gen.datasets.hold_out import HoldOut
+import numpy as np
+
+from data_gen.compiled.fingerprints import fingerprints
+from data_gen.compiled.text import encode, encode_nodes
+from data_gen.datasets import folder as dataset_folder
+from data_gen.datasets.folder import Sample, TrainingData
 from data_gen.pipeline.mix import MixPart, parse_mix
 from data_gen.pipeline.postprocess import Postprocessor
 from data_gen.pipeline.sources import random_source
 from data_gen.settings import DataSettings
 from data_gen.splits import SPLIT_RULE, SPLITS
+from data_gen.symbols import MAX_SYMBOLS, place
 from data_gen.task import Task
+from solvers.compiled.rows import Rows
+from solvers.specs.read import read_formulas
 from solvers.support.errors import InputError
+from solvers.support.files import describe, read_lines
 from solvers.support.options import SettingError, build
 
 _AUDIT = "20"  # the labels to audit in each draw, for each part of a mix
 _PREVIEW_SAMPLES = 5000
+
+
+class HoldOut:
+    """A hold-out keeps the formulas of a test file, and their renamings, out of training."""
+
+    def __init__(self, path: Path) -> None:
+        rows = []
+        for problem in read_formulas(read_lines(path), describe(path)).problems:
+            if isinstance(formula := problem.formula, InputError):
+                raise formula
+            if len(formula.names) <= MAX_SYMBOLS:  # no sample has more
+                rows.append(encode_nodes(formula.renamed(place(formula.names, 0)).nodes))
+        self._shapes = fingerprints(Rows.of(rows)).shapes
+
+    def others(self, samples: Sequence[Sample]) -> list[Sample]:
+        """Return the samples that are no renaming of a held-out formula."""
+        shapes = fingerprints(Rows.of([encode(sample.problem) for sample in samples])).shapes
+        return list(compress(samples, ~np.isin(shapes, self._shapes)))
 
 
 class FreshSamples:
@@ -38,9 +59,9 @@ class FreshSamples:
     def __init__(
         self, folder: Path, mix: str | None = None, hold_out: HoldOut | None = None
     ) -> None:
-        self.task = folder_task(folder)
+        self.task = dataset_folder.folder_task(folder)
         self._folder, self._hold_out = folder, hold_out
-        manifest, path = read_manifest(folder), folder / MANIFEST
+        manifest, path = dataset_folder.read_manifest(folder), folder / dataset_folder.MANIFEST
         stored = manifest.get("settings")
         if manifest.get("split_rule") != SPLIT_RULE or not isinstance(stored, dict):
             cause = "was not made by this version of `ltlkit generate`, so --fresh could draw"
@@ -64,7 +85,7 @@ class FreshSamples:
 
     def preview(self) -> TrainingData:
         """Return the folder's validation samples, and enough training samples to size a model."""
-        val = read_answered(self._folder / "val.txt", self.task)
+        val = dataset_folder.read_answered(self._folder / "val.txt", self.task)
         train = self.draw(_PREVIEW_SAMPLES, "preview")
         symbols = max(each.skip_symbols + each.symbol_counts[-1] for _, each in self._parts)
         return TrainingData(self.task, train, val, symbols)

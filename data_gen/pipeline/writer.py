@@ -19,12 +19,11 @@ from data_gen.datasets.folder import MANIFEST, UNFINISHED
 from data_gen.pipeline.candidates import SampleBatch
 from data_gen.splits import SPLITS
 from solvers.compiled.rows import Array
-from solvers.support.files import remove_leftovers, write_file
-from solvers.support.locks import locked
+from solvers.support.files import locked, remove_leftovers, write_file
 
 _CHECKPOINT = "checkpoint.json"
 _KEYS = "keys"
-_PUBLISHED = (*(f"{split}.txt" for split in SPLITS), MANIFEST)
+DATASET_FILES = (*(f"{split}.txt" for split in SPLITS), MANIFEST)
 _FILES = (_KEYS, *SPLITS, *(f"{split}.pieces" for split in SPLITS))
 # Early rounds have more of the small sizes, which run out. So in the end each split is shuffled,
 # in about this many pieces, which takes little memory however large it is.
@@ -32,22 +31,19 @@ _PIECES = 20_000
 _KEYS_PER_READ = 1 << 20
 
 
-class DatasetWriter:
+class DatasetWriter(ExitStack):
     """A writer locks the folder `out` against other runs for the length of a `with` block."""
 
     def __init__(self, out: Path, total: int) -> None:
+        super().__init__()
         self._out, self._folder = out, out / UNFINISHED
         self._piece_length = total // _PIECES + 1
         self._files: dict[str, BinaryIO] = {}
-        self._stack = ExitStack()
 
     def __enter__(self) -> Self:
         self._out.mkdir(parents=True, exist_ok=True)
-        self._stack.enter_context(locked(self._out))
+        self.enter_context(locked(self._out))
         return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._stack.close()
 
     def checkpoint(self) -> dict[str, Any] | None:
         """Return what `save` last stored, provided that the files still hold all that it counts."""
@@ -57,17 +53,13 @@ class DatasetWriter:
                 return saved
         return None
 
-    def holds_dataset(self) -> bool:
-        """Tell whether publishing would replace a file."""
-        return any((self._out / name).exists() for name in _PUBLISHED)
-
     def open(self, checkpoint: dict[str, Any] | None) -> None:
         """Cut the files back to `checkpoint`, or to nothing."""
         if checkpoint is None:
             self.discard()
         self._folder.mkdir(exist_ok=True)
         for name in _FILES:
-            file = self._files[name] = self._stack.enter_context((self._folder / name).open("a+b"))
+            file = self._files[name] = self.enter_context((self._folder / name).open("a+b"))
             file.truncate(checkpoint["sizes"][name] if checkpoint else 0)
             file.seek(0, os.SEEK_END)
 
@@ -87,7 +79,7 @@ class DatasetWriter:
             self._files[f"{split}.pieces"].write(starts.data)
             file.write(batch.texts.values[bounds[0] : bounds[-1]].data)
 
-    def save(self, state: dict[str, Any]) -> None:
+    def save(self, **state: Any) -> None:
         """Flush the files to disk, and then write a checkpoint that holds `state`."""
         for file in self._files.values():
             file.flush()
@@ -104,13 +96,13 @@ class DatasetWriter:
             self._shuffle(split, Random(f"{seed}/{split}"))
         write_file(self._folder / MANIFEST, manifest)
         (self._out / MANIFEST).unlink(missing_ok=True)
-        for name in _PUBLISHED:
+        for name in DATASET_FILES:
             (self._folder / name).replace(self._out / name)
         self.discard()
 
     def discard(self) -> None:
         """Remove the unfinished work, and leave any finished dataset alone."""
-        for name in (_CHECKPOINT, *_FILES, *_PUBLISHED):
+        for name in (_CHECKPOINT, *_FILES, *DATASET_FILES):
             (self._folder / name).unlink(missing_ok=True)
         remove_leftovers(self._folder)
         with suppress(OSError):  # it is not there, or holds a file of the user's

@@ -10,7 +10,7 @@ from random import Random
 from string import ascii_uppercase, digits
 
 from data_gen.settings import DataSettings
-from data_gen.tasks.sequence import SequenceTask
+from data_gen.task import SequenceTask
 from data_gen.tokenizers import CHARACTERS
 from solvers.support.errors import InputError
 from solvers.support.options import SettingError

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from data_gen.settings import DataSettings
 from data_gen.symbols import SYMBOLS
-from data_gen.tasks.sequence import SequenceTask
+from data_gen.task import SequenceTask
 from data_gen.tokenizers import word_tokenizer
 from solvers.logic.answers import Assignment
 from solvers.logic.formula import Formula, Logic, all_of

@@ -10,7 +10,7 @@ from itertools import pairwise, product
 from random import Random
 
 from data_gen.settings import DataSettings
-from data_gen.tasks.sequence import SequenceTask
+from data_gen.task import SequenceTask
 from data_gen.tokenizers import word_tokenizer
 from solvers.support.errors import InputError
 from solvers.support.options import SettingError

@@ -84,10 +84,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up as for Ctrl-C.
     try:
         app(prog_name="ltlkit")
-    except LtlkitError as error:
-        say(f"error: {error}")
-        sys.exit(ExitCode.BAD_INPUT)
-    except OSError as error:
-        place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
-        say(f"error: {place}{error.strerror or error}")
+    except (LtlkitError, OSError) as error:
+        place = f"{os.fsdecode(name)}: " if (name := getattr(error, "filename", None)) else ""
+        say(f"error: {place}{getattr(error, 'strerror', None) or error}")
         sys.exit(ExitCode.BAD_INPUT)

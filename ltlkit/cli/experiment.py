@@ -30,13 +30,12 @@ def experiment(
 ) -> None:
     """Generate, train, evaluate and compare; finished work is skipped."""
     from ltlkit.experiments import runner
-    from ltlkit.experiments.jobs import list_jobs
     from ltlkit.experiments.plan import read_plans
     from ltlkit.experiments.store import Store
     from ltlkit.reports import folder
 
     plans, store = read_plans(files, scale, seeds), Store(out)
-    runs = list_jobs(plans, store)
+    runs = runner.list_jobs(plans, store)
     if dry_run:
         states = [("train" if j.training else "score") if j.scorings else "nothing" for j in runs]
         rows = [[state, j.label, str(j.folder)] for state, j in zip(states, runs, strict=True)]

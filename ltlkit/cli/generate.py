@@ -1,7 +1,6 @@
 """`ltlkit generate` makes a dataset with `data_gen/pipeline`, and says what it holds."""
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -64,7 +63,9 @@ def generate(
     if made.already_existed:
         say(f"{out} holds this very dataset already, and is left as it is")
     elif audit := manifest.get("audit"):
-        say(_describe_audit(audit))
+        late = f"; {counted(audit['timed_out'], 'check')} timed out" if audit["timed_out"] else ""
+        checks = counted(audit["labels"], "label"), counted(audit["rejections"], "rejection")
+        say(f"audit: {_AUDITORS[audit['by']]} confirmed {' and '.join(checks)}{late}")
     counts = ", ".join(f"{count:,} {split}" for split, count in manifest["counts"].items())
     marked = "".join(
         f"; {manifest[key]:,} marked {key.replace('_', ' ')}"
@@ -73,10 +74,3 @@ def generate(
     )
     print(f"{out}: {counts} samples of {chosen.name}{marked}")
     raise typer.Exit(exit_code(bool(made.errors), False, manifest["timed_out"] > 0))
-
-
-def _describe_audit(audit: Mapping[str, Any]) -> str:
-    tool = _AUDITORS[audit["by"]]
-    late = f"; {counted(audit['timed_out'], 'check')} timed out" if audit["timed_out"] else ""
-    labels, rejections = (counted(audit[f"{noun}s"], noun) for noun in ("label", "rejection"))
-    return f"audit: {tool} confirmed {labels} and {rejections}{late}"

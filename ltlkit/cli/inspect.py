@@ -44,7 +44,7 @@ def inspect(
     report: Mapping[str, Any]
     is_run = ((Path(what) if Path(what).exists() else locate(what)) / WEIGHTS).is_file()
     if is_run or what.startswith(PRETRAINED):
-        from ltlkit.navigation.embedding_report import describe_embeddings
+        from ltlkit.navigation.embeddings import describe_embeddings
 
         report, show = describe_embeddings(what, unseen, clusters), _print_embeddings
     elif unseen or clusters:

@@ -11,11 +11,7 @@ from typing import Any, NamedTuple
 from data_gen.settings import DataSettings
 from data_gen.task import Task
 from data_gen.tasks import can_be_tested_on, find_task
-from ltlkit.config.settings import (
-    FIXED_KEYS,
-    Architecture,
-    TrainSettings,
-)
+from ltlkit.config.settings import FIXED_KEYS, Architecture, TrainSettings
 from ltlkit.config.shipped import locate
 from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.models.architectures import ARCHITECTURES
@@ -163,11 +159,8 @@ def _sweep(block: Block, owner: Value) -> Iterator[tuple[dict[str, str], Block]]
         raise owner.error(f"its lists of values must give 1 to {MOST_RUNS:,} runs")
     for values in product(*lists.values()):
         chosen = dict(zip(lists, values, strict=True))
-        words = {key: f"{key} {value.content}" for key, value in chosen.items()}
-        yield (
-            words,
-            {k: value for k, value in (block | chosen).items() if value.content is not None},
-        )
+        kept = {key: value for key, value in (block | chosen).items() if value.content is not None}
+        yield {key: f"{key} {value.content}" for key, value in chosen.items()}, kept
 
 
 def _of_one_architecture(block: Block, own: Block, task: Task) -> tuple[Block, dict[str, Any]]:

@@ -13,7 +13,7 @@ import torch
 
 from ltlkit.metrics import intervals
 from ltlkit.metrics.map_at_k import mean_average_precision
-from ltlkit.navigation.clusters import cluster
+from ltlkit.navigation.embeddings import cluster
 from ltlkit.navigation.huggingface import LanguageModel
 from ltlkit.navigation.questions import OpenQuestion, normalize
 from solvers.support.progress import ProgressCallback, ignore_progress
@@ -146,9 +146,5 @@ def _scored(question: OpenQuestion, answers: list[str], k: int) -> dict[str, Any
     """Score a ranked list of answers, in which a right answer counts only the first time."""
     matches = list(map(question.match, answers))
     hits = [x is not None and x not in matches[:rank] for rank, x in enumerate(matches)]
-    return {
-        "answers": answers,
-        "hits": hits,
-        "map": mean_average_precision(hits, k),
-        "distinct": sum(hits),
-    }
+    score = mean_average_precision(hits, k)
+    return {"answers": answers, "hits": hits, "map": score, "distinct": sum(hits)}

@@ -14,8 +14,7 @@ from typing import Any, BinaryIO
 from ltlkit.records.record import FORMAT_VERSION, Record
 from ltlkit.solving.solver import SolveOptions
 from solvers.support.errors import InputError
-from solvers.support.files import named_errors, require_writable, write_file
-from solvers.support.locks import locked
+from solvers.support.files import locked, named_errors, require_writable, write_file
 
 StoredRecords = list[Mapping[str, Any]]  # These are one formula's records, as JSON objects.
 

@@ -10,8 +10,7 @@ from typing import Any
 
 from data_gen.datasets.folder import folder_task
 from data_gen.pipeline.mix import parse_mix
-from data_gen.task import Task
-from data_gen.tasks.sequence import SequenceTask
+from data_gen.task import SequenceTask, Task
 from ltlkit.config.settings import (
     FIXED_KEYS,
     MODEL_KEYS,

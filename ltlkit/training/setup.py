@@ -4,8 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from data_gen.datasets.folder import TrainingData, folder_task, open_for_training
-from data_gen.datasets.hold_out import HoldOut
-from data_gen.pipeline.stream import FreshSamples
+from data_gen.pipeline.stream import FreshSamples, HoldOut
 from data_gen.tokenizers import POLISH
 from ltlkit.config.metadata import TrainingMetadata
 from ltlkit.config.settings import TrainSettings

@@ -23,8 +23,13 @@ from ltlkit.runtime.distributed import ProcessGroup
 from ltlkit.training.optimizers import make_optimizers, schedule
 from ltlkit.training.setup import inherit_weights, model_for, open_data
 from solvers.support.errors import InputError, LtlkitError
-from solvers.support.files import remove_leftovers, require_writable, write_file, write_files
-from solvers.support.locks import locked
+from solvers.support.files import (
+    locked,
+    remove_leftovers,
+    require_writable,
+    write_file,
+    write_files,
+)
 from solvers.support.options import SettingError
 
 _OBJECTIVE = "lessons"  # what checkpoints call the state of the objective

@@ -1,5 +1,6 @@
 """Reading a user's text files, and writing ours so that a crash never leaves half of one."""
 
+import fcntl
 import os
 import re
 import sys
@@ -11,6 +12,7 @@ from typing import BinaryIO
 from solvers.support.errors import InputError
 
 STDIN = Path("-")
+_held: set[int] = set()  # the descriptors of the folders that this process has locked
 
 
 def describe(path: Path) -> str:
@@ -113,3 +115,32 @@ def spreadsheet_text(text: str) -> str:
     ("'->ab", "' =1+1", 'a -> b')
     """
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other runs from writing to `folder` until the block ends, or this process does."""
+    lock = os.open(folder, os.O_RDONLY)
+    _held.add(lock)
+    try:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            cause = "another run is writing here; each run or shard needs an --out of its own"
+            raise InputError(cause, folder) from None
+        except OSError:
+            pass  # Some network file systems have no locks.
+        yield
+    finally:
+        if lock in _held:
+            _held.remove(lock)
+            os.close(lock)
+
+
+def _leave_to_parent() -> None:
+    """Drop the locks in a forked worker, which outlives a killed run and would block the rerun."""
+    while _held:
+        os.close(_held.pop())
+
+
+os.register_at_fork(after_in_child=_leave_to_parent)

@@ -74,7 +74,14 @@ def object_code(dispatcher: Any, arguments: tuple[Any, ...]) -> bytes:
     text = dispatcher.inspect_llvm(signature)
     module = llvm.parse_assembly(text)
     module.get_function(dispatcher.overloads[signature].fndesc.mangled_name).name = _ENTRY
-    _keep_only_entry(module)
+    # Drop all that the entry does not need, such as the wrapper through which Python calls it.
+    for value in (*module.functions, *module.global_variables):
+        if not value.is_declaration and value.name != _ENTRY:
+            value.linkage = "internal"
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_global_dead_code_eliminate_pass()
+    options = llvm.create_pipeline_tuning_options()
+    passes.run(module, llvm.create_pass_builder(_target_machine(), options))
     if "numba.dynamic.globals" in text or not _stands_alone(module, 2 + len(_words(arguments))):
         raise ValueError("numba's code does not follow the expected calling convention")
     return bytes(_target_machine().emit_object(module))
@@ -128,17 +135,6 @@ def _target_machine() -> Any:
     llvm.initialize_native_asmprinter()
     triple, cpu, features = host()
     return llvm.Target.from_triple(triple).create_target_machine(cpu, features, 3, jit=True)
-
-
-def _keep_only_entry(module: Any) -> None:
-    """Drop all that the entry does not need, such as the wrapper through which Python calls it."""
-    for value in (*module.functions, *module.global_variables):
-        if not value.is_declaration and value.name != _ENTRY:
-            value.linkage = "internal"
-    passes = llvm.create_new_module_pass_manager()
-    passes.add_global_dead_code_eliminate_pass()
-    options = llvm.create_pipeline_tuning_options()
-    passes.run(module, llvm.create_pass_builder(_target_machine(), options))
 
 
 def _stands_alone(module: Any, word_count: int) -> bool:

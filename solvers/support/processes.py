@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, cast
 
 from solvers.support.errors import LtlkitError
 
@@ -44,7 +44,8 @@ def job_runner(workers: int) -> Iterator[Map]:
     context = multiprocessing.get_context("fork" if can_fork else "spawn")
     others = set(multiprocessing.active_children())
     with ProcessPoolExecutor(workers, context, _follow_parent, (gc.get_threshold(),)) as pool:
-        _widen_result_pipe(pool)
+        with suppress(AttributeError, OSError):  # In a wider pipe a result need not wait.
+            fcntl.fcntl(cast(Any, pool)._result_queue._writer, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
         def run(work: Callable[[Any], Any], jobs: Sequence[Any]) -> Iterator[Any]:
             # A message costs a tenth of a quick job, so jobs share one while there are plenty.
@@ -60,13 +61,6 @@ def job_runner(workers: int) -> Iterator[Map]:
             # A job that nobody waits for may have minutes to go.
             for process in set(multiprocessing.active_children()) - others:
                 process.kill()
-
-
-def _widen_result_pipe(pool: Any) -> None:
-    """Enlarge the pipe so that a worker need not wait to send its result. Failing is harmless."""
-    if sys.platform == "linux":
-        with suppress(AttributeError, OSError):
-            fcntl.fcntl(pool._result_queue._writer, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
 def _follow_parent(gc_thresholds: tuple[int, int, int]) -> None:

@@ -8,10 +8,9 @@ import pytest
 from data_gen.compiled.fingerprints import fingerprints
 from data_gen.compiled.text import decode, encode
 from data_gen.datasets.folder import read_manifest, read_samples
-from data_gen.datasets.hold_out import HoldOut
 from data_gen.formulas.random_3sat import draw_cnf
 from data_gen.pipeline.mix import parse_mix
-from data_gen.pipeline.stream import FreshSamples
+from data_gen.pipeline.stream import FreshSamples, HoldOut
 from data_gen.splits import TRAIN
 from data_gen.tasks import TASKS
 from solvers.compiled.dpll import solve_clauses

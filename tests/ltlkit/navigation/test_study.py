@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from ltlkit.navigation.clusters import cluster
+from ltlkit.navigation.embeddings import cluster
 from ltlkit.navigation.huggingface import LanguageModel
 from ltlkit.navigation.questions import OpenQuestion, read_questions
 from ltlkit.navigation.study import Strategies

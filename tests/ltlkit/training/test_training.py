@@ -13,7 +13,7 @@ from ltlkit.models.transformer.batches import Batches
 from ltlkit.models.transformer.vocabulary import Vocabulary
 from ltlkit.runs import model_files, run_files
 from ltlkit.training.trainer import Trainer
-from solvers.support.locks import locked
+from solvers.support.files import locked
 
 CPU = torch.device("cpu")
 SMALL = {"width": 32, "heads": 2, "encoder_layers": 1, "decoder_layers": 1, "random_width": 8}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from solvers.support import imports
+from solvers.support import jit
 
 TARGET = "VALUE = 1\n"
 
@@ -10,14 +10,14 @@ TARGET = "VALUE = 1\n"
 @pytest.fixture
 def sources(tmp_path, monkeypatch):
     """Writes a small project, and returns the sources that `solvers/a/start.py` depends on."""
-    monkeypatch.setattr(imports, "_ROOT", tmp_path)
+    monkeypatch.setattr(jit, "_ROOT", tmp_path)
 
     def of(start, **others):
         files = {"solvers/a/start": start, "solvers/b/target": TARGET, "solvers/b/other": ""}
         for name, text in (files | others).items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / f"{name}.py").write_text(text)
-        return [source.decode() for source in imports.sources_of(tmp_path / "solvers/a/start.py")]
+        return [source.decode() for source in jit.sources_of(tmp_path / "solvers/a/start.py")]
 
     return of
 

@@ -1,4 +1,4 @@
-"""This module describes a model's output embeddings, for `ltlkit inspect`.
+"""This module clusters a model's output embeddings, and describes them for `ltlkit inspect`.
 
 It measures how far the embeddings of tokens that training never met have collapsed onto one
 direction (arXiv 2604.21632), and finds the tightest clusters (arXiv 2410.02284).
@@ -9,10 +9,11 @@ from collections import defaultdict
 from typing import Any
 
 import torch
+from torch import Tensor
+from torch.nn import functional
 
 from ltlkit.config.shipped import PRETRAINED, locate
 from ltlkit.metrics.collapse import mean_cosine
-from ltlkit.navigation.clusters import cluster
 from ltlkit.navigation.huggingface import LanguageModel
 from ltlkit.runs.model_files import load_model
 from solvers.support.errors import InputError
@@ -20,6 +21,9 @@ from solvers.support.errors import InputError
 # Tokenizers spell a reserved token like this. An embedding without a token is spelled "".
 RESERVED = r"^$|^[\[<]\|?(unused|reserved|placeholder)"
 _SHOWN_CLUSTERS, _SHOWN_TOKENS = 10, 8
+ROWS_PER_CLUSTER = 50  # This is the average, unless a number of clusters is given.
+_ITERATIONS = 8
+_BATCH_SIZE = 1 << 13
 
 
 def describe_embeddings(model: str, unseen: str | None, clusters: int | None) -> dict[str, Any]:
@@ -60,3 +64,18 @@ def describe_embeddings(model: str, unseen: str | None, clusters: int | None) ->
         "clusters": len(members),
         "tightest": groups[:_SHOWN_CLUSTERS],
     }
+
+
+def cluster(rows: Tensor, count: int | None = None) -> list[int]:
+    """Return each row's cluster by spherical k-means, after subtracting the mean of the rows."""
+    rows = rows.detach().float()
+    units = functional.normalize(rows - rows.mean(dim=0), dim=1)
+    count = min(len(rows), count or max(2, len(rows) // ROWS_PER_CLUSTER))
+    order = torch.randperm(len(rows), generator=torch.Generator().manual_seed(0))
+    centres = units[order[:count].to(units.device)]
+    for _ in range(_ITERATIONS):
+        nearest = torch.cat([(part @ centres.T).argmax(dim=1) for part in units.split(_BATCH_SIZE)])
+        # A small share of the old centre keeps an empty cluster from vanishing.
+        centres = functional.normalize((1e-3 * centres).index_add(0, nearest, units), dim=1)
+    clusters: list[int] = nearest.tolist()
+    return clusters
