@@ -74,5 +74,8 @@ class TrainKeywords(TypedDict, total=False):
     optimizer: str
     learning_rate: float
     weight_decay: float
+    beta2: float
+    warm_up_steps: int | None
+    schedule: str
     validation_samples: int
     report_seconds: float

@@ -50,6 +50,11 @@ class Optimizer(StrEnum):
     ADAMW = "adamw"
 
 
+class Schedule(StrEnum):
+    LINEAR = "linear"
+    COSINE = "cosine"
+
+
 class Precision(StrEnum):
     AUTO = "auto"
     BF16 = "bf16"
@@ -209,8 +214,22 @@ class TrainSettings(LoopedSettings, DecoderOnlySettings, EncoderDecoderSettings)
     )
     learning_rate: float = option(0.005, "Peak learning rate.", minimum=0)
     weight_decay: float = option(0.05, "Weight decay of the matrices.", minimum=0)
+    beta2: float = option(0.98, "AdamW's decay rate for the squared gradients.", minimum=0)
+    warm_up_steps: int | None = option(
+        None, "Steps until the peak learning rate. Default: 2% of the budget.", minimum=0
+    )
+    schedule: Schedule = option(
+        Schedule.LINEAR,
+        "How the learning rate falls: linearly over the last 70% of the budget, or along a cosine "
+        "from the end of the warm-up.",
+    )
     validation_samples: int = option(500, "Samples to solve and check at each report.", minimum=0)
     report_seconds: float = option(30.0, "Seconds between reports and checkpoints.", minimum=0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.beta2 >= 1:
+            raise SettingError("beta2", "must be less than 1")
 
     def progress(self, step: int, seconds: float) -> float:
         """Give the share that is spent of whichever budget ends first."""

@@ -8,11 +8,12 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from ltlkit.config.settings import Optimizer, TrainSettings
+from ltlkit.config.settings import Optimizer, Schedule, TrainSettings
 from ltlkit.models.base import Network
 
 _WARM_UP = 0.02  # shares of the budget
 _COOL_DOWN = 0.7
+_LEAST_RATE = 0.01  # as a share of the peak
 _MOMENTUM = 0.95
 _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 
@@ -56,14 +57,23 @@ def make_optimizers(
     matrices = model.matrices()
     others = [p for p in model.parameters() if not any(p is matrix for matrix in matrices)]
     rate, decay = settings.learning_rate, settings.weight_decay
-    adamw = partial(torch.optim.AdamW, betas=(0.9, 0.98), fused=True)
+    adamw = partial(torch.optim.AdamW, betas=(0.9, settings.beta2), fused=True)
     for_matrices = partial(Muon, bf16=bf16) if settings.optimizer == Optimizer.MUON else adamw
     return [for_matrices(matrices, rate, weight_decay=decay), adamw(others, rate, weight_decay=0.0)]
 
 
-def schedule(progress: float) -> float:
-    """Give the share of the peak learning rate: a linear warm-up, a plateau and a linear decay."""
-    return max(0.01, min(1.0, progress / _WARM_UP, (1 - progress) / _COOL_DOWN))
+def learning_rate(settings: TrainSettings, step: int, progress: float) -> float:
+    """Give the rate after `step` steps, which have spent the share `progress` of the budget."""
+    if (steps := settings.warm_up_steps) is None:
+        rise, peak = max(_LEAST_RATE, progress / _WARM_UP), _WARM_UP
+    else:
+        rise, peak = (step + 1) / max(1, steps), steps / (settings.steps or math.inf)
+    if settings.schedule == Schedule.LINEAR:
+        fall = max(_LEAST_RATE, (1 - progress) / _COOL_DOWN)
+    else:
+        past_peak = (progress - peak) / (1 - peak) if progress > peak else 0.0
+        fall = (1 + math.cos(math.pi * past_peak)) / 2
+    return settings.learning_rate * min(1.0, rise, fall)
 
 
 def _orthogonalize(stack: Tensor, dtype: torch.dtype) -> Tensor:

@@ -20,7 +20,7 @@ from ltlkit.models.base import Objective
 from ltlkit.runs import model_files, run_files
 from ltlkit.runtime.device import choose_device, seed_generators, tuned_cpu
 from ltlkit.runtime.distributed import ProcessGroup
-from ltlkit.training.optimizers import make_optimizers, schedule
+from ltlkit.training.optimizers import learning_rate, make_optimizers
 from ltlkit.training.setup import inherit_weights, model_for, open_data
 from solvers.support.errors import InputError, LtlkitError
 from solvers.support.files import (
@@ -140,7 +140,7 @@ class Trainer:
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
         for optimizer in self.optimizers:
             for parameters in optimizer.param_groups:
-                parameters["lr"] = settings.learning_rate * schedule(self.progress)
+                parameters["lr"] = learning_rate(settings, self.step, self.progress)
             optimizer.step()
             optimizer.zero_grad()
         self.step += 1
