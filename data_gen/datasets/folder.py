@@ -16,7 +16,14 @@ from data_gen.tasks import TASKS, find_task
 from data_gen.tokenizers import POLISH
 from solvers.specs.deepltl import MARKS, detect_logic, entries, read_answer, task_of_answer
 from solvers.support.errors import InputError, parses
-from solvers.support.files import content_lines, read_lines
+from solvers.support.files import (
+    content_lines,
+    is_packed,
+    plain_or_packed,
+    read_bytes,
+    read_lines,
+    unpacked_name,
+)
 from solvers.support.options import read_yaml, require_version
 from solvers.syntax import polish
 
@@ -47,6 +54,11 @@ class TrainingData:
     symbols: int = 0  # how many symbols the samples that are drawn during training may use
 
 
+def split_file(folder: Path, split: str) -> Path:
+    """Return the path of a split's file, which the user may have packed."""
+    return plain_or_packed(folder / f"{split}.txt")
+
+
 def read_normal_form(path: Path, task: Task) -> "tuple[Rows, list[bytes], list[str]] | None":
     """Read a file of formulas quickly if it is exactly as `generate` writes it, else give None.
 
@@ -54,7 +66,7 @@ def read_normal_form(path: Path, task: Task) -> "tuple[Rows, list[bytes], list[s
     """
     from data_gen.compiled.text import parse_problems
 
-    lines = path.read_bytes().split(b"\n")
+    lines = read_bytes(path).split(b"\n")
     if not task.is_tree or lines.pop() or len(lines) % 2:
         return None
     texts = {line: line.decode(errors="replace") for line in set(lines[1::2])}
@@ -68,7 +80,7 @@ def read_normal_form(path: Path, task: Task) -> "tuple[Rows, list[bytes], list[s
 
 def read_samples(path: Path, task: Task) -> list[Sample]:
     """Read a data file, with every problem and answer in normal form."""
-    is_large = path.is_file() and path.stat().st_size > _FAST_PATH_BYTES
+    is_large = path.is_file() and (is_packed(path) or path.stat().st_size > _FAST_PATH_BYTES)
     if is_large and (normal := read_normal_form(path, task)):
         answers = {text: task.normalize_answer(text) for text in {*normal[2]} - {*MARKS}}
         pairs = zip(normal[1], normal[2], strict=True)
@@ -102,7 +114,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 
 def folder_task(folder: Path) -> Task:
     """Tell the task of a dataset folder from its manifest, or else from `train.txt`."""
-    train_file = folder / "train.txt"
+    train_file = split_file(folder, "train")
     if not train_file.is_file():
         if (folder / UNFINISHED).is_dir():
             raise InputError("is unfinished; run the same `ltlkit generate` again", folder)
@@ -113,7 +125,7 @@ def folder_task(folder: Path) -> Task:
 
 def file_task(path: Path) -> Task:
     """Tell the task of a data file from the manifest beside it, or else from its first lines."""
-    if path.stem in SPLITS and (manifest := read_manifest(path.parent)):
+    if unpacked_name(path).stem in SPLITS and (manifest := read_manifest(path.parent)):
         return find_task(manifest["task"])
     lines = read_lines(path)
     if logic := detect_logic(lines):
@@ -133,6 +145,6 @@ def read_answered(path: Path, task: Task) -> list[Sample]:
 def open_for_training(folder: Path) -> TrainingData:
     """Read the training and validation samples that have an answer, and never `test.txt`."""
     task = folder_task(folder)
-    if not (train := read_answered(folder / "train.txt", task)):
-        raise InputError("has no sample with an answer to learn from", folder / "train.txt")
-    return TrainingData(task, train, read_answered(folder / "val.txt", task))
+    if not (train := read_answered(path := split_file(folder, "train"), task)):
+        raise InputError("has no sample with an answer to learn from", path)
+    return TrainingData(task, train, read_answered(split_file(folder, "val"), task))

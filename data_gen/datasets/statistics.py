@@ -10,7 +10,13 @@ import numpy as np
 from data_gen.compiled.fingerprints import Fingerprints, fingerprints
 from data_gen.compiled.text import encode_lines
 from data_gen.datasets import baselines
-from data_gen.datasets.folder import file_task, folder_task, read_normal_form, read_samples
+from data_gen.datasets.folder import (
+    file_task,
+    folder_task,
+    read_normal_form,
+    read_samples,
+    split_file,
+)
 from data_gen.splits import SPLITS
 from data_gen.task import Task
 from data_gen.tokenizers import POLISH
@@ -18,6 +24,7 @@ from solvers.compiled.rows import NAME, Array, Rows
 from solvers.logic.formula import Logic
 from solvers.logic.operators import SPELLING
 from solvers.specs.deepltl import MARKS, TIMED_OUT, UNSATISFIABLE
+from solvers.support.files import unpacked_name
 from solvers.syntax import infix
 
 BASELINE_FORMULAS = 100_000  # the most that are scored in each split
@@ -57,9 +64,9 @@ class _Split(NamedTuple):
 def inspect(path: Path) -> DatasetStatistics:
     """Describe a dataset folder, or one data file."""
     if path.is_file():
-        task, files = file_task(path), {path.stem: path}
+        task, files = file_task(path), {unpacked_name(path).stem: path}
     else:
-        task, files = folder_task(path), {split: path / f"{split}.txt" for split in SPLITS}
+        task, files = folder_task(path), {split: split_file(path, split) for split in SPLITS}
     splits = {name: _read(file, task) for name, file in files.items() if file.exists()}
     described = {name: _describe(split, task) for name, split in splits.items()}
     report = DatasetStatistics(task=task.name, splits=described, overlap=[])

@@ -30,7 +30,7 @@ from solvers.compiled.results import SOLVED
 from solvers.compiled.rows import Array, Rows
 from solvers.specs.read import read_formulas
 from solvers.support.errors import InputError
-from solvers.support.files import describe, read_lines
+from solvers.support.files import MAX_BYTES, describe, read_lines
 from solvers.support.options import SettingError
 from solvers.support.processes import Map
 from solvers.syntax import polish
@@ -40,7 +40,6 @@ _GIVEN_PER_JOB, _GIVEN_JOBS_PER_ROUND = 64, 16
 _SEQUENCES_PER_JOB, _SEQUENCE_JOBS_PER_ROUND = 1000, 32
 _BLOCK_LENGTH = 1 << 14  # consecutive characters of a text that go to one split together
 _WINDOWS_PER_BATCH = 1 << 14
-MAX_BYTES = 1 << 30
 _MAX_UNKNOWN_SHARE = 0.01  # the share of a text's characters that may be lost
 _RARE_SHARE = 1e-5  # one stray letter of another script would cost a model hundreds of embeddings
 _LOOK_ALIKES = {"\t": " ", "\u2018": "'", "\u2019": "'", "\u2013": "-", "\u2014": "--"}
@@ -256,9 +255,7 @@ def _solved_batch(
 
 def read_corpus(path: Path) -> str:
     """Read a text, replacing each character outside the alphabet by its plain form or a space."""
-    if path.is_file() and path.stat().st_size > MAX_BYTES:
-        raise InputError(f"is past the limit of {MAX_BYTES:,} bytes", path)
-    lines = [unicodedata.normalize("NFC", line) for line in read_lines(path)]
+    lines = [unicodedata.normalize("NFC", line) for line in read_lines(path, MAX_BYTES)]
     text = "\n".join(lines)
     counts = Counter(text)
     forms = {

@@ -85,7 +85,9 @@ class FreshSamples:
 
     def preview(self) -> TrainingData:
         """Return the folder's validation samples, and enough training samples to size a model."""
-        val = dataset_folder.read_answered(self._folder / "val.txt", self.task)
+        val = dataset_folder.read_answered(
+            dataset_folder.split_file(self._folder, "val"), self.task
+        )
         train = self.draw(_PREVIEW_SAMPLES, "preview")
         symbols = max(each.skip_symbols + each.symbol_counts[-1] for _, each in self._parts)
         return TrainingData(self.task, train, val, symbols)

@@ -19,11 +19,12 @@ from data_gen.datasets.folder import MANIFEST, UNFINISHED
 from data_gen.pipeline.candidates import SampleBatch
 from data_gen.splits import SPLITS
 from solvers.compiled.rows import Array
-from solvers.support.files import locked, remove_leftovers, write_file
+from solvers.support.files import locked, remove_leftovers, swap_in, write_file
 
 _CHECKPOINT = "checkpoint.json"
 _KEYS = "keys"
-DATASET_FILES = (*(f"{split}.txt" for split in SPLITS), MANIFEST)
+# In this order they are published, since a folder without train.txt counts as unfinished.
+DATASET_FILES = (*(f"{split}.txt" for split in reversed(SPLITS)), MANIFEST)
 _FILES = (_KEYS, *SPLITS, *(f"{split}.pieces" for split in SPLITS))
 # Early rounds have more of the small sizes, which run out. So in the end each split is shuffled,
 # in about this many pieces, which takes little memory however large it is.
@@ -95,9 +96,8 @@ class DatasetWriter(ExitStack):
         for split in SPLITS:
             self._shuffle(split, Random(f"{seed}/{split}"))
         write_file(self._folder / MANIFEST, manifest)
-        (self._out / MANIFEST).unlink(missing_ok=True)
-        for name in DATASET_FILES:
-            (self._folder / name).replace(self._out / name)
+        staged = {self._out / name: self._folder / name for name in DATASET_FILES}
+        swap_in(staged, outdated=list(reversed(staged)))
         self.discard()
 
     def discard(self) -> None:

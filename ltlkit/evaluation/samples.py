@@ -11,13 +11,21 @@ from typing import TypeVar
 
 from data_gen.compiled.text import encode
 from data_gen.datasets import baselines
-from data_gen.datasets.folder import Sample, file_task, folder_task, read_answered, read_samples
+from data_gen.datasets.folder import (
+    Sample,
+    file_task,
+    folder_task,
+    read_answered,
+    read_samples,
+    split_file,
+)
 from data_gen.pipeline.stream import draw_split
 from data_gen.settings import DataSettings
 from data_gen.task import Task
 from data_gen.tasks import is_solved
 from solvers.compiled.rows import Rows
 from solvers.support.errors import InputError
+from solvers.support.files import unpacked_name
 
 T = TypeVar("T")
 
@@ -50,15 +58,15 @@ def open_test_set(data: Path, limit: int | None) -> TestSet:
     """Read at most `limit` samples of a dataset's test split, or of a data file."""
     if not data.exists():
         raise InputError(f"there is no such dataset folder or data file; or say '{GRID}'", data)
-    test = data / "test.txt" if data.is_dir() else data
+    test = split_file(data, "test") if data.is_dir() else data
     if data.is_dir() and not test.exists():
         folder_task(data)  # raises a more exact error if this is no dataset at all
         raise InputError("has no test.txt", data)
-    is_split, task = test.name == "test.txt", file_task(test)
+    is_split, task = unpacked_name(test).name == "test.txt", file_task(test)
     everything = read_samples(test, task)
     if not (samples := [sample for sample in everything if sample.has_answer]):
         raise InputError("has no sample with an answer to score against", test)
-    known = read_answered(test.with_name("val.txt"), task) if is_split else []
+    known = read_answered(split_file(test.parent, "val"), task) if is_split else []
     skipped = len(everything) - len(samples)
     return TestSet(str(data), task, evenly(samples, limit), evenly(known, _VALIDATION), skipped)
 

@@ -18,7 +18,7 @@ from ltlkit.models.architectures import ARCHITECTURES
 from ltlkit.runs.run_files import WEIGHTS, read_config
 from ltlkit.training.resolve import defaults_for, inherited, settle
 from solvers.support.errors import InputError
-from solvers.support.files import beside
+from solvers.support.files import beside, unpacked_name
 from solvers.support.options import require_version
 from solvers.support.yaml_nodes import Value, overlaid, read_yaml_tree, settings_of
 
@@ -97,9 +97,10 @@ def _read_plan(path: Path, scale: str, most_seeds: int | None) -> Plan:
             if sum(len(model.runs) for model in models.values()) > MOST_RUNS:
                 raise value.error(f"this is past the limit of {MOST_RUNS:,} runs")
     title, about = (top[key].content and top[key].text(key) for key in ("title", "about"))
+    name = unpacked_name(path).stem
     return Plan(
-        path.stem if scale == DEFAULT_SCALE else f"{path.stem}-{slug(scale)}",
-        str(title or path.stem),
+        name if scale == DEFAULT_SCALE else f"{name}-{slug(scale)}",
+        str(title or name),
         str(about or "").strip(),
         task,
         tests,

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 from ltlkit.records.record import FORMAT_VERSION, Record
 from ltlkit.solving.solver import SolveOptions
 from solvers.support.errors import InputError
-from solvers.support.files import locked, named_errors, require_writable, write_file
+from solvers.support.files import locked, named_errors, read_bytes, require_writable, write_file
 
 StoredRecords = list[Mapping[str, Any]]  # These are one formula's records, as JSON objects.
 
@@ -85,7 +85,7 @@ def open_journal(
             cause = "holds unfinished results of another command; run that again"
             raise InputError(f"{cause}, or pass --overwrite to replace them", path)
         # What an interrupted run published from this journal may be replaced.
-        written = out.read_bytes().splitlines() if resumed and out.is_file() else []
+        written = read_bytes(out).splitlines() if resumed and out.is_file() else []
         is_ours = bool(written) and all(map(bytes.__eq__, written, lines[1:]))
         require_writable(out, overwrite or is_ours)
         resumed = (resumed or [])[: -1 if is_grouped else None]

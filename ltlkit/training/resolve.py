@@ -23,7 +23,7 @@ from ltlkit.config.shipped import locate
 from ltlkit.models.architectures import ARCHITECTURES, design_of
 from ltlkit.runs import run_files
 from solvers.support.errors import InputError
-from solvers.support.files import beside
+from solvers.support.files import beside, inner_suffix
 from solvers.support.options import SettingError, build, is_true, read_yaml
 
 
@@ -36,7 +36,7 @@ def resolve_settings(
     """
     if not source.exists():
         raise InputError("there is no such dataset folder or config file", source)
-    if source.suffix.lower() == ".txt":
+    if inner_suffix(source) == ".txt":
         raise InputError("is a data file; name the folder that holds train.txt", source)
     _refuse_foreign_config(run, source)
     given, lines = ({"data": source}, {}) if source.is_dir() else read_yaml(source)

@@ -3,12 +3,11 @@
 import re
 from enum import StrEnum
 from itertools import islice
-from pathlib import PurePath
 
 from solvers.specs import deepltl, promela_smv
 from solvers.specs.excerpts import MAX_CHARACTERS
 from solvers.support.errors import InputError, parses
-from solvers.support.files import content_lines
+from solvers.support.files import content_lines, inner_suffix
 from solvers.syntax import dimacs, infix, lbt, polish
 from solvers.syntax.lexer import CONSTANTS, LETTERS
 
@@ -49,7 +48,7 @@ _NO_ATOMS = {*CONSTANTS, "xor"}
 
 def by_suffix(path: str) -> Syntax | None:
     """Return the syntax that the file name's suffix stands for, if any."""
-    return _SUFFIXES.get(PurePath(path).suffix.lower())
+    return _SUFFIXES.get(inner_suffix(path))
 
 
 def by_structure(lines: list[str]) -> Syntax | None:

@@ -1,17 +1,28 @@
-"""Reading a user's text files, and writing ours so that a crash never leaves half of one."""
+"""Reading a user's files, plain or packed, and writing ours so that a failure leaves the old."""
 
 import fcntl
+import io
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
+from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
 
 from solvers.support.errors import InputError
 
 STDIN = Path("-")
+MAX_BYTES = 1 << 30  # These two limit what a packed file may unpack to.
+MAX_LINES = 50_000_000
+
+_BLOCK_BYTES = 1 << 20
+# A module is imported on first use, since some builds of Python lack bz2 or lzma.
+_PACKERS = {".gz": "gzip", ".xz": "lzma", ".bz2": "bz2"}
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_OTHER_ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar", ".zst", ".lzma")
 _held: set[int] = set()  # the descriptors of the folders that this process has locked
 
 
@@ -25,14 +36,81 @@ def beside(path: Path, config: Path) -> Path:
     return config.parent / path if not path.exists() and (config.parent / path).exists() else path
 
 
-def read_lines(path: Path) -> list[str]:
-    """Read the lines of a UTF-8 file. A stray byte becomes U+FFFD, and spoils its own line only."""
+def is_packed(path: Path) -> bool:
+    """Tell whether the file's suffix says that it is compressed."""
+    return path.suffix.lower() in _PACKERS
+
+
+def unpacked_name(path: Path) -> Path:
+    """Return the path that a file would have once it is unpacked."""
+    return path.with_suffix("") if is_packed(path) else path
+
+
+def inner_suffix(path: Path | str) -> str:
+    """Return the suffix that tells a file's format, in lower case.
+
+    >>> inner_suffix("pigeons.CNF.gz"), inner_suffix("lift.csv")
+    ('.cnf', '.csv')
+    """
+    return unpacked_name(Path(path)).suffix.lower()
+
+
+def plain_or_packed(path: Path) -> Path:
+    """Return `path`, unless only a packed form of it exists, such as `test.txt.gz`."""
+    forms = (path.with_name(path.name + suffix) for suffix in ("", *_PACKERS))
+    return next(filter(Path.exists, forms), path)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
+    """Open a file or standard input, unpacked as its suffix says.
+
+    A failure to read or to unpack, anywhere in the block, becomes an `InputError`.
+    """
+    if (suffix := inner_suffix(path)) in _WORKBOOKS:
+        raise InputError("this is a workbook; save its sheet as CSV (UTF-8)", path)
+    if suffix in _OTHER_ARCHIVES:
+        cause = f"this is a {suffix} archive; unpack it, or pack one file as {', '.join(_PACKERS)}"
+        raise InputError(cause, path)
+    packer = import_module(_PACKERS[path.suffix.lower()]) if is_packed(path) else io
     try:
-        data = sys.stdin.buffer.read() if path == STDIN else path.read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read it: {error.strerror}", path) from None
-    if b"\0" in data:
-        raise InputError("this is UTF-16 or not text at all; save it as UTF-8", describe(path))
+        with nullcontext(sys.stdin.buffer) if path == STDIN else packer.open(path, "rb") as file:
+            yield file
+    except (OSError, EOFError, zlib.error, getattr(packer, "LZMAError", OSError)) as error:
+        if reason := getattr(error, "strerror", None):
+            raise InputError(f"cannot read it: {reason}", describe(path)) from None
+        cause = f"this {path.suffix.lower()} archive is damaged, or is not one: {error}"
+        raise InputError(cause, path) from None
+
+
+def read_bytes(path: Path, limit: int | None = None) -> bytes:
+    """Read a text file's bytes, and stop as soon as they pass `limit`.
+
+    A packed file always has limits, because a small one can hold more than any memory.
+    """
+    content, lines, packed = io.BytesIO(), 0, is_packed(path)
+    limit = limit or (MAX_BYTES if packed else sys.maxsize)
+    with _opened(path) as file:
+        while block := file.read(_BLOCK_BYTES):
+            if b"\0" in block:
+                cause = "this is UTF-16 or not text at all; save it as UTF-8"
+                raise InputError(cause, describe(path))
+            lines += max(block.count(b"\n"), block.count(b"\r")) if packed else 0
+            if lines > MAX_LINES or content.tell() + len(block) > limit:
+                most = f"{MAX_LINES:,} lines" if lines > MAX_LINES else f"{limit:,} bytes"
+                cause = f"is past the limit of {most}{' when unpacked' * packed}"
+                raise InputError(cause, describe(path))
+            content.write(block)
+    return content.getvalue()
+
+
+def read_lines(path: Path, limit: int | None = None) -> list[str]:
+    """Read the lines of a UTF-8 file."""
+    return split_lines(read_bytes(path, limit))
+
+
+def split_lines(data: bytes) -> list[str]:
+    """Decode UTF-8 into lines. A stray byte becomes U+FFFD, and spoils its own line only."""
     if b"\x1b" in data:  # Text that was saved from a terminal has its colour codes.
         data = re.sub(rb"\x1b\[[0-9;]*m", b"", data)
     lines = [line.decode(errors="replace") for line in data.splitlines()]
@@ -56,45 +134,59 @@ def named_errors(path: Path) -> Iterator[None]:
         raise
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Open a temporary file that takes the place of `path` once the block has succeeded."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    try:
-        with named_errors(path), temporary.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
-
-
 def write_file(path: Path, content: str | bytes) -> None:
     """Write a file atomically: a reader sees either the old content or the new."""
     write_files({path: content})
 
 
 def write_files(contents: Mapping[Path, str | bytes], outdated: Iterable[Path] = ()) -> None:
-    """Write several files, changing none of them until all are on the disk.
+    """Write files, packed as their suffixes say, and `swap_in` all once they are on the disk."""
+    staged = {path: _temporary(path) for path in contents}
+    with ExitStack() as cleanup:
+        for path, content in contents.items():
+            data = content.encode() if isinstance(content, str) else content
+            if is_packed(path):
+                data = import_module(_PACKERS[path.suffix.lower()]).compress(data)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            cleanup.callback(staged[path].unlink, missing_ok=True)
+            with named_errors(path), staged[path].open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+        swap_in(staged, list(outdated))
 
-    Then the `outdated` files are removed, and the new ones take their places in the given order.
+
+def swap_in(staged: Mapping[Path, Path], outdated: Sequence[Path]) -> None:
+    """Set the `outdated` files aside, and then give each staged file the name that is its key.
+
+    Both happen in the given order, so even a kill never leaves a new file beside an outdated one.
+    An error or an interrupt puts the outdated files back. Other files of the folder are untouched.
     """
-    with ExitStack() as stack:
-        for path, content in reversed(list(contents.items())):
-            file = stack.enter_context(replacing(path))
-            file.write(content.encode() if isinstance(content, str) else content)
-            file.flush()
-        for path in outdated:
+    moves = [(path, _temporary(path, ".old")) for path in outdated if path.is_file()]
+    with ExitStack() as undo:
+        for source, target in (*moves, *zip(staged.values(), staged, strict=True)):
+            if target not in staged or not target.exists():  # A file that is replaced is gone.
+                undo.callback(_move_back, target, source)
+            source.replace(target)
+        undo.pop_all()
+    for path in outdated:
+        remove_leftovers(path.parent, path.name)
+
+
+def _temporary(path: Path, kind: str = "") -> Path:
+    return path.with_name(f".{path.name}.{os.getpid()}{kind}.tmp")
+
+
+def _move_back(target: Path, source: Path) -> None:
+    if not source.exists():  # Otherwise this is the move that failed.
+        target.rename(source)
+
+
+def remove_leftovers(folder: Path, name: str = "*") -> None:
+    """Remove the temporary forms of the file `name`, or of all. No other run may be writing it."""
+    for path in folder.glob(f".{name}.*.tmp"):
+        if re.fullmatch(r"\..+\.\d+(\.old)?\.tmp", path.name):
             path.unlink(missing_ok=True)
-
-
-def remove_leftovers(folder: Path) -> None:
-    """Remove the temporary files of killed runs. The caller must hold the folder's lock."""
-    for path in folder.glob(".*.tmp"):
-        if re.fullmatch(r"\..+\.\d+\.tmp", path.name):
-            path.unlink()
 
 
 def require_writable(path: Path, overwrite: bool) -> None:
