@@ -8,7 +8,7 @@ import logging
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import closing
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, Literal, TypeVar, Unpack
@@ -20,7 +20,7 @@ from ltlkit.config.metadata import Decoding
 from ltlkit.records.record import ClashMember, EncodedAnswer, Record, RecordFields
 from ltlkit.solving.session import FormulaSource, InlineFormulas, Session
 from ltlkit.solving.solver import Engine, SolveOptions
-from ltlkit.verification.scoreboard import Failure
+from ltlkit.verification.scoreboard import Failure, Tally
 from ltlkit.verification.verify import read_records, score
 from solvers.logic.formula import Logic
 from solvers.portfolio import DEFAULT_TIMEOUT, Checker, Portfolio
@@ -61,7 +61,9 @@ class Report:
     """A report counts the outcomes of `verify`, as `ltlkit verify --json` prints them.
 
     `exact` counts the correct answers that equal their reference. `failures` describes each record
-    that is not correct, and `errors` each line that could not be read.
+    that is not correct, and `errors` each line that could not be read. `renamed` counts the
+    formulas that `alpha_covariance` is over. `by_engine` has the counts for each engine that the
+    records name, and `model_alone` counts the correct answers that were a model's first candidate.
     """
 
     total: int
@@ -73,6 +75,9 @@ class Report:
     alpha_covariance: float | None
     failures: list[Failure]
     errors: list[str]
+    renamed: int = 0
+    by_engine: dict[str, Tally] = field(default_factory=dict)
+    model_alone: int | None = None
 
 
 @dataclass(frozen=True)
@@ -184,7 +189,7 @@ def verify(
     with Portfolio(_parse_choice(Checker, checker), _positive("timeout", timeout)) as portfolio:
         scores = score(lines, source, portfolio, errors.append)
     report: dict[str, Any] = {**scores, "errors": list(map(str, errors))}
-    return Report(**{field.name: report[field.name] for field in fields(Report)})
+    return Report(**{each.name: report[each.name] for each in fields(Report)})
 
 
 def generate(

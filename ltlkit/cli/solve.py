@@ -131,6 +131,8 @@ def solve(
     originals = [record for record in records if record.is_first]
     if solutions > 1:
         say(counted(sum(record.verified for record in records), "verified answer"))
+    if len(originals) > 1:
+        _say_engines(records, model is not None and engine != Engine.CLASSICAL)
     verdicts = Counter(record.verdict for record in originals)
     say(", ".join(f"{count:,} {verdict}" for verdict, count in sorted(verdicts.items())))
     if opaque := sum(bool(record.opaque) and record.status == Status.SAT for record in originals):
@@ -139,6 +141,17 @@ def solve(
     unwanted = Status.UNSAT if expect == Expectation.SAT else Status.SAT
     is_wrong = (valid or expect is not None) and unwanted in statuses
     raise typer.Exit(exit_code(Status.ERROR in statuses, is_wrong, Status.UNKNOWN in statuses))
+
+
+def _say_engines(records: list[Record], names_model: bool) -> None:
+    """Count the answers by engine, so that a solver's answers are not taken for the model's."""
+    answered = [r for r in records if r.renaming is None and r.status in (Status.SAT, Status.UNSAT)]
+    engines = Counter(record.engine for record in answered)
+    picked = sum((record.candidate or 1) > 1 for record in answered)
+    later = f" ({picked:,} picked by the checker from later candidates)" * bool(picked)
+    say(f"answers by engine: model {engines['model']:,}{later}, classical {engines['classical']:,}")
+    if names_model and (engines["classical"] or picked):
+        say("note: these are not the model's answers alone; for those, add --engine model")
 
 
 def _collect(

@@ -1,6 +1,7 @@
 """The `ltlkit verify` command, which checks predictions and prints their score."""
 
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Final
@@ -8,10 +9,19 @@ from typing import Annotated, Final
 import typer
 
 from ltlkit.cli.flags import CheckerFlag, JsonFlag, LogicFlag, SyntaxFlag, Timeout
-from ltlkit.cli.terminal import clipped, exit_code, print_table, printable, progress_bar, say
+from ltlkit.cli.terminal import (
+    clipped,
+    counted,
+    exit_code,
+    print_table,
+    printable,
+    progress_bar,
+    say,
+)
 from ltlkit.cli.timeline import print_timeline
 from ltlkit.records.parse import decode_answer, parse_record
 from ltlkit.records.record import answer_text
+from ltlkit.reports.tables import percent
 from ltlkit.verification.judge import ALLOWS_COUNTEREXAMPLE
 from ltlkit.verification.scoreboard import Failure, Tally, VerifyReport
 from ltlkit.verification.verify import read_records, score
@@ -73,20 +83,43 @@ def _print_report(report: VerifyReport) -> None:
     def row(label: object, tally: Tally) -> list[str]:
         shares = [tally["correct"] / tally["total"] if tally["total"] else None]
         shares += [tally["alpha_covariance"]] * has_covariance
-        percents = ["-" if share is None else f"{100 * share:.1f}" for share in shares]
+        percents = ["-" if share is None else percent(share) for share in shares]
         return [str(label), *(str(tally[column]) for column in _COLUMNS), *percents]
 
+    engines = [row(f"by {name}", tally) for name, tally in report["by_engine"].items()]
+    rows = [row("all", report), *engines * (len(engines) > 1)]
+    print_table(["", *header], rows, numeric=True)
+    print("", *_notes(report), sep="\n")
     for title, groups in (("size", report["by_size"]), ("propositions", report["by_propositions"])):
         if len(groups) > 1:
-            print_table([title, *header], [row(*group) for group in groups.items()], numeric=True)
             print()
+            print_table([title, *header], [row(*group) for group in groups.items()], numeric=True)
+    if report["failures"]:
+        print()
     for failure in report["failures"][:_FAILURES_SHOWN]:
         _print_failure(failure)
     if (hidden := len(report["failures"]) - _FAILURES_SHOWN) > 0:
         print(f"and {hidden:,} more; --json lists them all")
-    if report["failures"]:
-        print()
-    print_table(["", *header], [row("all", report)], numeric=True)
+
+
+def _notes(report: VerifyReport) -> Iterator[str]:
+    """Say whose answers the figures are of, and what alpha-covariance rests on."""
+    engines, alone, total = report["by_engine"], report["model_alone"], report["total"]
+    if alone is not None:
+        picked = engines["model"]["correct"] - alone
+        if len(engines) == 1 and alone == report["correct"]:
+            yield "These are the model's first answers: no checker picked, and no solver helped."
+        else:
+            yield f"The model alone got {alone:,} of {total:,} right ({percent(alone / total)}%)."
+            if picked:
+                yield f"The checker picked {picked:,} more from among its candidates."
+            yield "To score a model by itself, run solve with --engine model."
+    elif list(engines) == ["classical"]:
+        yield "Every answer came from a classical solver, so this is not a model's score."
+    if report["renamed"]:
+        yield f"Alpha-covariance is over the variants of {counted(report['renamed'], 'formula')}."
+    else:
+        yield "For alpha-covariance, add renamed variants: run solve with --renamings 20."
 
 
 def _print_failure(failure: Failure) -> None:

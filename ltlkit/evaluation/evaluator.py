@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from statistics import fmean
 
 from data_gen.tasks import can_be_tested_on
 from ltlkit.evaluation.diversity import compare_with_beam_search
 from ltlkit.evaluation.samples import TestSet, evenly
-from ltlkit.evaluation.scoring import Reply, score_samples, score_variants
+from ltlkit.evaluation.scoring import Reply, score_samples, score_variants, summarize
 from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.reports.results import Draws, Score
 from ltlkit.runs import model_files, run_files
@@ -47,9 +46,8 @@ class Evaluator:
             board = score_samples(task, samples, partial(self._ask, "solving"), portfolio)
             score_variants(board, test_set, partial(self._ask, "renaming"), known.symbols, settings)
             score: Score = {
-                **board.report(with_intervals=True),  # type: ignore[typeddict-item]
-                "cells": board.cells(),
-                "edit_distance": fmean(board.edit_distances) if board.edit_distances else None,
+                **summarize(board),  # type: ignore[typeddict-item]
+                "budget": model.budget(settings.decoding),
                 "draws": draws,
                 "collapse": model.collapse,
                 "run": str(self._run),
@@ -67,7 +65,8 @@ class Evaluator:
             progress(0, 1, "reading")
             texts = ["".join(chain(*map(task.tokenizer.tokenize, sample))) for sample in samples]
             score["perplexity"] = model.perplexities(texts)
-            score["deciphered"] = model.deciphered(evenly(texts, settings.ciphers))
+            score["deciphered"] = model.deciphered(enciphered := evenly(texts, settings.ciphers))
+            score["ciphers"] = len(enciphered)
         return score
 
     def _choose_draw(self, portfolio: Portfolio) -> Draws | None:

@@ -6,6 +6,8 @@ judged and tallied by the same code as those of `ltlkit verify`.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from statistics import fmean
 
 from data_gen.datasets.folder import Sample
 from data_gen.task import Task
@@ -15,9 +17,10 @@ from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.metrics.alpha_covariance import renamings
 from ltlkit.metrics.edit_distance import edit_distance
 from ltlkit.records.record import Malformed, Record, encode_answer
+from ltlkit.reports.results import AnswerScore
 from ltlkit.verification.judge import Judgement, Outcome, judge
 from ltlkit.verification.scoreboard import Attempt, Cell, Scoreboard
-from solvers.logic.answers import Answer
+from solvers.logic.answers import Answer, Assignment
 from solvers.logic.formula import Logic
 from solvers.portfolio import Portfolio
 from solvers.support.errors import InputError, LtlkitError
@@ -58,9 +61,20 @@ def score_variants(
         variants += [(index, problem, renaming) for renaming in chosen if len(chosen) >= 2]
     replies = system([tokenizer.rename(problem, renaming) for _, problem, renaming in variants])
     for (index, problem, renaming), reply in zip(variants, replies, strict=True):
-        if isinstance(reply, str):
-            answer = parse_reply(reply, task.logic) if task.logic is not None else reply
-            board.add_variant(_cell(task, problem), index, renaming, answer)
+        text = reply if isinstance(reply, str) else None
+        answer = text if text is None or task.logic is None else parse_reply(text, task.logic)
+        board.add_variant(_cell(task, problem), index, renaming, answer)
+
+
+def summarize(board: Scoreboard) -> AnswerScore:
+    """Give every figure of a score that follows from the answers alone."""
+    return {
+        **board.report(),
+        "cells": board.cells(),
+        "edit_distance": _mean(board.edit_distances),
+        "literals": _mean([count for count, _ in board.literals]),
+        "reference_literals": _mean([count for _, count in board.literals]),
+    }
 
 
 def parse_reply(reply: str, logic: Logic) -> Answer | Malformed:
@@ -68,6 +82,21 @@ def parse_reply(reply: str, logic: Logic) -> Answer | Malformed:
         return polish.parse_answer(reply, logic)
     except InputError as error:
         return Malformed(reply, error.cause)
+
+
+def _mean(counts: Sequence[int]) -> float | None:
+    return fmean(counts) if counts else None
+
+
+def _count_literals(answer: Answer) -> int:
+    """Count the occurrences of propositions in an answer.
+
+    >>> _count_literals(polish.parse_trace("&a!b;1;{a}"))
+    3
+    """
+    if isinstance(answer, Assignment):
+        return len(answer.literals)
+    return sum(isinstance(node, str) for step in answer.steps for node in step.nodes)
 
 
 def _cell(task: Task, problem: str) -> Cell:
@@ -83,7 +112,11 @@ def _judge_formula(
     record = Record(None, logic, formula, answer=answer, reference=reference)
     attempt = Attempt(formula=record.formula_text, answer=encode_answer(answer))
     attempt["reference"] = encode_answer(reference)
-    return attempt, judge(record, portfolio) if answer else Judgement(Outcome.UNKNOWN, str(reply))
+    judgement = judge(record, portfolio) if answer else Judgement(Outcome.UNKNOWN, str(reply))
+    if isinstance(answer, Answer) and judgement.reason is None:
+        literals = _count_literals(answer), _count_literals(reference)
+        judgement = replace(judgement, literals=literals)
+    return attempt, judgement
 
 
 def _judge_sequence(task: Task, sample: Sample, reply: Reply) -> tuple[Attempt, Judgement]:

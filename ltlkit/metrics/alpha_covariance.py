@@ -1,7 +1,8 @@
 """Alpha-covariance measures whether renaming a problem's symbols only renames its answer.
 
 A problem is solved under P renamings, and each renaming is undone in its answer. If U of the
-answers are then distinct, the problem scores 1 - (U - 1) / (P - 1) (arXiv 2410.17161).
+answers are then distinct, the problem scores 1 - (U - 1) / (P - 1) (arXiv 2410.17161). As in the
+authors' code, the original problem is no extra variant: it counts only as the identity renaming.
 """
 
 import math

@@ -77,6 +77,10 @@ class Model(Protocol):
     def propose(self, formulas: Sequence[Formula], decoding: Decoding) -> list[Candidates]:
         """Give candidate answers to each formula, in the formula's own names. None is checked."""
 
+    def budget(self, decoding: Decoding) -> dict[str, int]:
+        """Give the limits on its search for an answer, with its defaults filled in."""
+        return {"beam": decoding.beam or self.task.beam}
+
     def top_answers(
         self, problems: Sequence[str], decoding: Decoding, symbols: int
     ) -> list[str | LtlkitError]:

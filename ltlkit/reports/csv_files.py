@@ -12,6 +12,7 @@ from solvers.support.files import spreadsheet_text
 _COUNTS = ("total", "correct", "exact", "incorrect", "malformed", "unknown", "alpha_covariance")
 _ENDS = [(key, end) for key in ("correct", "exact", "alpha_covariance") for end in (0, 1)]
 _TALLY = (*_COUNTS, *(f"{key}_{('low', 'high')[end]}" for key, end in _ENDS))
+_OVERALL = ("edit_distance", "renamed", "beam", "iterations", "literals", "reference_literals")
 _CELL = ("propositions", "size", "total", "correct")
 _FAILURE = ("outcome", "formula", "answer", "reason", "counterexample", "reference")
 
@@ -21,12 +22,18 @@ def _tally(tally: Mapping[str, Any]) -> list[object]:
     return [*(tally[key] for key in _COUNTS), *ends]
 
 
+def _overall(score: Mapping[str, Any]) -> list[list[object]]:
+    """Make a score's one row. A cell is empty if the score was stored without that field."""
+    fields = {**score, **score.get("budget", {})}
+    return [[*_tally(score), *map(fields.get, _OVERALL)]]
+
+
 # For each file, its columns and the function that makes rows of a score.
 FILES: dict[str, tuple[Sequence[str], Callable[[Any], Iterable[list[Any]]]]] = {
-    "scores.csv": ((*_TALLY, "edit_distance"), lambda s: [[*_tally(s), s["edit_distance"]]]),
+    "scores.csv": ((*_TALLY, *_OVERALL), _overall),
     "propositions.csv": (
-        ("propositions", *_TALLY),
-        lambda s: ([int(key), *_tally(tally)] for key, tally in s["by_propositions"].items()),
+        ("propositions", *_TALLY, "renamed"),
+        lambda s: ([int(n), *_tally(t), t["renamed"]] for n, t in s["by_propositions"].items()),
     ),
     "cells.csv": (_CELL, lambda s: ([cell[key] for key in _CELL] for cell in s["cells"])),
     "failures.csv": (

@@ -6,40 +6,44 @@ import warnings
 from collections.abc import Sequence
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from matplotlib.patches import Rectangle
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import EngFormatter, MaxNLocator
+from numpy.typing import ArrayLike
 
 from ltlkit.reports.results import ModelScores, Section
-from ltlkit.reports.tables import bins
+from ltlkit.reports.tables import binned, heatmap_bins, percent
 
 _DPI = 130
-_MOST_ROWS, _MOST_COLUMNS = 26, 50
-_LEAST_PER_CELL = 5  # samples, on average; with fewer, neighbouring sizes share a column
-_LONGEST_NAME = 36
+_LONGEST_NAME = 30
 _STYLES = ("-", "--", ":", "-.")
 
 
 def heatmaps(section: Section) -> bytes:
-    """Draw each model's % correct by size and number of propositions. Empty cells stay blank."""
-    models, totals = section.models, section.models[0].cells("total")
-    rows = bins((propositions for propositions, _ in totals), _MOST_ROWS)
-    affordable = totals.total() // (_LEAST_PER_CELL * len(rows))
-    columns = bins((size for _, size in totals), min(_MOST_COLUMNS, max(5, affordable)))
-    across = min(len(models), 3)
-    down = math.ceil(len(models) / across)
-    figure = Figure(figsize=(3.7 * across + 0.9, 2.3 * down + 0.3), layout="constrained")
+    """Draw each model's % correct by size and number of propositions. Empty cells stay blank.
+
+    A last panel shows how many samples each cell rests on.
+    """
+    models, (rows, columns) = section.models, heatmap_bins(section)
+    across = min(len(models) + 1, 3)
+    down = math.ceil((len(models) + 1) / across)
+    figure = Figure(figsize=(3.7 * across + 1.5, 2.3 * down + 0.3), layout="constrained")
     panels = list(figure.subplots(down, across, squeeze=False).flat)
-    for index, (model, axes) in enumerate(zip(models, panels, strict=False)):
+    for model, axes in zip(models, panels, strict=False):
         _heatmap(axes, model, rows, columns)
-        axes.set_xlabel("size" if index + across >= len(models) else "")
+    _sample_counts(panels[len(models)], section, rows, columns)
+    for index, axes in enumerate(panels):
+        axes.set_xlabel("size" if index + across > len(models) else "")
         axes.set_ylabel("" if index % across else section.symbol_noun)
-    for spare in panels[len(models) :]:
-        spare.set_visible(False)
-    figure.colorbar(panels[0].images[0], ax=panels, label="% correct", aspect=15 * down, pad=0.02)
+        axes.set_visible(index <= len(models))
+    scale = panels[0].images[0]
+    figure.colorbar(
+        scale, ax=panels, label="% correct", aspect=15 * down, location="left", pad=0.02
+    )
     return _png(figure)
 
 
@@ -69,34 +73,44 @@ def learning_curves(models: Sequence[ModelScores]) -> bytes:
     return _png(figure)
 
 
-def _heatmap(axes: Axes, model: ModelScores, rows: list[range], columns: list[range]) -> None:
-    sums = np.zeros((2, len(rows), len(columns)))
-    for layer, counts in zip(sums, (model.cells("correct"), model.cells("total")), strict=True):
-        for (propositions, size), value in counts.items():
-            row = (propositions - rows[0].start) // len(rows[0])
-            layer[row, (size - columns[0].start) // len(columns[0])] += value
-    left, right = columns[0].start - 0.5, columns[-1].stop - 0.5
-    bottom, top = rows[0].start - 0.5, rows[-1].stop - 0.5
-    axes.imshow(
-        100 * sums[0] / np.where(sums[1], sums[1], np.nan),
-        colormaps["viridis"],
-        vmin=0,
-        vmax=100,
-        origin="lower",
-        aspect="auto",
-        interpolation="nearest",
-        extent=(left, right, bottom, top),
+def _draw_cells(
+    axes: Axes, values: ArrayLike, rows: list[range], columns: list[range]
+) -> AxesImage:
+    edges = (columns[0].start, columns[-1].stop, rows[0].start, rows[-1].stop)
+    left, right, bottom, top = (edge - 0.5 for edge in edges)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    extent = (left, right, bottom, top)
+    return axes.imshow(
+        values, origin="lower", aspect="auto", interpolation="nearest", extent=extent
     )
+
+
+def _sample_counts(axes: Axes, section: Section, rows: list[range], columns: list[range]) -> None:
+    counts = np.ma.masked_equal(binned(section.models[0].samples, rows, columns), 0)
+    image = _draw_cells(axes, counts, rows, columns)
+    fewest, most = counts.min(), counts.max()
+    # The scale starts at a light grey, so that a cell with one sample differs from an empty one.
+    image.set(cmap=LinearSegmentedColormap.from_list("", ["0.85", "0.1"]), clim=(0, most))
+    axes.figure.colorbar(image, ax=axes, ticks=MaxNLocator(4, integer=True))
+    span = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    axes.set_title(f"{section.sample_noun} in a cell: {span}", fontsize=10)
+
+
+def _heatmap(axes: Axes, model: ModelScores, rows: list[range], columns: list[range]) -> None:
+    correct = np.array(binned(model.cells("correct"), rows, columns))
+    total = np.ma.masked_equal(binned(model.cells("total"), rows, columns), 0)
+    image = _draw_cells(axes, 100 * correct / total, rows, columns)
+    image.set(cmap="viridis", clim=(0, 100))
+    left, right, bottom, top = image.get_extent()
     if region := model.training_region:
         width, height = min(region[1] + 0.5, right) - left, min(region[0] + 0.5, top) - bottom
         if min(width, height) > 0:
             outline = Rectangle((left, bottom), width, height, fill=False, color="red", zorder=5)
             outline.set(clip_on=False, path_effects=[withStroke(linewidth=3, foreground="white")])
             axes.add_patch(outline)
-    title = f"{_shortened(model.name)}: {100 * sums[0].sum() / sums[1].sum():.2f}%"
-    axes.set_title(title, fontsize=10, parse_math=False)
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    score = f"{percent(correct.sum() / total.sum())}% of {sum(model.samples.values()):,}"
+    axes.set_title(f"{_shortened(model.name)}: {score}", fontsize=10, parse_math=False)
 
 
 def _shortened(name: str) -> str:

@@ -6,7 +6,7 @@ from html import escape
 
 from ltlkit.records.record import answer_text
 from ltlkit.reports.results import METHOD, ModelScores, ReportContent
-from ltlkit.reports.tables import TextTable, tables, training_table
+from ltlkit.reports.tables import TextTable, heatmap_counts, tables, training_table
 
 _FAILURES_SHOWN = 25
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -25,8 +25,9 @@ th, td { padding: .2rem .7rem; text-align: right; vertical-align: top; white-spa
 th:first-child, td:first-child, .text th, .text td { text-align: left; }
 th { border-bottom: 1px solid #8c959f; }
 tr:nth-child(even) td { background: #f6f8fa; }
-details table { width: 100%; min-width: 50rem; table-layout: fixed; }
-details td { font: 13px/1.4 ui-monospace, monospace; white-space: normal; overflow-wrap: anywhere; }
+details .text { width: 100%; min-width: 50rem; table-layout: fixed; }
+details td { font: 13px/1.4 ui-monospace, monospace; }
+details .text td { white-space: normal; overflow-wrap: anywhere; }
 summary { cursor: pointer; padding: .15rem 0; }
 .problem { color: #b42318; }
 """
@@ -55,6 +56,8 @@ def _body(content: ReportContent, heatmaps: Sequence[bytes], curves: bytes | Non
         if any(model.training_region for model in section.models):
             caption += "; the red outline is the training region"
         yield _image(heatmap, caption)
+        title = f"<summary>The number of {section.sample_noun} in each cell</summary>"
+        yield f"<details>{title}{_table(heatmap_counts(section))}</details>"
         yield from map(_table, details)
         yield "<h3>Failures</h3>"
         yield from map(_failures, section.models)

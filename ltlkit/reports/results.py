@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, Literal, NotRequired, TypedDict
 
-from ltlkit.verification.scoreboard import Cell, Tally, VerifyReport
+from ltlkit.verification.scoreboard import Cell, GroupedTally, Tally
 from solvers.logic.formula import Logic
 
 FORMAT_VERSION = 1
@@ -31,15 +31,27 @@ class Draws(TypedDict):
     correct: list[float]  # the share of those test samples
 
 
-class Score(VerifyReport):
-    """The score of one run on one test set. docs/reference/formats.md describes each field."""
+class AnswerScore(GroupedTally):
+    """The part of a score that follows from the answers, whichever system gave them."""
 
     cells: list[dict[str, int]]  # `propositions`, `size`, `total` and `correct`
     edit_distance: float | None
+    literals: NotRequired[float | None]  # the mean in a correct answer
+    reference_literals: NotRequired[float | None]  # the same in the references of those answers
+
+
+class Score(AnswerScore):
+    """The score of one run on one test set. docs/reference/formats.md describes each field.
+
+    A field that is not required is missing where it does not apply, or from an older stored score.
+    """
+
+    budget: NotRequired[dict[str, int]]
     draws: Draws | None
     collapse: NotRequired[float | None]
     perplexity: NotRequired[dict[str, float] | None]
     deciphered: NotRequired[dict[str, float] | None]
+    ciphers: NotRequired[int]
     solutions: NotRequired[dict[str, float]]
     run: str
     seed: int
@@ -72,6 +84,11 @@ class ModelScores:
         return sums
 
     @property
+    def samples(self) -> dict[Cell, int]:
+        """Count the test samples in each cell. All seeds are tested on the same ones."""
+        return {(c["propositions"], c["size"]): c["total"] for c in self.scores[0]["cells"]}
+
+    @property
     def training_region(self) -> Cell | None:
         """Return the most propositions and the largest size in training, if they were recorded."""
         region = self.scores[0]["trained_on"]
@@ -87,6 +104,10 @@ class Section:
     models: list[ModelScores]
     baselines: Mapping[str, float]
     skipped: int = 0  # samples without a reference answer
+
+    @property
+    def sample_noun(self) -> str:
+        return "formulas" if self.task in list(Logic) else "samples"
 
     @property
     def symbol_noun(self) -> str:

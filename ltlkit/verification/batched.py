@@ -8,13 +8,14 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from ltlkit.records.record import FORMAT_VERSION, EncodedAnswer, Line
 from ltlkit.verification.judge import ALLOWS_COUNTEREXAMPLE, ALLOWS_NOTHING, Judgement, Outcome
-from ltlkit.verification.scoreboard import Scoreboard, as_written
+from ltlkit.verification.scoreboard import Scoreboard, as_written, origin_of
 from solvers.compiled.checking import NOT_ONLY_LITERALS, SAME, check_traces, compare_traces
 from solvers.compiled.infix import parse_groups
 from solvers.compiled.results import CORRECT, REFUTED, UNDECIDED
@@ -58,12 +59,13 @@ def _score_batch(lines: Sequence[Line], board: Scoreboard) -> list[Line]:
     matches, is_correct = compare_traces(answers, references), statuses == CORRECT
 
     is_decided = (statuses != UNDECIDED) & ~(is_correct & (matches == NOT_ONLY_LITERALS))
-    columns = (parsed.name_counts[rows], formulas.lengths, matches == SAME)
-    groups = zip(*(column[is_decided & is_correct].tolist() for column in columns), strict=True)
-    for (propositions, size, is_exact), count in Counter(groups).items():
-        board.outcomes[propositions, size][Outcome.EXACT if is_exact else Outcome.CORRECT] += count
+    cells = list(zip(parsed.name_counts[rows].tolist(), formulas.lengths.tolist(), strict=True))
+    origins = [origin_of(records[row]) for row in rows.tolist()]
+    groups = zip(cells, (matches == SAME).tolist(), origins, strict=True)
+    correct = Counter(compress(groups, (is_decided & is_correct).tolist()))
+    for (cell, is_exact, origin), count in correct.items():
+        board.count(cell, Outcome.EXACT if is_exact else Outcome.CORRECT, origin, count)
 
-    cells = list(zip(columns[0].tolist(), columns[1].tolist(), strict=True))
     for index in np.flatnonzero(is_decided & ~is_correct).tolist():
         row, reason, counterexample = rows[index], ALLOWS_NOTHING, None
         if statuses[index] == REFUTED:
@@ -71,8 +73,8 @@ def _score_batch(lines: Sequence[Line], board: Scoreboard) -> list[Line]:
             names = [text[start:end] for start, end in zip(spans[::2], spans[1::2], strict=True)]
             reason = ALLOWS_COUNTEREXAMPLE
             counterexample = _encoded(counterexamples[index], names, is_assignment[row])
-        attempt = as_written(lines[row][0], records[row])
-        board.add(cells[index], attempt, Judgement(Outcome.INCORRECT, reason, counterexample))
+        judgement = Judgement(Outcome.INCORRECT, reason, counterexample)
+        board.add(cells[index], as_written(lines[row][0], records[row]), judgement, origins[index])
     is_left = np.ones(len(lines), np.bool_)
     is_left[rows[is_decided]] = False
     return [lines[row] for row in np.flatnonzero(is_left).tolist()]

@@ -26,6 +26,7 @@ class Judgement:
     reason: str | None = None  # why the answer is not correct
     counterexample: EncodedAnswer = None
     edit_distance: int | None = None  # from the reference, in a task with one right answer
+    literals: tuple[int, int] | None = None  # in a correct answer, and in its reference
 
 
 def judge(record: Record, portfolio: Portfolio) -> Judgement:

@@ -8,11 +8,14 @@ from typing import Any, NotRequired, TypedDict
 from data_gen.tokenizers import POLISH, Tokenizer
 from ltlkit.metrics import intervals
 from ltlkit.metrics.alpha_covariance import covariance, inverse
-from ltlkit.records.record import EncodedAnswer, Malformed
+from ltlkit.records.record import EncodedAnswer, Malformed, Status
 from ltlkit.verification.judge import Judgement, Outcome
 from solvers.logic.answers import Answer
 
 Cell = tuple[int, int]  # a problem's number of propositions, and its size
+Origin = tuple[str, bool]  # the engine that answered, and whether the checker picked the answer
+
+NO_ORIGIN = ("", False)
 
 
 class Attempt(TypedDict):
@@ -45,21 +48,34 @@ class Tally(TypedDict):
     malformed: int
     unknown: int
     alpha_covariance: float | None
-    renamed: NotRequired[int]  # how many problems alpha-covariance is the mean of
-    intervals: NotRequired[dict[str, intervals.Interval | None]]
+    renamed: int  # how many problems alpha-covariance is the mean of
+    intervals: dict[str, intervals.Interval | None]
 
 
-class VerifyReport(Tally):
-    """The tally of all answers, the same for each group of formulas, and the failures."""
+class GroupedTally(Tally):
+    """The tally of all answers, the same for each group of problems, and the failures."""
 
     by_size: dict[str, Tally]
     by_propositions: dict[str, Tally]
     failures: list[Failure]
 
 
+class VerifyReport(GroupedTally):
+    """The report on a predictions file, whose answers may come from several engines."""
+
+    by_engine: dict[str, Tally]
+    model_alone: int | None  # the correct answers that were a model's first, if any is a model's
+
+
 def as_written(line: int, given: Mapping[str, Any]) -> Attempt:
     """Describe a record of a predictions file in the spelling of that file."""
     return Attempt(line=line, id=given.get("id"), formula=given["formula"], answer=given["answer"])
+
+
+def origin_of(given: Mapping[str, Any]) -> Origin:
+    """Read who answered from a record. The checker picks each answer of `solve --solutions`."""
+    engine = str(given.get("engine") or "").strip().lower()
+    return engine, given.get("candidate") not in (None, 1) or given.get("solution") is not None
 
 
 class Scoreboard:
@@ -71,13 +87,23 @@ class Scoreboard:
         self.outcomes: dict[Cell | None, Counter[Outcome]] = defaultdict(Counter)
         self.failures: list[Failure] = []
         self.edit_distances: list[int] = []
+        self.literals: list[tuple[int, int]] = []
+        self._origins: dict[Origin, Counter[Outcome]] = defaultdict(Counter)
         self._variants: dict[Cell | None, dict[Hashable, dict[Hashable, Hashable]]] = {}
 
-    def add(self, cell: Cell | None, attempt: Attempt, judgement: Judgement) -> None:
+    def count(self, cell: Cell | None, outcome: Outcome, origin: Origin, answers: int = 1) -> None:
+        self.outcomes[cell][outcome] += answers
+        self._origins[origin][outcome] += answers
+
+    def add(
+        self, cell: Cell | None, attempt: Attempt, judgement: Judgement, origin: Origin = NO_ORIGIN
+    ) -> None:
         """Count an answer's outcome, and list the answer as a failure if it is not correct."""
-        self.outcomes[cell][judgement.outcome] += 1
+        self.count(cell, judgement.outcome, origin)
         if judgement.edit_distance is not None:
             self.edit_distances.append(judgement.edit_distance)
+        if judgement.literals:
+            self.literals.append(judgement.literals)
         if reason := judgement.reason:
             outcome, example = judgement.outcome.value, judgement.counterexample
             self.failures.append(
@@ -89,19 +115,27 @@ class Scoreboard:
         cell: Cell,
         original: Hashable,
         renaming: Mapping[str, str],
-        answer: Answer | Malformed | str | None,
+        answer: Answer | Malformed | Status | str | None,
     ) -> None:
-        """Keep the answer to a renamed variant of `original`, with the renaming undone."""
-        undone: Hashable = None
+        """Keep the answer to a renamed variant of `original`, with the renaming undone.
+
+        `renaming` maps exactly the original's symbols, and counts once however often it comes.
+        The claim `Status.UNSAT` is an answer too. A missing or malformed one agrees with no other.
+        """
+        undone: Hashable
         if isinstance(answer, Answer):
             undone = answer.renamed(inverse(renaming, answer.names)).key()
-        elif answer is not None:
-            text = answer if isinstance(answer, str) else str(answer.raw)
-            undone = self._tokenizer.rename(text, inverse(renaming, self._tokenizer.names_in(text)))
+        elif answer is Status.UNSAT:
+            undone = answer
+        elif isinstance(answer, str) and answer:
+            names = self._tokenizer.names_in(answer)
+            undone = self._tokenizer.rename(answer, inverse(renaming, names))
+        else:
+            undone = object()
         answers = self._variants.setdefault(cell, {}).setdefault(original, {})
         answers.setdefault(frozenset(renaming.items()), undone)
 
-    def report(self, with_intervals: bool = False) -> VerifyReport:
+    def report(self) -> GroupedTally:
         """Tally the answers in all, by size and by number of propositions."""
         cells = {*self.outcomes, *(cell for cell in self._variants if self._covariances([cell]))}
 
@@ -109,44 +143,62 @@ class Scoreboard:
             groups = defaultdict(list)
             for cell in filter(None, cells):
                 groups[cell[axis]].append(cell)
-            return {str(key): self._tally(groups[key], with_intervals) for key in sorted(groups)}
+            return {str(key): self._tally_of(groups[key]) for key in sorted(groups)}
 
         return {
-            **self._tally(cells, with_intervals),
+            **self._tally_of(cells),
             "by_size": grouped(1),
             "by_propositions": grouped(0),
             "failures": sorted(self.failures, key=lambda f: f.get("line") or f.get("size", 0)),
         }
 
+    def report_with_engines(self) -> VerifyReport:
+        """Add to `report` a tally for each engine that is named, and a model's own count."""
+        engines: dict[str, Counter[Outcome]] = defaultdict(Counter)
+        for (engine, _), counts in self._origins.items():
+            engines[engine] += counts
+        alone = _correct(self._origins.get(("model", False), Counter()))
+        return {
+            **self.report(),
+            "by_engine": {name: _tally(engines[name], []) for name in sorted(engines) if name},
+            "model_alone": alone if "model" in engines else None,
+        }
+
     def cells(self) -> list[dict[str, int]]:
         """Count the answers, and the correct ones, in each cell."""
-        tallies = ((cell, self._tally([cell])) for cell in sorted(filter(None, self.outcomes)))
+        cells = sorted((cell, counts) for cell, counts in self.outcomes.items() if cell)
         return [
-            {"propositions": cell[0], "size": cell[1], "total": t["total"], "correct": t["correct"]}
-            for cell, t in tallies
+            {"propositions": names, "size": size, "total": n.total(), "correct": _correct(n)}
+            for (names, size), n in cells
         ]
 
-    def _tally(self, cells: Collection[Cell | None], with_intervals: bool = False) -> Tally:
+    def _tally_of(self, cells: Collection[Cell | None]) -> Tally:
         counts = sum((self.outcomes.get(cell, Counter()) for cell in cells), Counter[Outcome]())
-        covariances = self._covariances(cells)
-        tally = Tally(
-            total=counts.total(),
-            exact=counts[Outcome.EXACT],
-            correct=counts[Outcome.CORRECT] + counts[Outcome.EXACT],
-            incorrect=counts[Outcome.INCORRECT],
-            malformed=counts[Outcome.MALFORMED],
-            unknown=counts[Outcome.UNKNOWN],
-            alpha_covariance=fmean(covariances) if covariances else None,
-        )
-        if with_intervals:
-            tally["renamed"] = len(covariances)
-            tally["intervals"] = {
-                "correct": intervals.of_share(tally["correct"], tally["total"]),
-                "exact": intervals.of_share(tally["exact"], tally["total"]),
-                "alpha_covariance": intervals.of_mean(covariances),
-            }
-        return tally
+        return _tally(counts, self._covariances(cells))
 
     def _covariances(self, cells: Collection[Cell | None]) -> list[float]:
         groups = (group for cell in cells for group in self._variants.get(cell, {}).values())
         return [covariance(answers.values()) for answers in groups if len(answers) >= 2]
+
+
+def _correct(counts: Counter[Outcome]) -> int:
+    return counts[Outcome.CORRECT] + counts[Outcome.EXACT]
+
+
+def _tally(counts: Counter[Outcome], covariances: list[float]) -> Tally:
+    total, correct, exact = counts.total(), _correct(counts), counts[Outcome.EXACT]
+    return Tally(
+        total=total,
+        exact=exact,
+        correct=correct,
+        incorrect=counts[Outcome.INCORRECT],
+        malformed=counts[Outcome.MALFORMED],
+        unknown=counts[Outcome.UNKNOWN],
+        alpha_covariance=fmean(covariances) if covariances else None,
+        renamed=len(covariances),
+        intervals={
+            "correct": intervals.of_share(correct, total) if total else None,
+            "exact": intervals.of_share(exact, total) if total else None,
+            "alpha_covariance": intervals.of_mean(covariances),
+        },
+    )

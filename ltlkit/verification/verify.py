@@ -9,7 +9,8 @@ from ltlkit.records import answer_files
 from ltlkit.records.parse import parse_record
 from ltlkit.records.record import Line, Record, Status
 from ltlkit.verification.judge import judge
-from ltlkit.verification.scoreboard import Scoreboard, VerifyReport, as_written
+from ltlkit.verification.scoreboard import Scoreboard, VerifyReport, as_written, origin_of
+from ltlkit.verification.variants import Original, Originals
 from solvers.logic.formula import Formula, Logic
 from solvers.portfolio import Checker, Portfolio
 from solvers.specs.detect import LINES_TO_GUESS_FROM, Syntax, by_vote
@@ -55,7 +56,7 @@ def score(
     progress: ProgressCallback = ignore_progress,
 ) -> VerifyReport:
     """Judge and tally the records. The error of a line that is no record goes to `complain`."""
-    board, total = Scoreboard(), len(lines)
+    board, originals, total = Scoreboard(), Originals(lines), len(lines)
     if portfolio.checker != Checker.SPOT and total >= BATCHES_FROM:
         from ltlkit.verification.batched import score_batches
 
@@ -64,27 +65,30 @@ def score(
         progress(done, total)
         try:
             record = parse_record(line)
+            if record.message:
+                complain(InputError(record.message, source, number))
+            if record.renaming is not None:
+                _add_variant(board, record, originals.of(number, record))
+                continue
         except InputError as error:
             complain(error.at(source, number))
             continue
-        if record.message:
-            complain(InputError(record.message, source, number))
         with portfolio.shared_time_limit():
-            _add_record(board, number, record, portfolio)
-    return board.report()
+            judgement = judge(record, portfolio)
+        formula, given = record.formula, record.written
+        cell = (len(formula.names), formula.size) if isinstance(formula, Formula) else None
+        board.add(cell, as_written(number, given), judgement, origin_of(given))
+    for number, stray in originals.strays():
+        complain(stray.at(source, number))
+    return board.report_with_engines()
 
 
-def _add_record(board: Scoreboard, line: int, record: Record, portfolio: Portfolio) -> None:
-    formula = record.formula
-    cell = (len(formula.names), formula.size) if isinstance(formula, Formula) else None
-    if record.renaming is None:
-        board.add(cell, as_written(line, record.written), judge(record, portfolio))
-    elif cell and isinstance(formula, Formula) and record.status != Status.ERROR:
-        kept = {name: name for name in formula.names if name not in record.renaming.values()}
-        undo = {new: old for old, new in record.renaming.items()}
-        # Files that were joined repeat their ids, so the formula is part of the key.
-        original = json.dumps(record.id), formula.renamed(undo)
-        board.add_variant(cell, original, kept | dict(record.renaming), record.answer)
+def _add_variant(board: Scoreboard, variant: Record, original: Original) -> None:
+    (_, formula), given = original, variant.renaming or {}
+    renaming = {name: given.get(name, name) for name in formula.names}
+    is_claim = variant.answer is None and variant.status == Status.UNSAT
+    answer = Status.UNSAT if is_claim else variant.answer
+    board.add_variant((len(renaming), formula.size), original, renaming, answer)
 
 
 def _split_document(content: list[Line], source: str) -> list[Line]:

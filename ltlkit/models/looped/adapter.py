@@ -68,6 +68,9 @@ class LoopedModel(Model):
 
         return Pool(self.network, SampleStream(draw, self._logic, settings), settings, device)
 
+    def budget(self, decoding: Decoding) -> dict[str, int]:
+        return {"beam": decoding.beam or 1, "iterations": decoding.loops or DEFAULT_ITERATIONS}
+
     def propose(self, formulas: Sequence[Formula], decoding: Decoding) -> list[Candidates]:
         symbols = {
             index: place(names, self.metadata.symbols)
@@ -76,7 +79,7 @@ class LoopedModel(Model):
         }
         rows = [encode_nodes(formulas[i].renamed(placed).nodes) for i, placed in symbols.items()]
         stages = LASSO_STAGES if self._logic.is_temporal else ASSIGNMENT_STAGES
-        iterations, beam = decoding.loops or DEFAULT_ITERATIONS, decoding.beam or 1
+        beam, iterations = self.budget(decoding).values()
         lassos = search(self.network, Rows.of(rows), stages, iterations, beam)
         found = dict(zip(symbols, lassos, strict=True))
         refusal = LtlkitError(

@@ -55,6 +55,7 @@ def test_the_score_is_that_of_solve_and_verify(ltlkit, datasets, models, logic):
     ):
         assert [ours[key] for key in COUNTS] == [theirs[key] for key in COUNTS]
         assert ours["alpha_covariance"] == pytest.approx(theirs["alpha_covariance"])
+    assert found["budget"] == {"beam": 3} and found["renamed"] == expected["renamed"]
     assert len(found["failures"]) == found["total"] - found["correct"]
     (inspected,) = ltlkit("inspect", data, "--json").records
     assert (
@@ -88,6 +89,7 @@ def test_the_grid_fills_its_cells_equally_and_knows_the_training_region(ltlkit):
     totals = ModelScores("", [found]).cells("total")
     assert found["total"] == 800 and max(totals) == (10, 50) and max(totals.values()) <= 3
     assert found["trained_on"] == {"propositions": 5, "size": 35} and found["draws"] is None
+    assert found["budget"] == {"beam": 1, "iterations": 8}
 
 
 def test_the_report_stands_alone_and_text_stays_text(ltlkit, datasets, models, monkeypatch):
