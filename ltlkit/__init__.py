@@ -6,6 +6,10 @@ The names in `__all__` are the public API, and `api.py` defines most of them. Th
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from ltlkit.shadowing import require_own_packages
+
+require_own_packages()
+
 if TYPE_CHECKING:
     from ltlkit.api import Dataset, Report, Result, Run, generate, solve, solve_each, train, verify
     from ltlkit.models.transformer.embeddings.dual_part import DualPartEmbedding
@@ -38,6 +42,7 @@ _MODULES = dict.fromkeys(__all__, "ltlkit.api") | {
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'ltlkit' has no attribute {name!r}")
+    require_own_packages()  # The path may have changed since the import.
     return getattr(import_module(_MODULES[name]), name)
 
 

@@ -11,7 +11,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, Literal, TypeVar, Unpack
+from typing import Any, Literal, SupportsFloat, SupportsIndex, TypeVar, Unpack
 
 from data_gen.settings import DataSettings
 from data_gen.tasks import find_task
@@ -25,13 +25,29 @@ from ltlkit.verification.verify import read_records, score
 from solvers.logic.formula import Logic
 from solvers.portfolio import DEFAULT_TIMEOUT, Checker, Portfolio
 from solvers.specs.detect import Syntax
-from solvers.support.errors import InputError
+from solvers.support.errors import ArgumentError, InputError, require_type
 from solvers.support.files import describe
 from solvers.support.options import build
 
 PathLike = str | os.PathLike[str]
 _Choice = TypeVar("_Choice", bound=StrEnum)
 _log = logging.getLogger("ltlkit")
+
+# These are wider than the annotations, so that numpy's numbers and a flag of 0 or 1 pass.
+_FLAG = (SupportsFloat | None, "True or False")
+_FORMULAS = (str | os.PathLike | Iterable, "a string, a list of strings or a Path")
+_TYPES: dict[str, tuple[Any, str]] = {
+    **dict.fromkeys(("formula", "formulas"), _FORMULAS),
+    **dict.fromkeys(("valid", "overwrite", "resume"), _FLAG),
+    **dict.fromkeys(("task", "engine", "checker"), (str, "a string")),
+    **dict.fromkeys(("logic", "syntax"), (str | None, "a string")),
+    **dict.fromkeys(("model", "answers"), (str | os.PathLike | None, "a path")),
+    "column": (str | int | None, "a title or a number"),
+    "beam": (SupportsFloat | None, "a whole number"),
+    "workers": (SupportsIndex, "a whole number"),
+    "timeout": (SupportsFloat, "a number of seconds"),
+    "out": (str | os.PathLike, "a path"),
+}
 
 
 @dataclass(frozen=True)
@@ -128,6 +144,7 @@ def solve(
     >>> result.status, [member["name"] for member in result.clash]
     ('unsat', ['safe', 'test'])
     """
+    _require_types(locals())
     options = replace(_options(locals()), together=not isinstance(formula, str))
     session = Session(_source(formula), options)
     for record in session.pending:
@@ -155,6 +172,7 @@ def solve_each(
     >>> [result.status for result in solve_each(["a & !b", "a & !a", "a &"])]
     ['sat', 'unsat', 'error']
     """
+    _require_types(locals())
     options = _options(locals())
     return _results(Session(_source(formulas), options))
 
@@ -175,6 +193,9 @@ def verify(
     >>> verify({"formula": "G a", "answer": "a; cycle{!a}"}).failures[0]["counterexample"]
     'a; !a; cycle{!a}'
     """
+    _require_types(locals())
+    kinds = (os.PathLike, Result, Iterable)
+    require_type(kinds, "a path, a result, a record or a list of those", predictions=predictions)
     errors: list[InputError] = []
     if isinstance(predictions, str | os.PathLike):
         path = Path(predictions)
@@ -184,8 +205,7 @@ def verify(
         raise InputError("`answers` goes with the path of a file of formulas")
     else:
         items = [predictions] if isinstance(predictions, Result | Mapping) else predictions
-        records = (item.record if isinstance(item, Result) else dict(item) for item in items)
-        lines, source = list(enumerate(map(json.dumps, records), start=1)), "predictions"
+        lines, source = list(enumerate(map(_json_line, items), start=1)), "predictions"
     with Portfolio(_parse_choice(Checker, checker), _positive("timeout", timeout)) as portfolio:
         scores = score(lines, source, portfolio, errors.append)
     report: dict[str, Any] = {**scores, "errors": list(map(str, errors))}
@@ -207,12 +227,13 @@ def generate(
     ...     generate("prop", folder, count=100, aps=3, size="5..12").counts
     {'train': 80, 'val': 10, 'test': 10}
     """
+    _require_types(locals())
     from data_gen.pipeline import generation
 
     kind = find_task(task)
     chosen = build(DataSettings, {**kind.defaults, **settings}, None, {})
     _positive("workers", workers)
-    made = generation.generate(kind, chosen, Path(out), workers, overwrite)
+    made = generation.generate(kind, chosen, Path(out), workers, overwrite, given=settings)
     return Dataset(Path(out), made.manifest["counts"], list(map(str, made.errors)))
 
 
@@ -233,6 +254,8 @@ def train(
     ...     run.steps, solve("a & !b", model=run.path).status
     (2, 'sat')
     """
+    _require_types(locals())
+    require_type(str | os.PathLike | Dataset, "a path or a Dataset", source=source)
     from ltlkit.runtime.distributed import process_group
     from ltlkit.training.resolve import resolve_settings
     from ltlkit.training.trainer import Trainer
@@ -247,11 +270,29 @@ def train(
     return Run(Path(out), last.step, last.loss, last.val_correct)
 
 
+def _require_types(arguments: Mapping[str, object]) -> None:
+    """Refuse a wrong type in any argument whose name is in `_TYPES`."""
+    for name, value in arguments.items():
+        if name in _TYPES:
+            kind, wanted = _TYPES[name]
+            require_type(kind, wanted, **{name: value})
+
+
+def _json_line(item: Result | Mapping[str, Any]) -> str:
+    try:
+        return json.dumps(item.record if isinstance(item, Result) else dict(item))
+    except (TypeError, ValueError) as error:
+        cause = "a prediction must be a Result, or a dictionary of what JSON can hold"
+        raise ArgumentError(f"{cause}, and this {type(item).__name__} is not: {error}") from None
+
+
 def _source(formulas: str | Iterable[str] | os.PathLike[str]) -> FormulaSource:
     if isinstance(formulas, os.PathLike):
         return Path(formulas)
     if not (texts := [formulas] if isinstance(formulas, str) else list(formulas)):
         raise InputError("there are no formulas")
+    for text in [formulas] if isinstance(formulas, bytes) else texts:
+        require_type(str, "a string", **{"a formula": text})
     return InlineFormulas(texts, "formula" if isinstance(formulas, str) else "formulas")
 
 
@@ -261,7 +302,7 @@ def _options(arguments: Mapping[str, Any]) -> SolveOptions:
     return SolveOptions(
         logic=_parse_choice(Logic, logic) if logic else None,
         syntax=_parse_choice(Syntax, syntax) if syntax else None,
-        column=arguments["column"],
+        column=None if arguments["column"] is None else str(arguments["column"]),
         valid=arguments["valid"],
         engine=_parse_choice(Engine, arguments["engine"]),
         model=None if model is None else os.fspath(model),

@@ -16,6 +16,7 @@ ROOT = Path(__file__).parents[1]
 os.environ["NUMBA_BOUNDSCHECK"] = "1"  # compiled code checks no index unless asked to
 os.environ["OMP_NUM_THREADS"] = "1"  # the tests themselves run side by side
 os.environ["HF_HUB_OFFLINE"] = "1"  # they build their own language models
+os.environ["LTLKIT_PROGRESS_SECONDS"] = "0"  # a slow machine must not change what is printed
 os.environ["LTLKIT_CACHE_DIR"] = str(ROOT / ".pytest_cache" / "kernels")
 
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -179,6 +180,39 @@ def test_a_full_disk_is_named_and_leaves_the_old_results(ltlkit, data, first, se
     assert results() == before
     assert ltlkit(*first.split(), *second.split()).code in (0, 1)
     assert results() != before
+
+
+def test_a_report_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch):
+    from ltlkit.reports import csv_files, figures, folder, html_page
+
+    def write(text, sections):
+        monkeypatch.setattr(csv_files, "render", lambda *_: text)
+        monkeypatch.setattr(figures, "heatmaps", lambda _: text.encode())
+        monkeypatch.setattr(html_page, "render", lambda *_: text * 2000)  # the last, and largest
+        folder.write_report(tmp_path, SimpleNamespace(sections=range(sections), models=[]), text)
+
+    mine = dict.fromkeys(("notes.txt", "heatmaps-1-annotated.png"), b"mine")
+    for name, data in mine.items():
+        (tmp_path / name).write_bytes(data)
+    write("old", sections=2)
+    before = contents(tmp_path)
+    with disk_of(3000), pytest.raises(OSError, match=r"report\.html"):
+        write("new", sections=1)
+    assert contents(tmp_path) == before
+    write("new", sections=1)
+    after = contents(tmp_path)
+    assert before.keys() - after.keys() == {"heatmaps-2.png"}
+    assert {name: data for name, data in after.items() if b"new" not in data} == mine
+
+
+def test_a_dataset_that_fails_as_it_is_published_leaves_the_old_one(ltlkit):
+    line = "generate copy --count 50 --workers 1 --out out --overwrite"
+    ltlkit(*line.split())
+    Path("out/train.txt").unlink()
+    Path("out/train.txt").mkdir()  # No file can be renamed to this.
+    before = {path: path.read_bytes() for path in Path("out").iterdir() if path.is_file()}
+    assert ltlkit(*line.split(), "--seed", 1).code == 2
+    assert before == {path: path.read_bytes() for path in Path("out").iterdir() if path.is_file()}
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import closing
 from hashlib import blake2b
 from pathlib import Path
@@ -60,8 +60,12 @@ def generate(
     workers: int = 1,
     overwrite: bool = False,
     progress: ProgressCallback = ignore_progress,
+    given: Collection[str] = (),
 ) -> GenerationResult:
-    """Write a dataset to `out`, resuming from where the same call was interrupted."""
+    """Write a dataset to `out`, resuming from where the same call was interrupted.
+
+    `given` names the settings that the user set, even if to their defaults.
+    """
     task.require_supported(settings)
     provenance: Provenance = {
         "format_version": FORMAT_VERSION,
@@ -77,6 +81,7 @@ def generate(
         read = TextFileSource if task.continues else FormulaFileSource
         source = read(task, settings, settings.source)
         errors = source.errors
+        _note_ignored(read.ignored_settings, settings, given)
         digest = blake2b("\n".join(source.problems).encode(), digest_size=16)
         provenance["source_digest"] = digest.hexdigest()
     else:
@@ -124,6 +129,15 @@ def generate(
         manifest = {**provenance, **postprocess.summary(), "bytes": writer.sizes()}
         writer.publish(yaml.safe_dump(manifest, sort_keys=False), settings.seed)
     return GenerationResult(manifest, errors)
+
+
+def _note_ignored(keys: Sequence[str], settings: DataSettings, given: Collection[str]) -> None:
+    """Warn of those `keys` that the user set, though they have no effect on a file's samples."""
+    standard = DataSettings()
+    for key in keys:
+        if key in given or getattr(settings, key) != getattr(standard, key):
+            message = "--%s has no effect with --from, which takes all of the file as it is"
+            logging.getLogger("ltlkit").warning(message, key)
 
 
 def _existing_manifest(out: Path, provenance: Provenance) -> Manifest:

@@ -168,6 +168,8 @@ class FileSource:
 class FormulaFileSource(FileSource):
     """This source labels a file's formulas, with their propositions put onto standard symbols."""
 
+    ignored_settings: tuple[str, ...] = ("count", "aps", "size", "operators")
+
     def __init__(self, task: Task, settings: DataSettings, source: Path) -> None:
         if task.logic is None or not isinstance(task, RowTask):
             cause = f"takes formulas, which the {task.name} task does not have"
@@ -205,6 +207,8 @@ class TextFileSource(FileSource):
 
     A window's position in the file decides its split, so the splits do not depend on `context`.
     """
+
+    ignored_settings: tuple[str, ...] = ("count", "timeout", "audit")
 
     def __init__(self, task: Task, settings: DataSettings, source: Path) -> None:
         text, length = read_corpus(source), settings.context

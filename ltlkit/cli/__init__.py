@@ -19,6 +19,7 @@ from ltlkit.cli.evaluate import evaluate
 from ltlkit.cli.experiment import experiment
 from ltlkit.cli.flags import CommandFunction
 from ltlkit.cli.generate import generate
+from ltlkit.cli.heartbeat import heartbeat
 from ltlkit.cli.inspect import inspect
 from ltlkit.cli.solve import solve
 from ltlkit.cli.studies import decipher, navigate
@@ -83,8 +84,38 @@ def main() -> None:
     logging.basicConfig(format="warning: %(message)s")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up as for Ctrl-C.
     try:
-        app(prog_name="ltlkit")
-    except (LtlkitError, OSError) as error:
+        _run_command()
+    except BrokenPipeError:
+        _drop_unwritten_output()
+        sys.exit(ExitCode.CLOSED_PIPE)
+
+
+def _run_command() -> None:
+    try:
+        with heartbeat():
+            try:
+                app(prog_name="ltlkit")
+            except SystemExit as stop:
+                if isinstance(stop.__context__, BrokenPipeError):  # Typer would exit with 1.
+                    raise stop.__context__ from None
+                if sys.stdout:
+                    sys.stdout.flush()  # At exit, a failure could no longer be handled.
+                raise
+    except BrokenPipeError:
+        raise
+    except (LtlkitError, OSError, MemoryError) as error:
         place = f"{os.fsdecode(name)}: " if (name := getattr(error, "filename", None)) else ""
-        say(f"error: {place}{getattr(error, 'strerror', None) or error}")
+        cause = "the memory ran out" if isinstance(error, MemoryError) else error
+        say(f"error: {place}{getattr(error, 'strerror', None) or cause}")
+        _drop_unwritten_output()
         sys.exit(ExitCode.BAD_INPUT)
+
+
+def _drop_unwritten_output() -> None:
+    """Point a stream that cannot be flushed at the null device, or Python would exit with 120."""
+    for stream, number in ((sys.__stdout__, 1), (sys.__stderr__, 2)):
+        try:
+            if stream:
+                stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), number)

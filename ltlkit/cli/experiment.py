@@ -54,10 +54,12 @@ def experiment(
             say(f"{plan.name} has no score to report")
             continue
         report = runner.report_json(content)
-        if as_json:
-            print(json.dumps(report))
-        else:
-            print_score_tables(content, details=False)
-        folder.write_report(store.report(plan.name), content, report)
+        try:
+            if as_json:
+                print(json.dumps(report))
+            else:
+                print_score_tables(content, details=False)
+        finally:  # A closed pipe must not cost the report.
+            folder.write_report(store.report(plan.name), content, report)
         say(f"wrote {store.report(plan.name) / folder.PAGE}")
     raise typer.Exit(exit_code(bool(problems), False, is_incomplete))

@@ -56,7 +56,7 @@ def generate(
 
     workers = workers or available_cores()
     with progress_bar("generating", at_once=False) as update:  # workers fork before any thread
-        made = generation.generate(chosen, settings, out, workers, overwrite, update)
+        made = generation.generate(chosen, settings, out, workers, overwrite, update, flags)
     manifest = made.manifest
     for error in made.errors:
         say(f"error: {error}")

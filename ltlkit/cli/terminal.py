@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
 
+from ltlkit.cli.heartbeat import activity
 from solvers.specs.read import FormulaFile
-from solvers.support.progress import ProgressCallback, ignore_progress
+from solvers.support.progress import ProgressCallback
 
 _WIDEST_PADDING = 60  # A longer cell pushes only its own row out of line.
 _STYLES = {"sat": "green", "unsat": "cyan", "unknown": "yellow", "error": "red"}
@@ -25,6 +26,7 @@ class ExitCode(IntEnum):
     WRONG = 1
     BAD_INPUT = 2
     UNKNOWN = 3
+    CLOSED_PIPE = 141  # as a shell reports a death by SIGPIPE
 
 
 def exit_code(bad_input: bool, wrong: bool, unknown: bool) -> ExitCode:
@@ -92,12 +94,13 @@ def print_table(
 
 @contextmanager
 def progress_bar(title: str, at_once: bool = True) -> Iterator[ProgressCallback]:
-    """Yield `update(done, total, note="")`, which draws a bar only if stderr is a terminal.
+    """Yield `update(done, total, note="")`, which feeds a terminal's bar, or else `heartbeat`.
 
     Unless `at_once`, the bar and the thread that draws it wait for the first update.
     """
     if not sys.stderr.isatty():
-        yield ignore_progress
+        with activity(title) as current:
+            yield current.update
         return
 
     from rich.console import Console

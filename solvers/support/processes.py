@@ -2,6 +2,7 @@
 
 import fcntl
 import gc
+import logging
 import multiprocessing
 import os
 import signal
@@ -11,6 +12,9 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
+from multiprocessing.context import SpawnContext, SpawnProcess
+from pathlib import Path
+from types import ModuleType
 from typing import Any, cast
 
 from solvers.support.errors import LtlkitError
@@ -21,6 +25,30 @@ _MAX_CORES = 16
 _MAX_JOBS_PER_MESSAGE = 4
 _PIPE_BYTES = 1 << 20  # the most that Linux grants by default
 _REUSED_BYTES = 30 << 20
+
+
+class LockFreeThread(threading.Thread):
+    """Such a thread holds no lock that a worker needs, so it does not stand in a fork's way."""
+
+
+class _FreshProcess(SpawnProcess):
+    """This process starts from a new interpreter, but does not run the user's script again.
+
+    No job needs that script, which would make a second call unless it had a `__main__` guard.
+    """
+
+    def start(self) -> None:
+        main, path = sys.modules["__main__"], sys.path
+        sys.modules["__main__"] = ModuleType("__main__")
+        sys.path = [str(Path(__file__).parents[2]), *path]  # ahead of a user's `solvers.py`
+        try:
+            super().start()
+        finally:
+            sys.modules["__main__"], sys.path = main, path
+
+
+class _FreshContext(SpawnContext):
+    Process = _FreshProcess
 
 
 def available_cores() -> int:
@@ -36,12 +64,17 @@ def job_runner(workers: int) -> Iterator[Map]:
     With one worker it is the built-in `map`, which is lazy.
     """
     bytes(_REUSED_BYTES)  # Having freed this, glibc reuses smaller blocks instead of mapping anew.
+    if workers > 1 and multiprocessing.current_process().daemon:
+        message = "a worker of a process pool cannot start %d of its own, so it works alone"
+        logging.getLogger("ltlkit").warning(message, workers)
+        workers = 1
     if workers == 1:
         yield map
         return
     # A copy of this process has nothing to import, but is safe only if no thread can hold a lock.
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
-    context = multiprocessing.get_context("fork" if can_fork else "spawn")
+    threads = sum(not isinstance(thread, LockFreeThread) for thread in threading.enumerate())
+    can_fork = sys.platform == "linux" and threads == 1
+    context = multiprocessing.get_context("fork") if can_fork else _FreshContext()
     others = set(multiprocessing.active_children())
     with ProcessPoolExecutor(workers, context, _follow_parent, (gc.get_threshold(),)) as pool:
         with suppress(AttributeError, OSError):  # In a wider pipe a result need not wait.

@@ -5,6 +5,7 @@ import inspect
 import typing
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import ltlkit as api
@@ -101,3 +102,39 @@ assert ltlkit.solve("G(a -> F b) & a").verified
 print(sorted({"torch", "numpy", "spot", "pysat"} & set(sys.modules)))
 """
     assert python(script) == "[]"
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: api.solve(None), "formula must be a string, a list of .*, not None"),
+        (lambda: api.solve(b"a"), "a formula must be a string, not bytes b'a'"),
+        (lambda: api.solve_each(["a", 3]), "a formula must be a string, not int 3"),
+        (lambda: api.solve("a", timeout="5"), "timeout must be a number of seconds, not str '5'"),
+        (lambda: api.solve("a", valid="no"), "valid must be True or False"),
+        (lambda: api.solve_each(["a"], engine=None), "engine must be a string"),
+        (lambda: api.solve("a", model=3), "model must be a path"),
+        (lambda: api.solve("a", beam=[2]), "beam must be a whole number"),
+        (lambda: api.verify(3), "predictions must be a path, a result"),
+        (lambda: api.verify(["G a"]), "a prediction must be a Result.* this str is not"),
+        (lambda: api.verify({"formula": "a", "answer": {"a"}}), "set is not JSON serializable"),
+        (lambda: api.verify("f.txt", ["1"]), "answers must be a path"),
+        (lambda: api.generate("ltl", None), "out must be a path"),
+        (lambda: api.generate("ltl", "unused", workers=2.5), "workers must be a whole number"),
+        (lambda: api.train(["d"], "unused"), "source must be a path or a Dataset"),
+        (lambda: api.train("d", "unused", overwrite="no"), "overwrite must be True or False"),
+        (lambda: api.AdaCos("10"), "classes must be a number"),
+        (lambda: api.DualPartEmbedding(5, 3, 16.0, 4), "width must be a whole number"),
+    ],
+)
+def test_a_wrong_type_is_named_and_is_still_a_type_error(call, message):
+    with pytest.raises(api.LtlkitError, match=message) as caught:
+        call()
+    assert isinstance(caught.value, TypeError)
+
+
+def test_types_that_stand_in_for_the_declared_ones_pass():
+    formulas = np.array(["a | !a"])
+    result = api.solve(formulas, valid=np.True_, timeout=np.float32(5), engine="classical")
+    assert result.verdict == "valid"
+    assert api.solve((text for text in ["a"]), valid=0, engine="classical").verdict == "sat"

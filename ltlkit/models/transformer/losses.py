@@ -1,12 +1,14 @@
 """The losses that a transformer trains with. Each has a `scale` that turns outputs into logits."""
 
 import math
+from typing import SupportsFloat, SupportsIndex
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from ltlkit.runtime.distributed import ProcessGroup
+from solvers.support.errors import require_type
 
 IGNORE = -100  # the target of a padding position, as in torch's own losses
 
@@ -29,6 +31,8 @@ class AdaCos(nn.Module):
 
     def __init__(self, classes: int, max_scale: float = 100.0, ignore_index: int = IGNORE) -> None:
         super().__init__()
+        require_type(SupportsFloat, "a number", classes=classes, max_scale=max_scale)
+        require_type(SupportsIndex, "a whole number", ignore_index=ignore_index)
         self.max_scale = max_scale
         self.ignore_index = ignore_index
         # The paper's starting value is zero for two classes, which would stop all learning.

@@ -1,5 +1,7 @@
 """The dual-part embedding, which is the interchangeable token embedding of the paper."""
 
+from typing import SupportsIndex
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -7,6 +9,7 @@ from torch.nn import functional
 from ltlkit.config.settings import RandomMethod, TransformerSettings
 from ltlkit.models.transformer.embeddings.base import TokenEmbedding, unit
 from ltlkit.models.transformer.embeddings.random_vectors import draw_vectors, require_capacity
+from solvers.support.errors import require_type
 
 
 class DualPartEmbedding(TokenEmbedding):
@@ -43,6 +46,9 @@ class DualPartEmbedding(TokenEmbedding):
         seed: int = 0,
     ) -> None:
         super().__init__()
+        sizes = {"ordinary": ordinary, "symbols": symbols, "width": width}
+        require_type(SupportsIndex, "a whole number", **sizes, random_width=random_width)
+        require_type(int | float | str | bytes | None, "a whole number", seed=seed)
         if not 0 < random_width < width:
             raise ValueError(f"random_width must be between 1 and {width - 1}, not {random_width}")
         self.ordinary = ordinary
