@@ -79,6 +79,8 @@ def main() -> None:
     # again and again and once more at the end, would take half of a short command's time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    sys.stdout = sys.stdout or io.StringIO()  # A stream that was closed at the start is None.
+    sys.stderr = sys.stderr or io.StringIO()
     if isinstance(sys.stdout, io.TextIOWrapper):  # The locale may lack a proposition's letters.
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="warning: %(message)s")
@@ -98,8 +100,7 @@ def _run_command() -> None:
             except SystemExit as stop:
                 if isinstance(stop.__context__, BrokenPipeError):  # Typer would exit with 1.
                     raise stop.__context__ from None
-                if sys.stdout:
-                    sys.stdout.flush()  # At exit, a failure could no longer be handled.
+                sys.stdout.flush()  # At exit, a failure could no longer be handled.
                 raise
     except BrokenPipeError:
         raise

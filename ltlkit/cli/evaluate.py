@@ -39,11 +39,13 @@ def evaluate(
     with progress_bar("evaluating") as update:
         content = compare(data, model, settings, update)
     report = report_json(content)
-    if as_json:
-        print(json.dumps(report))
-    else:
-        print_score_tables(content, details=True)
-    if out:
-        folder.write_report(out, content, report)
-        say(f"wrote {out / folder.PAGE}")
+    try:
+        if as_json:
+            print(json.dumps(report))
+        else:
+            print_score_tables(content, details=True)
+    finally:  # A closed pipe must not cost the report.
+        if out:
+            folder.write_report(out, content, report)
+            say(f"wrote {out / folder.PAGE}")
     raise typer.Exit(exit_code(False, False, content.has_unknown))

@@ -15,8 +15,9 @@ from typing import BinaryIO
 from solvers.support.errors import InputError
 
 STDIN = Path("-")
-MAX_BYTES = 1 << 30  # These two limit what a packed file may unpack to.
+MAX_BYTES = 1 << 30  # These three limit what a packed file may unpack to.
 MAX_LINES = 50_000_000
+MAX_LINE_BYTES = 1 << 27
 
 _BLOCK_BYTES = 1 << 20
 # A module is imported on first use, since some builds of Python lack bz2 or lzma.
@@ -88,18 +89,27 @@ def read_bytes(path: Path, limit: int | None = None) -> bytes:
 
     A packed file always has limits, because a small one can hold more than any memory.
     """
-    content, lines, packed = io.BytesIO(), 0, is_packed(path)
+    content, packed = io.BytesIO(), is_packed(path)
     limit = limit or (MAX_BYTES if packed else sys.maxsize)
+    lines = unbroken = 0  # the line ends so far, and the bytes of the blocks since the last
+
+    def past(most: str) -> InputError:
+        return InputError(f"is past the limit of {most}{' when unpacked' * packed}", describe(path))
+
     with _opened(path) as file:
         while block := file.read(_BLOCK_BYTES):
             if b"\0" in block:
                 cause = "this is UTF-16 or not text at all; save it as UTF-8"
                 raise InputError(cause, describe(path))
-            lines += max(block.count(b"\n"), block.count(b"\r")) if packed else 0
-            if lines > MAX_LINES or content.tell() + len(block) > limit:
-                most = f"{MAX_LINES:,} lines" if lines > MAX_LINES else f"{limit:,} bytes"
-                cause = f"is past the limit of {most}{' when unpacked' * packed}"
-                raise InputError(cause, describe(path))
+            if content.tell() + len(block) > limit:
+                raise past(f"{limit:,} bytes")
+            if packed:
+                ends = max(block.count(end) if end in block else 0 for end in (b"\n", b"\r"))
+                lines, unbroken = lines + ends, 0 if ends else unbroken + len(block)
+            if lines > MAX_LINES:
+                raise past(f"{MAX_LINES:,} lines")
+            if unbroken > MAX_LINE_BYTES:
+                raise past(f"{MAX_LINE_BYTES:,} bytes in one line")
             content.write(block)
     return content.getvalue()
 

@@ -68,3 +68,9 @@ def test_a_quick_command_has_no_progress_line(monkeypatch, capfd):
     with heartbeat(), progress_bar("solving") as update:
         update(1, 2)
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_command_without_stdout_still_gives_its_exit_code(ltlkit, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", None)
+        assert ltlkit(*SOLVE).code == 0

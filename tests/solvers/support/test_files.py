@@ -51,13 +51,18 @@ def test_a_container_is_refused_by_its_name(tmp_path, name, cause):
 
 
 @pytest.mark.parametrize(
-    ("unit", "most"), [(b"aaaa", "3,000,000 bytes"), (b"a\n", "9 lines"), (b"a\r", "9 lines")]
+    ("unit", "limit", "most"),
+    [
+        (b"aa\n", "MAX_BYTES", "bytes"),
+        (b"a\n", "MAX_LINES", "lines"),
+        (b"a\r", "MAX_LINES", "lines"),
+        (b"aa", "MAX_LINE_BYTES", "bytes in one line"),
+    ],
 )
-def test_a_bomb_is_refused_before_its_end(tmp_path, monkeypatch, unit, most):
-    monkeypatch.setattr(files, "MAX_BYTES", 3_000_000)
-    monkeypatch.setattr(files, "MAX_LINES", 9)
+def test_a_bomb_is_refused_before_its_end(tmp_path, monkeypatch, unit, limit, most):
+    monkeypatch.setattr(files, limit, 1_200_000)
     (tmp_path / "f.gz").write_bytes(gzip.compress(unit * 2_000_000) + b"damage, never reached")
-    with pytest.raises(InputError, match=f"past the limit of {most} when unpacked"):
+    with pytest.raises(InputError, match=f"past the limit of 1,200,000 {most} when unpacked"):
         read_bytes(tmp_path / "f.gz")
     (tmp_path / "f").write_bytes(unit * 2_000_000)
     assert read_bytes(tmp_path / "f") == unit * 2_000_000
