@@ -15,7 +15,7 @@ import numpy as np
 
 from ltlkit.records.record import FORMAT_VERSION, EncodedAnswer, Line
 from ltlkit.verification.judge import ALLOWS_COUNTEREXAMPLE, ALLOWS_NOTHING, Judgement, Outcome
-from ltlkit.verification.scoreboard import Scoreboard, as_written, origin_of
+from ltlkit.verification.scoreboard import ORIGIN_FIELDS, Scoreboard, as_written, origin_of
 from solvers.compiled.checking import NOT_ONLY_LITERALS, SAME, check_traces, compare_traces
 from solvers.compiled.infix import parse_groups
 from solvers.compiled.results import CORRECT, REFUTED, UNDECIDED
@@ -59,12 +59,16 @@ def _score_batch(lines: Sequence[Line], board: Scoreboard) -> list[Line]:
     matches, is_correct = compare_traces(answers, references), statuses == CORRECT
 
     is_decided = (statuses != UNDECIDED) & ~(is_correct & (matches == NOT_ONLY_LITERALS))
-    cells = list(zip(parsed.name_counts[rows].tolist(), formulas.lengths.tolist(), strict=True))
-    origins = [origin_of(records[row]) for row in rows.tolist()]
-    groups = zip(cells, (matches == SAME).tolist(), origins, strict=True)
+    propositions, sizes = parsed.name_counts[rows].tolist(), formulas.lengths.tolist()
+    checked = [records[row] for row in rows.tolist()]
+    # Records are grouped by their raw fields, so that an origin is worked out once for a group.
+    raw_origins = ([fields.get(key) for fields in checked] for key in ORIGIN_FIELDS)
+    groups = zip(propositions, sizes, (matches == SAME).tolist(), *raw_origins, strict=True)
     correct = Counter(compress(groups, (is_decided & is_correct).tolist()))
-    for (cell, is_exact, origin), count in correct.items():
-        board.count(cell, Outcome.EXACT if is_exact else Outcome.CORRECT, origin, count)
+    for (name_count, size, is_exact, *raw), count in correct.items():
+        outcome = Outcome.EXACT if is_exact else Outcome.CORRECT
+        origin = origin_of(dict(zip(ORIGIN_FIELDS, raw, strict=True)))
+        board.count((name_count, size), outcome, origin, count)
 
     for index in np.flatnonzero(is_decided & ~is_correct).tolist():
         row, reason, counterexample = rows[index], ALLOWS_NOTHING, None
@@ -74,7 +78,8 @@ def _score_batch(lines: Sequence[Line], board: Scoreboard) -> list[Line]:
             reason = ALLOWS_COUNTEREXAMPLE
             counterexample = _encoded(counterexamples[index], names, is_assignment[row])
         judgement = Judgement(Outcome.INCORRECT, reason, counterexample)
-        board.add(cells[index], as_written(lines[row][0], records[row]), judgement, origins[index])
+        cell, fields = (propositions[index], sizes[index]), records[row]
+        board.add(cell, as_written(lines[row][0], fields), judgement, origin_of(fields))
     is_left = np.ones(len(lines), np.bool_)
     is_left[rows[is_decided]] = False
     return [lines[row] for row in np.flatnonzero(is_left).tolist()]
@@ -93,6 +98,7 @@ def _read_ordinary(line: str) -> tuple[dict[str, Any], tuple[str, str, str]]:
         if not is_trace:
             answer = _as_trace(answer)
             reference = None if reference is None else _as_trace(reference)
+        hash((get("engine"), get("candidate"), get("solution")))  # a list cannot be grouped by
         texts = (formula, answer, _NO_REFERENCE if reference is None else reference)
         if (
             end == len(line)

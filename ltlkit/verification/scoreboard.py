@@ -16,6 +16,7 @@ Cell = tuple[int, int]  # a problem's number of propositions, and its size
 Origin = tuple[str, bool]  # the engine that answered, and whether the checker picked the answer
 
 NO_ORIGIN = ("", False)
+ORIGIN_FIELDS = ("engine", "candidate", "solution")  # all that `origin_of` reads
 
 
 class Attempt(TypedDict):
