@@ -7,9 +7,11 @@ import typer
 
 from ltlkit.cli.flags import Overwrite, settings_flags
 from ltlkit.cli.terminal import progress_bar, say
-from ltlkit.config.settings import TrainSettings
+from ltlkit.config.settings import Architecture, TrainSettings
+from ltlkit.runtime.memory import keep_freed_memory
 
 if TYPE_CHECKING:
+    from ltlkit.models.base import Model
     from ltlkit.training.trainer import Metrics, Trainer
 
 
@@ -40,25 +42,28 @@ def train(
       ltlkit train data/ltl --architecture transformer --out runs/ltl
     """
     from ltlkit.runtime.distributed import process_group
-    from ltlkit.training.resolve import resolve_settings
+    from ltlkit.training.resolve import resolve_with_reason
     from ltlkit.training.trainer import Trainer
 
+    keep_freed_memory()
     with process_group() as group:
-        trainer = Trainer(resolve_settings(source, flags, out, resume, overwrite), out, resume)
+        settings, reason = resolve_with_reason(source, flags, out, resume, overwrite)
+        trainer = Trainer(settings, out, resume)
         if group.is_writer:
-            _train_with_progress(trainer)
+            _train_with_progress(trainer, reason)
         else:
             trainer.train()
         del trainer  # `process_group` can end only when nothing refers to the group.
 
 
-def _train_with_progress(trainer: "Trainer") -> None:
+def _train_with_progress(trainer: "Trainer", reason: str) -> None:
     model, processes = trainer.model, trainer.group.size
     parameters = sum(parameter.numel() for parameter in model.network.parameters())
     precision = "bf16" if trainer.objective.bf16 else "fp32"
     say(
         f"{model.description} for {model.task.name}: {parameters:,} parameters, "
-        f"{trainer.device}, {precision}{f', {processes} processes' * (processes > 1)}"
+        f"{trainer.device}, {precision}{f', {processes} processes' * (processes > 1)}. "
+        f"{_explain_architecture(model, reason)}"
     )
     if trainer.progress >= 1:
         say("this run has spent its budget; to go on, give a larger total of --minutes or --steps")
@@ -68,14 +73,29 @@ def _train_with_progress(trainer: "Trainer") -> None:
         trainer.train(
             # To show each step's loss would be to wait for the GPU.
             lambda loss: update(trainer.progress, 1, f"step {trainer.step:,}"),
-            lambda report: say(_describe(report)),
+            lambda report: say(_describe(report, trainer)),
         )
-    print(f"{trainer.run}: {_describe(trainer.reports[-1])}")
+    print(f"{trainer.run}: {_describe(trainer.reports[-1], trainer)}")
 
 
-def _describe(report: "Metrics") -> str:
+def _explain_architecture(model: "Model", reason: str) -> str:
+    """Say why the run has its architecture, and how to get the other one that fits its task."""
+    chosen = model.settings.architecture or Architecture.TRANSFORMER
+    sentence = f"The architecture is {chosen} because {reason}"
+    if model.task.continues:
+        return f"{sentence}."
+    if chosen != Architecture.TRANSFORMER:
+        return f"{sentence}; --architecture transformer trains the paper's model."
+    if model.task.logic:
+        return f"{sentence}; --architecture looped trains the graph network."
+    return f"{sentence}; --architecture decoder trains one without an encoder."
+
+
+def _describe(report: "Metrics", trainer: "Trainer") -> str:
     minutes, seconds = divmod(round(report.seconds), 60)
     correct = "not measured" if report.val_correct is None else f"{report.val_correct:.1%}"
+    if report.val_samples and report.val_samples < len(trainer.validation):
+        correct += f" (of the {report.val_samples:,} samples that there was time for)"
     collapse = "" if report.collapse is None else f", collapse {report.collapse:.2f}"
     return (
         f"step {report.step:,} at {minutes}:{seconds:02}, loss {report.loss:.3f}, "

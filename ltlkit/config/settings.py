@@ -207,7 +207,7 @@ class TrainSettings(LoopedSettings, DecoderOnlySettings, EncoderDecoderSettings)
     steps: int | None = option(None, "Step budget.", minimum=1)
     init: str | None = option(None, "Fine-tune: start from this run or shipped model.")
     seed: int = option(0, "Seed of the weights, the batches and the random parts.")
-    device: str = option("auto", "cpu, cuda, cuda:1, ...; auto takes CUDA when present.")
+    device: str = option("auto", "cpu, cuda, cuda:1, ...; auto takes CUDA where it can gain.")
     batch_size: int = option(64, "Samples per step (8 for text).", minimum=1)
     optimizer: Optimizer = option(
         Optimizer.MUON, "Muon for matrices and AdamW elsewhere, or AdamW."

@@ -12,7 +12,7 @@ from ltlkit.evaluation.scoring import Reply, score_samples, score_variants, summ
 from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.reports.results import Draws, Score
 from ltlkit.runs import model_files, run_files
-from ltlkit.runtime.device import choose_device
+from ltlkit.runtime.memory import WHEN_ANSWERING, explain_out_of_memory
 from solvers.portfolio import Portfolio
 from solvers.support.errors import InputError
 from solvers.support.options import SettingError
@@ -26,7 +26,7 @@ class Evaluator:
 
     def __init__(self, run: Path, test_set: TestSet, settings: EvaluationSettings) -> None:
         self._run, self._test_set, self._settings, task = run, test_set, settings, test_set.task
-        self._model = model = model_files.load_model(run, choose_device(settings.device))
+        self._model = model = model_files.load_model(run, settings.device)
         if not can_be_tested_on(model.task, task):
             cause = f"is a model for {model.task.name}, but {test_set.name} holds {task.name}"
             raise InputError(cause, run)
@@ -37,6 +37,7 @@ class Evaluator:
         model.switch_task(task)
         self._symbols = task.tokenizer.symbols_needed(*(s.problem for s in test_set.samples))
 
+    @explain_out_of_memory(WHEN_ANSWERING)
     def score(self, progress: ProgressCallback = ignore_progress) -> Score:
         model, test_set, settings = self._model, self._test_set, self._settings
         task, samples, known = test_set.task, test_set.samples, model.metadata

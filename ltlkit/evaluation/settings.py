@@ -31,7 +31,7 @@ class EvaluationSettings:
     ciphers: int = option(100, "Samples of text to encipher, for a model that has a probe.", 0)
     checker: Checker = option(Checker.AUTO, "The checker of answers, as for verify.")
     timeout: float = option(DEFAULT_TIMEOUT, "Seconds for each check.", minimum=0.001)
-    device: str = option("auto", "cpu, cuda, cuda:1, ...; auto takes CUDA when present.")
+    device: str = option("auto", "cpu, cuda, cuda:1, ...; auto takes CUDA where it can gain.")
 
     def __post_init__(self) -> None:
         coerce_fields(self)

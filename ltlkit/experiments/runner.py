@@ -18,6 +18,7 @@ from ltlkit.experiments.plan import Plan, Test, Training
 from ltlkit.experiments.store import Store, changed, load, run_key, save
 from ltlkit.reports.results import FORMAT_VERSION, ModelScores, ReportContent, Section
 from ltlkit.runs import run_files
+from ltlkit.runtime.memory import keep_freed_memory
 from solvers.support.errors import LtlkitError
 from solvers.support.options import as_plain
 from solvers.support.processes import available_cores, job_runner
@@ -78,6 +79,7 @@ def work(
     from ltlkit.training.resolve import resolve_settings
     from ltlkit.training.trainer import Trainer
 
+    keep_freed_memory()
     if threads:
         torch.set_num_threads(threads)
     shares = {}

@@ -20,11 +20,16 @@ class Design:
     view: type[settings.ModelSettings]  # the part of the flat settings that its network reads
     defaults: Mapping[str, object] = field(default_factory=dict)
     text_defaults: Mapping[str, object] = field(default_factory=dict)  # for running text
+    least_gpu_work: int = 0  # of batch size * width * feed-forward, for `--device auto`
 
     @property
     def model_class(self) -> "type[Model]":
         found: type[Model] = resolve_name(self.model)
         return found
+
+    def gains_from_gpu(self, chosen: settings.ModelSettings, batch_size: int) -> bool:
+        """Tell whether there is enough arithmetic to outweigh the launching of GPU kernels."""
+        return batch_size * chosen.width * chosen.feed_forward >= self.least_gpu_work
 
     @property
     def foreign_keys(self) -> set[str]:
@@ -35,7 +40,10 @@ class Design:
 
 ARCHITECTURES = {
     Architecture.LOOPED: Design(
-        "ltlkit.models.looped.adapter:LoopedModel", settings.LoopedSettings
+        "ltlkit.models.looped.adapter:LoopedModel",
+        settings.LoopedSettings,
+        # A step is thousands of small operations, one level of the circuits after another.
+        least_gpu_work=1 << 21,
     ),
     Architecture.TRANSFORMER: Design(
         "ltlkit.models.transformer.adapter:EncoderDecoderModel", settings.EncoderDecoderSettings

@@ -13,8 +13,12 @@ from torch import Tensor
 from ltlkit.models.architectures import design_of
 from ltlkit.models.base import Model
 from ltlkit.runs.run_files import CONFIG, FORMAT_VERSION, WEIGHTS, read_config
+from ltlkit.runtime.device import choose_device, private_generators
+from ltlkit.runtime.memory import explain_out_of_memory
 from solvers.support.errors import InputError
 from solvers.support.options import require_version
+
+_ANSWERED_AT_ONCE = 64  # a usual batch, by which `auto` chooses the device for answering
 
 
 def stored_weights(model: Model) -> dict[str, Tensor]:
@@ -32,16 +36,21 @@ def set_weights(model: Model, weights: Mapping[str, Tensor], source: Path) -> No
         raise InputError(f"the weights do not fit {CONFIG}: {detail}", source) from None
 
 
-def load_model(run: Path, device: torch.device) -> Model:
+def load_model(run: Path, device: str | torch.device) -> Model:
+    """Load a run's model onto a device, which may be `auto`."""
     config = read_config(run)
+    design = design_of(config.settings)
+    device = choose_device(str(device), design.gains_from_gpu(config.settings, _ANSWERED_AT_ONCE))
     try:
-        model = design_of(config.settings).model_class(*config)
+        with private_generators():  # building a network draws its first weights
+            model = design.model_class(*config)
     except InputError as error:
         raise error.at(run / CONFIG) from None
     except (KeyError, TypeError) as error:
         raise InputError(f"an entry is missing or damaged: {error}", run / CONFIG) from None
     set_weights(model, read_tensors(run / WEIGHTS)[0], run / WEIGHTS)
-    model.network.to(device)
+    with explain_out_of_memory("try --device cpu"):
+        model.network.to(device)
     return model
 
 

@@ -1,1 +1,1 @@
-"""Devices, threads and distributed training."""
+"""Devices, memory, threads and distributed training."""

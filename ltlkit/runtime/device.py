@@ -1,27 +1,22 @@
-"""Choosing the device and the precision, and setting the CPU up for training."""
+"""Choosing the device and the precision, sending tensors there, and seeding its generator."""
 
-import ctypes
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 
 import torch
+from torch import Tensor
 
 from ltlkit.config.settings import Precision
 from ltlkit.runtime.openmp import on_each_thread
 from solvers.support.options import SettingError
 
-# For glibc's mallopt: the free memory to keep, and the size from which a block is mapped by itself.
-_MALLOC_SETTINGS = {-1: 1 << 30, -3: 32 << 20}
+CPU = torch.device("cpu")
 
 
 @contextmanager
 def tuned_cpu() -> Iterator[None]:
-    """Keep freed memory and flush denormal floats to zero, which both speed up training."""
-    # By default each step's tensors go back to the system, and come again page by page.
-    with suppress(AttributeError, OSError):
-        for setting, value in _MALLOC_SETTINGS.items():
-            ctypes.CDLL(None).mallopt(setting, value)
+    """Flush denormal floats to zero within the block, which speeds up training."""
     was_flushing = sys.float_info.min / 2 == 0
     on_each_thread(lambda: torch.set_flush_denormal(True))  # tiny gradients slow it severalfold
     try:
@@ -30,15 +25,32 @@ def tuned_cpu() -> Iterator[None]:
         on_each_thread(lambda: torch.set_flush_denormal(was_flushing))
 
 
-def choose_device(name: str = "auto") -> torch.device:
+def choose_device(name: str = "auto", gains_from_gpu: bool = True) -> torch.device:
+    """Give the device of this name. `auto` is a CUDA GPU if there is one and the work gains."""
     if name.lower() == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        return torch.device("cuda") if gains_from_gpu and torch.cuda.is_available() else CPU
     try:
         device = torch.device(name.lower())
         torch.zeros(1, device=device).item()
     except (RuntimeError, AssertionError, ImportError):
         raise SettingError("device", f"{name!r} is not available here; try cpu or auto") from None
     return device
+
+
+def send(tensor: Tensor, device: torch.device) -> Tensor:
+    """Copy a tensor to the device, without waiting for the device's queued work where possible."""
+    if device.type == "cuda" and tensor.is_cpu:
+        tensor = tensor.pin_memory()
+    # MPS does not keep the source alive, and could read it after it has been freed.
+    return tensor.to(device, non_blocking=device.type not in ("cpu", "mps"))
+
+
+def private_generators(device: torch.device = CPU) -> AbstractContextManager[None]:
+    """Give the caller's random state back after a block that seeds or draws on this device."""
+    if device.type == "cpu":
+        return torch.random.fork_rng([], device_type="cpu")
+    every = range(torch.get_device_module(device).device_count())  # as `manual_seed` seeds them all
+    return torch.random.fork_rng(every, device_type=device.type)
 
 
 def seed_generators(device: torch.device, seed: int) -> None:

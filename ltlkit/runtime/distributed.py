@@ -70,6 +70,11 @@ class ProcessGroup:
         return torch.cat(parts, dim=-1)
 
 
+def local_processes() -> int:
+    """Count the processes that `torchrun` has started on this machine."""
+    return int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+
+
 @contextmanager
 def process_group() -> Iterator[ProcessGroup]:
     """Under `torchrun`, join the process group and take this one's GPU.
@@ -80,9 +85,11 @@ def process_group() -> Iterator[ProcessGroup]:
     is_ours = "TORCHELASTIC_RUN_ID" in os.environ and not distributed.is_initialized()
     if is_ours:
         import_module("torch.distributed.nn")  # later, its defaults would hold the group
-        if has_gpus := torch.cuda.is_available():
-            torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
-        distributed.init_process_group("cpu:gloo,cuda:nccl" if has_gpus else "gloo")
+        if gpus := torch.cuda.device_count() if torch.cuda.is_available() else 0:
+            torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % gpus)
+        # NCCL refuses two processes on one GPU. Gloo takes them, and copies through the host.
+        has_own_gpu = gpus >= local_processes()
+        distributed.init_process_group("cpu:gloo,cuda:nccl" if has_own_gpu else "gloo")
     try:
         yield ProcessGroup.current()
     except RuntimeError as error:

@@ -11,7 +11,6 @@ import torch
 
 from ltlkit.config.metadata import Decoding
 from ltlkit.runs.model_files import load_model
-from ltlkit.runtime.device import choose_device
 from solvers import builtin
 from solvers.logic.answers import Answer
 from solvers.logic.formula import Formula, Logic
@@ -25,7 +24,7 @@ _load = cache(load_model)
 
 def solve(formula: Formula, run: Path, decoding: Decoding, device: str) -> Answer:
     """Return the model's first correct candidate, since a wrong one must not end the race."""
-    model = _load(run, choose_device(device))
+    model = _load(run, device)
     (candidates,) = model.propose([formula], decoding)
     for text in candidates if isinstance(candidates, list) else []:
         with suppress(InputError, Undecided):

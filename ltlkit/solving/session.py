@@ -137,9 +137,8 @@ def compare(
 
 def _load_logic_model(run: Path, device: str) -> "Model":
     from ltlkit.runs.model_files import load_model
-    from ltlkit.runtime.device import choose_device
 
-    model = load_model(run, choose_device(device))
+    model = load_model(run, device)
     if model.task.name not in list(Logic):
         raise InputError(f"is a model for the {model.task.name} task, which has no formulas", run)
     return model

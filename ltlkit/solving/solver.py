@@ -16,6 +16,7 @@ from ltlkit.config.metadata import MAX_LOOPED_TOKENS, QUICK_ITERATIONS, Decoding
 from ltlkit.metrics.alpha_covariance import renamings
 from ltlkit.records.parse import decode_answer
 from ltlkit.records.record import Malformed, Record, Status
+from ltlkit.runtime.memory import WHEN_ANSWERING, explain_out_of_memory
 from solvers.backends.race import Member
 from solvers.logic.answers import Answer
 from solvers.logic.formula import Formula, Logic
@@ -150,7 +151,8 @@ class Solver:
             for index, record in enumerate(batch)
             if isinstance(record.formula, Formula) and record.formula.size <= largest
         }
-        candidates = self.model.propose(list(formulas.values()), self._decoding)
+        with explain_out_of_memory(WHEN_ANSWERING):
+            candidates = self.model.propose(list(formulas.values()), self._decoding)
         return dict(zip(formulas, candidates, strict=True))
 
     def _checked_candidate(self, record: Record, formula: Formula, text: str) -> Record:

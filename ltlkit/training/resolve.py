@@ -34,6 +34,13 @@ def resolve_settings(
 
     Flags win over the file, and the file wins over a resumed run or an `init` model.
     """
+    return resolve_with_reason(source, flags, run, resume, overwrite)[0]
+
+
+def resolve_with_reason(
+    source: Path, flags: Mapping[str, Any], run: Path, resume: bool, overwrite: bool
+) -> tuple[TrainSettings, str]:
+    """Give the result of `resolve_settings`, and the reason for its architecture."""
     if not source.exists():
         raise InputError("there is no such dataset folder or config file", source)
     if inner_suffix(source) == ".txt":
@@ -48,6 +55,7 @@ def resolve_settings(
     if (has_checkpoint := (run / run_files.CHECKPOINT).exists()) and resume:
         stored = run_files.read_config(run).settings
         start, fixed = asdict(stored) | inherited(stored), RESUMED_KEYS
+        reason = "the resumed run has it"
         if "minutes" in given or "steps" in given:
             start |= {"minutes": None, "steps": None}
     elif not overwrite and (has_checkpoint or (run / run_files.WEIGHTS).exists()):
@@ -56,9 +64,12 @@ def resolve_settings(
     elif given.get("init"):
         stored = run_files.read_config(locate(str(given["init"]))).settings
         start, fixed = inherited(stored), FIXED_KEYS
+        reason = "the model to fine-tune has it"
 
     data = _path(given.get("data", start.get("data")), source, "data" in lines)
-    start = start or defaults_for(given, folder_task(data) if data and data.exists() else None)
+    if not start:
+        task = folder_task(data) if data and data.exists() else None
+        start, reason = defaults_for(given, task), _choose_architecture(given, task)[1]
     settings = settle(start, given, fixed, source, lines)
     if data is None:
         raise InputError("names no dataset; add 'data: FOLDER', or pass --data", source)
@@ -66,7 +77,7 @@ def resolve_settings(
         place = (source, lines["data"]) if "data" in lines else ()
         raise InputError(f"there is no dataset folder {data}", *place)
     hold_out = _path(settings.hold_out, source, "hold_out" in lines)
-    return replace(settings, data=data, hold_out=hold_out)
+    return replace(settings, data=data, hold_out=hold_out), reason
 
 
 def inherited(stored: TrainSettings) -> dict[str, Any]:
@@ -77,16 +88,7 @@ def inherited(stored: TrainSettings) -> dict[str, Any]:
 
 def defaults_for(given: Mapping[str, object], task: Task | None) -> dict[str, Any]:
     """Give a new run's defaults, which follow from its task and from the `given` settings."""
-    if given.get("architecture"):
-        name = str(given["architecture"]).strip().lower()
-    elif isinstance(task, SequenceTask):
-        name = Architecture.DECODER
-    elif ARCHITECTURES[Architecture.LOOPED].foreign_keys & set(given) or (
-        task and not task.is_tree
-    ):
-        name = Architecture.TRANSFORMER
-    else:
-        name = Architecture.LOOPED
+    name = _choose_architecture(given, task)[0]
     defaults: dict[str, Any] = {"architecture": name}
     if is_true(given.get("copy_head")):
         defaults["loss"] = Loss.CROSS_ENTROPY
@@ -120,6 +122,19 @@ def settle(
     except SettingError as error:
         raise error.at(source, lines[error.key]) if error.key in lines else error from None
     return settings
+
+
+def _choose_architecture(given: Mapping[str, object], task: Task | None) -> tuple[str, str]:
+    """Give a new run's architecture, and the reason for it."""
+    if given.get("architecture"):
+        return str(given["architecture"]).strip().lower(), "you asked for it"
+    if isinstance(task, SequenceTask):
+        return Architecture.DECODER, f"it is the default for {task.name}"
+    if task and not task.is_tree:
+        return Architecture.TRANSFORMER, f"it is the default for {task.name}"
+    if keys := ARCHITECTURES[Architecture.LOOPED].foreign_keys.intersection(given):
+        return Architecture.TRANSFORMER, f"the looped model has no setting '{min(keys)}'"
+    return Architecture.LOOPED, "it is the default for formulas"
 
 
 def _path(value: object, source: Path, is_from_file: bool) -> Path | None:

@@ -13,15 +13,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from data_gen.tasks import is_solved
 from ltlkit.config.settings import TrainSettings
 from ltlkit.config.shipped import locate
+from ltlkit.models.architectures import design_of
 from ltlkit.models.base import Objective
 from ltlkit.runs import model_files, run_files
-from ltlkit.runtime.device import choose_device, seed_generators, tuned_cpu
-from ltlkit.runtime.distributed import ProcessGroup
+from ltlkit.runtime.device import choose_device, private_generators, seed_generators, tuned_cpu
+from ltlkit.runtime.distributed import ProcessGroup, local_processes
+from ltlkit.runtime.memory import explain_out_of_memory
 from ltlkit.training.optimizers import learning_rate, make_optimizers
 from ltlkit.training.setup import inherit_weights, model_for, open_data
+from ltlkit.training.validation import time_limit, validate
 from solvers.support.errors import InputError, LtlkitError
 from solvers.support.files import (
     locked,
@@ -33,6 +35,7 @@ from solvers.support.files import (
 from solvers.support.options import SettingError
 
 _OBJECTIVE = "lessons"  # what checkpoints call the state of the objective
+_TO_SAVE_MEMORY = "try a smaller --batch-size, or a smaller model"
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Metrics:
     val_correct: float | None  # the share of best answers that the checker accepts
     scale: float
     collapse: float | None = None  # the mean cosine among the output rows of unseen symbols
+    val_samples: int | None = None  # on which `val_correct` rests
 
 
 class _Forward(nn.Module):
@@ -62,6 +66,7 @@ class _Forward(nn.Module):
 class Trainer:
     """Builds or resumes a model, and trains it into the folder `run`."""
 
+    @explain_out_of_memory(_TO_SAVE_MEMORY)
     def __init__(self, settings: TrainSettings, run: Path, resume: bool = False) -> None:
         if settings.data is None:
             raise SettingError("data", "is not set: name the dataset folder")
@@ -70,25 +75,29 @@ class Trainer:
             raise SettingError("batch_size", f"is shared by {group.size} processes, and too small")
         self.settings = settings
         self.run = run
-        self.device = choose_device(settings.device)
+        gains = design_of(settings).gains_from_gpu(settings, settings.batch_size // group.size)
+        self.device = choose_device(settings.device, gains)
+        if self.device.type == "cuda" and self.device.index is not None and local_processes() > 1:
+            raise SettingError("device", "names one GPU for all processes; say cuda or auto")
         self.reports: list[Metrics] = []
         self.step = 0
         self._samples = 0  # this process's, since the last report
         self.seconds = 0.0
+        self._started = 0.0  # when the run would have begun, had it never been interrupted
         self._logs = run_files.Logs(run)
 
         dataset, fresh = open_data(settings.data, settings)
         resuming = resume and (run / run_files.CHECKPOINT).exists()
-        torch.manual_seed(self._seed("weights"))
         origin = run if resuming else locate(settings.init) if settings.init else None
-        base = (
-            model_files.load_model(origin, torch.device("cpu")) if origin and not resuming else None
-        )
-        self.model = model_for(dataset, settings, run_files.read_config(origin) if origin else None)
-        if base:
-            inherit_weights(self.model, base)
-        self.model.network.to(self.device)
-        self.objective = self.model.objective(dataset.train, fresh, self.device)
+        base = model_files.load_model(origin, "cpu") if origin and not resuming else None
+        config = run_files.read_config(origin) if origin else None
+        with private_generators(self.device):
+            seed_generators(self.device, self._seed("weights"))
+            self.model = model_for(dataset, settings, config)
+            if base:
+                inherit_weights(self.model, base)
+            self.model.network.to(self.device)
+            self.objective = self.model.objective(dataset.train, fresh, self.device)
         self.optimizers = make_optimizers(self.model.network, settings, self.objective.bf16)
         if resuming:
             self._restore()
@@ -105,26 +114,26 @@ class Trainer:
     def progress(self) -> float:
         return self.settings.progress(self.step, self.seconds)
 
+    @explain_out_of_memory(_TO_SAVE_MEMORY)
     def train(
         self,
         on_step: Callable[[Tensor], None] = lambda loss: None,
         on_report: Callable[[Metrics], None] = lambda report: None,
     ) -> None:
-        with ExitStack() as stack:
+        with ExitStack() as stack, tuned_cpu(), private_generators(self.device):
             if self.group.is_writer:
                 require_writable(self.run / run_files.WEIGHTS, overwrite=True)
                 stack.enter_context(locked(self.run))
                 remove_leftovers(self.run)
-            stack.enter_context(tuned_cpu())
-            started = time.monotonic() - self.seconds
+            self._started = time.monotonic() - self.seconds
             last_report, losses = self.seconds, []
             while self.progress < 1:
                 losses.append(self.take_step())
-                self.seconds = self.group.maximum(time.monotonic() - started)  # one clock for all
+                self.seconds = self._read_clock()
                 on_step(losses[-1])
                 if self.progress >= 1 or self.seconds - last_report >= self.settings.report_seconds:
                     on_report(self._report(float(torch.stack(losses).mean())))
-                    last_report, losses = self.group.maximum(time.monotonic() - started), []
+                    last_report, losses = self._read_clock(), []
             # A kill right after the checkpoint leaves these files behind it, so write them anyway.
             if self.group.is_writer:
                 self._publish()
@@ -147,8 +156,12 @@ class Trainer:
         self._samples += samples
         return loss.detach()
 
+    def _read_clock(self) -> float:
+        """Give the run's seconds so far. The slowest process's clock decides for all."""
+        return self.group.maximum(time.monotonic() - self._started)
+
     def _report(self, loss: float) -> Metrics:
-        network, task, group = self.model.network, self.model.task, self.group
+        network, group = self.model.network, self.group
         parts = group.gather((loss, self._samples, self.objective.state()))
         losses, counts, states = zip(*parts, strict=True)
         loss, self._samples = sum(losses) / group.size, 0
@@ -157,13 +170,12 @@ class Trainer:
                 f"training diverged by step {self.step}; try a lower learning rate. "
                 f"Any earlier checkpoint in {self.run} is untouched"
             )
-        own = self.validation[group.share]
-        answers = self.model.validation_answers([sample.problem for sample in own])
-        pairs = zip(own, answers, strict=True)
-        correct = sum(is_solved(task, problem, answer, label) for (problem, label), answer in pairs)
-        share = sum(group.gather(correct)) / len(self.validation) if self.validation else None
+        own = validate(self.model, self.validation[group.share], time_limit(self.settings))
+        verdicts = [verdict for part in group.gather(own) for verdict in part]
+        share = sum(verdicts) / len(verdicts) if verdicts else None
+        self.seconds = self._read_clock()
         samples = sum(counts) + (self.reports[-1].samples if self.reports else 0)
-        measures = (loss, share, self.model.scale, self.model.collapse)
+        measures = (loss, share, self.model.scale, self.model.collapse, len(verdicts))
         self.reports.append(Metrics(self.step, samples, self.seconds, *measures))
         if group.is_writer:
             self._checkpoint(states)

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from data_gen.datasets.folder import Sample
 from ltlkit.models.transformer.vocabulary import PAD, Vocabulary
+from ltlkit.runtime.device import send
 
 # Batches are cut from pools of this many batches. Sorting a whole epoch would save a little more
 # padding, but give batches in which every answer has the same length.
@@ -26,10 +27,8 @@ class TokenBatch(NamedTuple):
     padded: bool
 
     def to(self, device: torch.device) -> "TokenBatch":
-        """Copy from pinned memory, so the CPU makes the next batch while a GPU works on this."""
-        ids = [part.pin_memory() if device.type == "cuda" else part for part in self[:2]]
-        source, target = (part.to(device, non_blocking=True) for part in ids)
-        return TokenBatch(source, target, self.padded)
+        """Copy without waiting, so the CPU makes the next batch while a GPU works on this."""
+        return TokenBatch(send(self.source, device), send(self.target, device), self.padded)
 
 
 class _Ragged:

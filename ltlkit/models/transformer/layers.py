@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from ltlkit.config.settings import TransformerSettings
+from ltlkit.runtime.attention import fused_attention
 
 M = TypeVar("M", bound=nn.Module)
 
@@ -108,9 +108,7 @@ class Attention(nn.Module):
         queries = rotate(self.query(x).unflatten(-1, (self.heads, -1)), rotation)
         # The beams of a problem share its memory, so their queries count as one longer sequence.
         queries = queries.reshape(len(keys), -1, *queries.shape[2:]).transpose(1, 2)
-        heads = functional.scaled_dot_product_attention(
-            queries, keys, values, attn_mask=mask, is_causal=causal
-        )
+        heads = fused_attention(queries, keys, values, mask, causal)
         out: Tensor = self.out(heads.transpose(1, 2).reshape(x.shape))
         return out
 

@@ -11,6 +11,7 @@ from ltlkit.models.transformer.compiled import attention
 from ltlkit.models.transformer.compiled.attention import AttentionMask, Heads, weight_rows
 from ltlkit.models.transformer.compiled.simd import LANES
 from ltlkit.models.transformer.compiled.weights import aligned
+from ltlkit.runtime.attention import fused_attention
 from solvers.compiled.rows import Array
 from solvers.support.jit import kernel
 
@@ -22,7 +23,7 @@ def causal_attention(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     """Compute causal `scaled_dot_product_attention` on (batch, heads, length, head width)."""
     fits = queries.shape[:3].numel() * queries.shape[2] <= _MOST_WEIGHTS
     if not (fits and queries.is_cpu and torch.get_default_dtype() == torch.float32):
-        return functional.scaled_dot_product_attention(queries, keys, values, is_causal=True)
+        return fused_attention(queries, keys, values, is_causal=True)
     width = queries.shape[3]
     parts = [part.transpose(1, 2) for part in (queries * width**-0.5, keys, values)]
     if width % LANES:

@@ -9,6 +9,7 @@ from torch.nn import functional
 from ltlkit.config.settings import RandomMethod, TransformerSettings
 from ltlkit.models.transformer.embeddings.base import TokenEmbedding, unit
 from ltlkit.models.transformer.embeddings.random_vectors import draw_vectors, require_capacity
+from ltlkit.runtime.device import send
 from solvers.support.errors import require_type
 
 
@@ -102,7 +103,7 @@ class DualPartEmbedding(TokenEmbedding):
     def _draw(self, symbols: int, seed: int) -> None:
         width = self.random_parts.shape[1]
         parts = draw_vectors(self.method, symbols, width, seed)
-        self.random_parts = parts.to(self.learned, non_blocking=True)
+        self.random_parts = send(parts.to(self.learned.dtype), self.learned.device)
         self._drawn_with = seed
 
 

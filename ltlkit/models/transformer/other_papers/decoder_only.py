@@ -14,6 +14,7 @@ from ltlkit.models.transformer.layers import KVCache, Layer, SelfAttention, rota
 from ltlkit.models.transformer.other_papers.lexinvariant import LexinvariantEmbedding
 from ltlkit.models.transformer.other_papers.probe import Probe
 from ltlkit.models.transformer.vocabulary import PAD
+from ltlkit.runtime.attention import fused_attention
 
 _TAPS = 4  # the width of the convolution
 # Most of a head's dimensions then hardly rotate, so that a symbol matches itself at any distance.
@@ -106,7 +107,7 @@ class ConvolvedAttention(SelfAttention):
         super().__init__(settings)
         self.convolve = convolve
         self.attend_in_training: Callable[[Tensor, Tensor, Tensor], Tensor] = partial(
-            functional.scaled_dot_product_attention, is_causal=True
+            fused_attention, is_causal=True
         )
 
     def forward(
@@ -125,7 +126,7 @@ class ConvolvedAttention(SelfAttention):
         if self.training and causal:
             heads = self.attend_in_training(queries, keys, values)
         else:
-            heads = functional.scaled_dot_product_attention(queries, keys, values, is_causal=causal)
+            heads = fused_attention(queries, keys, values, is_causal=causal)
         out: Tensor = self.out(heads.transpose(1, 2).flatten(2))
         return out
 
