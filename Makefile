@@ -40,14 +40,9 @@ lint: install
 wheel-test: $(BIN)/python
 	TORCH="$(TORCH)" bash tests/installed.sh
 
-gpu-check: install
-	@$(BIN)/python -c 'import sys, torch; sys.exit(0 if torch.cuda.is_available() else "torch sees no GPU. Is it a CUDA build? Remove .venv, then: make gpu-check TORCH=torch")'
-	$(MAKE) test
-	$(BIN)/python benchmarks/train_speed.py out/gpu/speed
-	$(BIN)/ltlkit generate ltl --count 1000000 --labels spot --out out/gpu/data
-	$(BIN)/ltlkit train examples/paper-ltl.yaml --data out/gpu/data --out out/gpu/paper --resume
-	tail -n 1 out/gpu/paper/metrics.jsonl
-	$(BIN)/ltlkit evaluate grid --model out/gpu/paper --out out/gpu/report --overwrite
+# It installs nothing, and so also runs on a host without a network. For its flags: FLAGS=--help
+gpu-check:
+	$(firstword $(wildcard $(BIN)/python) $(PYTHON)) benchmarks/gpu_check.py $(FLAGS)
 
 clean:
 	rm -rf .venv out dist .mypy_cache .pytest_cache .ruff_cache

@@ -14,15 +14,15 @@ import torch
 from harness import ltlkit, print_table, summary
 from peers.stock_transformer import Stock
 
-from data_gen.datasets.folder import Sample, open_for_training
+from data_gen.datasets.folder import TrainingData, open_for_training
 from ltlkit.models.transformer.encoder_decoder import Transformer
 from ltlkit.runtime.device import tuned_cpu
+from ltlkit.runtime.memory import keep_freed_memory
 from ltlkit.training.resolve import resolve_settings
 from ltlkit.training.trainer import Trainer
 
 PAPER = Path(__file__).parents[1] / "examples/paper-ltl.yaml"
 BEAM, FORMULAS_AT_ONCE = 3, 64
-LEARNING_SAMPLES = 20_000  # before decoding, so that answers have their natural lengths
 
 
 def seconds(work: Callable[[], object], times: int = 1) -> float:
@@ -45,12 +45,12 @@ def ratios(slow: list[float], quick: list[float]) -> list[float]:
     return [one / other for one, other in zip(slow, quick, strict=True)]
 
 
-def matmul_peak(trainer: Trainer) -> float:
+def matmul_peak(trainer: Trainer, each: float) -> float:
     """Measure the operations a second of a large matrix product, in the precision of training."""
     side = 8192 if trainer.device.type == "cuda" else 2048
     dtype = torch.bfloat16 if trainer.objective.bf16 else torch.float32
     matrix = torch.randn(side, side, device=trainer.device, dtype=dtype)
-    return 2 * side**3 / min(in_turns([lambda: matrix @ matrix], 3, 0.5)[0])
+    return 2 * side**3 / min(in_turns([lambda: matrix @ matrix], 3, each)[0])
 
 
 def useful_operations(network: Transformer, rows: list[tuple[torch.Tensor, torch.Tensor]]) -> float:
@@ -75,7 +75,9 @@ def embedding_work(trainer: Trainer) -> Callable[[], None]:
     return work
 
 
-def measure(trainer: Trainer, samples: list[Sample], tests: list[Sample], turns: int) -> list[str]:
+def measure(trainer: Trainer, dataset: TrainingData, arguments: argparse.Namespace) -> list[str]:
+    samples, tests = dataset.train, dataset.val[: arguments.formulas]
+    turns, each = arguments.turns, arguments.seconds
     model, settings, rng = trainer.model, trainer.settings, Random(0)
     vocabulary = model.vocabulary
     rows = [tuple(map(torch.tensor, vocabulary.encode_sample(sample))) for sample in samples]
@@ -83,12 +85,12 @@ def measure(trainer: Trainer, samples: list[Sample], tests: list[Sample], turns:
     works = [trainer.take_step, lambda: stock.take_step(rows, rng), embedding_work(trainer)]
     for work in works:
         seconds(work, 3)
-    ours, theirs, embedding = in_turns(works, turns, 4.0)
+    ours, theirs, embedding = in_turns(works, turns, each)
     operations = settings.batch_size * useful_operations(model.network, rows)
-    share = operations / median(ours) / matmul_peak(trainer)
+    share = operations / median(ours) / matmul_peak(trainer, each / 8)
     rates = [settings.batch_size / median(times) for times in (ours, theirs)]
 
-    steps = LEARNING_SAMPLES // 64
+    steps = arguments.count // 64  # before decoding, so that answers have their natural lengths
     student = Trainer(replace(settings, batch_size=64, steps=steps), trainer.run)
     seconds(student.take_step, steps)
     problems = [sample.problem for sample in tests]
@@ -102,7 +104,9 @@ def measure(trainer: Trainer, samples: list[Sample], tests: list[Sample], turns:
             part = slice(start, start + FORMULAS_AT_ONCE)
             stock.beam_search(sources[part], BEAM, round(mean(lengths[part])))
 
-    searches = in_turns([lambda: student.model.answer(problems, BEAM), stock_search], turns, 1.0)
+    searches = in_turns(
+        [lambda: student.model.answer(problems, BEAM), stock_search], turns, each / 4
+    )
     return [
         f"{rates[0]:,.0f} / {rates[1]:,.0f}",
         summary(ratios(theirs, ours), 1),
@@ -116,26 +120,31 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
     parser.add_argument("--turns", type=int, default=5)
+    parser.add_argument("--seconds", type=float, default=4.0, help="of a turn of training")
+    parser.add_argument("--count", type=int, default=20_000, help="samples to generate")
+    parser.add_argument("--labels", default="spot", help="or shortest, which needs no Spot")
+    parser.add_argument("--device", default="auto")
     parser.add_argument("--formulas", type=int, default=256, help="for beam search")
     parser.add_argument("--sizes", nargs="+", default=["default", "paper"])
     arguments = parser.parse_args()
     data = arguments.out / "data"
-    ltlkit("generate", "ltl", "--count", 20_000, "--labels", "spot", "--out", data)
+    ltlkit(
+        "generate", "ltl", "--count", arguments.count, "--labels", arguments.labels, "--out", data
+    )
     dataset = open_for_training(data)
     warnings.filterwarnings("ignore", module="torch.nn.modules.transformer")
 
     table = []
     for size in arguments.sizes:
-        run, flags = arguments.out / size, {"architecture": "transformer", "data": data}
+        run = arguments.out / size
+        flags = {"architecture": "transformer", "data": data, "device": arguments.device}
         settings = resolve_settings(PAPER if size == "paper" else data, flags, run, False, False)
-        tests = dataset.val[: arguments.formulas]
-        table.append(
-            [size, *measure(Trainer(settings, run), dataset.train, tests, arguments.turns)]
-        )
+        table.append([size, *measure(Trainer(settings, run), dataset, arguments)])
     header = ["size", "samples/s, ours / stock", "training", "of matmul peak", "embedding"]
     print_table([*header, "beam search"], table)
 
 
 if __name__ == "__main__":
+    keep_freed_memory()
     with tuned_cpu():
         main()

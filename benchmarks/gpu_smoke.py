@@ -1,0 +1,108 @@
+"""Train, resume, evaluate and solve on a device with tiny models, and compare it with the CPU."""
+
+import argparse
+import json
+import math
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+
+import torch
+
+from ltlkit import cli
+from ltlkit.runs.run_files import read_metrics
+from ltlkit.training.resolve import resolve_settings
+from ltlkit.training.trainer import Trainer
+
+SMALL = {"width": 24, "feed_forward": 32, "batch_size": 8}
+# Its heads have a width of 12, which the fused attention kernels take only after padding.
+TRANSFORMER = SMALL | {"heads": 2, "encoder_layers": 1, "decoder_layers": 1, "random_width": 8}
+MODELS = {
+    "transformer": TRANSFORMER | {"precision": "fp32", "validation_samples": 2},
+    "looped": SMALL | {"validation_samples": 0},
+}
+LOSS_TOLERANCE = 0.01  # relative; devices round differently
+
+
+def ltlkit(*arguments: object, **flags: object) -> None:
+    """Run a command in this process. Wrong and unknown answers are results here, not failures."""
+    options = [f"--{key.replace('_', '-')}={value}" for key, value in flags.items()]
+    sys.argv = ["ltlkit", *map(str, arguments), *options]
+    print("$", *sys.argv, flush=True)
+    try:
+        cli.main()
+    except SystemExit as stop:
+        if stop.code not in (0, 1, 3):
+            raise
+
+
+def check_commands(data: Path, out: Path, device: str, settings: Mapping[str, object]) -> None:
+    """Require a resumed run to have the same losses on the device as on the CPU, and use it."""
+    flags = {**settings, "report_seconds": 0, "warm_up_steps": 0}
+    for run, where in ((out / "cpu", "cpu"), (out / "device", device)):
+        ltlkit("train", data, "--overwrite", out=run, steps=2, device=where, **flags)
+        ltlkit("train", data, "--resume", out=run, steps=3, device=where)
+    expected, found = ([r["loss"] for r in read_metrics(out / name)] for name in ("cpu", "device"))
+    pairs = zip(expected, found, strict=True)
+    if not all(math.isclose(*pair, rel_tol=LOSS_TOLERANCE) for pair in pairs):
+        sys.exit(f"the losses on {device} are {found}, but on the CPU {expected}")
+
+    asking = {"model": out / "device", "device": device, "loops": 1}
+    ltlkit("evaluate", data, **asking, limit=2, renamings=0, draws=2, spread=0)
+    answers = out / "answers.jsonl"
+    ltlkit("solve", "--overwrite", "-f", "a U b", **asking, engine="model", out=answers)
+    if json.loads(answers.read_text())["engine"] != "model":
+        sys.exit(f"the model gave no answer in {answers}")
+
+
+def check_steps(
+    data: Path,
+    device: str,
+    settings: Mapping[str, object],
+    forbid_waits: Callable[[], AbstractContextManager[object]],
+) -> None:
+    """Take training steps under `forbid_waits`, after a first one that sets the optimiser up."""
+    flags, run = {**settings, "device": device}, data / "unwritten"
+    trainer = Trainer(resolve_settings(data, flags, run, resume=False, overwrite=True), run)
+    trainer.take_step()
+    with forbid_waits():
+        for _ in range(2):
+            trainer.take_step()
+
+
+@contextmanager
+def forbid_cuda_waits() -> Iterator[None]:
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        yield
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+
+
+def make_data(out: Path) -> Path:
+    ltlkit("generate", "ltl", count=100, size="3..8", workers=1, out=out / "data")
+    return out / "data"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--device", default="cuda")
+    arguments = parser.parse_args()
+    out, device = arguments.out, arguments.device
+    is_cuda = device.startswith("cuda")
+    if is_cuda and not torch.cuda.is_available():
+        sys.exit(f"torch {torch.__version__} sees no GPU. Is it a CUDA build?")
+    print(
+        f"torch {torch.__version__} on {torch.cuda.get_device_name(device) if is_cuda else device}"
+    )
+    data = make_data(out)
+    for name, settings in MODELS.items():
+        check_commands(data, out / name, device, settings)
+    check_steps(data, device, TRANSFORMER, forbid_cuda_waits if is_cuda else nullcontext)
+    print("The smoke test has passed.")
+
+
+if __name__ == "__main__":
+    main()
