@@ -1,5 +1,6 @@
 """A kill, a full disk or a dying worker leaves what was finished, and a clear message."""
 
+import errno
 import json
 import os
 import resource
@@ -180,6 +181,21 @@ def test_a_full_disk_is_named_and_leaves_the_old_results(ltlkit, data, first, se
     assert results() == before
     assert ltlkit(*first.split(), *second.split()).code in (0, 1)
     assert results() != before
+
+
+@pytest.mark.parametrize("flags", ["--resume --steps 5", "--seed 1 --overwrite"])
+def test_a_run_is_unchanged_if_its_last_file_cannot_be_written(ltlkit, data, monkeypatch, flags):
+    def fsync(descriptor):
+        if list(Path("out").glob(".metrics.*")):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    ltlkit(*TRAIN.split())
+    Path("out/notes.txt").write_text("mine")
+    before = contents("out")
+    monkeypatch.setattr(os, "fsync", fsync)
+    result = ltlkit(*TRAIN.split(), *flags.split())
+    assert result.code == 2 and "out/metrics.jsonl: No space left" in result.err
+    assert contents("out") == before
 
 
 def test_a_report_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch):

@@ -17,7 +17,7 @@ from ltlkit.config.shipped import NAMES
 from ltlkit.models.architectures import design_of
 from ltlkit.runs import tensorboard
 from solvers.support.errors import InputError
-from solvers.support.files import content_lines, read_lines, write_file
+from solvers.support.files import content_lines, named_errors, read_lines, write_files
 from solvers.support.options import as_plain, build, read_yaml, require_version
 
 FORMAT_VERSION = 1
@@ -92,8 +92,8 @@ def read_metrics(run: Path) -> list[dict[str, Any]]:
     return reports
 
 
-class Logs:
-    """Writes the metrics as JSON Lines and for TensorBoard.
+class RunWriter:
+    """Writes a run's files together with its logs, which are JSON Lines and TensorBoard's.
 
     Both logs repeat what the checkpoint holds, so a new process writes them from the start.
     """
@@ -101,7 +101,13 @@ class Logs:
     def __init__(self, run: Path) -> None:
         self._run, self._written = run, 0
 
-    def update(self, reports: Sequence[Mapping[str, Any]]) -> None:
+    def write(
+        self,
+        files: Mapping[str, str | bytes],
+        reports: Sequence[Mapping[str, Any]],
+        outdated: Sequence[str],
+    ) -> None:
+        """Replace `files` and the logs, and remove the `outdated` files: all of that, or none."""
         started = time.time() - reports[-1]["seconds"]
         events = b"".join(
             tensorboard.scalars(
@@ -111,12 +117,15 @@ class Logs:
             )
             for report in reports[self._written :]
         )
+        contents = dict(files)
+        if not self._written:
+            contents[EVENTS] = tensorboard.header(started) + events
+        # Last, because it is the sign that a run has reached its step.
+        contents[METRICS] = "".join(json.dumps(report) + "\n" for report in reports)
+        paths = {self._run / name: content for name, content in contents.items()}
+        write_files(paths, map(self._run.joinpath, outdated))
         if self._written:
             # A running TensorBoard keeps the file open, and would miss one that took its place.
-            with (self._run / EVENTS).open("ab") as file:
+            with named_errors(path := self._run / EVENTS), path.open("ab") as file:
                 file.write(events)
-        else:
-            write_file(self._run / EVENTS, tensorboard.header(started) + events)
         self._written = len(reports)
-        # Last, because it is the sign that a run has reached its step.
-        write_file(self._run / METRICS, "".join(json.dumps(report) + "\n" for report in reports))

@@ -25,13 +25,7 @@ from ltlkit.training.optimizers import learning_rate, make_optimizers
 from ltlkit.training.setup import inherit_weights, model_for, open_data
 from ltlkit.training.validation import time_limit, validate
 from solvers.support.errors import InputError, LtlkitError
-from solvers.support.files import (
-    locked,
-    remove_leftovers,
-    require_writable,
-    write_file,
-    write_files,
-)
+from solvers.support.files import locked, remove_leftovers, require_writable
 from solvers.support.options import SettingError
 
 _OBJECTIVE = "lessons"  # what checkpoints call the state of the objective
@@ -84,7 +78,7 @@ class Trainer:
         self._samples = 0  # this process's, since the last report
         self.seconds = 0.0
         self._started = 0.0  # when the run would have begun, had it never been interrupted
-        self._logs = run_files.Logs(run)
+        self._writer = run_files.RunWriter(run)
 
         dataset, fresh = open_data(settings.data, settings)
         resuming = resume and (run / run_files.CHECKPOINT).exists()
@@ -136,7 +130,7 @@ class Trainer:
                     last_report, losses = self._read_clock(), []
             # A kill right after the checkpoint leaves these files behind it, so write them anyway.
             if self.group.is_writer:
-                self._publish()
+                self._publish({})
 
     def take_step(self) -> Tensor:
         network, settings = self.model.network, self.settings
@@ -191,19 +185,17 @@ class Trainer:
         reports = [asdict(report) for report in self.reports]
         model = self.model
         config = run_files.RunConfig(model.task, model.tokens, model.settings, model.metadata)
-        contents: dict[Path, str | bytes] = {
-            self.run / run_files.CONFIG: config.text(),  # a budget may be new
-            self.run / run_files.CHECKPOINT: model_files.tensor_bytes(tensors, reports=reports),
+        files: dict[str, str | bytes] = {
+            run_files.CONFIG: config.text(),  # a budget may be new
+            run_files.CHECKPOINT: model_files.tensor_bytes(tensors, reports=reports),
         }
         # Only now, so that a run which fails early leaves what it was to overwrite.
-        outdated = run_files.RUN_FILES if len(reports) == 1 else ()
-        write_files(contents, (self.run / name for name in outdated))
-        self._publish()
+        self._publish(files, outdated=run_files.RUN_FILES if len(reports) == 1 else ())
 
-    def _publish(self) -> None:
-        weights = model_files.stored_weights(self.model)
-        write_file(self.run / run_files.WEIGHTS, model_files.tensor_bytes(weights))
-        self._logs.update([asdict(report) for report in self.reports])
+    def _publish(self, files: dict[str, str | bytes], outdated: Sequence[str] = ()) -> None:
+        weights = model_files.tensor_bytes(model_files.stored_weights(self.model))
+        reports = [asdict(report) for report in self.reports]
+        self._writer.write(files | {run_files.WEIGHTS: weights}, reports, outdated)
 
     def _restore(self) -> None:
         path = self.run / run_files.CHECKPOINT
