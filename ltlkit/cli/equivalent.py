@@ -14,6 +14,7 @@ from ltlkit.solving.session import InlineFormulas, compare, read_source
 from ltlkit.solving.solver import SolveOptions
 from solvers.portfolio import DEFAULT_TIMEOUT, Checker
 from solvers.specs.read import FormulaFile
+from solvers.support.files import inner_suffix
 
 _FILE_SUFFIXES = (".txt", ".ltl", ".pltl", ".csv", ".tsv", ".pml", ".smv", ".cnf", ".lbt")
 
@@ -54,7 +55,7 @@ def equivalent(
 def _read(argument: str, label: str, options: SolveOptions) -> FormulaFile:
     """Read an argument as a file if it looks like the name of one, and else as a formula."""
     # A mistyped file name would pass for a proposition, and get a verdict.
-    is_file_name = argument.lower().endswith(_FILE_SUFFIXES) and " " not in argument
+    is_file_name = inner_suffix(argument) in _FILE_SUFFIXES and " " not in argument
     exists = os.path.exists(argument) and not os.path.isdir(argument)  # noqa: PTH110, PTH112
     is_file = argument == "-" or is_file_name or exists
     file = read_source(Path(argument) if is_file else InlineFormulas([argument], label), options)

@@ -75,6 +75,10 @@ def test_a_packed_cnf_is_solved(ltlkit):
     assert b'"status": "unsat"' in lzma.decompress(Path("p.jsonl.xz").read_bytes())
 
 
+def test_a_mistyped_packed_file_is_no_proposition(ltlkit):
+    assert "absent.cnf.gz: cannot read it" in ltlkit("equivalent", "absent.cnf.gz", "a").err
+
+
 @pytest.mark.parametrize("fault", [OSError, KeyboardInterrupt])
 @pytest.mark.parametrize("is_late", [False, True])
 def test_files_are_replaced_whole_or_not_at_all(tmp_path, monkeypatch, fault, is_late):
