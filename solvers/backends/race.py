@@ -1,16 +1,16 @@
 """Running several solvers on one problem, each in a process. The first answer stops the rest."""
 
 import logging
-import select
+import selectors
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from solvers.backends.worker import Worker
 from solvers.support.budget import OUT_OF_TIME, Budget, Undecided
 from solvers.support.errors import ToolError
 
-_LONGEST_WAIT = 3600.0  # `select` rejects infinity
+_LONGEST_WAIT = 3600.0  # a selector rejects infinity
 _log = logging.getLogger("ltlkit")
 
 
@@ -55,7 +55,7 @@ class Race:
                     running[worker := self.worker(name)] = name
                     worker.start((module, function, arguments), seconds, is_late=len(running) > 1)
                     continue
-                for worker in select.select(list(running), [], [], min(due, seconds))[0]:
+                for worker in _ready(running, min(due, seconds)):
                     name = running.pop(worker)
                     try:
                         return worker.result(), name
@@ -68,3 +68,11 @@ class Race:
         finally:
             for worker in running:
                 worker.close()
+
+
+def _ready(workers: Iterable[Worker], seconds: float) -> list[Worker]:
+    """Wait for workers to reply. `select.select` would refuse a descriptor above 1,023."""
+    with selectors.DefaultSelector() as selector:
+        for worker in workers:
+            selector.register(worker, selectors.EVENT_READ, worker)
+        return [key.data for key, _ in selector.select(seconds)]

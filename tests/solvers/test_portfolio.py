@@ -153,3 +153,15 @@ def test_calls_can_share_one_time_limit():
         with limited.shared_time_limit(0), pytest.raises(Undecided, match="time limit"):
             limited.solve(formula, Logic.LTL)
         assert limited.solve(formula, Logic.LTL).answer
+
+
+def test_a_race_runs_with_over_a_thousand_files_open(python):
+    script = """
+import os, resource
+from solvers.backends.race import Member, Race
+from solvers.support.budget import Budget
+resource.setrlimit(resource.RLIMIT_NOFILE, (2000, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+held = [os.open(os.devnull, os.O_RDONLY) for _ in range(1100)]
+print(*Race().run([Member("one", "math", "gcd", (12, 18))], Budget(seconds=60)))
+"""
+    assert python(script) == "6 one"
