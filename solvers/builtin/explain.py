@@ -1,8 +1,9 @@
 """Finding the subformula that a counterexample violates, and the step at which it does."""
 
+from functools import cache
 from typing import NamedTuple
 
-from solvers.builtin.solver import satisfying_cube
+from solvers.builtin.solver import literals_of, satisfying_cube
 from solvers.builtin.three_valued import sure_steps
 from solvers.logic.answers import Answer, Trace
 from solvers.logic.circuit import Circuit
@@ -22,7 +23,8 @@ class Explanation(NamedTuple):
 def explain(formula: Formula, counterexample: Answer, budget: Budget) -> Explanation:
     """Descend from the root for as long as a single operand explains the wrong value."""
     if isinstance(counterexample, Trace):
-        cubes = [satisfying_cube(step, budget) or {} for step in counterexample.steps]
+        cube_of = cache(lambda step: literals_of(step) or satisfying_cube(step, budget) or {})
+        cubes = list(map(cube_of, counterexample.steps))
         loop_start = len(counterexample.prefix)
     else:
         cubes, loop_start = [dict(counterexample.literals)], 0
@@ -37,23 +39,31 @@ def explain(formula: Formula, counterexample: Answer, budget: Budget) -> Explana
         signals[index] = signal
     sure = sure_steps(circuit, max(signals), cubes, loop_start, budget)
 
-    def is_wrong(node: int, step: int, is_true: bool) -> bool:
-        return bool(sure[signals[node] ^ (not is_true)] >> step & 1)
+    def first_wrong(node: int, step: int, is_true: bool, or_later: bool) -> int | None:
+        """Return `step`, or the first later one, at which the subformula has this value."""
+        steps = sure[signals[node] ^ (not is_true)]
+        for start in (step, loop_start) if or_later else (step,):
+            if rest := steps >> start & (-1 if or_later else 1):
+                return start + (rest & -rest).bit_length() - 1
+        return None
 
     node, step, is_true = 0, 0, False
     while isinstance(op := nodes[node], Op) and ARITY[op]:
-        left, later = node + 1, [*range(step, len(cubes)), *range(loop_start, step)]
+        left, is_repeated = node + 1, op == (Op.EVENTUALLY if is_true else Op.ALWAYS)
         if op == Op.NOT:
             causes = [(left, step, not is_true)]
         elif op == Op.NEXT:
             causes = [(left, step + 1 if step + 1 < len(cubes) else loop_start, is_true)]
-        elif op == (Op.EVENTUALLY if is_true else Op.ALWAYS):
-            causes = [(left, other, is_true) for other in later]
+        elif is_repeated:
+            causes = [(left, step, is_true)]
         elif op == (Op.OR if is_true else Op.AND):
             causes = [(left, step, is_true), (ends[left], step, is_true)]
         else:
             causes = []
-        if (cause := next((cause for cause in causes if is_wrong(*cause)), None)) is None:
+        for operand, start, value in causes:
+            if (found := first_wrong(operand, start, value, is_repeated)) is not None:
+                node, step, is_true = operand, found, value
+                break
+        else:
             break
-        node, step, is_true = cause
     return Explanation(Formula(nodes[node : ends[node]]), step, is_true)

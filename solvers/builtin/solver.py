@@ -7,6 +7,7 @@ from solvers.builtin.three_valued import evaluate
 from solvers.logic.answers import Answer, Assignment, Trace
 from solvers.logic.circuit import Circuit
 from solvers.logic.formula import Formula, Logic
+from solvers.logic.operators import Op
 from solvers.support.budget import Budget
 
 
@@ -24,6 +25,19 @@ def satisfying_cube(formula: Formula, budget: Budget) -> dict[str, bool] | None:
     """Return literals that make a propositional formula true, or None if none do."""
     circuit = Circuit()
     return find_cube(circuit, circuit.add(formula), budget)
+
+
+def literals_of(formula: Formula) -> dict[str, bool] | None:
+    """Return the literals of a formula that only conjoins consistent literals, or else None."""
+    literals, value = dict[str, bool](), True
+    for node in formula.nodes:
+        if node is Op.NOT:
+            value = not value
+        elif isinstance(node, str) and literals.setdefault(node, value) == value:
+            value = True
+        elif not (value and (node is Op.AND or node is Op.TRUE)):
+            return None
+    return literals
 
 
 def count_models(formula: Formula, limit: int, budget: Budget) -> int:

@@ -11,7 +11,9 @@ Logic" (FM 1999).
 
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
+from itertools import tee
 from typing import Any, NamedTuple
 
 from solvers.logic.circuit import AND, NEXT, TRUE, UNTIL, Circuit
@@ -75,13 +77,18 @@ def find_lasso(
     alive: list[_State] = []
     components: list[_Component] = []
     path: list[tuple[_State, Iterator[_Edge]]] = []
+    expansions: dict[tuple[frozenset[int], int], Iterator[_Edge]] = {}
 
     def enter(state: _State, promises: frozenset[int]) -> None:
         graph[state] = []
         number[state] = len(alive)
         components.append(_Component(len(alive), promises))
         alive.append(state)
-        path.append((state, _expand(circuit, [*sorted(state[1]), guide[state[0]]], budget)))
+        budget.spend(0)
+        # A long guide repeats its steps, so each expansion is made once, and replayed from a copy.
+        if (key := (state[1], guide[state[0]])) not in expansions:
+            (expansions[key],) = tee(_expand(circuit, [*sorted(state[1]), key[1]], budget), 1)
+        path.append((state, copy(expansions[key])))
 
     start: _State = (0, frozenset([root]))
     enter(start, frozenset())

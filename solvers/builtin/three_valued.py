@@ -4,6 +4,8 @@ This settles most checks without a search. Each step of the lasso is a *cube*: v
 the propositions.
 """
 
+from collections import defaultdict
+
 from solvers.builtin.tableau import Cubes
 from solvers.logic.circuit import AND, INPUT, NEXT, Circuit
 from solvers.support.budget import Budget
@@ -45,12 +47,13 @@ def sure_steps(
             stride *= 2
         return reached
 
-    given: dict[int, int] = {}
+    # The bits are set in bytes, since each change to a long integer would copy all of it.
+    stated: dict[int, bytearray] = defaultdict(lambda: bytearray(last // 8 + 1))
     for step, cube in enumerate(cubes):
         for label, value in cube.items():
             if (signal := circuit.inputs.get(label)) is not None:
-                signal ^= not value
-                given[signal] = given.get(signal, 0) | 1 << step
+                stated[signal ^ (not value)][step >> 3] |= 1 << (step & 7)
+    given = {signal: int.from_bytes(steps, "little") for signal, steps in stated.items()}
 
     sure = [everywhere, 0]
     for kind, left, right in circuit.gates[1 : (root >> 1) + 1]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from solvers.logic.formula import Formula, conjunction
 from solvers.logic.operators import Op
@@ -24,7 +25,8 @@ class Trace:
     @classmethod
     def of_cubes(cls, cubes: Sequence[Cube], loop_start: int) -> "Trace":
         """Make a trace whose steps are these conjunctions of literals."""
-        steps = tuple(conjunction(cube.items()) for cube in cubes)
+        step_of = cache(conjunction)  # A long trace has few distinct steps.
+        steps = tuple(step_of(tuple(cube.items())) for cube in cubes)
         return cls(steps[:loop_start], steps[loop_start:])
 
     @property
@@ -33,7 +35,7 @@ class Trace:
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name for step in self.steps for name in step.names))
+        return tuple(dict.fromkeys(n for step in dict.fromkeys(self.steps) for n in step.names))
 
     def renamed(self, renaming: Mapping[str, str]) -> "Trace":
         new = {step: step.renamed(renaming) for step in set(self.steps)}

@@ -5,7 +5,7 @@ A formula looks like `G(req -> F grant)`, and a trace like `a; cycle{!a & b}`.
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from solvers.logic.answers import Trace
 from solvers.logic.formula import Formula
@@ -46,6 +46,7 @@ def parse_formula(text: str, dialect: Dialect = SPOT) -> Formula:
     return read_formula(text, dialect).formula
 
 
+@lru_cache(2)  # `verify` reads a wrong trace again to explain it, and it may be very long
 def parse_trace(text: str) -> Trace:
     """Read a lasso such as `a & !b; cycle{b; 1}`."""
     parts: list[list[Formula]] = [[]]  # the prefix, then the loop
@@ -115,7 +116,8 @@ def format_formula(
 
 
 def format_trace(trace: Trace) -> str:
-    return join_steps(map(format_formula, trace.prefix), map(format_formula, trace.loop))
+    text = cache(format_formula)
+    return join_steps(map(text, trace.prefix), map(text, trace.loop))
 
 
 def join_steps(prefix: Iterable[str], loop: Iterable[str]) -> str:
