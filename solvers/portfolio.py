@@ -7,19 +7,23 @@ decide, a portfolio of solvers races in parallel, and the first answer counts.
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from enum import StrEnum
 from functools import partial
 from importlib.util import find_spec
-from typing import NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
 from solvers import builtin
 from solvers.backends.race import Member, Race
+from solvers.backends.worker import Worker
 from solvers.builtin.shortest import shortest_answer
 from solvers.logic.answers import Answer, Trace, Verdict
 from solvers.logic.formula import Formula, Logic
 from solvers.support.budget import QUICK_STEPS, Budget, Undecided
 from solvers.support.errors import ToolError
+
+if TYPE_CHECKING:
+    from solvers.logic.clauses import Clauses
 
 T = TypeVar("T")
 
@@ -120,6 +124,33 @@ class Portfolio:
         search = partial(builtin.count_models, formula, limit)
         return self._run(Logic.PROP, search, "count_models", formula, limit)[0]
 
+    def unsat_core(self, formula: Formula, selectors: Sequence[str], logic: Logic) -> list[int]:
+        """Return the indices of the `selectors` that a SAT-based proof of unsatisfiability needs.
+
+        These are propositions, and the formula must be unsatisfiable if all of them always hold.
+        """
+        if self.checker != Checker.AUTO or not find_spec("pysat"):
+            raise Undecided("the chosen solver gives no cores")
+        name = "lasso" if logic.is_temporal else "pysat"
+        member = Member(name, _BACKEND.format(name), "unsat_core", (formula, selectors))
+        core: list[int] = self._race.run([member], self._budget)[0]
+        return core
+
+    def solve_clauses(self, clauses: "Clauses") -> Solution:
+        """Solve a large DIMACS file. The time limit starts once PySAT has all the clauses."""
+        if self.checker == Checker.BUILTIN:
+            raise Undecided("the built-in solver does not take so many clauses")
+        require_tool(Logic.PROP)
+        sizes = (clauses.count, len(clauses.variables) - 1)
+        with closing(Worker()) as worker:  # Its memory is free again before the answer needs some.
+            request = ("solve", clauses.literals.tobytes(), *sizes, self.timeout)
+            values = worker.call(_BACKEND.format("clauses"), *request, seconds=math.inf)
+        return Solution(None if values is None else clauses.assignment(values), "pysat")
+
+    @property
+    def _budget(self) -> Budget:
+        return self._shared_budget or Budget(seconds=self.timeout)
+
     def _run(
         self,
         logic: Logic,
@@ -130,7 +161,7 @@ class Portfolio:
         first_seconds: float = _FIRST_SECONDS,
     ) -> tuple[T, str]:
         """Return the result of `search` or of a backend's `function`, and which solver gave it."""
-        budget, tool = self._shared_budget or Budget(seconds=self.timeout), _TOOLS[logic]
+        budget, tool = self._budget, _TOOLS[logic]
         if self.checker == Checker.SPOT:
             require_tool(logic)
             module, worker = _BACKEND.format(tool), self._race.worker(tool)

@@ -1,15 +1,23 @@
 """Finding a minimal unsatisfiable subset of some formulas, to show which requirements conflict.
 
 The algorithm is QuickXplain, from Junker, "QUICKXPLAIN: Preferred Explanations and Relaxations for
-Over-Constrained Problems" (AAAI 2004). It halves the candidates recursively.
+Over-Constrained Problems" (AAAI 2004). It halves the candidates recursively. That takes many
+proofs of satisfiability, which are slow for hundreds of formulas. So a long list is first cut down
+to the formulas that one SAT-based proof of unsatisfiability uses.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from solvers.logic.formula import Formula, Logic, all_of
+from solvers.logic.formula import Formula, Logic, Node, all_of
+from solvers.logic.operators import ARITY, Op
 from solvers.portfolio import Portfolio
 from solvers.support.budget import Budget, Undecided
+from solvers.support.errors import InputError
+
+_FEW = 12  # So few formulas are searched in less time than a SAT solver takes to start.
+_MONOTONE = (Op.AND, Op.ALWAYS, Op.EVENTUALLY, Op.NEXT)
 
 
 class UnsatCore(NamedTuple):
@@ -56,5 +64,29 @@ def minimal_unsat_core(
         of_second = quick_xplain(background + first, second, True)
         return quick_xplain(background + of_second, first, bool(of_second)) + of_second
 
-    members = quick_xplain([], list(range(len(formulas))), False)
+    members = list(range(len(formulas)))
+    if len(members) > _FEW:
+        stem = "@" * (1 + max(map(len, all_of(formulas).names), default=0))
+        selectors = [f"{stem}{index}" for index in members]
+        with suppress(Undecided, InputError), portfolio.shared_time_limit(portfolio.timeout * 0.75):
+            guarded = in_context(all_of(list(map(_guarded, formulas, selectors))))
+            members = portfolio.unsat_core(guarded, selectors, logic) or members[:1]
+    members = quick_xplain([], members, False)
     return UnsatCore(members, len(members) == 1 or (is_minimal and budget.seconds_left > 0))
+
+
+def _guarded(formula: Formula, selector: str) -> Formula:
+    """Return a formula that is this one if `selector` always holds, and true if it never does.
+
+    The selector goes below `&`, `G`, `F` and `X`, so that the solver still sees the invariants.
+    """
+    nodes: list[Node] = []
+    missing = 0  # the operands that the guarded subformula still lacks
+    for node in formula.nodes:
+        if not missing and node not in _MONOTONE:
+            nodes += (Op.IMPLIES, selector)
+            missing = 1
+        if missing:
+            missing += -1 if isinstance(node, str) else ARITY[node] - 1
+        nodes.append(node)
+    return Formula(tuple(nodes))

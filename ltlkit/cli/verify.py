@@ -48,7 +48,10 @@ def verify(
         ),
     ],
     answers: Annotated[
-        Path | None, typer.Argument(help="With a file of formulas: their answers, one a line.")
+        Path | None,
+        typer.Argument(
+            help="With a file of formulas: their answers, one a line, or a SAT solver's output."
+        ),
     ] = None,
     syntax: SyntaxFlag = None,
     logic: LogicFlag = None,

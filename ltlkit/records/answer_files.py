@@ -35,7 +35,7 @@ def paired(formulas: FormulaFile, lines: list[str], source: str, logic: Logic | 
             raise InputError(cause, source)
         answers = spaced
     if logic is None:
-        has_traces = any("{" in t and isinstance(_read_line(t)[1], str) for _, t in answers)
+        has_traces = any("{" in t and isinstance(read_answer_line(t)[1], str) for _, t in answers)
         logic = Logic.LTL if has_traces and formulas.syntax != Syntax.DEEPLTL else formulas.logic
     records, errors = [], []
     for number, (problem, (line, text)) in enumerate(zip(formulas.problems, answers, strict=True)):
@@ -63,13 +63,13 @@ def records_of_data_file(lines: list[str], source: str) -> Records:
 
 
 def _record(number: int, formula: Formula, text: str, logic: Logic, reference: Any = None) -> str:
-    status, answer = _read_line(text)
+    status, answer = read_answer_line(text)
     answer = encode_answer(decode_prediction(answer, logic))
     fields = {"id": number, "logic": logic, "formula": infix.format_formula(formula)}
     return json.dumps(fields | {"status": status, "answer": answer, "reference": reference})
 
 
-def _read_line(line: str) -> tuple[Status | None, Any]:
+def read_answer_line(line: str) -> tuple[Status | None, Any]:
     """Read a line as a claim such as `unsat`, or else as the JSON value of an answer."""
     text = _COMMENT.sub(lambda match: match[1] or "", line).strip()
     if claim := _CLAIMS.get(text.lower()):

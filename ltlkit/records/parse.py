@@ -46,6 +46,9 @@ def parse_record(line: str) -> Record:
 
     claim = str(fields.get("status")).strip().lower()  # other tools have statuses of their own
     status = Status(claim) if claim in list(Status) else Status.UNKNOWN
+    if fields.get("dimacs") is not None:  # `formula` only describes the file that this names.
+        answer = decode_prediction(raw, Logic.PROP)
+        return Record(fields.get("id"), Logic.PROP, text, status, answer, written=fields)
     try:
         parsed = _parse_formula(text, raw)
     except InputError as error:

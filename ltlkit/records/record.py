@@ -8,6 +8,7 @@ from typing import Any, Literal, Required, TypedDict
 
 from solvers.logic.answers import Answer, Assignment, Trace
 from solvers.logic.formula import Formula, Logic
+from solvers.specs.large_dimacs import ClauseFile
 from solvers.syntax import infix
 
 FORMAT_VERSION = 1
@@ -50,6 +51,13 @@ class ClashMember(TypedDict):
     formula: str
 
 
+class DimacsFields(TypedDict):
+    """Where the clauses of a large DIMACS file are, since a record does not repeat them."""
+
+    path: str | None
+    sha256: str
+
+
 class RecordFields(TypedDict, total=False):
     """A record as JSON holds it. docs/reference/formats.md describes each field."""
 
@@ -74,6 +82,7 @@ class RecordFields(TypedDict, total=False):
     message: str
     reference: EncodedAnswer
     renaming: dict[str, str]
+    dimacs: DimacsFields
     format_version: Required[int]
 
 
@@ -83,7 +92,7 @@ class Record:
 
     id: Any
     logic: Logic
-    formula: Formula | str  # text only in an error record, where it did not parse
+    formula: Formula | str  # text if it did not parse, or if `dimacs` has its clauses
     status: Status = Status.UNKNOWN
     answer: Answer | Malformed | None = None
     engine: str | None = None
@@ -101,6 +110,7 @@ class Record:
     holds: str | None = None  # which of two compared formulas the answer satisfies
     clash: Sequence[Mapping[str, Any]] | None = None  # an unsatisfiable subset, as `ClashMember`s
     minimal: bool | None = None  # whether `clash` was shown to be minimal
+    dimacs: ClauseFile | None = None
     written: Mapping[str, Any] = field(default_factory=dict)  # the JSON, if it came from a file
 
     @property
@@ -121,6 +131,7 @@ class Record:
 
     def to_json(self) -> str:
         """Write the fields of `RecordFields`, leaving out the optional ones that are None."""
+        file = self.dimacs
         values = vars(self) | {
             "formula": self.formula_text,
             "answer": encode_answer(self.answer),
@@ -128,6 +139,7 @@ class Record:
             "stated": self.stated and infix.format_formula(self.stated),
             "opaque": list(self.opaque) or None,
             "reference": encode_answer(self.reference),
+            "dimacs": file and {"path": file.path and str(file.path), "sha256": file.sha256},
             "format_version": FORMAT_VERSION,
         }
         keys, required = RecordFields.__annotations__, RecordFields.__required_keys__

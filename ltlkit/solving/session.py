@@ -13,15 +13,18 @@ from ltlkit.config import shipped
 from ltlkit.config.metadata import Decoding
 from ltlkit.records.record import Record, Status
 from ltlkit.runs.run_files import WEIGHTS
+from ltlkit.solving import large_dimacs
 from ltlkit.solving.enumeration import enumerate_answers
 from ltlkit.solving.journal import Journal, StoredRecords, fingerprint, open_journal
 from ltlkit.solving.queries import QueryBuilder
 from ltlkit.solving.solver import Engine, SolveOptions, Solver
-from solvers.logic.formula import Logic
+from solvers.logic.formula import TOO_LARGE, Logic
 from solvers.portfolio import Portfolio
-from solvers.specs.read import FormulaFile, read_formulas, read_texts
+from solvers.specs.detect import Syntax
+from solvers.specs.large_dimacs import ClauseFile, read_lines_or_clauses
+from solvers.specs.read import FormulaFile, Problem, read_formulas, read_texts
 from solvers.support.errors import InputError
-from solvers.support.files import describe, read_lines
+from solvers.support.files import describe, plain_or_packed
 
 if TYPE_CHECKING:
     from ltlkit.models.base import Model
@@ -46,8 +49,13 @@ def read_source(
     """Parse the formulas of a source. Their logic is `fallback` if no operator is temporal."""
     if isinstance(source, InlineFormulas):
         return read_texts(source.texts, source.label, options.syntax, options.logic, fallback)
-    path = source / "test.txt" if (source / "test.txt").is_file() else source
-    lines, name = read_lines(path), describe(path)
+    path = test if (test := plain_or_packed(source / "test.txt")).is_file() else source
+    lines, name = read_lines_or_clauses(path, options.syntax), describe(path)
+    if isinstance(lines, ClauseFile):
+        cause = f"its {lines.clauses.count:,} clauses are {TOO_LARGE}, except for solve and verify"
+        problem = Problem(1, name, InputError(cause, name))
+        reading = "dimacs syntax"
+        return FormulaFile(name, [problem], Logic.PROP, Syntax.DIMACS, reading, clauses=lines)
     return read_formulas(lines, name, options.syntax, options.logic, fallback, options.column)
 
 
@@ -79,9 +87,12 @@ class Session:
 
         self._queries = queries = QueryBuilder(file.logic)
         build = queries.together if options.together else queries.each
-        self.pending = list(build(file, options.valid))
+        if file.clauses:
+            self.pending = [large_dimacs.pending_record(file.clauses, options)]
+        else:
+            self.pending = list(build(file, options.valid))
         self.notes = [*file.notes, *queries.notes]
-        if uses_model and run is None:
+        if uses_model and run is None and not file.clauses:
             run = shipped.FOLDER / file.logic
             is_asked_for = engine == Engine.MODEL or options.decoding != Decoding()
             if is_asked_for or len(self.pending) >= MODEL_FIRST_FROM:
@@ -93,6 +104,7 @@ class Session:
         """Open the journal for the predictions file `out`, resuming this command's if it exists."""
         options, weights = self._options, (self._run / WEIGHTS).read_bytes() if self._run else b""
         is_grouped = options.together or options.renamings > 0 or options.solutions > 1
+        is_grouped |= self.file.clauses is not None  # Its one record is never taken over.
         return open_journal(out, fingerprint(options, weights), self.pending, is_grouped, overwrite)
 
     def records(self, resumed: Sequence[StoredRecords] = ()) -> Generator[Record, None, None]:
@@ -102,6 +114,9 @@ class Session:
         """
         options = self._options
         with Portfolio(options.checker, options.timeout) as portfolio:
+            if self.file.clauses:
+                yield large_dimacs.solved(self.pending[0], self.file.clauses, portfolio)
+                return
             solver = Solver(portfolio, options, self._run, self._model)
             for pending, stored in zip(self.pending, resumed, strict=False):
                 yield from (solver.restored(pending, fields) for fields in stored)

@@ -1,7 +1,7 @@
 """The solver finds an answer for each pending record, and has every answer checked.
 
 Answers come from a model, from the portfolio of classical solvers (`solvers/portfolio.py`), or from
-both. `Solver.checked` is the only place that marks a record `sat`, and it asks the checker first.
+both. Only `Solver.checked` marks a formula's record `sat`, and it asks the checker first.
 """
 
 import math

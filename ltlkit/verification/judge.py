@@ -4,12 +4,15 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from ltlkit.records.record import EncodedAnswer, Malformed, Record, Status, encode_answer
+from solvers.logic.answers import Assignment
 from solvers.logic.formula import Formula
 from solvers.portfolio import Portfolio
+from solvers.specs.large_dimacs import ClauseFile
 from solvers.support.budget import Undecided
 
 ALLOWS_COUNTEREXAMPLE = "it allows a counterexample"
 ALLOWS_NOTHING = "it allows no sequence at all"
+_SATISFIABLE = "the formula is satisfiable"
 
 
 class Outcome(StrEnum):
@@ -34,6 +37,8 @@ def judge(record: Record, portfolio: Portfolio) -> Judgement:
     formula, answer = record.formula, record.answer
     if isinstance(answer, Malformed):
         return Judgement(Outcome.MALFORMED, answer.cause)
+    if record.dimacs and (answer is not None or record.status == Status.UNSAT):
+        return _judge_clauses(record, record.dimacs, portfolio)
     if not isinstance(formula, Formula) or (answer is None and record.status != Status.UNSAT):
         return Judgement(Outcome.UNKNOWN, "there is no answer")
     try:
@@ -47,6 +52,22 @@ def judge(record: Record, portfolio: Portfolio) -> Judgement:
     if answer is None:
         return Judgement(Outcome.CORRECT)
     if record.status == Status.UNSAT:
-        return Judgement(Outcome.INCORRECT, "the formula is satisfiable", encode_answer(answer))
+        return Judgement(Outcome.INCORRECT, _SATISFIABLE, encode_answer(answer))
     is_exact = record.reference is not None and record.reference.key() == answer.key()
     return Judgement(Outcome.EXACT if is_exact else Outcome.CORRECT)
+
+
+def _judge_clauses(record: Record, file: ClauseFile, portfolio: Portfolio) -> Judgement:
+    """Judge an answer to a large DIMACS file. The reason names a clause, in place of an example."""
+    if not isinstance(answer := record.answer, Assignment):
+        try:
+            answer = portfolio.solve_clauses(file.clauses).answer
+        except Undecided as stopped:
+            return Judgement(Outcome.UNKNOWN, str(stopped))
+    if isinstance(answer, Assignment) and (found := file.clauses.violated(dict(answer.literals))):
+        literals = " ".join(map(str, found[1][:10])) + " ..." * (len(found[1]) > 10)
+        outcome = Outcome.UNKNOWN if record.answer is None else Outcome.INCORRECT
+        return Judgement(outcome, f"it does not satisfy clause {found[0]:,} ({literals})")
+    if answer is not None and record.status == Status.UNSAT:
+        return Judgement(Outcome.INCORRECT, _SATISFIABLE)
+    return Judgement(Outcome.CORRECT)

@@ -2,10 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ltlkit.records import answer_files
+from ltlkit.records import answer_files, dimacs_answers
 from ltlkit.records.parse import parse_record
 from ltlkit.records.record import Line, Record, Status
 from ltlkit.verification.judge import judge
@@ -14,6 +14,7 @@ from ltlkit.verification.variants import Original, Originals
 from solvers.logic.formula import Formula, Logic
 from solvers.portfolio import Checker, Portfolio
 from solvers.specs.detect import LINES_TO_GUESS_FROM, Syntax, by_vote
+from solvers.specs.large_dimacs import ClauseFile, read_lines_or_clauses
 from solvers.specs.read import read_formulas
 from solvers.support.errors import InputError
 from solvers.support.files import content_lines, describe, read_lines
@@ -29,14 +30,23 @@ def read_records(
     answers: Path | None = None,
     syntax: Syntax | None = None,
     logic: Logic | None = None,
-) -> answer_files.Records:
-    """Read the records of a predictions file, a data file, or formulas with their `answers`."""
-    source, lines = describe(path), read_lines(path)
+) -> tuple[Sequence[tuple[int, str | Record]], list[InputError]]:
+    """Read the records of a predictions file, a data file, or formulas with their `answers`.
+
+    A record is JSON text, except for an answer to a large DIMACS file, which brings its clauses.
+    """
+    source = describe(path)
+    if answers == path:
+        raise InputError("is given both as the formulas and as the answers", source)
     if answers is not None:
-        if answers == path:
-            raise InputError("is given both as the formulas and as the answers", source)
+        lines, given = read_lines_or_clauses(path, syntax), (read_lines(answers), describe(answers))
+        if isinstance(lines, ClauseFile):
+            return list(dimacs_answers.of_clauses(lines, *given)), []
         formulas = read_formulas(lines, source, syntax, logic)
-        return answer_files.paired(formulas, read_lines(answers), describe(answers), logic)
+        if formulas.syntax == Syntax.DIMACS and (found := dimacs_answers.of_formula(lines, *given)):
+            return found, []
+        return answer_files.paired(formulas, *given, logic)
+    lines = read_lines(path)
     content = [line for line in content_lines(lines) if not line[1].lstrip().startswith(_NOT_DATA)]
     if content and (content[0][1].strip() == "{" or content[0][1].lstrip().startswith("[")):
         content = _split_document(content, source)
@@ -49,22 +59,25 @@ def read_records(
 
 
 def score(
-    lines: list[Line],
+    lines: Sequence[tuple[int, str | Record]],
     source: str,
     portfolio: Portfolio,
     complain: Callable[[InputError], None],
     progress: ProgressCallback = ignore_progress,
 ) -> VerifyReport:
     """Judge and tally the records. The error of a line that is no record goes to `complain`."""
-    board, originals, total = Scoreboard(), Originals(lines), len(lines)
-    if portfolio.checker != Checker.SPOT and total >= BATCHES_FROM:
+    texts = [(number, line) for number, line in lines if isinstance(line, str)]
+    board, originals, total = Scoreboard(), Originals(texts), len(lines)
+    if portfolio.checker != Checker.SPOT and len(texts) >= BATCHES_FROM:
         from ltlkit.verification.batched import score_batches
 
-        lines = score_batches(lines, board, progress)
+        lines = score_batches(texts, board, progress)
     for done, (number, line) in enumerate(lines, start=total - len(lines)):
         progress(done, total)
         try:
-            record = parse_record(line)
+            record = parse_record(line) if isinstance(line, str) else line
+            if record.written.get("dimacs") is not None:
+                record = dimacs_answers.with_clauses(record, Path(source).parent)
             if record.message:
                 complain(InputError(record.message, source, number))
             if record.renaming is not None:

@@ -1,11 +1,13 @@
 """LTL by SAT-based lasso search (see the package `lasso`). Import this only inside a `Worker`."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
 from functools import cache
 from time import process_time
 
 from solvers.backends.lasso import bmc, fair_cycle
 from solvers.backends.lasso.encoding import LassoLiterals, TransitionSystem
+from solvers.backends.lasso.transitions import TransitionSolver
 from solvers.builtin.solver import satisfying_cube
 from solvers.logic.answers import Trace, Verdict, completed
 from solvers.logic.formula import Formula, Node, all_of, conjunction
@@ -33,6 +35,16 @@ def solve(formula: Formula) -> Trace | None:
 
 def is_satisfiable(formula: Formula) -> bool:
     return _search(TransitionSystem(formula)) is not None
+
+
+def unsat_core(formula: Formula, selectors: Sequence[str]) -> list[int]:
+    """Tell which selectors a proof needs, if the formula is unsatisfiable when all always hold."""
+    system = TransitionSystem(formula, selectors)
+    solver = TransitionSolver(system)
+    deque(fair_cycle.search(system, solver), maxlen=0)
+    dead_ends = (dead for dead in solver.dead_ends if dead & system.initial == dead)
+    core = min(dead_ends, key=int.bit_count, default=system.initial)
+    return [index for index, obligation in enumerate(system.selectors) if core & obligation]
 
 
 def check(formula: Formula, trace: Trace) -> Verdict:

@@ -4,7 +4,7 @@ The clauses are built from the formula itself, not from the built-in solver's ci
 neither can hide a mistake of the other.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 
 from pysat.solvers import Glucose4
@@ -44,6 +44,15 @@ def count_models(formula: Formula, limit: int) -> int:
             found = _literals(_values(solver, variables), variables)
             solver.add_clause([-root, *(-literal for literal in found)])
     return models
+
+
+def unsat_core(formula: Formula, selectors: Sequence[str]) -> list[int]:
+    """Tell which selectors a proof needs, if the formula is unsatisfiable when all are true."""
+    root, clauses, variables = _tseitin(formula, dict.fromkeys([*selectors, *formula.names]))
+    assumed = [variables[name] for name in selectors]
+    with Glucose4(bootstrap_with=[*clauses, [root]]) as solver:
+        core = set(assumed if solver.solve(assumptions=assumed) else solver.get_core() or ())
+    return [index for index, variable in enumerate(assumed) if variable in core]
 
 
 def check(formula: Formula, assignment: Assignment) -> Verdict:

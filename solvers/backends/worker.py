@@ -52,7 +52,7 @@ class Worker:
             assert process.stdin
             if is_late:
                 os.setpriority(os.PRIO_PROCESS, process.pid, _LOWEST_PRIORITY)
-            pickle.dump((*request, min(seconds, _LONGEST_ALARM)), process.stdin)
+            pickle.dump((*request, seconds), process.stdin)
             process.stdin.flush()
         except (BrokenPipeError, ProcessLookupError):
             pass  # `result` tells how the process died.
@@ -61,7 +61,7 @@ class Worker:
             raise
 
     def fileno(self) -> int:
-        """Return a descriptor for `select`, which is readable once `result` would not wait."""
+        """Return a descriptor to wait on, which is readable once `result` would not wait."""
         assert self._process and self._process.stdout
         return self._process.stdout.fileno()
 
@@ -123,12 +123,17 @@ def serve() -> None:
             replies.flush()
 
 
+def limit_time(seconds: float) -> None:
+    """Have the worker process end after so many seconds from now, or never if they are 0."""
+    signal.setitimer(signal.ITIMER_REAL, min(seconds, _LONGEST_ALARM))
+
+
 def _run(module: str, function: str, arguments: tuple[object, ...], seconds: float) -> object:
     try:
         target = getattr(importlib.import_module(module), function)
     except Exception as error:
         return ToolError(f"{module} could not load its library: {error}")
-    signal.setitimer(signal.ITIMER_REAL, seconds)
+    limit_time(seconds)
     try:
         return target(*arguments)
     except (Undecided, LtlkitError) as error:
@@ -137,4 +142,4 @@ def _run(module: str, function: str, arguments: tuple[object, ...], seconds: flo
         reason = str(error).partition("\n")[0] or "out of memory"
         return Undecided(f"the solver gave up: {reason}")
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        limit_time(0)

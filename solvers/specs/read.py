@@ -10,6 +10,7 @@ from solvers.logic.formula import Formula, Logic, require_logic
 from solvers.specs import csv_columns, deepltl, detect, formula_lines, promela_smv
 from solvers.specs.detect import LINES_TO_GUESS_FROM, TABLE_SEPARATORS, Syntax
 from solvers.specs.excerpts import MAX_CHARACTERS, Excerpt, Extraction
+from solvers.specs.large_dimacs import ClauseFile
 from solvers.support.errors import InputError, parses
 from solvers.support.files import content_lines
 from solvers.syntax import dimacs, infix, lbt, polish
@@ -61,6 +62,7 @@ class FormulaFile:
     syntax: Syntax  # of each formula
     reading: str  # how the text was read, in words
     notes: list[str] = field(default_factory=list)  # readings that its writer might not expect
+    clauses: ClauseFile | None = None  # of a DIMACS file that is too large to be a formula
 
 
 def read_formulas(

@@ -28,9 +28,10 @@ from solvers.specs.detect import Syntax
 from solvers.specs.read import read_formulas
 from solvers.support.errors import LtlkitError
 from solvers.support.options import build, read_yaml
-from solvers.syntax import dimacs, infix, lbt, polish
+from solvers.syntax import dimacs, infix, lbt, polish, sat_output
 from solvers.syntax.dialects import DIALECTS
 from tests.oracles import PROPOSITIONAL, random_assignment, random_formula, random_trace
+from tests.solvers.syntax.test_dimacs_blocks import assert_readers_agree, some_text
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 STORED = Path(__file__).parents[1] / "stored" / "1"
@@ -108,6 +109,23 @@ def read_dimacs(text, folder):
         assert dimacs.parse_formula(dimacs.format_formula(printed).splitlines()) == printed
 
 
+def read_large_dimacs(text, folder):
+    assert_readers_agree(text.encode(errors="surrogatepass"), (1, 2 + len(text) % 30, 1 << 15))
+
+
+def some_sat_output(rng):
+    model = " ".join(str(v * rng.choice([1, -1])) for v in range(1, rng.randint(1, 6)))
+    styles = ["c log\ns SATISFIABLE\nv {}\nv 0\n", "SAT\n{} 0\n", "[{}]", "s UNSATISFIABLE\n"]
+    return "".join(rng.choices(styles, k=rng.choice([1, 1, 2]))).replace("{}", model)
+
+
+def read_sat_output(text, folder):
+    for result in sat_output.parse_results(text.splitlines()):
+        if result.model is not None:
+            literals = " ".join(str(v if value else -v) for v, value in result.model.items())
+            assert sat_output.parse_results([f"v {literals} 0"])[0].model == result.model
+
+
 @cache
 def specifications():
     found = [text for pattern in ("*.txt", "*.csv") for text in texts(EXAMPLES, pattern)]
@@ -163,6 +181,8 @@ PARSERS = {
         lambda text, folder: round_trip(text, lbt.parse_formula, lbt.format_formula),
     ),
     "dimacs": (lambda rng: dimacs.format_formula(formula(rng, PROPOSITIONAL)), read_dimacs),
+    "dimacs-blocks": (some_text, read_large_dimacs),
+    "sat-output": (some_sat_output, read_sat_output),
     "specifications": (lambda rng: rng.choice(specifications()), read_specification),
     "predictions": (
         lambda rng: rng.choice(texts(STORED, "*.jsonl") + texts(EXAMPLES, "polish-answers.txt")),

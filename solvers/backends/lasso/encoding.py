@@ -16,6 +16,7 @@ from functools import reduce
 from solvers.builtin.tableau import conjuncts_of
 from solvers.logic.circuit import AND, FALSE, INPUT, NEXT, TRUE, UNTIL, Circuit
 from solvers.logic.formula import Formula
+from solvers.logic.operators import Op
 
 State = int  # one bit for each obligation
 LassoLiterals = tuple[list[Sequence[int]], int]  # each step's literals, and the loop's start
@@ -27,10 +28,13 @@ class TransitionSystem:
     The variables 1 to `len(now)` are the next state's obligations. Those of the eventualities
     follow, and then those of the propositions. `now` has, for each obligation, the literal which
     says that it holds now. `eventualities` maps each `until` obligation to the variable which says
-    that it is pending.
+    that it is pending, and `goals` maps it to the literal that fulfils it.
+
+    `selectors` are propositions that must hold for ever. Each has an obligation of its own in the
+    `initial` state, so that an unsatisfiable core of that state tells which of them are needed.
     """
 
-    def __init__(self, formula: Formula) -> None:
+    def __init__(self, formula: Formula, selectors: Sequence[str] = ()) -> None:
         plain = Circuit()
         self._circuit, root = _merged(plain, plain.add(formula))
         self._shared = _shared_gates(self._circuit, root)
@@ -40,7 +44,8 @@ class TransitionSystem:
         invariants = [body for body in bodies if body is not None]
         rest = [signal for signal, body in zip(conjuncts, bodies, strict=True) if body is None]
         start = reduce(self._circuit.both, rest, TRUE)
-        needs = self._needs([start, *invariants])
+        held = [self._circuit.operator(Op.ALWAYS, self._circuit.input(name)) for name in selectors]
+        needs = self._needs([start, *invariants, *held])
 
         gates = self._circuit.gates
         untils = [s for s in needs if gates[s >> 1][0] == UNTIL]
@@ -62,8 +67,11 @@ class TransitionSystem:
             elif signal not in literal:
                 literal[signal] = self.variables = self.variables + 1
 
+        self.selectors: list[State] = [1 << later[signal] - 1 for signal in held]
+        self.initial: State = 1 | sum(self.selectors)
         self.now = [literal[signal] for signal in later]
         self.eventualities = {later[s] - 1: variable for s, variable in pending.items()}
+        self.goals = {later[s] - 1: literal[needs[s][1]] for s in pending}
         self.clauses = [[true], *([literal[signal]] for signal in invariants)]
         self.clauses += ([-v, -later[s ^ 1]] for s, v in later.items() if s & 1 and s ^ 1 in later)
         for signal, parts in needs.items():

@@ -12,29 +12,32 @@ Incremental Approach to Model Checking Progress Properties" (FMCAD 2011).
 
 from collections.abc import Generator
 
-from solvers.backends.lasso.encoding import LassoLiterals, State, TransitionSystem
+from solvers.backends.lasso.encoding import LassoLiterals, TransitionSystem
 from solvers.backends.lasso.ic3 import EventualitySearch
 from solvers.backends.lasso.transitions import Transition, TransitionSolver
 
-_START: State = 1
 _NEARBY = 48  # how many earlier states are tried as the loop's start, besides an equal one
 
 
-def search(system: TransitionSystem) -> Generator[None, None, LassoLiterals | None]:
+def search(
+    system: TransitionSystem, solver: TransitionSolver | None = None
+) -> Generator[None, None, LassoLiterals | None]:
     """Return a lasso, or None if the formula is unsatisfiable.
 
-    The generator yields often, so that another search can take turns with it.
+    The generator yields often, so that another search can take turns with it. A caller that gives
+    the `solver` can read the dead ends from it afterwards.
     """
-    solver = TransitionSolver(system)
+    solver = solver or TransitionSolver(system)
     searches = {until: EventualitySearch(solver, until) for until in system.eventualities}
-    states, steps = [_START], list[Transition]()
+    states, steps = [system.initial], list[Transition]()
     # For each state: the step since which each pending eventuality has been postponed.
     pending_since: list[dict[int, int]] = [{}]
-    first_visit = {_START: 0}
+    first_visit = {system.initial: 0}
     while states:
         yield
         state, waiting = states[-1], pending_since[-1]
         onward: list[Transition] | None
+        solver.prefer_fulfilling(waiting)
         if waiting:
             onward = yield from searches[min(waiting, key=waiting.__getitem__)].fulfil(state)
         else:

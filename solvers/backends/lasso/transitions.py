@@ -1,6 +1,7 @@
 """SAT queries for single transitions, and the *dead ends*: sets of obligations with no model."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from itertools import count
 from typing import NamedTuple
 
 from pysat.solvers import MinisatGH
@@ -8,6 +9,8 @@ from pysat.solvers import MinisatGH
 from solvers.backends.lasso.encoding import State, TransitionSystem, blocking_clause, obligations_of
 
 _ACTIVATIONS_AT_ONCE = 32
+_MANY_EVENTUALITIES = 100  # With more, fulfilling one in each step would take too long.
+_TURNS_IN_ORDER = 4  # Each search stirs the order of decisions, which a restart restores.
 _SPENT_VARIABLES = 500  # Each one slows every later call, until the solver is built anew.
 
 
@@ -27,7 +30,13 @@ class TransitionSolver:
         self.dead_ends: list[State] = []  # No state that contains one of these has a model.
         self._permanent: list[list[int]] = []
         self._activations: list[int] = []  # not yet given out
-        self._first_spare = system.variables + 1  # From here on, a variable serves one call.
+        # Each of these variables implies an eventuality's goal. They come after all the system's,
+        # since the solver starts its decisions from the highest.
+        goals = system.goals if len(system.goals) > _MANY_EVENTUALITIES else {}
+        self._wishes = {until: v for v, until in enumerate(goals, system.variables + 1)}
+        self._turns = count()
+        self._permanent += ([-wish, goals[until]] for until, wish in self._wishes.items())
+        self._first_spare = system.variables + len(goals) + 1  # From here, one serves one call.
         self._restart()
 
     def _restart(self) -> None:
@@ -35,6 +44,12 @@ class TransitionSolver:
         self._spent = 0
         self._solver = MinisatGH(bootstrap_with=self.system.clauses + self._permanent)
         self._solver.set_phases(range(-self._last, 0))
+
+    def prefer_fulfilling(self, pending: Container[int]) -> None:
+        """If there are many eventualities, have transitions fulfil all of these that they can."""
+        if self._wishes and next(self._turns) % _TURNS_IN_ORDER == 0:
+            self._restart()
+        self._solver.set_phases(v if until in pending else -v for until, v in self._wishes.items())
 
     def exists(self, state: State, assumed: Sequence[int] = (), clause: Sequence[int] = ()) -> bool:
         """Tell whether `state` has a transition that satisfies `assumed`, and `clause` if given."""
