@@ -1,4 +1,4 @@
-"""The scores of the shipped models, beside the trivial baselines.
+"""The scores of the shipped looped models, beside the trivial baselines.
 
     python benchmarks/shipped_models.py OUT [--specs FOLDER]
 
@@ -128,6 +128,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, help="a folder for the test sets and predictions")
     parser.add_argument("--specs", type=Path, help="without it, the specifications are left out")
-    parser.add_argument("--models", nargs="+", choices=shipped.NAMES, default=shipped.NAMES)
+    parser.add_argument("--models", nargs="+", choices=shipped.LOOPED, default=shipped.LOOPED)
     arguments = parser.parse_args()
     main(arguments.out, arguments.specs, arguments.models)

@@ -7,6 +7,7 @@ import pytest
 
 from data_gen.pipeline import stream
 from ltlkit.models.looped import adapter
+from ltlkit.models.transformer import batches
 from tests.conftest import ROOT
 from tests.test_docs import PAGES
 
@@ -26,6 +27,7 @@ def test_the_example_configs_train(ltlkit, datasets, config, monkeypatch):
     # Large hard formulas are slow to label.
     monkeypatch.setattr(stream, "_PREVIEW_SAMPLES", 50)
     monkeypatch.setattr(adapter, "_FRESH_SAMPLES", 50)
+    monkeypatch.setattr(batches, "_FRESH_SAMPLES", 300)
     data = datasets / ("prop" if "prop" in config.name else "ltl")
     brief = ("--steps", 1, "--batch-size", 4, "--validation-samples", 2)
     result = ltlkit("train", config, "--out", "run", "--data", data, *brief)

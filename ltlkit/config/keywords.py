@@ -51,6 +51,9 @@ class TrainKeywords(TypedDict, total=False):
     normalize_features: bool
     tie: bool
     tree_context: bool
+    symbol_heads: bool
+    drafts: int
+    stray_decay: float
     head_start: bool
     loss: str
     width: int

@@ -38,6 +38,7 @@ class RandomMethod(StrEnum):
     HYPERCUBE = "hypercube"
     NEIGHBOURS = "neighbours"
     NORMAL = "normal"
+    ORTHOGONAL = "orthogonal"
 
 
 class Loss(StrEnum):
@@ -179,6 +180,29 @@ class EncoderDecoderSettings(TransformerSettings):
     tree_context: bool = option(
         True, "Add polarity and tree relations to the paper's tree positions."
     )
+    symbol_heads: bool = option(False, "Heads start out matching and copying symbols.")
+    drafts: int = option(
+        0, "Let the encoder propose and judge up to this many draft answers.", minimum=0
+    )
+    stray_decay: float = option(
+        0.0, "With drafts: decay, per step, of the weights that depend on the draw.", minimum=0
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for key in ("symbol_heads", "drafts"):
+            if getattr(self, key) and self.embedding != Embedding.DUAL_PART:
+                raise SettingError(key, "needs the dual-part embedding")
+        if self.drafts and (self.heads % 2 or self.copy_head or not self.tie):
+            raise SettingError("drafts", "needs an even number of heads, tie, and no copy head")
+        if self.drafts and (self.redraw_every != 1 or not self.tree_context):
+            raise SettingError("drafts", "has its own draws and tree positions; leave those unset")
+        if self.stray_decay >= 1:
+            raise SettingError("stray_decay", "must be less than 1")
+        can_decay = self.drafts and self.symbol_heads and self.random_width <= self.head_width
+        if self.stray_decay and not can_decay:
+            cause = "needs drafts, symbol_heads, and a random part no wider than a head"
+            raise SettingError("stray_decay", cause)
 
 
 @dataclass(frozen=True)
@@ -244,6 +268,8 @@ MODEL_KEYS = tuple(
 )
 _SCHEDULE_KEYS = ("symbols", "redraw_every", "reset_every", "freeze_symbols")
 # Stored weights depend on these, so fine-tuning cannot change them.
-FIXED_KEYS = tuple(key for key in MODEL_KEYS if key not in ("dropout", *_SCHEDULE_KEYS))
+FIXED_KEYS = tuple(
+    key for key in MODEL_KEYS if key not in ("dropout", "stray_decay", *_SCHEDULE_KEYS)
+)
 # A checkpoint depends on these, so a resumed run cannot change them.
 RESUMED_KEYS = (*FIXED_KEYS, *_SCHEDULE_KEYS, "optimizer", "teacher")

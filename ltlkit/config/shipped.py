@@ -7,7 +7,9 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parents[1] / "weights"
 # A logic's name is that of its default model.
-NAMES = ("ltl", "prop", "ltl-looped-small", "prop-looped-small")
+LOOPED = ("ltl", "prop", "ltl-looped-small", "prop-looped-small")
+TRANSFORMERS = ("ltl-transformer", "prop-transformer")
+NAMES = (*LOOPED, *TRANSFORMERS)
 _ALIASES = {"ltl-paper": "ltl-looped-small", "prop-paper": "prop-looped-small"}  # released names
 PRETRAINED = "hf:"  # marks a Hugging Face model where a name could be one of ours
 

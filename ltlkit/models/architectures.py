@@ -1,7 +1,7 @@
 """The table of architectures. It names each model's class, so reading it does not load torch."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
@@ -57,6 +57,10 @@ ARCHITECTURES = {
 }
 
 
-def design_of(chosen: settings.ModelSettings) -> Design:
+def design_of(chosen: settings.TrainSettings) -> Design:
     """Look up the settings' architecture. A stored run that names none is a transformer."""
-    return ARCHITECTURES[chosen.architecture or Architecture.TRANSFORMER]
+    architecture = chosen.architecture or Architecture.TRANSFORMER
+    design = ARCHITECTURES[architecture]
+    if architecture == Architecture.TRANSFORMER and chosen.drafts:
+        return replace(design, model="ltlkit.models.transformer.drafting.adapter:DraftingModel")
+    return design

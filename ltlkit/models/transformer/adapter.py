@@ -14,7 +14,7 @@ from data_gen.task import Task
 from ltlkit.config.metadata import Decoding, TrainingMetadata
 from ltlkit.config.settings import TrainSettings
 from ltlkit.metrics.collapse import mean_cosine
-from ltlkit.models.base import Candidates, Model
+from ltlkit.models.base import Candidates, Model, Objective
 from ltlkit.models.transformer.base import TokenNetwork
 from ltlkit.models.transformer.batches import Batches
 from ltlkit.models.transformer.beam_search import beam_search, complete_assignments
@@ -23,6 +23,7 @@ from ltlkit.models.transformer.kernels import use_kernels
 from ltlkit.models.transformer.objective import TeacherForcing
 from ltlkit.models.transformer.other_papers import text_metrics
 from ltlkit.models.transformer.other_papers.decoder_only import DecoderOnlyTransformer
+from ltlkit.models.transformer.symbol_heads import start_symbol_heads
 from ltlkit.models.transformer.vocabulary import Vocabulary
 from solvers.logic.formula import Formula
 from solvers.logic.operators import OPERATORS
@@ -63,7 +64,7 @@ class TransformerModel(Model):
 
     def objective(
         self, samples: Sequence[Sample], fresh: FreshSamples | None, device: torch.device
-    ) -> TeacherForcing:
+    ) -> Objective:
         return TeacherForcing(self, samples, fresh, device)
 
     def output_rows(self) -> tuple[Tensor, list[str]]:
@@ -175,7 +176,10 @@ class EncoderDecoderModel(TransformerModel):
     def _new_network(self, tokens: Sequence[str], symbols: int) -> TokenNetwork:
         if self.task.continues:
             raise SettingError("architecture", f"must be decoder for the {self.task.name} task")
-        return Transformer(self.settings, tokens, symbols, self.task.is_tree)
+        network = Transformer(self.settings, tokens, symbols, self.task.is_tree)
+        if self.settings.symbol_heads:
+            start_symbol_heads(network)
+        return network
 
 
 class DecoderOnlyModel(TransformerModel):

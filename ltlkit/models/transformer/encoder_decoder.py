@@ -46,8 +46,12 @@ class Transformer(TokenNetwork):
         self.encoder_norm = nn.LayerNorm(settings.width)
 
     def forward(self, source: Tensor, target: Tensor, padded: bool = True) -> Tensor:
-        state, labels = self.encode(source, padded), next_token_labels(target)
-        x = self._decoder_features(target[:, :-1], state, needed=labels != IGNORE)
+        state = self.encode(source, padded)
+        return self.answer_loss(target[:, :-1], next_token_labels(target), state)
+
+    def answer_loss(self, tokens: Tensor, labels: Tensor, state: DecoderState) -> Tensor:
+        """Return the loss of predicting each of `labels` from the `tokens` up to its place."""
+        x = self._decoder_features(tokens, state, needed=labels != IGNORE)
         x, labels = self.decoder.positions_to_score(x, labels, state)
         loss: Tensor = self.loss(self.outputs(x, state), labels)
         return loss
@@ -74,7 +78,8 @@ class Transformer(TokenNetwork):
     def _decoder_features(
         self, tokens: Tensor, state: DecoderState, needed: Tensor | None = None
     ) -> Tensor:
-        rotation = rotations(state.length, tokens.shape[1], self.settings.head_width, tokens.device)
+        head_width = self.decoder[0].self_attention.head_width
+        rotation = rotations(state.length, tokens.shape[1], head_width, tokens.device)
         x: Tensor = self.decoder(self.embed(tokens, state.embedding), rotation, state, needed)
         return x
 

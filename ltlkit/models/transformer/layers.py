@@ -87,7 +87,7 @@ class Attention(nn.Module):
 
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
-        self.heads = settings.heads
+        self.heads, self.head_width = settings.heads, settings.head_width
         self.query = nn.Linear(settings.width, settings.width, bias=False)
         self.key_value = nn.Linear(settings.width, 2 * settings.width, bias=False)
         self.out = nn.Linear(settings.width, settings.width, bias=False)

@@ -27,7 +27,9 @@ class TreeBias(NamedTuple):
         """Return each layer's additive mask (batch, heads, query, key), which includes `mask`."""
         # A product with one-hot rows has a quicker gradient than a lookup.
         with torch.autocast(self.weight.device.type, enabled=False):
-            one_hot = functional.one_hot(self.relations.flatten(), self.weight.shape[1]).float()
+            one_hot = functional.one_hot(
+                self.relations.flatten().long(), self.weight.shape[1]
+            ).float()
             biases = (self.weight @ one_hot.T).view(-1, *self.relations.shape)
         if mask is not None:
             biases = biases.masked_fill(~mask.transpose(0, 1), -math.inf)

@@ -8,6 +8,7 @@ import yaml
 
 from ltlkit.config import shipped
 from ltlkit.models.looped.compiled import unrolling
+from ltlkit.models.transformer.drafting.compiled import targets
 from ltlkit.runs import model_files, run_files
 from solvers.portfolio import Portfolio
 from solvers.support.options import read_yaml
@@ -19,15 +20,28 @@ def test_a_shipped_model_is_small_and_was_trained_by_its_config(name):
     run = shipped.FOLDER / name
     assert sum(path.stat().st_size for path in run.iterdir()) < 10_000_000
     stored = yaml.safe_load((run / run_files.CONFIG).read_text())["settings"]
+    # A run on a time budget is repeated by the steps that it reached.
+    stored["steps"] = json.loads((run / "metrics.jsonl").read_text().splitlines()[-1])["step"]
     assert stored.items() >= read_yaml(ROOT / "examples" / f"model-{name}.yaml")[0].items()
 
 
-@pytest.mark.parametrize("name", shipped.NAMES)
+@pytest.mark.parametrize("name", shipped.LOOPED)
 def test_a_shipped_model_solves_hard_formulas_alike_under_any_renaming(ltlkit, name):
     ltlkit("generate", name.split("-")[0], "--hard", "--count", 1000, "--workers", 1, "--out", "d")
     ltlkit("solve", "d", "--model", name, "--renamings", 4, "--loops", 256, "--out", "p.jsonl")
     report = json.loads(ltlkit("verify", "p.jsonl", "--json").out)
     assert report["total"] == 100 and report["correct"] >= 99 and report["alpha_covariance"] == 1
+
+
+@pytest.mark.parametrize("name", shipped.TRANSFORMERS)
+def test_a_shipped_transformer_answers_alone_on_more_propositions(ltlkit, name, monkeypatch):
+    wider = ("--aps", "7..10", "--size", "30..50", "--count", 500, "--workers", 1)
+    ltlkit("generate", name.split("-")[0], *wider, "--out", "d")
+    monkeypatch.setattr(targets, "_fill", None)  # the evaluator of training
+    monkeypatch.setattr(Portfolio, "solve", None)
+    ltlkit("solve", "d", "--model", name, "--engine", "model", "--renamings", 3, "--out", "p.jsonl")
+    report = json.loads(ltlkit("verify", "p.jsonl", "--json").out)
+    assert report["total"] == 50 and report["correct"] >= 38 and report["alpha_covariance"] > 0.8
 
 
 def test_without_a_model_the_logics_own_answers(ltlkit):
@@ -67,12 +81,14 @@ def test_a_formula_past_the_limits_goes_to_the_classical_solver(ltlkit, formula)
     assert ltlkit("solve", "-f", formula, "--json").records[0]["engine"] == "classical"
 
 
-def test_init_takes_a_shipped_model_by_name(ltlkit, datasets):
-    tune = ("--init", "prop", "--steps", 1, "--learning-rate", 0)
+@pytest.mark.parametrize("name", ["prop", "prop-transformer"])
+def test_init_takes_a_shipped_model_by_name(ltlkit, datasets, name):
+    tune = ("--init", name, "--steps", 1, "--learning-rate", 0)
+    tune += ("--stray-decay", 0) * (name in shipped.TRANSFORMERS)
     assert ltlkit("train", datasets / "prop", "--out", "run", *tune).code == 0
     stored = (
         model_files.read_tensors(run / run_files.WEIGHTS)[0]
-        for run in (Path("run"), shipped.FOLDER / "prop")
+        for run in (Path("run"), shipped.FOLDER / name)
     )
     torch.testing.assert_close(*stored)
 

@@ -74,20 +74,21 @@ def _arrays(
     assert state.memory
     embedding, output, rotation = state.embedding, state.output, state.memory.rotation
     encoded = PackedBatch(*state.memory)
-    memory = torch.empty(len(layers), len(encoded.x), 2, settings.heads, settings.head_width)
+    heads, head_width = layers[0].self_attention.heads, layers[0].self_attention.head_width
+    memory = torch.empty(len(layers), len(encoded.x), 2, heads, head_width)
     for layer, each in zip(layers, memory, strict=True):
         assert layer.cross_attention
         torch.mm(encoded.x, layer.cross_attention.key_value.weight.T, out=each.flatten(1))
         if rotation is not None:
             each[:, 0] = rotate(each[:, 0], rotation[encoded.positions])
-    show_or_hide = torch.tensor([0, -torch.inf]).repeat(len(layers) * settings.heads, 1)
+    show_or_hide = torch.tensor([0, -torch.inf]).repeat(len(layers) * heads, 1)
     arrays = beams.DecoderArrays(
         weights.stacked_weights(weights.weight_groups(layers, show_or_hide)),
         network.embed(torch.arange(len(embedding)), embedding).numpy(),
         torch.stack([network.decoder_norm.weight, network.decoder_norm.bias]).numpy(),
         functional.pad(scale * output, (0, 0, 0, -len(output) % LANES)).numpy(),
         settings.normalize_features,
-        weights.rope_table(steps, settings.head_width),
+        weights.rope_table(steps, head_width),
         encoded.rotary,
         memory.flatten(2).numpy(),
     )

@@ -70,12 +70,16 @@ class DualPartEmbedding(TokenEmbedding):
     @property
     def weight(self) -> Tensor:
         """The matrix of the current draw, (ordinary + symbols, width); use it to tie an output."""
+        return self.rows_with(self.random_parts)
+
+    def rows_with(self, random: Tensor) -> Tensor:
+        """Build the matrix for random parts (symbols, random width), or one for each of a batch."""
         learned: Tensor = self.learned
-        random = self.random_parts
         if self.normalize_parts:
             learned, random = unit(learned), unit(random)
-        learned = torch.cat([learned[:-1], learned[-1:].expand(self.symbols, -1)])
-        rows = torch.cat([learned, functional.pad(random, (0, 0, self.ordinary, 0))], dim=1)
+        learned = torch.cat([learned[:-1], learned[-1:].expand(random.shape[-2], -1)])
+        learned = learned.expand(*random.shape[:-2], -1, -1)
+        rows = torch.cat([learned, functional.pad(random, (0, 0, self.ordinary, 0))], dim=-1)
         return unit(rows) if self.normalize_rows else rows
 
     def forward(self, ids: Tensor, redraw: bool = True) -> Tensor:
