@@ -3,7 +3,7 @@
 `compare` does the same for `equivalent`.
 """
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,9 +16,10 @@ from ltlkit.runs.run_files import WEIGHTS
 from ltlkit.solving import large_dimacs
 from ltlkit.solving.enumeration import enumerate_answers
 from ltlkit.solving.journal import Journal, StoredRecords, fingerprint, open_journal
+from ltlkit.solving.pacing import quickest_first
 from ltlkit.solving.queries import QueryBuilder
 from ltlkit.solving.solver import Engine, SolveOptions, Solver
-from solvers.logic.formula import TOO_LARGE, Logic
+from solvers.logic.formula import TOO_LARGE, Formula, Logic
 from solvers.portfolio import Portfolio
 from solvers.specs.detect import Syntax
 from solvers.specs.large_dimacs import ClauseFile, read_lines_or_clauses
@@ -28,8 +29,6 @@ from solvers.support.files import describe, plain_or_packed
 
 if TYPE_CHECKING:
     from ltlkit.models.base import Model
-
-MODEL_FIRST_FROM = 2000  # Fewer formulas are solved classically before torch has loaded.
 
 
 @dataclass(frozen=True)
@@ -94,8 +93,7 @@ class Session:
         self.notes = [*file.notes, *queries.notes]
         if uses_model and run is None and not file.clauses:
             run = shipped.FOLDER / file.logic
-            is_asked_for = engine == Engine.MODEL or options.decoding != Decoding()
-            if is_asked_for or len(self.pending) >= MODEL_FIRST_FROM:
+            if engine == Engine.MODEL or options.decoding != Decoding():
                 model = _load_logic_model(run, options.device)
         self.shipped_model = run.name if model and run and run.parent == shipped.FOLDER else None
         self._options, self._run, self._model = replace(options, engine=engine), run, model
@@ -120,7 +118,7 @@ class Session:
             solver = Solver(portfolio, options, self._run, self._model)
             for pending, stored in zip(self.pending, resumed, strict=False):
                 yield from (solver.restored(pending, fields) for fields in stored)
-            for record in enumerate_answers(solver, self.pending[len(resumed) :]):
+            for record in self._answers(solver, self.pending[len(resumed) :]):
                 if options.together and not options.valid and record.status == Status.UNSAT:
                     try:
                         record = self._queries.with_unsat_core(record, self.file, portfolio)
@@ -128,6 +126,18 @@ class Session:
                         yield record  # The verdict is finished, even though the core is not.
                         raise
                 yield record
+
+    def _answers(self, solver: Solver, pending: Sequence[Record]) -> Iterator[Record]:
+        """Solve the records. If no flag has said whether the model goes first, its speed does."""
+        if (run := solver.run) is None or solver.model:
+            return enumerate_answers(solver, pending)
+
+        def load_model_first() -> Solver:
+            model = _load_logic_model(run, solver.options.device)
+            model.propose([Formula(("a",))], Decoding())  # Its kernels load now, and are not timed.
+            return replace(solver, model=model)
+
+        return quickest_first(solver, load_model_first, pending)
 
 
 def compare(

@@ -187,12 +187,17 @@ class Solver:
         return self.checked(record, formula, answer)
 
 
+def size_of(record: Record) -> int:
+    """Count the tokens of a record's formula, as a measure of the work that it brings."""
+    return record.formula.size if isinstance(record.formula, Formula) else 1
+
+
 def batches(records: Iterable[Record]) -> Iterator[list[Record]]:
     """Group records, in order, into batches with about the same total size of formulas."""
     batch, tokens = [], 0
     for record in records:
         batch.append(record)
-        tokens += record.formula.size if isinstance(record.formula, Formula) else 1
+        tokens += size_of(record)
         if tokens >= _TOKENS_PER_BATCH:
             yield batch
             batch, tokens = [], 0

@@ -9,7 +9,7 @@ from random import Random
 import pytest
 
 import ltlkit as api
-from ltlkit.solving import session, solver
+from ltlkit.solving import pacing, solver
 from solvers import builtin, portfolio
 from solvers.logic.formula import Logic, all_of
 from solvers.portfolio import Checker, Portfolio
@@ -133,11 +133,13 @@ def test_equivalent_takes_files_and_refuses_a_missing_one(ltlkit):
     assert ltlkit("equivalent", hard, "0", "--timeout", 0.2).code == 3
 
 
-def test_many_formulas_go_to_the_model_first(ltlkit, monkeypatch):
-    monkeypatch.setattr(session, "MODEL_FIRST_FROM", 2)
-    assert ltlkit("solve", "-f", "F a", "--json").records[0]["engine"] == "classical"
-    records = ltlkit("solve", "-f", "F a", "-f", "G a & F !a", "--json").records
-    assert [record["engine"] for record in records] == ["model", "classical"]
+def test_the_model_goes_first_once_the_classical_solvers_are_slow(ltlkit, monkeypatch):
+    arguments = ("solve", "-f", "F a", "-f", "F b", "-f", "G a & F !a", "--json")
+    assert {record["engine"] for record in ltlkit(*arguments).records} == {"classical"}
+    for name in ("_LOAD_SECONDS", "_TEMPORAL_PACE", "_TURN_SECONDS"):
+        monkeypatch.setattr(pacing, name, 1e-12)
+    engines = [record["engine"] for record in ltlkit(*arguments).records]
+    assert engines == ["classical", "model", "classical"]
 
 
 def test_the_model_joins_the_race_when_the_others_are_slow(ltlkit, monkeypatch, tmp_path):
