@@ -21,6 +21,7 @@ class Run:
     seconds: float
     megabytes: float  # the most that all its processes held at once, as sampled
     output: str
+    cpu_seconds: float  # of the process and all the children that it waited for
 
 
 def measure(
@@ -36,7 +37,7 @@ def measure(
     # An installed package has its bytecode at hand.
     variables = {key: v for key, v in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
     variables |= {key: str(value) for key, value in (env or {}).items()}
-    readings, ended = [0.0], Event()
+    readings, ended, cpu_before = [0.0], Event(), sum(os.times()[2:4])
     with TemporaryFile("w+") as output:
         os.sched_setaffinity(0, allowed[: cores or None])
         started = time.perf_counter()
@@ -53,7 +54,7 @@ def measure(
         if status not in statuses:
             sys.exit(f"{command} ended with status {status}")
         output.seek(0)
-        return Run(seconds, max(readings), output.read())
+        return Run(seconds, max(readings), output.read(), sum(os.times()[2:4]) - cpu_before)
 
 
 def ltlkit(*arguments: object) -> str:

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from ltlkit.cli.terminal import clipped, print_table, printable
 from ltlkit.cli.timeline import fits, print_timeline
 from ltlkit.records.record import CONJUNCTION_ID, Record, Status, answer_text, encode_answer
-from solvers.logic.answers import Trace
+from solvers.logic.answers import Assignment, Trace
 from solvers.logic.formula import Formula
 from solvers.syntax.infix import format_formula
 
 _LONGEST_ANSWER_ON_SCREEN = 2000
 _LONGEST_DRAWN_ANSWER = 100
+_VALUES_SHOWN = 100  # of the answer to a large DIMACS file
 
 
 def print_records(records: Sequence[Record], timelines: bool) -> None:
@@ -36,7 +37,12 @@ def print_answer(record: Record, title: str = "") -> None:
 
 
 def _row(record: Record, answer_title: str, timelines: bool) -> dict[str, str]:
-    answer = answer_text(encode_answer(record.answer))
+    values = record.answer.literals if isinstance(record.answer, Assignment) else ()
+    if record.dimacs and len(values) > _VALUES_SHOWN:
+        answer = answer_text(dict(values[:_VALUES_SHOWN]))
+        answer += f", ... (--json gives all {len(values):,})"
+    else:
+        answer = answer_text(encode_answer(record.answer))
     trace, formula = record.answer, record.formula
     is_drawn = timelines and record.verified and record.renaming is None
     if is_drawn and isinstance(trace, Trace) and isinstance(formula, Formula):

@@ -37,6 +37,6 @@ def solved(pending: Record, file: ClauseFile, portfolio: Portfolio) -> Record:
     record = replace(pending, engine="classical", solver=solver, answer=answer)
     if not isinstance(answer, Assignment):
         return replace(record, status=Status.UNSAT)
-    if file.clauses.violated(dict(answer.literals)):
+    if file.clauses.violated(answer):
         return replace(record, message="wrong answer")
     return replace(record, status=Status.SAT, verified=True)

@@ -64,7 +64,7 @@ def _judge_clauses(record: Record, file: ClauseFile, portfolio: Portfolio) -> Ju
             answer = portfolio.solve_clauses(file.clauses).answer
         except Undecided as stopped:
             return Judgement(Outcome.UNKNOWN, str(stopped))
-    if isinstance(answer, Assignment) and (found := file.clauses.violated(dict(answer.literals))):
+    if isinstance(answer, Assignment) and (found := file.clauses.violated(answer)):
         literals = " ".join(map(str, found[1][:10])) + " ..." * (len(found[1]) > 10)
         outcome = Outcome.UNKNOWN if record.answer is None else Outcome.INCORRECT
         return Judgement(outcome, f"it does not satisfy clause {found[0]:,} ({literals})")

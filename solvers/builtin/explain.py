@@ -4,7 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 from solvers.builtin.solver import literals_of, satisfying_cube
-from solvers.builtin.three_valued import sure_steps
+from solvers.builtin.three_valued import stated_steps, sure_steps
 from solvers.logic.answers import Answer, Trace
 from solvers.logic.circuit import Circuit
 from solvers.logic.formula import Formula
@@ -37,7 +37,8 @@ def explain(formula: Formula, counterexample: Answer, budget: Budget) -> Explana
             ends[index] = ends[ends[index]]
         signal = circuit.operator(op, *operands) if isinstance(op, Op) else circuit.input(op)
         signals[index] = signal
-    sure = sure_steps(circuit, max(signals), cubes, loop_start, budget)
+    given = stated_steps(circuit, cubes)
+    sure = sure_steps(circuit, max(signals), given, len(cubes), loop_start, budget)
 
     def first_wrong(node: int, step: int, is_true: bool, or_later: bool) -> int | None:
         """Return `step`, or the first later one, at which the subformula has this value."""

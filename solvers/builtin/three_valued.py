@@ -18,15 +18,26 @@ def evaluate(
 
     None settles nothing: `(a & b) | (a & !b)` is None under `a`, though it must hold.
     """
-    sure = sure_steps(circuit, root, cubes, loop_start, budget)
+    sure = sure_steps(circuit, root, stated_steps(circuit, cubes), len(cubes), loop_start, budget)
     return True if sure[root] & 1 else False if sure[root ^ 1] & 1 else None
 
 
+def stated_steps(circuit: Circuit, cubes: Cubes) -> dict[int, int]:
+    """Map the signal of each literal to a bit mask of the steps whose cubes have it."""
+    # The bits are set in bytes, since each change to a long integer would copy all of it.
+    stated: dict[int, bytearray] = defaultdict(lambda: bytearray(len(cubes) // 8 + 1))
+    for step, cube in enumerate(cubes):
+        for label, value in cube.items():
+            if (signal := circuit.inputs.get(label)) is not None:
+                stated[signal ^ (not value)][step >> 3] |= 1 << (step & 7)
+    return {signal: int.from_bytes(steps, "little") for signal, steps in stated.items()}
+
+
 def sure_steps(
-    circuit: Circuit, root: int, cubes: Cubes, loop_start: int, budget: Budget
+    circuit: Circuit, root: int, given: dict[int, int], length: int, loop_start: int, budget: Budget
 ) -> list[int]:
     """Return, for each signal up to `root`, a bit mask of the steps at which it surely holds."""
-    last = len(cubes) - 1
+    last = length - 1
     everywhere = (2 << last) - 1
 
     def shifted(steps: int) -> int:
@@ -46,14 +57,6 @@ def sure_steps(
             passable &= passable >> stride
             stride *= 2
         return reached
-
-    # The bits are set in bytes, since each change to a long integer would copy all of it.
-    stated: dict[int, bytearray] = defaultdict(lambda: bytearray(last // 8 + 1))
-    for step, cube in enumerate(cubes):
-        for label, value in cube.items():
-            if (signal := circuit.inputs.get(label)) is not None:
-                stated[signal ^ (not value)][step >> 3] |= 1 << (step & 7)
-    given = {signal: int.from_bytes(steps, "little") for signal, steps in stated.items()}
 
     sure = [everywhere, 0]
     for kind, left, right in circuit.gates[1 : (root >> 1) + 1]:

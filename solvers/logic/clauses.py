@@ -3,8 +3,11 @@
 Import this module late, because numpy is slow to load.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -49,7 +52,7 @@ class Clauses:
         names, negations = len(is_end) - self.count, np.count_nonzero(self.literals < 0)
         return max(1, int(2 * names + negations + 2 * empty - 1))
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         """List the propositions that the clauses use, in the order of their numbers."""
         return list(map(self.name_of, self.variables[1:].tolist()))
@@ -58,14 +61,19 @@ class Clauses:
         """Name a solver's model, which has a byte for each variable."""
         return Assignment(tuple(zip(self.names, map(bool, values), strict=True)))
 
-    def violated(self, values: Mapping[str, bool]) -> tuple[int, list[int]] | None:
-        """Find a clause that some completion of `values` makes false, or None if there is none.
+    def violated(self, answer: Assignment) -> tuple[int, list[int]] | None:
+        """Find a clause that some completion of `answer` makes false, or None if there is none.
 
         Return its number, counted from 1, and its literals as the file has them.
         """
         if not self.count:
             return None
-        given = np.array([values.get(name, -1) for name in self.names], np.int8)
+        values: Iterable[int]
+        if list(map(itemgetter(0), answer.literals)) == self.names:  # This spares a large table.
+            values = map(itemgetter(1), answer.literals)
+        else:
+            values = map(dict(answer.literals).get, self.names, repeat(-1))
+        given = np.fromiter(values, np.int8)
         is_true = np.concatenate([[False], given == 1, given[::-1] == 0])  # for -v too
         bounds = np.concatenate([[0], np.flatnonzero(self.literals == 0) + 1])
         is_satisfied = np.logical_or.reduceat(is_true[self.literals], bounds[:-1])

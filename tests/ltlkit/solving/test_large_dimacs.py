@@ -30,6 +30,7 @@ def chain(ltlkit):
 def test_the_answer_is_found_and_its_record_verifies_from_anywhere(ltlkit, monkeypatch):
     result = ltlkit("solve", "f.cnf", "--out", "p.jsonl")
     assert result.code == 0 and "41,000 clauses in f.cnf  sat      x1=1" in result.out
+    assert "x101=1, ... (--json gives all 41,000)" in result.out
     record = json.loads(Path("p.jsonl").read_text())
     assert (record["status"], record["verified"], record["answer"]) == ("sat", True, MODEL)
     assert api.verify(record).correct == 1

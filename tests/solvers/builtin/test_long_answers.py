@@ -21,7 +21,9 @@ from tests.oracles import random_formula, random_trace
         ("G(a -> F b)", 100_000, "a", True),
         ("G(a -> b)", 100_000, "a & !b", False),
         ("G(a -> b)", 5000, "!b", False),
-        ("G(a <-> b)", 5000, "1", False),  # No one value for both refutes it.
+        ("G(a <-> b)", 5000, "1", False),
+        ("G((c <-> d) & e -> b) & G(c | !c)", 5000, "a", False),
+        ("G(b | (c <-> X c))", 5000, "a", False),  # No one value of `c` refutes it.
         ("G(a <-> b)", 5000, "a <-> b", True),
     ],
 )
