@@ -18,7 +18,10 @@ from ltlkit.training.trainer import Trainer
 SMALL = {"width": 24, "feed_forward": 32, "batch_size": 8}
 # Its heads have a width of 12, which the fused attention kernels take only after padding.
 TRANSFORMER = SMALL | {"heads": 2, "encoder_layers": 1, "decoder_layers": 1, "random_width": 8}
+DRAFTING = {"drafts": 2, "symbol_heads": True, "random_method": "orthogonal", "stray_decay": 0.1}
+DRAFTING |= {"width": 64, "heads": 4, "loss": "cross-entropy", "validation_samples": 0}
 MODELS = {
+    "drafting": TRANSFORMER | DRAFTING,
     "transformer": TRANSFORMER | {"precision": "fp32", "validation_samples": 2},
     "looped": SMALL | {"validation_samples": 0},
 }
@@ -27,7 +30,8 @@ LOSS_TOLERANCE = 0.01  # relative; devices round differently
 
 def ltlkit(*arguments: object, **flags: object) -> None:
     """Run a command in this process. Wrong and unknown answers are results here, not failures."""
-    options = [f"--{key.replace('_', '-')}={value}" for key, value in flags.items()]
+    named = {f"--{key.replace('_', '-')}": value for key, value in flags.items()}
+    options = [flag if value is True else f"{flag}={value}" for flag, value in named.items()]
     sys.argv = ["ltlkit", *map(str, arguments), *options]
     print("$", *sys.argv, flush=True)
     try:
@@ -45,7 +49,9 @@ def check_commands(data: Path, out: Path, device: str, settings: Mapping[str, ob
         ltlkit("train", data, "--resume", out=run, steps=3, device=where)
     expected, found = ([r["loss"] for r in read_metrics(out / name)] for name in ("cpu", "device"))
     pairs = zip(expected, found, strict=True)
-    if not all(math.isclose(*pair, rel_tol=LOSS_TOLERANCE) for pair in pairs):
+    # Drafts are sampled on the device, and a GPU's generator gives other numbers than the CPU's.
+    is_comparable = not ("drafts" in settings and device.startswith("cuda"))
+    if is_comparable and not all(math.isclose(*pair, rel_tol=LOSS_TOLERANCE) for pair in pairs):
         sys.exit(f"the losses on {device} are {found}, but on the CPU {expected}")
 
     asking = {"model": out / "device", "device": device, "loops": 1}
