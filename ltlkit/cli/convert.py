@@ -9,7 +9,7 @@ from ltlkit.cli import flags
 from ltlkit.cli.terminal import announce, exit_code, say
 from ltlkit.solving.session import read_source
 from ltlkit.solving.solver import SolveOptions
-from solvers.specs.detect import Syntax, by_suffix
+from solvers.specs.detect import Syntax
 from solvers.support.files import require_writable, write_file
 
 
@@ -31,13 +31,15 @@ def convert(
     the syntax is Spot's.
     """
     from solvers.specs.convert import convert as converted
+    from solvers.specs.convert import target_of
 
     source = flags.source_of(file, formula)
+    target = target_of(str(out), to)
     if out:
         require_writable(out, overwrite)
     formulas = read_source(source, SolveOptions(syntax=syntax, column=column))
-    result = converted(formulas, to or by_suffix(str(out)) or Syntax.SPOT, together)
-    announce(formulas, [*formulas.notes, *result.notes])
+    result = converted(formulas, target, together)
+    announce(formulas, [*formulas.notes, *result.notes], minor=result.stand_ins)
     for error in result.errors:
         say(f"error: {error}")
     if out and result.text:

@@ -7,16 +7,27 @@ from typing import Annotated
 import typer
 
 from ltlkit.cli.flags import CheckerFlag, Column, JsonFlag, SyntaxFlag, Timeout
-from ltlkit.cli.results import print_answer
+from ltlkit.cli.results import NOT_A_RUN, is_beside_the_model, print_answer
 from ltlkit.cli.terminal import announce, exit_code, printable, say
 from ltlkit.records.record import Status, answer_text, encode_answer
-from ltlkit.solving.session import InlineFormulas, compare, read_source
+from ltlkit.solving.session import FormulaSource, InlineFormulas, compare, read_source
 from ltlkit.solving.solver import SolveOptions
 from solvers.portfolio import DEFAULT_TIMEOUT, Checker
 from solvers.specs.read import FormulaFile
 from solvers.support.files import inner_suffix
 
-_FILE_SUFFIXES = (".txt", ".ltl", ".pltl", ".csv", ".tsv", ".pml", ".smv", ".cnf", ".lbt")
+_FILE_SUFFIXES: tuple[str, ...] = (
+    ".txt",
+    ".ltl",
+    ".pltl",
+    ".csv",
+    ".tsv",
+    ".pml",
+    ".smv",
+    ".cnf",
+    ".lbt",
+)
+_FILE_SUFFIXES += (".json", ".jsonl", ".tex", ".prom", ".promela", ".dimacs", ".xlsx")
 
 
 def equivalent(
@@ -34,7 +45,11 @@ def equivalent(
     or an assignment on which only one of them holds, and exits with 1.
     """
     options = SolveOptions(syntax=syntax, column=column, timeout=timeout, checker=checker)
-    files = _read(first, "A", options), _read(second, "B", options)
+    files = _read_both(_source(first, "A"), _source(second, "B"), options)
+    for file in files:
+        announce(file, file.notes)
+        for problem in file.problems:
+            problem.parsed()  # raises its error
     record, notes = compare(*files, options)
     for note in notes:
         say(f"note: {note}")
@@ -46,20 +61,37 @@ def equivalent(
             holds, fails = "AB" if record.holds == "first" else "BA"
             answer = answer_text(encode_answer(record.answer))
             print(printable(f"{holds} holds and {fails} does not on: {answer}"))
+            if is_beside_the_model(record):
+                print(f"({NOT_A_RUN})")
             print_answer(record)
         if record.opaque:
             print(printable(f"opaque: {'; '.join(record.opaque)}"))
     raise typer.Exit(exit_code(False, record.status == Status.SAT, record.status == Status.UNKNOWN))
 
 
-def _read(argument: str, label: str, options: SolveOptions) -> FormulaFile:
-    """Read an argument as a file if it looks like the name of one, and else as a formula."""
+def _read_both(
+    first: FormulaSource, second: FormulaSource, options: SolveOptions
+) -> tuple[FormulaFile, FormulaFile]:
+    """Read each side with the other's text as evidence, so that `Fship` matches `F ship`."""
+
+    def read(source: FormulaSource, other: FormulaFile | None) -> FormulaFile:
+        context = "\n".join(problem.text for problem in other.problems) if other else ""
+        return read_source(source, options, context=context)
+
+    def is_pipe(source: FormulaSource) -> bool:  # It cannot be read twice.
+        return isinstance(source, Path) and not source.is_file()
+
+    if is_pipe(first) and not is_pipe(second):
+        return _read_both(second, first, options)[::-1]
+    one = read(first, None)
+    other = read(second, one)
+    return read(first, other) if one.notes and not is_pipe(first) else one, other
+
+
+def _source(argument: str, label: str) -> FormulaSource:
+    """Take an argument as a file if it looks like the name of one, and else as a formula."""
     # A mistyped file name would pass for a proposition, and get a verdict.
     is_file_name = inner_suffix(argument) in _FILE_SUFFIXES and " " not in argument
     exists = os.path.exists(argument) and not os.path.isdir(argument)  # noqa: PTH110, PTH112
     is_file = argument == "-" or is_file_name or exists
-    file = read_source(Path(argument) if is_file else InlineFormulas([argument], label), options)
-    announce(file, file.notes)
-    for problem in file.problems:
-        problem.parsed()  # raises its error
-    return file
+    return Path(argument) if is_file else InlineFormulas([argument], label)

@@ -8,7 +8,10 @@ from ltlkit.cli.timeline import fits, print_timeline
 from ltlkit.records.record import CONJUNCTION_ID, Record, Status, answer_text, encode_answer
 from solvers.logic.answers import Assignment, Trace
 from solvers.logic.formula import Formula
+from solvers.specs.read import NO_TRANSITIONS
 from solvers.syntax.infix import format_formula
+
+NOT_A_RUN = "perhaps no run of the model, whose transitions are left out"
 
 _LONGEST_ANSWER_ON_SCREEN = 2000
 _LONGEST_DRAWN_ANSWER = 100
@@ -36,6 +39,11 @@ def print_answer(record: Record, title: str = "") -> None:
         print_timeline(record.answer, record.formula.names)
 
 
+def is_beside_the_model(record: Record) -> bool:
+    """Tell whether a record has a counterexample that the user's model may rule out."""
+    return bool(record.question) and record.status == Status.SAT and NO_TRANSITIONS in record.notes
+
+
 def _row(record: Record, answer_title: str, timelines: bool) -> dict[str, str]:
     values = record.answer.literals if isinstance(record.answer, Assignment) else ()
     if record.dimacs and len(values) > _VALUES_SHOWN:
@@ -53,6 +61,8 @@ def _row(record: Record, answer_title: str, timelines: bool) -> dict[str, str]:
         answer = clipped(answer, _LONGEST_ANSWER_ON_SCREEN)
     if record.status == Status.UNKNOWN:
         answer = f"{answer} ({record.message})".strip()
+    if is_beside_the_model(record):
+        answer = f"{answer} ({NOT_A_RUN})"
     finder = record.engine or ""
     if record.solver or (record.candidate or 1) > 1:
         finder += f" ({record.solver or f'beam {record.candidate}'})"

@@ -57,14 +57,19 @@ def clipped(text: str, most: int = _LONGEST_FORMULA) -> str:
     return text if len(text) <= most else f"{text[: most - 4]} ..."
 
 
-def announce(file: FormulaFile, notes: Sequence[str], more: str = "") -> None:
-    """Say how many formulas a file holds, in which syntax, and how ambiguities were read."""
+def announce(
+    file: FormulaFile, notes: Sequence[str], more: str = "", minor: Sequence[str] = ()
+) -> None:
+    """Say how many formulas a file holds, in which syntax, and how ambiguities were read.
+
+    Only the `minor` notes, which cannot change a verdict, are cut short.
+    """
     total = counted(len(file.problems), f"{file.logic} formula")
     say(f"{file.source}: {total} in {file.reading}{more}")
-    for note in notes[:_MOST_NOTES]:
-        say(f"note: {clipped(note, 2 * _LONGEST_FORMULA)}")
-    if len(notes) > _MOST_NOTES:
-        say(f"note: and {len(notes) - _MOST_NOTES:,} more notes")
+    for note in (*notes, *map(clipped, minor[:_MOST_NOTES])):
+        say(f"note: {note}")
+    if len(minor) > _MOST_NOTES:
+        say(f"note: and {len(minor) - _MOST_NOTES:,} more notes")
 
 
 def print_table(

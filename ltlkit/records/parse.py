@@ -5,13 +5,16 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ltlkit.records.record import FORMAT_VERSION, Malformed, Record, Status
+from ltlkit.records import values
+from ltlkit.records.record import FORMAT_VERSION, Malformed, Record, Status, encode_answer
 from solvers.logic.answers import Answer, Assignment
 from solvers.logic.comparisons import interpret
-from solvers.logic.formula import Logic, require_logic
+from solvers.logic.formula import Formula, Logic, require_logic
+from solvers.specs import evidence
 from solvers.support.errors import InputError, parses
 from solvers.support.options import require_version
 from solvers.syntax import infix, polish
+from solvers.syntax.dialects import SPOT
 from solvers.syntax.parser import ParsedFormula
 
 
@@ -61,14 +64,16 @@ def parse_record(line: str) -> Record:
         for value in (raw, fields.get("reference"))
     )
     logic = _logic(fields) or (Logic.LTL if looks_temporal else Logic.PROP)
-    if parsed.atoms:
-        formula = interpret(formula.names, parsed.atoms).applied(formula, logic.is_temporal)
     if status != Status.ERROR or raw is not None:
         require_logic(formula, logic)
+    formula, answer = with_answer(parsed, raw, logic)
 
     reference = message = None
     try:
-        reference = decode_answer(fields.get("reference"), logic)
+        written = fields.get("reference")
+        if written is not None and values.gives_values(written, parsed.formula):
+            written = encode_answer(with_answer(parsed, written, logic)[1])
+        reference = decode_answer(written, logic)
     except InputError as error:
         message = _within("reference", error).cause
     return Record(
@@ -76,7 +81,7 @@ def parse_record(line: str) -> Record:
         logic,
         formula,
         status,
-        decode_prediction(raw, logic),
+        answer,
         message=message,
         reference=reference,
         renaming=_renaming(fields),
@@ -92,7 +97,23 @@ def _parse_formula(text: str, answer: object) -> ParsedFormula:
     is_polish = is_polish or (" " not in text.strip() and not parses(infix.read_formula, text))
     if is_polish and parses(polish.parse_formula, text):
         return ParsedFormula(polish.parse_formula(text))
+    if evidence.may_be_glued(text):  # The answer's names show whether `Fship` is `F ship`.
+        names = " ".join(answer) if isinstance(answer, dict) else str(answer)
+        return infix.read_formula(text, evidence.with_splits(SPOT, f"{text}\n{names}"))
     return infix.read_formula(text)
+
+
+def with_answer(
+    parsed: ParsedFormula, raw: object, logic: Logic
+) -> tuple[Formula, Answer | Malformed | None]:
+    """Decode an answer, and return it with the formula that it is to be checked against."""
+    formula, atoms, domains = parsed.formula, parsed.atoms, parsed.domains
+    if not (atoms or domains or values.gives_values(raw, formula)):
+        return formula, decode_prediction(raw, logic)
+    answer = decode_prediction(values.with_comparisons(raw, formula), logic)
+    if isinstance(answer, Answer):
+        return values.restated(formula, atoms, domains, answer)
+    return interpret(formula.names, atoms, domains).applied(formula, logic.is_temporal), answer
 
 
 def decode_prediction(raw: object, logic: Logic) -> Answer | Malformed | None:

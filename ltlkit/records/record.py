@@ -73,6 +73,7 @@ class RecordFields(TypedDict, total=False):
     verdict: str
     stated: str
     opaque: list[str]
+    notes: list[str]
     holds: str
     clash: list[ClashMember]
     minimal: bool
@@ -107,6 +108,7 @@ class Record:
     question: Question | None = None
     stated: Formula | None = None  # what the user wrote, if `formula` is more than that
     opaque: Sequence[str] = ()  # expressions that were taken as free propositions
+    notes: Sequence[str] = ()  # readings and omissions that may have changed the verdict
     holds: str | None = None  # which of two compared formulas the answer satisfies
     clash: Sequence[Mapping[str, Any]] | None = None  # an unsatisfiable subset, as `ClashMember`s
     minimal: bool | None = None  # whether `clash` was shown to be minimal
@@ -138,6 +140,7 @@ class Record:
             "verdict": self.question and self.verdict,
             "stated": self.stated and infix.format_formula(self.stated),
             "opaque": list(self.opaque) or None,
+            "notes": list(self.notes) or None,
             "reference": encode_answer(self.reference),
             "dimacs": file and {"path": file.path and str(file.path), "sha256": file.sha256},
             "format_version": FORMAT_VERSION,

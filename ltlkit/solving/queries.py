@@ -9,10 +9,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ltlkit.records.record import CONJUNCTION_ID, ClashMember, Question, Record, Status
-from solvers.logic.comparisons import Meaning, interpret
+from solvers.logic.comparisons import Domain, Meaning, interpret
 from solvers.logic.formula import Formula, Logic, all_of
 from solvers.logic.operators import Op
 from solvers.portfolio import Portfolio
+from solvers.specs.excerpts import listed
 from solvers.specs.read import FormulaFile, Problem
 from solvers.support.errors import InputError
 from solvers.syntax.infix import format_formula
@@ -30,7 +31,7 @@ class QueryBuilder:
         """Ask of each formula whether it is satisfiable, or whether it is `valid`."""
         for number, problem in enumerate(file.problems, start=1):
             try:
-                record = self._pending([problem], valid)
+                record = self._pending([problem], valid, [*file.shared_notes, *problem.notes])
             except InputError as error:
                 record = self._error_record(problem, error, file.source)
             reference = None if valid else problem.reference
@@ -45,7 +46,9 @@ class QueryBuilder:
         ]
         if problems := _readable(file):
             try:
-                records.append(replace(self._pending(problems, valid), id=CONJUNCTION_ID))
+                records.append(
+                    replace(self._pending(problems, valid, file.notes), id=CONJUNCTION_ID)
+                )
             except InputError as error:
                 raise InputError(f"its formulas together are {error.cause}", file.source) from None
         return records
@@ -68,7 +71,11 @@ class QueryBuilder:
         one, other = _conjunction(first.problems).nodes, _conjunction(second.problems).nodes
         meaning = self._meaning(first.problems + second.problems)
         stated = Formula((Op.EQUIV, *one, *other))
-        pending = Record(1, self.logic, "", question=Question.EQUIVALENT, opaque=meaning.opaque)
+        self.notes.update(dict.fromkeys(_mismatches(first, second)))
+        notes = list(dict.fromkeys([*first.notes, *second.notes, *self.notes]))
+        pending = Record(
+            1, self.logic, "", question=Question.EQUIVALENT, opaque=meaning.opaque, notes=notes
+        )
         for holds, nodes in (
             ("first", (Op.AND, *one, Op.NOT, *other)),
             ("second", (Op.AND, Op.NOT, *one, *other)),
@@ -77,26 +84,63 @@ class QueryBuilder:
             formula = meaning.applied(Formula(nodes), self.logic.is_temporal)
             yield replace(pending, formula=formula, stated=stated, holds=holds)
 
-    def _pending(self, problems: Sequence[Problem], valid: bool) -> Record:
+    def _pending(self, problems: Sequence[Problem], valid: bool, notes: Sequence[str]) -> Record:
         stated, meaning = _conjunction(problems), self._meaning(problems)
         formula = Formula((Op.NOT, *stated.nodes)) if valid else stated
         formula = meaning.applied(formula, self.logic.is_temporal)
         question = Question.VALID if valid else None
-        record = Record(None, self.logic, formula, question=question, opaque=meaning.opaque)
+        notes = (*notes, *meaning.notes)
+        record = Record(
+            None, self.logic, formula, question=question, opaque=meaning.opaque, notes=notes
+        )
         return record if formula is stated else replace(record, stated=stated)
 
     def _meaning(self, problems: Sequence[Problem]) -> Meaning:
         """Find how the comparisons among the propositions, such as `x < 3`, are related."""
         atoms = {name: atom for problem in problems for name, atom in problem.atoms.items()}
-        if not atoms:
-            return Meaning(None, ())
-        meaning = interpret(_conjunction(problems).names, atoms)
+        domains: dict[str, Domain] = {}
+        for name, domain in (item for problem in problems for item in problem.domains.items()):
+            is_same = domains.get(name, domain) == domain
+            domains[name] = domain if is_same else domain.joined(domains[name])
+        if not atoms and not domains:
+            return Meaning()
+        meaning = interpret(_conjunction(problems).names, atoms, domains)
         self.notes.update(dict.fromkeys(meaning.notes))
         return meaning
 
     def _error_record(self, problem: Problem, error: InputError, source: str) -> Record:
         message = str(problem.placed(error, source))
         return Record(None, self.logic, problem.text, Status.ERROR, message=message)
+
+
+def about_all(record: Record, file: FormulaFile) -> Iterator[Record]:
+    """Withdraw a verdict on the conjunction if an unreadable formula could overturn it.
+
+    A clash among the others stands, and so does a counterexample to them.
+    """
+    unread = [problem.line for problem in file.problems if isinstance(problem.formula, InputError)]
+    stands = Status.SAT if record.question else Status.UNSAT
+    if not unread or record.id != CONJUNCTION_ID or record.status == stands:
+        yield record
+    elif record.is_first:
+        others = f"; the other formulas together are {record.verdict}"
+        message = f"line {listed(unread)} cannot be read{others}"
+        yield replace(record, status=Status.UNKNOWN, answer=None, verified=False, message=message)
+
+
+def _mismatches(first: FormulaFile, second: FormulaFile) -> Iterator[str]:
+    """Note the names that two compared files do not declare or define alike."""
+    one, other = ({x: d for p in f.problems for x, d in p.domains.items()} for f in (first, second))
+    if names := [name for name in one if other.get(name, one[name]) != one[name]]:
+        yield f"{listed(names)}: declared in two ways, and so given the values of both"
+    for file, defining in ((first, second), (second, first)):
+        used = {
+            c.variable if (c := p.atoms.get(n)) else n
+            for p in file.problems
+            for n in p.parsed().names
+        }
+        if names := sorted(used & defining.defined):
+            yield f"{listed(names)}: defined in {defining.source}, but a variable in {file.source}"
 
 
 def _conjunction(problems: Sequence[Problem]) -> Formula:

@@ -17,7 +17,7 @@ from ltlkit.solving import large_dimacs
 from ltlkit.solving.enumeration import enumerate_answers
 from ltlkit.solving.journal import Journal, StoredRecords, fingerprint, open_journal
 from ltlkit.solving.pacing import quickest_first
-from ltlkit.solving.queries import QueryBuilder
+from ltlkit.solving.queries import QueryBuilder, about_all
 from ltlkit.solving.solver import Engine, SolveOptions, Solver
 from solvers.logic.formula import TOO_LARGE, Formula, Logic
 from solvers.portfolio import Portfolio
@@ -43,11 +43,16 @@ FormulaSource = Path | InlineFormulas
 
 
 def read_source(
-    source: FormulaSource, options: SolveOptions, fallback: Logic = Logic.PROP
+    source: FormulaSource, options: SolveOptions, fallback: Logic = Logic.PROP, context: str = ""
 ) -> FormulaFile:
-    """Parse the formulas of a source. Their logic is `fallback` if no operator is temporal."""
+    """Parse the formulas of a source. Their logic is `fallback` if no operator is temporal.
+
+    `context` is other text with the same names, which is evidence of what is a name.
+    """
     if isinstance(source, InlineFormulas):
-        return read_texts(source.texts, source.label, options.syntax, options.logic, fallback)
+        return read_texts(
+            source.texts, source.label, options.syntax, options.logic, fallback, context
+        )
     path = test if (test := plain_or_packed(source / "test.txt")).is_file() else source
     lines, name = read_lines_or_clauses(path, options.syntax), describe(path)
     if isinstance(lines, ClauseFile):
@@ -55,7 +60,9 @@ def read_source(
         problem = Problem(1, name, InputError(cause, name))
         reading = "dimacs syntax"
         return FormulaFile(name, [problem], Logic.PROP, Syntax.DIMACS, reading, clauses=lines)
-    return read_formulas(lines, name, options.syntax, options.logic, fallback, options.column)
+    return read_formulas(
+        lines, name, options.syntax, options.logic, fallback, options.column, context
+    )
 
 
 class Session:
@@ -125,7 +132,7 @@ class Session:
                     except KeyboardInterrupt:
                         yield record  # The verdict is finished, even though the core is not.
                         raise
-                yield record
+                yield from about_all(record, self.file) if options.together else [record]
 
     def _answers(self, solver: Solver, pending: Sequence[Record]) -> Iterator[Record]:
         """Solve the records. If no flag has said whether the model goes first, its speed does."""

@@ -20,8 +20,10 @@ from solvers.compiled.checking import NOT_ONLY_LITERALS, SAME, check_traces, com
 from solvers.compiled.infix import parse_groups
 from solvers.compiled.results import CORRECT, REFUTED, UNDECIDED
 from solvers.compiled.rows import Array, Rows
+from solvers.specs.evidence import may_be_glued, with_splits
 from solvers.support.progress import ProgressCallback, ignore_progress
 from solvers.syntax import infix
+from solvers.syntax.dialects import SPOT
 
 _BATCH_SIZE = 4096
 _NO_REFERENCE = "cycle{0}"  # equal to no correct answer
@@ -103,6 +105,7 @@ def _read_ordinary(line: str) -> tuple[dict[str, Any], tuple[str, str, str]]:
         if (
             end == len(line)
             and "".join(texts).isascii()
+            and not (may_be_glued(formula) and with_splits(SPOT, f"{formula}\n{answer}").splits)
             and "".join(fields).islower()
             and get("status") in ("sat", "unknown", None)
             and get("logic") in ("ltl" if is_trace else "prop", None)

@@ -1,6 +1,7 @@
 """What `ltlkit verify` does: it reads the records of a file, judges each, and tallies them."""
 
 import json
+import logging
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -13,7 +14,8 @@ from ltlkit.verification.scoreboard import Scoreboard, VerifyReport, as_written,
 from ltlkit.verification.variants import Original, Originals
 from solvers.logic.formula import Formula, Logic
 from solvers.portfolio import Checker, Portfolio
-from solvers.specs.detect import LINES_TO_GUESS_FROM, Syntax, by_vote
+from solvers.specs.csv_columns import is_header
+from solvers.specs.detect import LINES_TO_GUESS_FROM, TABLE_SEPARATORS, Syntax, by_suffix, by_vote
 from solvers.specs.large_dimacs import ClauseFile, read_lines_or_clauses
 from solvers.specs.read import read_formulas
 from solvers.support.errors import InputError
@@ -22,6 +24,7 @@ from solvers.support.progress import ProgressCallback, ignore_progress
 
 BATCHES_FROM = 5000  # records; fewer are checked in less time than the kernels take to load
 _NOT_DATA = ("//", "```")
+_log = logging.getLogger(__name__)
 _NEXT_RECORD = re.compile(r"[^\s,\[\]]")
 
 
@@ -42,7 +45,9 @@ def read_records(
         lines, given = read_lines_or_clauses(path, syntax), (read_lines(answers), describe(answers))
         if isinstance(lines, ClauseFile):
             return list(dimacs_answers.of_clauses(lines, *given)), []
-        formulas = read_formulas(lines, source, syntax, logic)
+        formulas = read_formulas(lines, source, syntax, logic, context="\n".join(given[0]))
+        for note in formulas.notes:
+            _log.warning("%s", note)
         if formulas.syntax == Syntax.DIMACS and (found := dimacs_answers.of_formula(lines, *given)):
             return found, []
         return answer_files.paired(formulas, *given, logic)
@@ -53,7 +58,11 @@ def read_records(
     if not content:
         raise InputError("has no records: it is empty", source)
     texts = [text for _, text in content[:LINES_TO_GUESS_FROM]]
-    if not any('":' in text for text in texts) and (syntax or by_vote(texts)) == Syntax.DEEPLTL:
+    if any('":' in text.replace('"":', "") for text in texts):
+        return content, []
+    if syntax in TABLE_SEPARATORS or by_suffix(source) in TABLE_SEPARATORS or is_header(texts[0]):
+        return answer_files.records_of_table(lines, source, syntax, logic)
+    if (syntax or by_vote(texts)) == Syntax.DEEPLTL:
         return answer_files.records_of_data_file(lines, source)
     return content, []
 

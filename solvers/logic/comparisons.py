@@ -5,10 +5,12 @@ combinations that no value of the variable gives, such as `x < 3` with `x > 5`. 
 encoding of SMT solving, for constraints on one variable.
 """
 
+import math
 import operator
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Context, Decimal
 from fractions import Fraction
 from itertools import combinations, pairwise, product
@@ -17,8 +19,10 @@ from solvers.logic.formula import MAX_SIZE, TOO_LARGE, Formula, Node, all_of
 from solvers.logic.operators import Op
 from solvers.support.errors import InputError
 
-_Literal = tuple[str, bool]
-_TESTS = {
+Number = int | Fraction  # A `Fraction` was written or declared as a real number.
+Literal = tuple[str, bool]
+Clause = tuple[Literal, ...]
+TESTS = {
     "=": operator.eq,
     "!=": operator.ne,
     "<": operator.lt,
@@ -26,7 +30,7 @@ _TESTS = {
     ">": operator.gt,
     ">=": operator.ge,
 }
-MAX_COMPARISONS = 200  # of one variable; the clauses grow with the square
+MAX_VALUES = 200  # that one variable is tested to equal; the clauses grow with the square
 
 
 @dataclass(frozen=True)
@@ -34,141 +38,203 @@ class Comparison:
     """An atom such as `x < 3` or `state = idle` compares a variable with a constant."""
 
     variable: str
-    sign: str  # a key of `_TESTS`
-    value: int | Fraction | str  # a word is a symbolic constant, unless it proves to be a variable
+    sign: str  # a key of `TESTS`
+    value: Number | str  # a word is a symbolic constant, unless it proves to be a variable
 
-    @property
-    def numeral(self) -> str:
-        """Write a numeric value, with a decimal point exactly if it was read as a real number."""
-        if not isinstance(self.value, Fraction):
-            return str(self.value)
-        text = f"{Context(prec=300).divide(*map(Decimal, self.value.as_integer_ratio())):f}"
-        return text if "." in text else f"{text}.0"
+
+@dataclass(frozen=True)
+class Domain:
+    """The values that a model declares for a variable. By default they are all whole numbers."""
+
+    bounds: tuple[int, int] | None = None
+    values: tuple[int | str, ...] = ()  # of an enumeration
+    is_real: bool = False
+    is_boolean: bool = False
+    is_word: bool = False  # Its arithmetic wraps around, and its logic is bitwise.
+    is_numbered: bool = False  # Its symbolic values stand for unknown positive numbers.
+    is_frozen: bool = False  # It keeps its first value for ever.
+
+    def joined(self, other: "Domain") -> "Domain":
+        """Return a domain that has the values of both."""
+        pair = (self, other)
+        ends = [end for domain in pair for end in domain.bounds or ()]
+        values = dict.fromkeys(self.values + other.values) if self.values and other.values else {}
+        return Domain(
+            (min(ends), max(ends)) if len(ends) == 4 else None,
+            tuple(values),
+            is_real=self.is_real or other.is_real,
+            is_boolean=self.is_boolean and other.is_boolean,
+            is_frozen=self.is_frozen and other.is_frozen,
+        )
 
 
 Atoms = Mapping[str, Comparison | None]  # the propositions that are expressions; None is opaque
+Domains = Mapping[str, Domain]
 
 
 @dataclass(frozen=True)
 class Meaning:
     """The constraints that a formula's comparisons put on one another, with notes for the user."""
 
-    rule: Formula | None  # what holds at every step
-    opaque: tuple[str, ...]  # expressions that are taken as free propositions
+    clauses: Mapping[str, Sequence[Clause]] = field(default_factory=dict)  # for each variable
+    opaque: tuple[str, ...] = ()  # expressions that are taken as free propositions
     notes: tuple[str, ...] = ()  # choices that a reader might not expect
+    frozen: tuple[str, ...] = ()  # propositions that never change
+
+    @property
+    def rule(self) -> Formula | None:
+        """Give the conjunction of the clauses, which holds at every step."""
+        clauses = [disjunction(clause) for group in self.clauses.values() for clause in group]
+        return all_of(clauses) if clauses else None
 
     def applied(self, formula: Formula, is_temporal: bool) -> Formula:
         """Conjoin `formula` with the rule, which a temporal logic imposes at every step."""
-        if self.rule is not None:
-            formula = all_of([formula, Formula((Op.ALWAYS,) * is_temporal + self.rule.nodes)])
+        rules = [rule] if (rule := self.rule) else []
+        rules += [Formula((Op.EQUIV, name, Op.NEXT, name)) for name in self.frozen * is_temporal]
+        if rules:
+            formula = all_of([formula, Formula((Op.ALWAYS,) * is_temporal + all_of(rules).nodes)])
         if formula.size > MAX_SIZE:
             raise InputError(TOO_LARGE)
         return formula
 
 
-def interpret(names: Sequence[str], atoms: Atoms) -> Meaning:
+def numeral(value: Number) -> str:
+    """Write a number, with a decimal point exactly if it is a real one."""
+    if isinstance(value, int):
+        return str(value)
+    text = f"{Context(prec=300).divide(*map(Decimal, value.as_integer_ratio())):f}"
+    return text if "." in text else f"{text}.0"
+
+
+def disjunction(literals: Iterable[Literal]) -> Formula:
+    """Return the disjunction of the literals, which is `0` when there are none."""
+    parts: list[tuple[Node, ...]] = [(n,) if value else (Op.NOT, n) for n, value in literals]
+    return Formula((Op.OR,) * (len(parts) - 1) + sum(parts, ()) or (Op.FALSE,))
+
+
+def interpret(names: Sequence[str], atoms: Atoms, domains: Domains | None = None) -> Meaning:
     """Work out how the propositions `names` constrain each other when they are solved together."""
+    domains = domains or {}
     flags = {name for name in names if name not in atoms}
     by_variable: dict[str, dict[str, Comparison]] = defaultdict(dict)
     for name in names:
         if comparison := atoms.get(name):
             by_variable[comparison.variable][name] = comparison
+        elif name in domains and not domains[name].is_boolean:
+            by_variable[name][name] = Comparison(name, "!=", 0)
     variables = flags | by_variable.keys()
     understood: set[str] = set()
-    clauses: list[Sequence[_Literal]] = []
+    clauses: dict[str, list[Clause]] = {}
     notes: list[str] = []
     for variable, comparisons in by_variable.items():
-        if len(comparisons) > MAX_COMPARISONS:
-            raise InputError(f"{variable} is past the limit of {MAX_COMPARISONS} comparisons")
-        numeric = {n: c for n, c in comparisons.items() if not isinstance(c.value, str)}
-        if numeric:
+        domain = domains.get(variable)
+        known = {n: c for n, c in comparisons.items() if not isinstance(c.value, str)}
+        if domain and domain.values:
+            known = comparisons
+            found = _clauses(known, _numbers_first(domain.values))
+        elif known:
             if variable in flags:
-                numeric[variable] = Comparison(variable, "!=", 0)
-            clauses += _numeric_clauses(variable, numeric, notes)
-            understood |= numeric.keys()
+                known[variable] = Comparison(variable, "!=", 0)
+            found = _clauses(known, _numeric_samples(variable, known, domain, notes))
         elif variable in flags:
-            for name, c in comparisons.items():
-                if c.value in flags:
-                    clauses += _agreement(name, c.sign == "=", variable, str(c.value))
-                    understood.add(name)
+            known = {name: c for name, c in comparisons.items() if c.value in flags}
+            found = _agreements(known)
         else:
             # A variable that has one named value is no proposition, and so equals none.
             is_named = any(c.value not in variables for c in comparisons.values())
             others = by_variable if is_named else variables
-            symbolic = {n: c for n, c in comparisons.items() if c.value not in others}
-            clauses += _symbolic_clauses(variable, symbolic, notes)
-            understood |= symbolic.keys()
+            known = {n: c for n, c in comparisons.items() if c.value not in others}
+            values = list(dict.fromkeys(str(c.value) for c in known.values()))
+            if len(values) > 1:
+                notes.append(
+                    f"{', '.join(values)} are read as different values of {variable}; if one is a "
+                    "variable, put its comparison in quotes"
+                )
+            found = _clauses(known, [*values, ""])  # The last stands for every other value.
+        clauses[variable] = list(found)
+        understood |= known.keys()
     opaque = tuple(name for name in names if name in atoms and name not in understood)
-    return Meaning(all_of(list(map(_clause, clauses))) if clauses else None, opaque, tuple(notes))
+    subjects = ((name, c.variable if (c := atoms.get(name)) else name) for name in names)
+    frozen = tuple(name for name, x in subjects if x in domains and domains[x].is_frozen)
+    return Meaning(clauses, opaque, tuple(notes), frozen)
 
 
-def _symbolic_clauses(
-    variable: str, comparisons: Mapping[str, Comparison], notes: list[str]
-) -> Iterator[Sequence[_Literal]]:
-    """Yield clauses by which the variable has at most one of the named values, or any other."""
-    values = dict.fromkeys(str(c.value) for c in comparisons.values())
-    if len(values) > 1:
-        notes.append(
-            f"{', '.join(values)} are read as different values of {variable}; if one is a "
-            "variable, put its comparison in quotes"
-        )
-    equalities = [(name, c.sign == "=", c.value) for name, c in comparisons.items()]
-    for (first, first_sign, one), (second, second_sign, other) in combinations(equalities, 2):
-        if one == other:
-            yield (first, first_sign), (second, not second_sign)
-            yield (first, not first_sign), (second, second_sign)
-        else:
-            yield (first, not first_sign), (second, not second_sign)
+def _numbers_first(values: Sequence[int | str]) -> list[Number | str]:
+    words = [value for value in values if isinstance(value, str)]
+    return [*sorted(value for value in values if isinstance(value, int)), *words]
 
 
-def _numeric_clauses(
-    variable: str, comparisons: Mapping[str, Comparison], notes: list[str]
-) -> Iterator[Sequence[_Literal]]:
-    """Yield clauses that rule out each combination of comparisons that no number satisfies.
-
-    Each literal is an interval, or the whole line but one point. Intervals on a line have a common
-    point once every two of them do (Helly's theorem). So the only other conflict is that all points
-    common to two intervals are excluded one by one.
-    """
-    constants = sorted({Fraction(c.value) for c in comparisons.values()})
-    is_whole = all(isinstance(c.value, int) for c in comparisons.values())
-    samples = [constants[0] - 1, *constants, constants[-1] + 1]  # one of each kind of value
-    samples += ((a + b) / 2 for a, b in pairwise(constants) if b - a > 1 or not is_whole)
+def _numeric_samples(
+    variable: str, comparisons: Mapping[str, Comparison], domain: Domain | None, notes: list[str]
+) -> Sequence[Number]:
+    """List, in order, each constant that the variable can equal, and a number from each gap."""
+    values = [c.value for c in comparisons.values() if not isinstance(c.value, str)]
+    constants = sorted(set(values))
+    is_real = domain.is_real if domain else any(isinstance(value, Fraction) for value in values)
     is_ordered = any(c.sign not in ("=", "!=") for c in comparisons.values())
-    if is_ordered and len(samples) <= 2 * len(constants):
+    wholes = {value for value in values if isinstance(value, int)}
+    if not domain and is_ordered and any(value + 1 in wholes for value in wholes):
         notes.append(
-            f"{variable} is read as a whole number; for a real one, write a constant as in 3.0"
+            f"{variable} is read as a real number, since one of its constants has a decimal point"
+            if is_real
+            else f"{variable} is read as a whole number; for a real one, write a constant as in 3.0"
         )
+    if is_real:
+        middles = (Fraction(a + b, 2) for a, b in pairwise(constants))
+        return sorted([constants[0] - 1, *constants, *middles, constants[-1] + 1])
+    samples = {math.floor(constant) + step for constant in constants for step in (-1, 0, 1)}
+    if domain and domain.bounds:
+        low, high = domain.bounds
+        samples = {min(max(sample, low), high) for sample in samples}
+    return sorted(samples)
 
-    intervals: dict[_Literal, int] = {}  # one bit per sample that satisfies it
-    points: dict[int, _Literal] = {}
+
+def _clauses(
+    comparisons: Mapping[str, Comparison], samples: Sequence[Number | str]
+) -> Iterator[Clause]:
+    """Yield clauses that allow exactly the combinations of comparisons that some sample gives.
+
+    This is the order encoding. Each inequality cuts the sorted samples in two, and implies the cut
+    below it. Each equality lies between two neighbouring cuts, and excludes the others there.
+    """
+    numbers = [sample for sample in samples if not isinstance(sample, str)]
+    positions = {sample: index for index, sample in enumerate(samples)}
+    cuts: dict[int, Literal] = {}  # The literal says that the value has this position or a later.
+    points: dict[int, Literal] = {}  # The literal says that it has this position.
     for name, c in comparisons.items():
-        true = sum(_TESTS[c.sign](value, c.value) << i for i, value in enumerate(samples))
-        false = true ^ ((1 << len(samples)) - 1)
-        if c.sign != "!=":
-            intervals[name, True] = true
-        if c.sign != "=":
-            intervals[name, False] = false
-        if c.sign in ("=", "!="):
-            literal = (name, c.sign == "=")
-            if (same := points.setdefault(intervals[literal], literal)) != literal:
-                yield (same[0], not same[1]), literal
-                yield same, (name, not literal[1])
-    named = sum(points)
-    for (first, one), (second, other) in combinations(intervals.items(), 2):
-        common = one & other
-        is_needed = not common or not ({one, other} & points.keys())
-        if first[0] != second[0] and is_needed and not common & ~named:
-            rest = (literal for bit, literal in points.items() if bit & common)
-            yield (first[0], not first[1]), (second[0], not second[1]), *rest
+        if c.sign in ("=", "!=") or isinstance(c.value, str):
+            table, literal = points, (name, c.sign == "=")
+            position = positions.get(c.value, len(samples))
+        else:
+            table, literal = cuts, (name, c.sign in (">", ">="))
+            position = (bisect_right if c.sign in (">", "<=") else bisect_left)(numbers, c.value)
+        if position == len(samples):
+            yield (_negated(literal),)
+        elif position == 0 and table is cuts:
+            yield (literal,)
+        elif (same := table.setdefault(position, literal)) != literal:
+            yield _negated(same), literal
+            yield same, _negated(literal)
+    if len(points) > MAX_VALUES:
+        variable = next(iter(comparisons.values())).variable
+        raise InputError(f"{variable} is past the limit of {MAX_VALUES} comparisons for equality")
+    for start, end in pairwise([0, *sorted(cuts), len(samples)]):
+        inside = [points[position] for position in range(start, end) if position in points]
+        limits = [cuts[start]] if start else []
+        limits += [_negated(cuts[end])] if end in cuts else []
+        if len(limits) == 2:
+            yield limits[1], limits[0]
+        yield from ((_negated(point), limit) for point in inside for limit in limits)
+        yield from combinations(map(_negated, inside), 2)
+        if len(inside) == end - start:
+            yield *map(_negated, limits), *inside
 
 
-def _agreement(name: str, same: bool, one: str, other: str) -> Iterator[Sequence[_Literal]]:
-    """Yield clauses by which `name` says that two propositions are equal (`same`) or differ."""
-    for a, b in product((True, False), repeat=2):
-        yield (one, not a), (other, not b), (name, (a == b) == same)
+def _agreements(comparisons: Mapping[str, Comparison]) -> Iterator[Clause]:
+    """Yield clauses by which each comparison says that two propositions are equal, or differ."""
+    for (name, c), a, b in product(comparisons.items(), (True, False), (True, False)):
+        yield (c.variable, not a), (str(c.value), not b), (name, (a == b) == (c.sign == "="))
 
 
-def _clause(literals: Iterable[_Literal]) -> Formula:
-    parts: list[tuple[Node, ...]] = [(n,) if value else (Op.NOT, n) for n, value in literals]
-    return Formula((Op.OR,) * (len(parts) - 1) + sum(parts, ()))
+def _negated(literal: Literal) -> Literal:
+    return literal[0], not literal[1]

@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from enum import IntEnum, unique
 
 BOOLEAN, FUTURE = "Boolean", "future"  # the fragments; every one but the first is temporal
+_IMPLIES = "implies imply implication then => --> ==> → ⇒ ⟶ ⟹ ⊃"
+_EQUIV = "equivalent equiv equal equals double_implies iff xnor <=> <--> <==> ↔ ⇔ ⟷ ⟺ ≡"
 
 
 @dataclass(frozen=True)
@@ -37,19 +39,19 @@ class Op(IntEnum):
 
     FALSE = Definition(0, 0, BOOLEAN, "0", "false ⊥", lbt="f 0")
     TRUE = Definition(1, 0, BOOLEAN, "1", "true ⊤", lbt="t 1")
-    NOT = Definition(2, 1, BOOLEAN, "!", "not ~ ¬")
+    NOT = Definition(2, 1, BOOLEAN, "!", "not negation ~ ¬")
     NEXT = Definition(3, 1, FUTURE, "X", "next wx ○ ◯")
     EVENTUALLY = Definition(4, 1, FUTURE, "F", "eventually finally <> ◇ ◊ ♢ ⋄")
     ALWAYS = Definition(5, 1, FUTURE, "G", "always globally [] □ ◻ ☐ ⬜")
     AND = Definition(6, 2, BOOLEAN, "&", "and && /\\ ∧ ⋀")
     OR = Definition(7, 2, BOOLEAN, "|", "or || \\/ ∨ ⋁")
-    IMPLIES = Definition(8, 2, BOOLEAN, "->", "implies then => --> ==> → ⇒ ⟶ ⟹", ">", lbt="i")
-    EQUIV = Definition(9, 2, BOOLEAN, "<->", "equivalent iff xnor <=> <--> <==> ↔ ⇔ ⟷ ⟺", lbt="e")
+    IMPLIES = Definition(8, 2, BOOLEAN, "->", _IMPLIES, ">", lbt="i")
+    EQUIV = Definition(9, 2, BOOLEAN, "<->", _EQUIV, lbt="e")
     XOR = Definition(10, 2, BOOLEAN, "xor", "^ ⊕ ⊻", polish="^", lbt="^")
-    UNTIL = Definition(11, 2, FUTURE, "U", "until stronguntil")
-    RELEASE = Definition(12, 2, FUTURE, "R", "release V", lbt="V R")
-    WEAK_UNTIL = Definition(13, 2, FUTURE, "W", "weakuntil")
-    STRONG_RELEASE = Definition(14, 2, FUTURE, "M", "")
+    UNTIL = Definition(11, 2, FUTURE, "U", "until stronguntil strong_until")
+    RELEASE = Definition(12, 2, FUTURE, "R", "release releases V", lbt="V R")
+    WEAK_UNTIL = Definition(13, 2, FUTURE, "W", "weakuntil weak_until")
+    STRONG_RELEASE = Definition(14, 2, FUTURE, "M", "strong_release")
 
     def __new__(cls, definition: Definition) -> "Op":
         op = int.__new__(cls, definition.code)

@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 
 from solvers.logic.answers import Trace
 from solvers.logic.formula import Formula, conjunction
-from solvers.logic.operators import Op
+from solvers.logic.operators import ARITY, Op
 from solvers.logic.simplify import build
 
 _Literals = set[tuple[str, bool]]  # propositions, each with a polarity that it occurs in
@@ -36,20 +36,26 @@ def _literals(step: Formula) -> _Literals:
 def _without_pure_literals(formula: Formula, helpful: bool, kept: Collection[str]) -> Formula:
     """Give each pure proposition outside `kept` the value that helps the formula, or harms it."""
     while True:
-        signs = formula.fold(lambda name: {(name, True)}, _polarities)
+        signs = polarities(formula)
         values = {n: s == helpful for n, s in signs if (n, not s) not in signs and n not in kept}
         if not values:
             return formula
         formula = _substituted(formula, values)
 
 
-def _polarities(op: Op, *operands: _Literals) -> _Literals:
-    literals = set[tuple[str, bool]]().union(*operands)
-    if op in (Op.EQUIV, Op.XOR):
-        return literals | {(name, not sign) for name, sign in literals}
-    if op in (Op.NOT, Op.IMPLIES):
-        return {(name, not sign) for name, sign in operands[0]}.union(*operands[1:])
-    return literals
+def polarities(formula: Formula) -> _Literals:
+    """Return each proposition with each polarity that it occurs in."""
+    found: _Literals = set()
+    pending: list[tuple[bool, ...]] = [(True,)]
+    for node in formula.nodes:
+        signs = pending.pop()
+        if isinstance(node, str):
+            found.update((node, sign) for sign in signs)
+        elif node in (Op.NOT, Op.IMPLIES):
+            pending += [signs] * (node is Op.IMPLIES) + [tuple(not sign for sign in signs)]
+        else:
+            pending += [(True, False) if node in (Op.EQUIV, Op.XOR) else signs] * ARITY[node]
+    return found
 
 
 def _substituted(formula: Formula, values: Mapping[str, bool]) -> Formula:

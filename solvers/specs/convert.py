@@ -2,22 +2,31 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from solvers.logic.comparisons import Atoms, interpret
-from solvers.logic.formula import Formula, Logic, all_of
-from solvers.specs.detect import TABLE_SEPARATORS, Syntax
+from solvers.logic.comparisons import Atoms
+from solvers.logic.formula import Formula, all_of
+from solvers.specs.carried_clauses import carried_clauses
+from solvers.specs.detect import CONTAINERS, JSON_SYNTAXES, TABLE_SEPARATORS, Syntax, by_suffix
 from solvers.specs.read import FormulaFile, Problem
 from solvers.support.errors import InputError
-from solvers.support.files import spreadsheet_text
+from solvers.support.files import inner_suffix, spreadsheet_text
 from solvers.syntax import dimacs, infix, lbt, polish
 from solvers.syntax.dialects import DIALECTS, SPOT
 from solvers.syntax.export import DialectWriter, is_keyword
+from solvers.syntax.lexer import QUOTED
 
-_WITH_COMPARISONS = (Syntax.SPIN, Syntax.NUSMV, *TABLE_SEPARATORS)
+# Other programs would expect a format of their own in a file with one of these suffixes.
+_FOREIGN_SUFFIXES = (
+    ".parquet .arrow .feather .orc .avro .h5 .hdf5 .npy .npz .pkl .pickle .pt .safetensors .mat "
+    ".db .sqlite .xlsx .xlsm .xlsb .xls .ods .doc .docx .odt .pdf .png .svg .html .xml .yaml .yml "
+    ".toml .tex .zip .tar .tgz .7z .rar .zst .lzma .hoa .aag .aig .tlsf .smt2 .wcnf .qdimacs"
+)
+_WITH_COMPARISONS = (Syntax.SPIN, Syntax.NUSMV, *CONTAINERS)
 _PREFIX: dict[Syntax, Callable[[Formula], str]] = {
     Syntax.LBT: lbt.format_formula,
     Syntax.POLISH: polish.format_formula,
@@ -31,6 +40,15 @@ class Converted(NamedTuple):
     text: str
     notes: list[str]
     errors: list[InputError]
+    stand_ins: list[str]  # notes on replaced names, which change no verdict
+
+
+def target_of(path: str, asked: Syntax | None) -> Syntax:
+    """Choose the syntax to write, and refuse a file whose suffix promises another format."""
+    if (suffix := inner_suffix(path)) in _FOREIGN_SUFFIXES.split():
+        remedy = "name the file .txt, .csv or .jsonl, or after another syntax of --to"
+        raise InputError(f"convert cannot write the format of {suffix}; {remedy}", path)
+    return asked or by_suffix(path) or Syntax.SPOT
 
 
 def convert(file: FormulaFile, target: Syntax, together: bool = False) -> Converted:
@@ -38,36 +56,49 @@ def convert(file: FormulaFile, target: Syntax, together: bool = False) -> Conver
     if target == Syntax.DEEPLTL:
         raise InputError("a DeepLTL file needs answers; make one with `ltlkit generate --from`")
     errors = [p.formula for p in file.problems if isinstance(p.formula, InputError)]
-    entries = [(p, p.formula) for p in file.problems if isinstance(p.formula, Formula)]
-    atoms = {name: atom for problem, _ in entries for name, atom in problem.atoms.items()}
-    whole = all_of([formula for _, formula in entries])
-    if together and entries:
-        entries = [(replace(entries[0][0], name=None), whole)]
-    if target == Syntax.DIMACS and len(entries) > 1:
+    problems = [problem for problem in file.problems if isinstance(problem.formula, Formula)]
+    atoms = {name: atom for problem in problems for name, atom in problem.atoms.items()}
+    domains = {name: domain for problem in problems for name, domain in problem.domains.items()}
+    whole = all_of([problem.parsed() for problem in problems])
+    if together and errors:  # The conjunction of the others would pass for that of all.
+        return Converted("", ["nothing is written, as --all needs every formula"], errors, [])
+    if together:
+        problems = [replace(problems[0], formula=whole, name=None, atoms=atoms, domains=domains)]
+    if target == Syntax.DIMACS and len(problems) > 1:
         raise InputError("DIMACS holds one formula; pass --all for their conjunction", file.source)
 
     keeps_comparisons = target in _WITH_COMPARISONS
     dialect, verbatim = DIALECTS.get(target, SPOT), _verbatim(file, target, whole, atoms)
     writer = DialectWriter(dialect, whole.names, atoms if keeps_comparisons else {}, verbatim)
-    notes: dict[str, None] = {}
+    meanings, notes = carried_clauses(problems, keeps_comparisons)
     written: list[tuple[Problem, str]] = []
-    for problem, formula in entries:
+    for problem, meaning in zip(problems, meanings, strict=True):
         try:
-            if atoms and not keeps_comparisons:
-                formula = _with_rules(formula, whole, atoms, file.logic, notes)
-            written.append((problem, _PREFIX.get(target, writer.text)(formula)))
+            if isinstance(meaning, InputError):
+                raise meaning
+            formula = meaning.applied(problem.parsed(), file.logic.is_temporal)
+            text = _PREFIX.get(target, writer.text)(formula)
         except InputError as error:
             errors.append(error.at(file.source, problem.line))
-    for name, stand_in in writer.stand_ins.items():
-        notes[f"{infix.format_name(name)} is written {stand_in}, as {target} cannot take it"] = None
+            continue
+        is_quoted = target not in _PREFIX and re.fullmatch(QUOTED, text)
+        written.append(
+            (problem, f"({text})" if is_quoted else text)
+        )  # or it may pass for a formula
+    if target == Syntax.LBT and lbt.needs_spot(whole):
+        notes.append("this is Spot's extension of LBT, which has names in quotes, W and M")
     if target not in (*_WITH_COMPARISONS, Syntax.SPOT) and any(p.name for p, _ in written):
-        notes[f"{target} has no place for the formulas' names"] = None
-    return Converted(_file_text(written, target) if written else "", list(notes), errors)
+        notes.append(f"{target} has no place for the formulas' names")
+    stand_ins = [
+        f"{infix.format_name(name)} is written {stand_in}, as {target} cannot take it"
+        for name, stand_in in writer.stand_ins.items()
+    ]
+    return Converted(_file_text(written, target) if written else "", notes, errors, stand_ins)
 
 
 def _verbatim(file: FormulaFile, target: Syntax, whole: Formula, atoms: Atoms) -> set[str]:
     """Return the opaque expressions that the target syntax reads back as they are."""
-    is_table = target in TABLE_SEPARATORS
+    is_table = target in CONTAINERS
     if not is_table and (target != file.syntax or target not in _WITH_COMPARISONS):
         return set()
 
@@ -80,26 +111,15 @@ def _verbatim(file: FormulaFile, target: Syntax, whole: Formula, atoms: Atoms) -
     return set(filter(reads_back, atoms if is_table else whole.names))
 
 
-def _with_rules(
-    formula: Formula, whole: Formula, atoms: Atoms, logic: Logic, notes: dict[str, None]
-) -> Formula:
-    """Add what the file's comparisons imply about the variables of this formula.
-
-    Formulas that conflict through their comparisons then still conflict as Boolean formulas.
-    """
-    subjects = {name: c.variable if (c := atoms.get(name)) else name for name in whole.names}
-    own = {subjects[name] for name in formula.names}
-    meaning = interpret([name for name, subject in subjects.items() if subject in own], atoms)
-    notes.update(dict.fromkeys(meaning.notes))
-    if meaning.rule:
-        notes["comparisons become names, and what they imply is added to each formula"] = None
-    if meaning.opaque:
-        notes[f"opaque, and written as names: {'; '.join(meaning.opaque)}"] = None
-    return meaning.applied(formula, logic.is_temporal)
-
-
 def _file_text(written: list[tuple[Problem, str]], target: Syntax) -> str:
     """Put the formulas into the target's kind of file, with their names where it has a place."""
+    if target in JSON_SYNTAXES:
+        records = [json.dumps({"name": problem.name, "formula": text}) for problem, text in written]
+        return (
+            "\n".join(records) + "\n"
+            if target == Syntax.JSONL
+            else "[\n" + ",\n".join(records) + "\n]\n"
+        )
     if target in TABLE_SEPARATORS:
         buffer = io.StringIO()
         table = csv.writer(buffer, delimiter=TABLE_SEPARATORS[target], lineterminator="\n")

@@ -7,19 +7,17 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from solvers.specs.excerpts import MAX_CHARACTERS, Excerpt, Extraction
+from solvers.specs import columns
+from solvers.specs.excerpts import MAX_CHARACTERS, Excerpt, Extraction, listed, skipped
 from solvers.support.errors import InputError
 
 _SEPARATORS = "\t;,|"
 _ROWS_TO_GUESS_FROM = 50
-_TITLE = re.compile(r"\w[\w\s\-/.]*(?:\s\([\w\s]*\))?:?")
-_FORMULA_TITLE = re.compile(
-    r"(?:.*[\W_])?(?:formula[es]?|ltl|property|spec|specification)(?:[\W_].*)?", re.IGNORECASE
-)
-_NAME_TITLES = (re.compile(r"name|label", re.I), re.compile(r"(?:.*[\W_])?(?:id|key|ref)", re.I))
+_ID = re.compile(r"#(?:[\w.\-/#].{0,200})?")
+_TITLE = re.compile(r"#?\w[\w\s\-/.]*(?:\s\([\w\s]*\))?:?")
 
 
-class _Row(NamedTuple):
+class Row(NamedTuple):
     line: int
     cells: list[str]
 
@@ -33,18 +31,38 @@ def has_separators(texts: list[str]) -> bool:
     return any(2 * sum(mark in text for text in inner) > len(texts) for mark in "\t;,")
 
 
-def find(lines: list[str], column: str | None, is_formula: Callable[[str], bool]) -> Extraction:
-    """Guess the separator, the header and the column of formulas, and extract that column.
+def is_header(line: str) -> bool:
+    """Tell whether a line is a row of titles, one of which announces formulas."""
+    cells = [cell.strip(' "') for cell in re.split("[\t;,]", line[:10_000].strip("; "))]
+    is_titles = sum(map(bool, cells)) > 1 and all(re.fullmatch(r"[\w #]*", cell) for cell in cells)
+    return is_titles and any(map(columns.FORMULA_TITLE.fullmatch, cells))
 
-    `column`, a title or a number, overrides the guess. `is_formula` tells whether a cell holds more
-    than a lone proposition.
-    """
+
+class Table(NamedTuple):
+    """The rows under a table's header. `scores` counts the formulas in each column."""
+
+    header: Row | None
+    rows: list[Row]
+    separator: str
+    scores: Counter[int]
+
+
+def find(lines: list[str], column: str | None, is_formula: Callable[[str], bool]) -> Extraction:
+    """Extract the column of formulas. `column`, a title or a number, overrides the guess."""
+    table = read_table(lines, column, is_formula)
+    index = columns.formula_column(table.scores, table.header.cells if table.header else [], column)
+    return extract(table, index, is_formula)
+
+
+def read_table(lines: list[str], column: str | None, is_formula: Callable[[str], bool]) -> Table:
+    """Guess the separator and the header. `is_formula` accepts a cell with an operator."""
     csv.field_size_limit(MAX_CHARACTERS)
     if stated := re.fullmatch(r'"?sep=(.)"?', lines[0].strip(" ")):  # Excel's first line
         lines = ["", *lines[1:]]
     trials = []
     for separator in stated[1] if stated else _SEPARATORS:
-        rows = list(islice(_rows(lines, separator), _ROWS_TO_GUESS_FROM))
+        data = (row for row in _rows(lines, separator) if not _is_comment(row))
+        rows = list(islice(data, _ROWS_TO_GUESS_FROM))
         formulas = [[i for i, cell in enumerate(row.cells) if is_formula(cell)] for row in rows]
         scores = Counter(index for indices in formulas for index in indices)
         first = next((number for number, indices in enumerate(formulas) if indices), len(rows))
@@ -53,52 +71,71 @@ def find(lines: list[str], column: str | None, is_formula: Callable[[str], bool]
         is_real = width > 1 and (header is not None or separator != "|")
         trials.append((max(scores.values(), default=0), is_real, separator, scores, header))
     _, _, separator, scores, header = max(trials, key=lambda trial: trial[:2])
-
-    index = _formula_column(scores, header, column)
     rows = [
         row
         for row in _rows(lines, separator)
-        if not row.cells[0].startswith("#")
-        and (header is None or (row.line > header.line and row.cells != header.cells))
+        if header is None or (row.line > header.line and row.cells != header.cells)
     ]
+    return Table(header, rows, separator, scores)
+
+
+def extract(table: Table, index: int, is_formula: Callable[[str], bool]) -> Extraction:
+    """Extract one column of a table."""
+    header, rows, separator, _ = table
     widths = Counter(len(row.cells) for row in ([header] if header else rows))
-    width, names = max(widths, key=widths.__getitem__), _name_column(header, rows, index)
+    width = max(widths, key=widths.__getitem__, default=0)
+    # A row whose first cell starts with `#` is data if that cell is an id, such as `#2`.
+    hashed = [row for row in rows if row.cells[0].startswith("#")]
+    ids = {row.line for row in hashed if index and _ID.fullmatch(row.cells[0]) and row.cell(index)}
+    comments = {row.line: row for row in hashed if row.line not in ids}
+    rows = [row for row in rows if row.line not in comments]
+    names = _name_column(header, rows, index)
     too_wide = f"has more than the table's {width} cells; quote a cell that holds {separator!r}"
-    excerpts, notes = [], []
+    excerpts, empty = [], []
     for row in rows:
         fault = too_wide if any(row.cells[width:]) else None
         if fault or row.cell(index):
             name = None if names is None else row.cell(names) or None
             excerpts.append(Excerpt(row.cell(index), row.line, None, name, fault))
         else:
-            notes.append(f"line {row.line} is skipped: its formula's cell is empty")
+            empty.append(row.line)
+    doubtful = [n for n, row in comments.items() if is_formula(row.cell(index).lstrip("# "))]
+    causes = ((empty, "its formula's cell is empty"), (doubtful, "'#' makes it a comment"))
+    notes = [skipped(lines, cause) for lines, cause in causes if lines]
+    if ids:
+        notes.append(f"line {listed(sorted(ids))}: read as a row; a comment has a space after '#'")
     title = f"'{header.cell(index)}' (the header is line {header.line})" if header else index + 1
     return Extraction(excerpts, f"column {title}", notes)
 
 
-def _rows(lines: list[str], separator: str) -> Iterator[_Row]:
-    """Yield the non-empty rows. A comment is kept if it may be a header such as `#,formula`."""
+def _rows(lines: list[str], separator: str) -> Iterator[Row]:
+    """Yield the non-empty rows."""
     reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
     line = 1
     try:
         for cells in reader:
             cells = [cell.strip() for cell in cells]
-            if any(cells) and (cells[0] == "#" or not cells[0].startswith("#")):
-                yield _Row(line, cells)
+            if any(cells):
+                yield Row(line, cells)
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"not a valid table: {error}", line=line) from None
 
 
-def _header(rows: list[_Row], column: str | None, first_formula: int) -> _Row | None:
+def _is_comment(row: Row) -> bool:
+    first = row.cells[0]
+    return first.startswith("#") and not (_ID.fullmatch(first) and len(row.cells) > 1)
+
+
+def _header(rows: list[Row], column: str | None, first_formula: int) -> Row | None:
     """Pick the fullest row above the first formula, preferring one that names a formula column."""
 
-    def merit(row: _Row) -> tuple[bool, bool, int]:
+    def merit(row: Row) -> tuple[bool, bool, int]:
         titles = [cell for cell in row.cells if _TITLE.fullmatch(cell)]
         is_asked = column is not None and column.lower() in map(str.lower, row.cells)
-        return is_asked, any(map(_FORMULA_TITLE.fullmatch, titles)), len(titles)
+        return is_asked, any(map(columns.FORMULA_TITLE.fullmatch, titles)), len(titles)
 
-    def may_be_header(row: _Row) -> bool:
+    def may_be_header(row: Row) -> bool:
         has_only_titles = all(_TITLE.fullmatch(cell) or cell in "#" for cell in row.cells)
         # `R1,ready` above `R2,G !ready` is data.
         shapes = {re.sub("[0-9]+", "0", each.cells[0]) for each in (row, rows[-1])}
@@ -108,29 +145,9 @@ def _header(rows: list[_Row], column: str | None, first_formula: int) -> _Row | 
     return max(filter(may_be_header, rows[:first_formula][::-1]), key=merit, default=None)
 
 
-def _formula_column(scores: Counter[int], header: _Row | None, column: str | None) -> int:
-    """Return the index of the column of formulas, or raise if the choice is ambiguous."""
-    titles = header.cells if header else []
-    if column is not None:
-        if column.lower() in (lower := [title.lower() for title in titles]):
-            return lower.index(column.lower())
-        if re.fullmatch("[1-9][0-9]{0,5}", column):
-            return int(column) - 1
-        raise InputError(f"has no column '{column}'; its titles are: {', '.join(titles) or 'none'}")
-    titled = [i for i, title in enumerate(titles) if _FORMULA_TITLE.fullmatch(title)]
-    likely = sorted(i for i, score in scores.items() if 2 * score >= max(scores.values()))
-    choices = [i for i in likely if i in titled] or likely or titled
-    if len(choices) != 1:
-        found = " and ".join(f"'{titles[i]}'" if i < len(titles) else str(i + 1) for i in choices)
-        cause = f"the columns {found} hold formulas" if choices else "no column holds formulas"
-        raise InputError(f"{cause}; choose one with --column TITLE or --column NUMBER")
-    return choices[0]
-
-
-def _name_column(header: _Row | None, rows: list[_Row], formulas: int) -> int | None:
+def _name_column(header: Row | None, rows: list[Row], formulas: int) -> int | None:
     """Return the index of the column that names the formulas, if there is one."""
     if header is None:
-        is_short = all(re.fullmatch(r"[\w.\-]*", row.cells[0]) for row in rows)
+        is_short = all(re.fullmatch(r"#?[\w.\-]*", row.cells[0]) for row in rows)
         return 0 if formulas and is_short else None
-    matches = (i for t in _NAME_TITLES for i, cell in enumerate(header.cells) if t.fullmatch(cell))
-    return next((index for index in matches if index != formulas), None)
+    return columns.name_column(header.cells, formulas)

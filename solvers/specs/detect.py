@@ -4,7 +4,7 @@ import re
 from enum import StrEnum
 from itertools import islice
 
-from solvers.specs import deepltl, promela_smv
+from solvers.specs import deepltl, json_records, nusmv, promela
 from solvers.specs.excerpts import MAX_CHARACTERS
 from solvers.support.errors import InputError, parses
 from solvers.support.files import content_lines, inner_suffix
@@ -27,12 +27,18 @@ class Syntax(StrEnum):
     POLISH = "polish"
     DEEPLTL = "deepltl"  # Polish, with each formula's answer on the next line
     DIMACS = "dimacs"
-    CSV = "csv"  # These two hold Spot's syntax, unless another is given.
+    CSV = "csv"  # These four hold Spot's syntax, unless another is given.
     TSV = "tsv"
+    JSON = "json"
+    JSONL = "jsonl"
 
 
 TABLE_SEPARATORS = {Syntax.CSV: ",", Syntax.TSV: "\t"}
+JSON_SYNTAXES = (Syntax.JSON, Syntax.JSONL)
+CONTAINERS = (*TABLE_SEPARATORS, *JSON_SYNTAXES)  # Their formulas have a syntax of their own.
 _SUFFIXES = {
+    **dict.fromkeys((".jsonl", ".ndjson"), Syntax.JSONL),
+    ".json": Syntax.JSON,
     **dict.fromkeys((".pml", ".prom", ".promela"), Syntax.SPIN),
     **dict.fromkeys((".cnf", ".dimacs"), Syntax.DIMACS),
     ".smv": Syntax.NUSMV,
@@ -57,18 +63,15 @@ def by_structure(lines: list[str]) -> Syntax | None:
     first = list(islice(texts, 3))
     if first and (dimacs.HEADER.match(first[0]) or all(map(dimacs.CLAUSE.fullmatch, first))):
         return Syntax.DIMACS
+    if json_records.is_json("\n".join(first)):
+        return Syntax.JSON
     text = "\n".join(lines)
     if "{" in text and (tlsf := _TLSF.search(text)):
         cause = "TLSF is not supported; SyFCo can turn it into LTL (syfco -f ltlxba)"
         raise InputError(cause, line=text.count("\n", 0, tlsf.end()) + 1)
-    # The plain searches for words spare most files the slower regular expressions.
-    may_be_nusmv = any(word in text for word in ("SPEC", "spec", "MODULE"))
-    if may_be_nusmv and promela_smv.IS_NUSMV.search(text):
+    if nusmv.is_nusmv(text):
         return Syntax.NUSMV
-    may_be_promela = "{" in text and re.search("ltl|LTL|proctype|never", text)
-    if may_be_promela and promela_smv.IS_PROMELA.search(promela_smv.promela_without_comments(text)):
-        return Syntax.SPIN
-    return None
+    return Syntax.SPIN if promela.is_promela(text) else None
 
 
 def by_vote(texts: list[str]) -> Syntax:

@@ -1,14 +1,18 @@
 """The text of each formula that was found in a file, together with its place there."""
 
 import re
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate, islice
 
 from solvers.support.errors import InputError
 from solvers.syntax.lexer import ANY_QUOTES
-from solvers.syntax.parser import Variables
+from solvers.syntax.references import Scope
 
 MAX_CHARACTERS = 10_000_000  # of one formula
 C_COMMENT = r"//.*|/\*(?s:.*?)(?:\*/|\Z)"
+_MOST_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -21,12 +25,7 @@ class Excerpt:
     name: str | None = None
     fault: str | None = None  # why it cannot be read, whatever it says
     pieces: tuple["Excerpt", ...] = ()  # These are read instead, if the whole makes no sense.
-
-    @classmethod
-    def within(cls, text: str, start: int, end: int, name: str | None = None) -> "Excerpt":
-        """Cut `text[start:end]` out of the text of a whole file."""
-        line, column = cls(text, 1).place(start + 1)
-        return cls(text[start:end], line, column, name)
+    scope: Scope | None = None  # of the model that it is a property of
 
     def place(self, column: int | None) -> tuple[int, int | None]:
         """Return the line and column in the file of a column that counts from the text's start."""
@@ -40,19 +39,48 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class Extraction:
-    """The excerpts of a file, with the macros and variables that are needed to parse them.
-
-    `description` says where in the file they were found, and `notes` are messages for the user.
-    """
+    """The excerpts of a file. `description` says where in it they were found."""
 
     excerpts: list[Excerpt]
     description: str = ""
     notes: list[str] = field(default_factory=list)
-    macros: dict[str, str] = field(default_factory=dict)
-    variables: Variables = field(default_factory=dict)
+    is_model: bool = False  # The file describes a system, whose transitions are left out.
+    defined: frozenset[str] = frozenset()  # names that stand for expressions
+    late_notes: Callable[[], Iterable[str]] = tuple  # those that parsing the excerpts brings up
 
 
-def blank_out(text: str, comment: str) -> str:
+class Places:
+    """This cuts excerpts out of a text, whose lines came from the lines `origins` of `original`."""
+
+    def __init__(self, text: str, origins: Sequence[int] | None, original: str) -> None:
+        self._text, self._lines, self._originals = text, text.split("\n"), original.split("\n")
+        self._starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
+        self._origins = origins or range(1, len(self._lines) + 1)
+
+    def excerpt(self, start: int, end: int, name: str | None = None) -> Excerpt:
+        """Cut out `text[start:end]`. It has no column if a macro or an `#include` has moved it."""
+        first, last = (bisect_right(self._starts, position) - 1 for position in (start, end))
+        is_moved = any(
+            len(self._lines[index]) not in (0, len(self._originals[self._origins[index] - 1]))
+            for index in range(first, last + 1)
+        )
+        column = None if is_moved else start - self._starts[first] + 1
+        return Excerpt(self._text[start:end], self._origins[first], column, name)
+
+
+def listed(items: Collection[object]) -> str:
+    """Join items with commas. Of a long list, the first ones and the number of others are given."""
+    others = len(items) - _MOST_LISTED
+    return ", ".join(map(str, islice(items, _MOST_LISTED))) + f" and {others:,} more" * (others > 0)
+
+
+def skipped(lines: Collection[int], cause: str) -> str:
+    """Write the note about lines that are left out."""
+    subject = "line {} is" if len(lines) == 1 else "lines {} are"
+    return f"{subject.format(listed(lines))} skipped: {cause}"
+
+
+def blank_out(text: str, comment: str, kept: str = ANY_QUOTES) -> str:
     """Replace each match of `comment` outside quotes by spaces, so that nothing else moves."""
 
     def blank(match: re.Match[str]) -> str:
@@ -66,4 +94,4 @@ def blank_out(text: str, comment: str) -> str:
     if not any(start in text for start in ("#", "//", "--", "/*")):
         return text
     # The look-ahead lets the search skip ordinary text quickly.
-    return re.sub(f"(?=[-#/\"'“\u2018])(?:{ANY_QUOTES}|(?P<comment>{comment}))", blank, text)
+    return re.sub(f"(?=[-#/{{\"'“\u2018])(?:{kept}|(?P<comment>{comment}))", blank, text)

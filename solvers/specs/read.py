@@ -1,29 +1,35 @@
 """Reading a user's formulas, in any syntax and kind of file, and working out their logic."""
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from solvers.logic.answers import Answer
-from solvers.logic.comparisons import Atoms, interpret
+from solvers.logic.comparisons import Atoms, Domains, interpret
 from solvers.logic.formula import Formula, Logic, require_logic
-from solvers.specs import csv_columns, deepltl, detect, formula_lines, promela_smv
-from solvers.specs.detect import LINES_TO_GUESS_FROM, TABLE_SEPARATORS, Syntax
-from solvers.specs.excerpts import MAX_CHARACTERS, Excerpt, Extraction
+from solvers.specs import csv_columns, deepltl, detect, formula_lines, json_records, nusmv, promela
+from solvers.specs.detect import (
+    CONTAINERS,
+    JSON_SYNTAXES,
+    LINES_TO_GUESS_FROM,
+    TABLE_SEPARATORS,
+    Syntax,
+)
+from solvers.specs.excerpts import Excerpt, Extraction, listed
+from solvers.specs.formula_reader import FormulaReader, holds_formula
 from solvers.specs.large_dimacs import ClauseFile
+from solvers.specs.preprocessor import Preprocessor, has_directives
 from solvers.support.errors import InputError, parses
 from solvers.support.files import content_lines
-from solvers.syntax import dimacs, infix, lbt, polish
-from solvers.syntax.dialects import DIALECTS, SPOT
-from solvers.syntax.parser import ParsedFormula
+from solvers.syntax import dimacs, infix, polish
+from solvers.syntax.dialects import DIALECTS
 
-_Parse = Callable[[str], ParsedFormula]
+NO_TRANSITIONS = "the model's transitions are left out: a verdict is about the formulas alone"
+MAX_GROWTH = 2_000_000  # nodes that bounds and definitions may add to a whole file
+
 _LONGEST_ECHO = 100_000  # characters of a bad formula that its record repeats
-_REMEDIES = {
-    "split": "quotes make it a name, and --syntax black splits no word",
-    "name": "put spaces after any operators in it",
-}
-_REGROUP = "add parentheses, or name the tool with --syntax (spot, spin, nusmv, black, aalta)"
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,8 @@ class Problem:
     reference: Answer | None = None
     name: str | None = None
     atoms: Atoms = field(default_factory=dict)
+    domains: Domains = field(default_factory=dict)
+    notes: Sequence[str] = ()  # on how it was read
 
     def parsed(self) -> Formula:
         """Return the formula, or raise the problem's error."""
@@ -49,7 +57,8 @@ class Problem:
 
     def with_meaning(self, logic: Logic) -> Formula:
         """Return the formula with what its comparisons imply, or raise the problem's error."""
-        return interpret(self.parsed().names, self.atoms).applied(self.parsed(), logic.is_temporal)
+        meaning = interpret(self.parsed().names, self.atoms, self.domains)
+        return meaning.applied(self.parsed(), logic.is_temporal)
 
 
 @dataclass(frozen=True)
@@ -63,6 +72,8 @@ class FormulaFile:
     reading: str  # how the text was read, in words
     notes: list[str] = field(default_factory=list)  # readings that its writer might not expect
     clauses: ClauseFile | None = None  # of a DIMACS file that is too large to be a formula
+    shared_notes: Sequence[str] = ()  # those of `notes` that are not about single formulas
+    defined: frozenset[str] = frozenset()  # names that stand for expressions in this file
 
 
 def read_formulas(
@@ -72,14 +83,16 @@ def read_formulas(
     logic: Logic | None = None,
     if_no_temporal_operator: Logic = Logic.PROP,
     column: str | None = None,
+    context: str = "",
 ) -> FormulaFile:
     """Read every formula of a file. A bad one becomes a `Problem` that holds its error.
 
     Whatever is not given is detected. `source` names the file in messages, and `column` picks the
-    column of a table.
+    column of a table or the key of a record. `context` is other text with the same names, which is
+    evidence of what is a name.
     """
     try:
-        file = _read(lines, source, syntax, logic, column)
+        file = _read(lines, source, syntax, logic, column, context)
     except InputError as error:
         raise error if error.source else error.at(source, error.line) from None
     if not file.problems:
@@ -93,93 +106,39 @@ def read_texts(
     syntax: Syntax | None = None,
     logic: Logic | None = None,
     if_no_temporal_operator: Logic = Logic.PROP,
+    context: str = "",
 ) -> FormulaFile:
     """Read texts that each hold one formula, such as arguments. Their numbers serve as lines."""
-    is_file_format = syntax in (Syntax.DIMACS, Syntax.DEEPLTL, *TABLE_SEPARATORS)
+    is_file_format = syntax in (Syntax.DIMACS, Syntax.DEEPLTL, *CONTAINERS)
     if len(texts) == 1 and (is_file_format or detect.by_structure(texts[0].splitlines())):
-        return read_formulas(texts[0].splitlines(), source, syntax, logic, if_no_temporal_operator)
-    chosen = syntax or detect.by_vote(texts)
-    chosen = Syntax.POLISH if chosen == Syntax.DEEPLTL else chosen
+        lines = texts[0].splitlines()
+        return read_formulas(lines, source, syntax, logic, if_no_temporal_operator, None, context)
+    chosen = Syntax.POLISH if syntax == Syntax.DEEPLTL else syntax
     excerpts = [formula_lines.single(text, number) for number, text in enumerate(texts, start=1)]
-    file = _parsed(Extraction(excerpts), source, chosen, syntax is not None, may_be_black=False)
+    file = read_excerpts(Extraction(excerpts), source, chosen, context, may_be_black=False)
     return _with_logic(file, logic, if_no_temporal_operator)
 
 
-def _read(
-    lines: list[str], source: str, given: Syntax | None, logic: Logic | None, column: str | None
+def read_excerpts(
+    found: Extraction,
+    source: str,
+    given: Syntax | None,
+    context: str = "",
+    guess: Syntax | None = None,
+    may_be_black: bool = True,
 ) -> FormulaFile:
-    """Detect the syntax and the kind of file, and parse the formulas that it holds."""
-    texts = [text for _, text in content_lines(lines)]
-    if not texts:
-        return FormulaFile(source, [], Logic.PROP, Syntax.SPOT, "")
-    structure, suffix = detect.by_structure(lines), detect.by_suffix(source)
-    syntax = given or structure or suffix
-    if syntax == Syntax.DIMACS:
-        problem = Problem(1, source, dimacs.parse_formula(lines))
-        return FormulaFile(source, [problem], Logic.PROP, syntax, "dimacs syntax")
-    if syntax and syntax == structure:
-        find = promela_smv.find_in_promela if syntax == Syntax.SPIN else promela_smv.find_in_nusmv
-        return _parsed(find("\n".join(lines)), source, syntax, True)
-
-    is_known = given is not None and given not in TABLE_SEPARATORS
-    is_table = column is not None or syntax in TABLE_SEPARATORS or suffix in TABLE_SEPARATORS
-    if syntax is None and not is_table:
-        sample = formula_lines.find(texts[:LINES_TO_GUESS_FROM], is_infix=False).excerpts
-        syntax = detect.by_vote([excerpt.text for excerpt in sample])
-    if syntax is None or syntax in TABLE_SEPARATORS:
-        syntax = Syntax.SPOT
-    if syntax == Syntax.DEEPLTL:
-        return _data_file(lines, source, logic)
-    parse = _parser(syntax, Extraction([]))
-    if not is_table:
-        found = formula_lines.find(lines, is_infix=syntax in DIALECTS)
-        first = [excerpt.text for excerpt in found.excerpts[:LINES_TO_GUESS_FROM]]
-        if len(first) > 1 and syntax in DIALECTS and csv_columns.has_separators(first):
-            is_table = 2 * sum(parses(parse, text) for text in first) < len(first)
-    if is_table:
-        found = csv_columns.find(lines, column, partial(_is_formula, parse))
-    return _parsed(found, source, syntax, is_known)
-
-
-def _parser(syntax: Syntax, found: Extraction, whole_words: bool = False) -> _Parse:
-    if syntax not in DIALECTS:
-        parse = lbt.parse_formula if syntax == Syntax.LBT else polish.parse_formula
-        return lambda text: ParsedFormula(parse(text))
-    dialect = replace(SPOT, splits_words=False) if whole_words else DIALECTS[syntax]
-    return lambda text: infix.read_formula(text, dialect, found.macros, found.variables)
-
-
-def _is_formula(parse: _Parse, text: str) -> bool:
-    """Tell whether a table's cell holds a formula, and not a title or a lone proposition."""
-    try:
-        parsed = parse(text)
-    except InputError:
-        return False
-    is_word = text.isalnum() and len(text) <= 2  # such as the titles `G` and `Go`
-    return (parsed.formula.size > 1 and not is_word) or any(parsed.atoms.values())
-
-
-def _parsed(
-    found: Extraction, source: str, syntax: Syntax, is_known: bool, may_be_black: bool = True
-) -> FormulaFile:
-    """Parse the excerpts. Unless the syntax `is_known`, note what tools would read differently."""
-    texts = [excerpt.text for excerpt in found.excerpts]
-    reading = f"{syntax} syntax" + f", from {found.description}" * bool(found.description)
-    is_guess = syntax == Syntax.SPOT and not is_known
-    whole_words = is_guess and may_be_black and detect.parenthesises_every_atom(texts)
-    if whole_words:
-        reading += ", each word in parentheses being one name (--syntax spot splits 'Xa')"
-    elif is_guess and _reads_otherwise_as_polish(texts[:LINES_TO_GUESS_FROM]):
-        reading += ", though it could also be Polish (--syntax polish)"
-    parse, notes = _parser(syntax, found, whole_words), dict[str, str]()
+    """Parse excerpts in the syntax that is `given`, or else in the one that they seem to have."""
+    sample = [excerpt.text for excerpt in found.excerpts[:LINES_TO_GUESS_FROM]]
+    syntax = given or guess or detect.by_vote(sample)
+    syntax = Syntax.POLISH if syntax == Syntax.DEEPLTL else syntax
+    reader = FormulaReader(found.excerpts, syntax, given is not None, context, may_be_black)
+    joined: list[str] = []
+    growth = 0
 
     def problems(excerpt: Excerpt) -> Iterator[Problem]:
+        nonlocal growth
         try:
-            if len(excerpt.text) > MAX_CHARACTERS:
-                raise InputError(f"longer than the limit of {MAX_CHARACTERS:,} characters")
-            if excerpt.fault:
-                raise InputError(excerpt.fault)
-            parsed = parse(excerpt.text)
+            parsed, notes = reader.parse(excerpt)
         except InputError as error:
             if excerpt.pieces and error.column is not None:
                 yield from (problem for piece in excerpt.pieces for problem in problems(piece))
@@ -188,16 +147,86 @@ def _parsed(
                 placed = InputError(error.cause, source, *excerpt.place(error.column))
                 yield Problem(excerpt.line, text, placed, name=excerpt.name)
             return
-        for kind, (column, taken) in () if is_known else parsed.ambiguities.items():
-            remedy = _REMEDIES.get(kind, _REGROUP)
-            notes.setdefault(kind, f"line {excerpt.place(column)[0]}: {taken}; {remedy}")
+        if (growth := growth + max(0, parsed.formula.size - 10 * len(excerpt.text))) > MAX_GROWTH:
+            cause = f"its formulas expand past the limit of {MAX_GROWTH:,} operators and names"
+            raise InputError(cause, source, excerpt.line)
         if excerpt.pieces:
-            lines = f"lines {excerpt.line} to {excerpt.pieces[-1].line}"
-            notes.setdefault("lines", f"{lines} are read as one formula, as an operator joins them")
-        yield Problem(excerpt.line, excerpt.text, parsed.formula, None, excerpt.name, parsed.atoms)
+            joined.append(f"{excerpt.line} to {excerpt.pieces[-1].line}")
+            notes.append(_joined_note(joined[-1:]))
+        line, text, name = excerpt.line, excerpt.text, excerpt.name
+        yield Problem(line, text, parsed.formula, None, name, parsed.atoms, parsed.domains, notes)
 
     read = [problem for excerpt in found.excerpts for problem in problems(excerpt)]
-    return FormulaFile(source, read, Logic.PROP, syntax, reading, [*found.notes, *notes.values()])
+    shared = [NO_TRANSITIONS] * found.is_model + [*found.notes, *found.late_notes(), *reader.notes]
+    shared += _spacing_notes(read)
+    notes = [*shared, *reader.summary(), *[_joined_note(joined)] * bool(joined)]
+    reading = f"{syntax} syntax" + f", from {found.description}" * bool(found.description)
+    reading += reader.remark
+    return FormulaFile(
+        source, read, Logic.PROP, syntax, reading, notes, None, shared, found.defined
+    )
+
+
+def _read(
+    lines: list[str],
+    source: str,
+    given: Syntax | None,
+    logic: Logic | None,
+    column: str | None,
+    context: str,
+) -> FormulaFile:
+    """Detect the syntax and the kind of file, and parse the formulas that it holds."""
+    texts, whole = [text for _, text in content_lines(lines)], "\n".join(lines)
+    structure, suffix = detect.by_structure(lines), detect.by_suffix(source)
+    if not structure and "#include" in whole and has_directives(whole):
+        with suppress(InputError):  # The properties may all be in other files.
+            structure = detect.by_structure(Preprocessor(whole, source).text.split("\n"))
+    syntax = given or structure or suffix
+    if syntax == Syntax.DIMACS:
+        problems = [Problem(1, source, dimacs.parse_formula(lines))] if texts else []
+        return FormulaFile(source, problems, Logic.PROP, syntax, "dimacs syntax")
+    if syntax == structure and syntax in (Syntax.SPIN, Syntax.NUSMV):
+        model = promela if syntax == Syntax.SPIN else nusmv
+        return read_excerpts(model.find(whole, source), source, syntax)
+
+    given = None if given in CONTAINERS else given
+    is_formula = partial(holds_formula, given)
+    if syntax in JSON_SYNTAXES or structure in JSON_SYNTAXES:
+        return read_excerpts(json_records.find(lines, column, is_formula), source, given, context)
+    is_table = column is not None or syntax in TABLE_SEPARATORS or suffix in TABLE_SEPARATORS
+    is_table |= bool(texts) and csv_columns.is_header(texts[0])
+    if syntax is None and not is_table:
+        sample = formula_lines.find(texts[:LINES_TO_GUESS_FROM], None).excerpts
+        syntax = detect.by_vote([excerpt.text for excerpt in sample])
+    if syntax == Syntax.DEEPLTL:
+        return _data_file(lines, source, logic)
+    if not is_table:
+        dialect = DIALECTS.get(str(syntax))
+        found = formula_lines.find(lines, dialect, source)
+        first = [excerpt.text for excerpt in found.excerpts[:LINES_TO_GUESS_FROM]]
+        if len(first) > 1 and dialect and csv_columns.has_separators(first):
+            parse = partial(infix.parse_formula, dialect=dialect)
+            is_table = 2 * sum(parses(parse, text) for text in first) < len(first)
+    if is_table:
+        found = csv_columns.find(lines, column, is_formula) if whole.strip() else Extraction([])
+        syntax = None if syntax in (Syntax.SPOT, *CONTAINERS) else syntax
+    return read_excerpts(found, source, given, context, syntax)
+
+
+def _joined_note(ranges: Sequence[str]) -> str:
+    return f"lines {listed(ranges)} are read as one formula, as an operator joins them"
+
+
+def _spacing_notes(problems: Sequence[Problem]) -> Iterator[str]:
+    """Note the names in quotes that differ from another proposition only in their spaces."""
+    if not any('"' in problem.text or "'" in problem.text for problem in problems):
+        return
+    spellings: dict[str, dict[str, None]] = defaultdict(dict)
+    formulas = (p.formula for p in problems if isinstance(p.formula, Formula))
+    for name in dict.fromkeys(name for formula in formulas for name in formula.names):
+        spellings["".join(name.split())][infix.format_name(name)] = None
+    if twins := [" and ".join(names) for names in spellings.values() if len(names) > 1]:
+        yield f"{listed(twins)} are different names, though only their spaces differ"
 
 
 def _with_logic(file: FormulaFile, logic: Logic | None, otherwise: Logic) -> FormulaFile:
@@ -221,7 +250,7 @@ def _data_file(lines: list[str], source: str, logic: Logic | None) -> FormulaFil
     """Read a DeepLTL file, whose answers become the problems' references."""
     pairs = list(deepltl.entries(lines))
     found = Extraction([Excerpt(pair.problem, pair.line) for pair in pairs])
-    file = _parsed(found, source, Syntax.POLISH, True)
+    file = read_excerpts(found, source, Syntax.POLISH)
     if of_answers := deepltl.detect_logic(lines):
         if logic not in (None, of_answers):
             raise InputError(f"holds {of_answers} answers, but the logic given is {logic}", source)
@@ -237,10 +266,3 @@ def _data_file(lines: list[str], source: str, logic: Logic | None) -> FormulaFil
         except InputError as error:
             problems.append(replace(problem, formula=error))
     return FormulaFile(source, problems, file.logic, Syntax.DEEPLTL, "deepltl syntax")
-
-
-def _reads_otherwise_as_polish(texts: list[str]) -> bool:
-    try:
-        return list(map(polish.parse_formula, texts)) != list(map(infix.parse_formula, texts))
-    except InputError:
-        return False

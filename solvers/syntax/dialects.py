@@ -39,8 +39,14 @@ class Dialect:
     letters: str  # always operators; the other letters are so only where no name can stand
     spelling: Mapping[Op, str]  # of the operators that the tool has
     splits_words: bool = False  # `GFa` is `G F a`
+    splits_all_words: bool = False  # as Spot does, so that `Grant` is `G rant`
+    is_boolean: bool = False  # as in Spot, `a=0` is `!a`, and `*` and `+` are `&` and `|`
+    closes_one_level: bool = False  # An operator ends the right operand of only one other.
     tight_signs: frozenset[str] = frozenset()  # C's bitwise operators
-    words: Mapping[str, Op] = field(default_factory=dict)  # operators that only this tool has
+    words: Mapping[str, Op] = field(default_factory=dict)  # that only this tool has
+    # The last two hold what one file shows of its words.
+    splits: Mapping[str, str] = field(default_factory=dict)  # from `Fship` to `F ship`
+    constants: frozenset[str] = frozenset()  # words that stand only on the right of `=`
 
 
 SPOT = Dialect(
@@ -68,7 +74,10 @@ SPIN = Dialect(
         {"0": "false", "1": "true", "F": "<>", "G": "[]", "&": "&&", "|": "||", "R": "V"}, "xor M"
     ),
     tight_signs=frozenset("|^&"),
+    words={"skip": Op.TRUE},
 )
+# `spin -f` reads a formula that stands outside an `ltl` block.
+SPIN_F = replace(SPIN, precedence=_levels("-> <-> | xor &", "U R W M"))
 NUSMV = Dialect(
     "nusmv",
     _levels("->", "<->", "| xor", "&", "U R W M"),
@@ -82,6 +91,7 @@ BLACK = Dialect(
     frozenset(),
     "XFGURWMV",
     _spelling({"0": "False", "1": "True"}, "xor"),
+    closes_one_level=True,
 )
 AALTA = Dialect(
     "aalta",

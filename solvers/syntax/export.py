@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 
-from solvers.logic.comparisons import Atoms
+from solvers.logic.comparisons import Atoms, numeral
 from solvers.logic.formula import MAX_SIZE, TOO_LARGE, Formula
 from solvers.logic.operators import Op
 from solvers.support.errors import InputError
@@ -18,11 +18,15 @@ _SHAPES = {SPIN.name: _PATH, NUSMV.name: _PATH, BLACK.name: _WORD, AALTA.name: _
 _KEYWORDS = {
     SPIN.name: "active assert atomic bit bool break byte chan do else empty enabled eval fi full "
     "goto hidden if in init inline int len local ltl mtype nempty never nfull od of printf "
-    "priority proctype provided run select short show skip trace typedef unless unsigned",
+    "priority proctype provided run select short show skip trace typedef unless unsigned "
+    "c_code c_decl c_expr c_state c_track D_proctype d_step for get_priority notrace np_ pc_value "
+    "pid printm return set_priority timeout xr xs _ _last _nr_pr _pid _priority STDIN",
     NUSMV.name: "A E H O S T Y Z AF AG AX EF EG EX BU ABF ABG EBF EBG MIN MAX IN NAME VAR IVAR "
     "INIT TRANS INVAR ASSIGN DEFINE MODULE SPEC abs array bool boolean case count esac in init "
     "integer max min mod of process real self signed union unsigned word LTLSPEC CTLSPEC PSLSPEC "
-    "INVARSPEC FAIRNESS JUSTICE COMPASSION COMPUTE CONSTANTS FROZENVAR MDEFINE ISA PRED MIRROR",
+    "INVARSPEC FAIRNESS JUSTICE COMPASSION COMPUTE CONSTANTS FROZENVAR MDEFINE ISA PRED MIRROR "
+    "FUN URGENT CONSTRAINT PARSYNTH COMPWFF CTLWFF LTLWFF PSLWFF SIMPWFF PREDICATES clock extend "
+    "floor resize sizeof swconst toint uwconst word1 running",
     BLACK.name: "H O S T Y Z Int Real div distinct equal exists forall prev wprev wnext",
     AALTA.name: "N",
 }
@@ -59,7 +63,7 @@ class DialectWriter:
         if comparison := self._atoms.get(name):
             sign = "==" if comparison.sign == "=" and self._dialect is SPIN else comparison.sign
             value = comparison.value
-            constant = self._name(value) if isinstance(value, str) else comparison.numeral
+            constant = self._name(value) if isinstance(value, str) else numeral(value)
             return f"({self._name(comparison.variable)} {sign} {constant})"
         if name in self._verbatim:
             return f"({name})" if name in self._atoms else name

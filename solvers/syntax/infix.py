@@ -4,7 +4,7 @@ A formula looks like `G(req -> F grant)`, and a trace like `a; cycle{!a & b}`.
 """
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 
 from solvers.logic.answers import Trace
@@ -12,8 +12,9 @@ from solvers.logic.formula import Formula
 from solvers.logic.operators import ARITY, Op
 from solvers.support.errors import InputError
 from solvers.syntax.dialects import SPOT, Dialect
-from solvers.syntax.lexer import ANY_QUOTES, CONSTANTS, LETTERS, quote, tokenize
-from solvers.syntax.parser import ParsedFormula, Parser, Variables
+from solvers.syntax.lexer import ANY_QUOTES, CONSTANTS, LETTERS, quote
+from solvers.syntax.parser import ParsedFormula, Parser
+from solvers.syntax.references import Scope
 
 NO_LOOP = "a trace must end with its loop, as in 'a; cycle{b}'; finite ones are not supported"
 
@@ -24,17 +25,9 @@ _NOTHING = re.compile(r"(?:\s|#.*)*+")
 _RESERVED = frozenset({*LETTERS, "xor", "first_match", "esac"})
 
 
-def read_formula(
-    text: str,
-    dialect: Dialect = SPOT,
-    macros: Mapping[str, str] | None = None,
-    variables: Variables | None = None,
-) -> ParsedFormula:
+def read_formula(text: str, dialect: Dialect = SPOT, scope: Scope | None = None) -> ParsedFormula:
     """Read a formula, with its comparisons and the places that other tools would read otherwise."""
-    tokens = tokenize(text, dialect, macros)
-    if tokens and tokens[-1].text == ";":
-        tokens.pop()
-    return Parser(tokens, dialect, variables or {}).parse(len(text.rstrip()) + 1)
+    return Parser(text, dialect, scope).formula()
 
 
 def parse_formula(text: str, dialect: Dialect = SPOT) -> Formula:

@@ -3,13 +3,14 @@
 import re
 
 from solvers.logic.formula import MAX_SIZE, TOO_LARGE, Formula, Node
-from solvers.logic.operators import ARITY, TABLE, Op
+from solvers.logic.operators import ARITY, OPERATORS, TABLE, Op
 from solvers.support.errors import InputError
 from solvers.syntax.lexer import PAST, QUOTED, quote, unknown_operator, unquote
 
 _SPELLINGS = {op: row.lbt.split() or [row.spelling] for op, row in TABLE.items()}
 _OPERATORS = {text: op for op, texts in _SPELLINGS.items() for text in texts}
-_TOKEN = re.compile(rf"{QUOTED}|#.*|\w[\w.]*|\S")
+_OPERATORS |= {s: OPERATORS[s] for s in ("->", "<->", "xor")} | {"true": Op.TRUE, "false": Op.FALSE}
+_TOKEN = re.compile(rf"{QUOTED}|#.*|\w[\w.]*|<?->|\S")
 _NUMBERED = re.compile(r"p[0-9]+")
 
 
@@ -39,6 +40,12 @@ def parse_formula(text: str) -> Formula:
     if missing:
         raise InputError(f"the LBT formula lacks {missing} operand{'s' * (missing > 1)}")
     return Formula(tuple(nodes))
+
+
+def needs_spot(formula: Formula) -> bool:
+    """Tell whether a formula needs Spot's extension of LBT: quoted names, `W` or `M`."""
+    has_operator = Op.WEAK_UNTIL in formula.nodes or Op.STRONG_RELEASE in formula.nodes
+    return has_operator or not all(map(_NUMBERED.fullmatch, formula.names))
 
 
 def format_formula(formula: Formula) -> str:

@@ -5,7 +5,6 @@ Columns count from 1 at the start of the text, even if it has several lines.
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -16,7 +15,9 @@ from solvers.syntax.dialects import BLACK, NUSMV, SPIN, Dialect
 
 MAX_DEPTH = MAX_SIZE // 2  # of parentheses; any formula within `MAX_SIZE` can be printed within it
 QUOTED = r'"(?:[^"\\\n]|\\.)+"'
-ANY_QUOTES = rf"{QUOTED}|(?<!\w)'[^'\n]+'|“[^”\n]+”|\u2018[^\u2019\n]+\u2019"
+ANY_QUOTES = rf"{QUOTED}|(?<![\w)\]'])'[^'\n]+'|“[^”\n]+”|\u2018[^\u2019\n]+\u2019"
+BRACED = r"\{(?:[^}\\\n]|\\.){1,10000}+\}"  # a name in BLACK
+LETTER = "[a-z\u03b1-\u03c9\u03d5\u03a6\u03a8][0-9\u2080-\u2089]*"  # a textbook's name: `p1`, `ψ`
 
 
 class Kind(Enum):
@@ -25,12 +26,14 @@ class Kind(Enum):
     NAME = auto()
     QUOTED = auto()
     NUMBER = auto()
-    TERM = auto()  # a call, a variable index, a place in a process: not understood
+    REFERENCE = auto()  # a name with a suffix that is no constant index
+    TERM = auto()  # a word with a hyphen, or one that starts with a digit: not understood
     COMPARISON = auto()
     ARITHMETIC = auto()
-    OPEN = auto()
+    PRIME = auto()
+    OPEN = auto()  # `(`, `{`, `case`, or a function with its `(`
     CLOSE = auto()
-    MARK = auto()  # a semicolon
+    MARK = auto()  # one of `; , : ?`
 
 
 class Token(NamedTuple):
@@ -41,11 +44,20 @@ class Token(NamedTuple):
     column: int
     op: Op = Op.FALSE  # of an operator or a constant
     bounds: tuple[int, int | None] | None = None  # of `X[n]`, `F[m..n]` and `G[m..n]`
-    glued: str = ""  # the word, if this name was split off its end
 
+
+class Ambiguity(NamedTuple):
+    """The reading that was taken of text that has another one, and how to get that other."""
+
+    reading: str
+    remedy: str
+    outlasts_naming: bool = False  # It is in doubt even if the user names the syntax.
+
+
+Ambiguities = dict[Ambiguity, int]  # each with its first column
 
 _SPELLINGS = {text: op for op, row in TABLE.items() for text in (row.spelling, *row.infix.split())}
-SIGNS = {text: op for text, op in _SPELLINGS.items() if not text.isalnum()}
+SIGNS = {text: op for text, op in _SPELLINGS.items() if not text[0].isalnum()}
 COMPARISONS = {sign: sign for sign in ("=", "!=", "<", "<=", ">", ">=")}
 COMPARISONS |= {"==": "=", "≠": "!=", "≤": "<=", "≥": ">="}
 CONSTANTS = {text: op for text, op in _SPELLINGS.items() if text.islower() and not ARITY[op]}
@@ -57,29 +69,41 @@ PAST = re.compile(
 )
 CTL = re.compile(r"[AE](?:[AE]?B?[FGX])*")
 
-_ARITHMETIC = ["+", "-", "*", "/", "%", "<<", ">>", "::"]
+_FUNCTIONS = frozenset({"count", "toint", "bool", "abs", "min", "max"})  # of NuSMV
+_ARITHMETIC = ["+", "-", "*", "/", "%", "<<", ">>", "::", "..", "∈"]
+_BOOLEAN_SIGNS = {"*": Op.AND, "+": Op.OR, "0": Op.FALSE, "1": Op.TRUE}
 _PAST_SIGNS = "⧫◆♦■◼●⊖⊟⟐"
 _SIGN = "|".join(map(re.escape, sorted([*SIGNS, *COMPARISONS, *_ARITHMETIC], key=len)[::-1]))
-_WORD = r"[^\W\d][\w.$\u0300-\u0304\u0306-\u036f]*"
-_VALUE = rf"(?:-?\d+(?:\.\d+)?|{_WORD}|{ANY_QUOTES})"
+WORD = r"[^\W\d][\w.$\u0300-\u0304\u0306-\u036f]*(?:#\w[\w.$]*)*"
 _LEXEME = re.compile(
-    rf"\s*(?:(?P<open>\()|(?P<close>\))|(?P<mark>;)"
-    rf"|(?P<member>in\b\s*(?:\{{\s*{_VALUE}(?:\s*,\s*{_VALUE})*\s*\}}|-?\d+\s*\.\.\s*-?\d+))"
-    rf"|(?P<case>case\b(?s:.{{1,10000}}?)\besac\b)|(?P<word>{_WORD})"
-    rf"|(?P<comment>(?:#|//|--(?!>)).*|/\*(?s:.*?)\*/)|(?P<sign>{_SIGN})|(?P<quoted>{ANY_QUOTES})"
-    rf"|(?P<number>(?:0[xX][0-9a-fA-F]{{1,99}}|[0-9]{{1,99}}(?:\.[0-9]{{1,99}})?(?:[eE][-+]?[0-9]{{1,3}})?)(?!\w))"
-    rf"|(?P<odd_number>\d\w*)|(?P<braced>\{{(?:[^}}\\\n]|\\.)+\}})|(?P<other>\S))"
+    rf"\s*(?:(?P<open>\()|(?P<close>\))|(?P<fraction>f'[0-9]{{1,99}}/[1-9][0-9]{{0,99}})"
+    rf"|(?P<word>{WORD})|(?P<comment>(?:#|//|--(?!>)).*|/\*(?s:.*?)\*/)|(?P<sign>{_SIGN})"
+    rf"|(?P<mark>[;,:?])|(?P<quoted>{ANY_QUOTES})|(?P<prime>['\u2019\u2032])"
+    r"|(?P<number>(?:0[xX][0-9a-fA-F]{1,99}|0[us]?[bBoOdDhH][0-9]{0,3}_[0-9a-fA-F_]{1,300}"
+    r"|[0-9]{1,2000}(?:\.[0-9]{1,2000})?(?:[eE][-+]?[0-9]{1,3})?)(?!\w))"
+    r"|(?P<term>\d\w*)|(?P<other>\S))"
 )
-GLUED = re.compile(r"([FGX]+)([a-z][0-9]*)?")
+_BRACED = re.compile(BRACED)
+_NUSMV_WORD = re.compile(r"(?:[\w$#]|\.(?!\.)|-(?=\w))+")
+_GLUED = re.compile(rf"([FGX]+)({LETTER})?")
+_GLUED_IN_SPOT = re.compile(r"[FGX]+(?![0-9])")
+# Names by our rule, which another tool or a hurried reader would take for operators.
+_SUSPECT_NAME = re.compile(
+    rf"(?:[FGX]*[YZOH]|[AE][FGX]){LETTER}|[FGX]*{LETTER}(?:[URWMV][FGX]*{LETTER})+|[FGX]{{2,}}[a-z]\w+"
+)
 _BOUNDS = re.compile(r"\s*\[\s*(?:!|([0-9]{1,9})(?:\s*(\.\.|[:,])\s*([0-9]{1,9}|\$)?)?)\s*\]")
-_SUFFIX = re.compile(r"(?:[.@]\w|-\w|:[^\W\d])[\w.$]*|\?{0,2}\[(?!\])|\(")
-_PLAIN_NAME = re.compile(r"[^\[(@?:]*(?:\[\s*-?\d+\s*\][^\[(@?:]*)*")
+_SUFFIX = re.compile(r"(?:[.@]\w|-\w|:[^\W\d])[\w.$#]*|\?{0,2}[ \t]*\[(?!\])|\(")
+_PLAIN_NAME = re.compile(r"[^\[(@?:]*(?:\[(?:0|-?[1-9][0-9]*)\][^\[(@?:]*)*")
 _LOGIC = re.compile(r"&|\||->|=>|<>|\[\]|[∧∨→]|[\s)][URWV][\s(!]|\b[XFG][\s(!]")
 _BRACKET = re.compile(r"[\[\]()]")
-_COMPARED_ARGUMENT = re.compile(
-    r"\((?:[^()]|\([^()]*\))*\)\s*(?:[=!]=|=(?!=?>)|<(?![-=]*>)|[>+*/≠≤≥]|-(?!-?>))"
-)
+_OPENING = re.compile(r"\s*\(")
 _OVERLINE = "\u0305"  # Spot's mark of a negated letter
+_ENDS_OPERAND = frozenset(Kind) - {Kind.OPERATOR, Kind.OPEN, Kind.MARK}
+_ENDS_OPERAND -= {Kind.COMPARISON, Kind.ARITHMETIC}
+_KINDS = {kind.name.lower(): kind for kind in Kind} | {"fraction": Kind.NUMBER}
+
+KEEP_WHOLE = "quotes make it a name, and --syntax black splits no word"
+_SPLIT_IT = "put spaces around any operators in it; --syntax spot splits off each F, G and X"
 
 
 def quote(name: str) -> str:
@@ -90,138 +114,19 @@ def unquote(text: str) -> str:
     return re.sub(r"\\(.)", r"\1", text[1:-1]) if text[0] in '"{' else text[1:-1]
 
 
-def tokenize(text: str, dialect: Dialect, macros: Mapping[str, str] | None = None) -> list[Token]:
-    """Split text into tokens, and expand `macros` as C's preprocessor would."""
-    tokens: list[Token] = []
-    size = depth = 0
-    sources = [(_scan(text, dialect, tokens), "", 0)]  # the text, and the macros under way
-    while sources:
-        scan, _, column = sources[-1]
-        for token in scan:
-            kind, word = token.kind, token.text
-            if kind is Kind.OPEN or kind is Kind.CLOSE:
-                depth += 1 if kind is Kind.OPEN else -1
-                if depth > MAX_DEPTH:
-                    raise InputError(f"nested deeper than the limit of {MAX_DEPTH:,} parentheses")
-                if depth < 0:
-                    raise InputError("this ')' closes nothing", column=column or token.column)
-            elif kind is not Kind.MARK and (size := size + 1) > MAX_SIZE:
-                raise InputError(TOO_LARGE)
-            if macros and word in macros and all(word != name for _, name, _ in sources):
-                sources.append((_scan(macros[word], dialect, tokens), word, column or token.column))
-                break
-            tokens.append(token._replace(column=column) if column else token)
-        else:
-            sources.pop()
-    return tokens
+def looks_like_logic(text: str) -> bool:
+    """Tell whether text has the sign of a logical operator."""
+    return _LOGIC.search(text) is not None
 
 
-def _scan(text: str, dialect: Dialect, before: list[Token]) -> Iterator[Token]:
-    """Yield the tokens of `text`. The list `before` holds those already read, as context."""
-    position = 0
-    while match := _LEXEME.match(text, position):
-        group, position = str(match.lastgroup), match.end()
-        lexeme = match[group]
-        column = position - len(lexeme) + 1
-        if group in ("open", "close", "number", "mark"):
-            yield Token(Kind[group.upper()], lexeme, column)
-        elif group == "word":
-            words, position = _word(text, column - 1, position, dialect, before)
-            yield from words
-        elif group == "sign" and lexeme in SIGNS:
-            op = SIGNS[lexeme]
-            token = Token(Kind.OPERATOR if ARITY[op] else Kind.CONSTANT, lexeme, column, op)
-            if op in (Op.NEXT, Op.EVENTUALLY, Op.ALWAYS):
-                token, position = _bounded(token, text, position)
-            yield token
-        elif group == "sign":
-            kind = Kind.COMPARISON if lexeme in COMPARISONS else Kind.ARITHMETIC
-            yield Token(kind, lexeme, column)
-        elif group == "member":
-            yield from _membership(lexeme, column, dialect, before)
-        elif group == "comment":
-            continue
-        elif "\ufffd" in lexeme:
-            raise InputError("this is not UTF-8 text; save the file as UTF-8", column=column)
-        elif group == "quoted" or (group == "braced" and dialect.name == BLACK.name):
-            yield Token(Kind.QUOTED, quote(unquote(lexeme)), column)
-        elif group in ("case", "odd_number"):
-            yield Token(Kind.TERM, " ".join(lexeme.split()), column)
-        else:
-            raise InputError(_stray(lexeme[0], before), column=column)
-
-
-def _word(
-    text: str, start: int, end: int, dialect: Dialect, before: list[Token]
-) -> tuple[list[Token], int]:
-    """Return the tokens of the word `text[start:end]` with its suffixes, and where they end."""
-    word, column, after = text[start:end], start + 1, text[end : end + 1]
-    glued = GLUED.fullmatch(word) if word[0] in "FGX" else None
-    if glued and glued[2] and _is_in_expression(text, end, before):
-        glued = None  # `Fz < 3` and `state = Go`
-    is_run = glued and not glued[2] and len(word) > 1 and after == "("
-    tokens: list[Token] = []
-    if glued and len(word) > MAX_SIZE:
-        raise InputError(TOO_LARGE)
-    if glued and (dialect.splits_words or is_run or (len(word) == 1 and word in dialect.letters)):
-        tokens = [Token(Kind.OPERATOR, c, column + i, LETTERS[c]) for i, c in enumerate(glued[1])]
-        if not glued[2]:
-            tokens[-1], end = _bounded(tokens[-1], text, end)
-            return tokens, end
-        start += len(tokens)
-    elif (len(word) == 1 and word in dialect.letters) or word == "xor":
-        if _BOUNDS.match(text, end):
-            raise InputError(f"a bound on '{word}' is not supported", column=column)
-        return [Token(Kind.OPERATOR, word, column, LETTERS.get(word, Op.XOR))], end
-    elif word.lower() in CONSTANTS:
-        return [Token(Kind.CONSTANT, word, column, CONSTANTS[word.lower()])], end
-
-    kind, name = Kind.NAME, text[start:end]
-    if after == _OVERLINE:
-        tokens.append(Token(Kind.OPERATOR, "!", column, Op.NOT))
-        end += 1
-    elif after and after in "[(@?-:":
-        end = _suffixes_end(text, name, end, dialect, before)
-        name = " ".join(text[start:end].split())
-        if _PLAIN_NAME.fullmatch(name) and ("-" not in name or dialect.name == NUSMV.name):
-            name = name.replace(" ", "")
-        else:
-            kind = Kind.TERM
-    if not name.isascii():
-        name = unicodedata.normalize("NFC", name)
-    return [*tokens, Token(kind, name, start + 1, glued=word if glued and tokens else "")], end
-
-
-def _is_in_expression(text: str, end: int, before: list[Token]) -> bool:
-    if before and before[-1].kind in (Kind.COMPARISON, Kind.ARITHMETIC):
-        return True
-    after = _LEXEME.match(text, end)
-    return bool(after and (after["member"] or after["sign"] in (*COMPARISONS, *_ARITHMETIC)))
-
-
-def _suffixes_end(text: str, word: str, end: int, dialect: Dialect, before: list[Token]) -> int:
-    """Find where the indices, fields and arguments after a word end."""
-    start = end - len(word)
-    while suffix := _SUFFIX.match(text, end):
-        if suffix[0][0] == ":" and dialect.name != SPIN.name:
-            break
-        if suffix[0][-1] not in "([":
-            end = suffix.end()
-            continue
-        is_call = suffix[0] == "(" and end == start + len(word)
-        is_operator = word in LETTERS or word in dialect.words or word.lower() in WORDS
-        is_foreign = PAST.fullmatch(word) or CTL.fullmatch(word)
-        if suffix[0] == "(" and (not is_call or is_foreign or (is_operator and word != "next")):
-            break
-        if is_call and word == "next":  # the next value in a comparison, and otherwise `X`
-            is_compared = before and before[-1].kind in (Kind.COMPARISON, Kind.ARITHMETIC)
-            if not is_compared and not _COMPARED_ARGUMENT.match(text, end):
-                break
-        closed = _closing(text, suffix.end() - 1)
-        if _LOGIC.search(text, suffix.end(), closed):
-            raise unknown_operator(word, start + 1)
-        end = closed
-    return end
+def closing(text: str, start: int) -> int:
+    """Find the position after the bracket that closes the one at `start`."""
+    depth = 0
+    for bracket in _BRACKET.finditer(text, start):
+        depth += 1 if bracket[0] in "([" else -1
+        if not depth:
+            return bracket.end()
+    raise InputError(f"this '{text[start]}' is never closed", column=start + 1)
 
 
 def unknown_operator(word: str, column: int) -> InputError:
@@ -234,54 +139,216 @@ def unknown_operator(word: str, column: int) -> InputError:
     return InputError(f"'{word}' is not an operator{hint}", column=column)
 
 
-def _closing(text: str, start: int) -> int:
-    """Find the position after the bracket that closes the one at `start`."""
-    depth = 0
-    for bracket in _BRACKET.finditer(text, start):
-        depth += 1 if bracket[0] in "([" else -1
-        if not depth:
-            return bracket.end()
-    raise InputError(f"this '{text[start]}' is never closed", column=start + 1)
+class Lexer:
+    """A lexer splits one text into `tokens`, and keeps the `ambiguities` of its words."""
 
+    def __init__(self, text: str, dialect: Dialect) -> None:
+        self._text, self._dialect = text, dialect
+        self._is_nusmv = dialect.name == NUSMV.name
+        self._has_cases = "esac" in text and ":" in text
+        self.tokens: list[Token] = []
+        self.ambiguities: Ambiguities = {}
+        position = depth = brackets = 0
+        while match := _LEXEME.match(text, position):
+            group = str(match.lastgroup)
+            position = self._read(group, match[group], match.start(group))
+            if group == "open" or group == "close":
+                depth, brackets = depth + (1 if group == "open" else -1), brackets + 1
+                if depth > MAX_DEPTH:
+                    raise InputError(f"nested deeper than the limit of {MAX_DEPTH:,} parentheses")
+            elif len(self.tokens) - brackets > MAX_SIZE + (group == "mark"):
+                raise InputError(TOO_LARGE)
 
-def _bounded(token: Token, text: str, end: int) -> tuple[Token, int]:
-    """Attach a bound such as `[1..3]`, if one follows, and return the token and its end."""
-    if not (match := _BOUNDS.match(text, end)):
-        return token, end
-    if match[1] is None:  # `X[!]`, the strong next
-        return token, match.end()
-    low = int(match[1])
-    high = low if not match[2] else int(match[3]) if match[3] not in (None, "$") else None
-    if token.op == Op.NEXT and high != low:
-        raise InputError("X takes one number of steps, as in X[3]", column=token.column)
-    if high is not None and high < low:
-        raise InputError(f"the range {low}..{high} is empty", column=token.column)
-    return token._replace(bounds=(low, high)), match.end()
+    def _read(self, group: str, lexeme: str, start: int) -> int:
+        """Add the tokens of a lexeme, and return the position after them."""
+        tokens, column, end = self.tokens, start + 1, start + len(lexeme)
+        if group == "word":
+            return self._word(lexeme, start)
+        if self._dialect.is_boolean and lexeme in _BOOLEAN_SIGNS:
+            return self._operator(lexeme, start, _BOOLEAN_SIGNS[lexeme])
+        if group == "sign" and lexeme in SIGNS:
+            return self._operator(lexeme, start, SIGNS[lexeme])
+        if group == "sign":
+            kind = Kind.COMPARISON if lexeme in COMPARISONS else Kind.ARITHMETIC
+            tokens.append(Token(kind, lexeme, column))
+        elif group == "comment":
+            pass
+        elif "\ufffd" in lexeme:
+            raise InputError("this is not UTF-8 text; save the file as UTF-8", column=column)
+        elif group == "quoted" and self._dialect.tight_signs and re.fullmatch("'.'", lexeme):
+            tokens.append(Token(Kind.NUMBER, str(ord(lexeme[1])), column))
+        elif group == "quoted":
+            tokens.append(Token(Kind.QUOTED, quote(unquote(lexeme)), column))
+        elif group == "other":
+            return self._brace(lexeme, start)
+        else:
+            tokens.append(Token(_KINDS[group], lexeme, column))
+        return end
 
+    def _brace(self, character: str, start: int) -> int:
+        """Read a set's brace or a name in braces. Any other stray character is an error."""
+        previous = self.tokens[-1].text if self.tokens else ""
+        if character == "}" or (character == "{" and (self._is_nusmv or previous in ("in", "∈"))):
+            self.tokens.append(
+                Token(Kind.OPEN if character == "{" else Kind.CLOSE, character, start + 1)
+            )
+            return start + 1
+        if self._dialect.name == BLACK.name and (name := _BRACED.match(self._text, start)):
+            self.tokens.append(Token(Kind.QUOTED, quote(unquote(name[0])), start + 1))
+            return name.end()
+        if character == "[" and CTL.fullmatch(previous):
+            raise unknown_operator(previous, start + 1)
+        if character in _PAST_SIGNS:
+            cause = f"the past operator '{character}' is not supported"
+        elif command := re.match(r"\\[a-zA-Z]+", self._text[start : start + 50]):
+            cause = f"the LaTeX command {command[0]} is not supported"
+        else:
+            cause = {
+                '"': "empty or unclosed quotes",
+                "{": "PSL's {sequences} are not supported; BLACK's {names} need --syntax black",
+            }.get(character, f"unexpected {character!r}")
+        raise InputError(cause, column=start + 1)
 
-def _membership(lexeme: str, column: int, dialect: Dialect, before: list[Token]) -> list[Token]:
-    """Expand `x in {a, b}` to `(x = a | x = b)`, and `x in 1..3` to `(x >= 1 & x <= 3)`."""
-    kinds = [token.kind for token in before[-2:]]
-    if kinds[-1:] not in ([Kind.NAME], [Kind.TERM]) or Kind.ARITHMETIC in kinds:
-        raise InputError("'in' is supported only after a single variable", column=column)
-    variable, values = before.pop(), re.findall(_VALUE, lexeme[2:])
-    is_set = lexeme.endswith("}")
-    joint = Token(Kind.OPERATOR, *(("||", column, Op.OR) if is_set else ("&&", column, Op.AND)))
-    tokens = [Token(Kind.OPEN, "(", column)]
-    for sign, value in zip(["="] * len(values) if is_set else [">=", "<="], values, strict=True):
-        constant = [token._replace(column=column) for token in _scan(value, dialect, [])]
-        tokens += [variable, Token(Kind.COMPARISON, sign, column), *constant, joint]
-    return [*tokens[:-1], Token(Kind.CLOSE, ")", column)]
+    def _operator(self, text: str, start: int, op: Op) -> int:
+        """Add an operator or a constant, with a bound such as `[1..3]` if one follows."""
+        end, bounds = start + len(text), None
+        takes_bounds = op is Op.NEXT or op is Op.EVENTUALLY or op is Op.ALWAYS
+        if takes_bounds and (match := _BOUNDS.match(self._text, end)):
+            end = match.end()
+            if match[1] is not None:  # `X[!]` is the strong next.
+                low = int(match[1])
+                high = low if not match[2] else None if match[3] in (None, "$") else int(match[3])
+                if op == Op.NEXT and high != low:
+                    raise InputError("X takes one number of steps, as in X[3]", column=start + 1)
+                if high is not None and high < low:
+                    raise InputError(f"the range {low}..{high} is empty", column=start + 1)
+                bounds = low, high
+        kind = Kind.OPERATOR if ARITY[op] else Kind.CONSTANT
+        self.tokens.append(Token(kind, text, start + 1, op, bounds))
+        return end
 
+    def _word(self, word: str, start: int) -> int:
+        """Add the tokens of a word, and return the position after them."""
+        text, dialect, lower = self._text, self._dialect, word.lower()
+        if self._is_nusmv and word not in LETTERS and (whole := _NUSMV_WORD.match(text, start)):
+            word = whole[0]
+            lower = word.lower()
+        end = start + len(word)
+        may_split = lower != word and len(word) > 1 and lower not in CONSTANTS
+        if may_split and len(pieces := self._pieces(word, end)) > 1:
+            for piece in pieces[:-1]:
+                kind = Kind.OPERATOR if piece in LETTERS else Kind.NAME
+                self.tokens.append(Token(kind, piece, start + 1, LETTERS.get(piece, Op.FALSE)))
+                start += len(piece)
+            return start  # The last piece may have a suffix or a bound, and is read as a word.
+        if (len(word) == 1 and word in dialect.letters) or word == "xor":
+            if word in "FGX":
+                return self._operator(word, start, LETTERS[word])
+            if self._follows_operand():
+                if _BOUNDS.match(text, end):
+                    raise InputError(f"a bound on '{word}' is not supported", column=start + 1)
+                return self._operator(word, start, LETTERS.get(word, Op.XOR))
+        elif lower in CONSTANTS or dialect.words.get(word) is Op.TRUE:
+            return self._operator(word, start, CONSTANTS.get(lower, Op.TRUE))
+        elif self._has_cases and word in ("case", "esac"):
+            self.tokens.append(Token(Kind.OPEN if word == "case" else Kind.CLOSE, word, start + 1))
+            return end
+        elif (word == "next" or (self._is_nusmv and word in _FUNCTIONS)) and (
+            opening := _OPENING.match(text, end)
+        ):
+            self.tokens.append(Token(Kind.OPEN, f"{word}(", start + 1))
+            return opening.end()
+        return self._name(word, start)
 
-def _stray(character: str, before: list[Token]) -> str:
-    """Explain why a character cannot start a token."""
-    if character in _PAST_SIGNS:
-        return f"the past operator '{character}' is not supported"
-    if character == "[" and before and CTL.fullmatch(before[-1].text):
-        return unknown_operator(before[-1].text, 0).cause
-    return {
-        '"': "empty or unclosed quotes",
-        "?": "conditional expressions (c ? a : b) are not supported",
-        "{": "PSL's {sequences} are not supported; for BLACK's {names}, pass --syntax black",
-    }.get(character, f"unexpected {character!r}")
+    def _pieces(self, word: str, end: int) -> list[str]:
+        """Split a word into the operators and the names that are glued together in it."""
+        dialect = self._dialect
+        if (word[0] not in "FGX" and word not in dialect.splits) or self._follows_sign():
+            return [word]
+        if len(word) > MAX_SIZE:
+            raise InputError(TOO_LARGE)
+        if word in dialect.splits:
+            pieces = dialect.splits[word].split()
+        elif (glued := _GLUED.fullmatch(word)) and not glued[2]:
+            is_run = dialect.splits_words or self._text.startswith("(", end)
+            return list(word) if is_run else [word]
+        elif not dialect.splits_words or (self._precedes_sign(end) and not dialect.is_boolean):
+            return [word]  # `Fz < 3`
+        elif dialect.splits_all_words and (run := _GLUED_IN_SPOT.match(word)):
+            return [*run[0], word[run.end() :]]
+        else:
+            pieces = [*glued[1], glued[2]] if glued else [word]
+        if len(pieces) > 1:
+            self._note(f"'{word}' is read as '{' '.join(pieces)}'", KEEP_WHOLE, end - len(word))
+        return pieces
+
+    def _name(self, word: str, start: int) -> int:
+        text, end, kind, name = self._text, start + len(word), Kind.NAME, word
+        after = text[end : end + 1]
+        if after == _OVERLINE:
+            self.tokens.append(Token(Kind.OPERATOR, "!", start + 1, Op.NOT))
+            end += 1
+        elif after and (after in "[(@?-:" or (after == " " and text.startswith(" [", end))):
+            end = self._suffixes_end(word, end)
+            name = text[start:end]
+            if not self._is_nusmv and "-" in name.partition("[")[0]:
+                kind = Kind.TERM
+            elif not _PLAIN_NAME.fullmatch(name) or " " in name:
+                kind = Kind.REFERENCE
+        if not name.isascii():
+            name = unicodedata.normalize("NFC", name)
+        if not word.islower():
+            is_glued = self._dialect.splits_words and _GLUED_IN_SPOT.match(word) and word[1:]
+            is_operator = word.lower() in WORDS
+            if (is_glued and not is_operator) or _SUSPECT_NAME.fullmatch(word):
+                self._note(f"'{word}' is read as one name", _SPLIT_IT, start)
+        elif word in ("tt", "ff", "skip"):
+            self._note(f"'{word}' is read as a name", "write a constant as true or false", start)
+        if "#" in word and not self._is_nusmv:
+            remedy = "put a space before a '#' that starts a comment"
+            self._note(f"'{word}' is read as one name", remedy, start, outlasts_naming=True)
+        self.tokens.append(Token(kind, name, start + 1))
+        return end
+
+    def _suffixes_end(self, word: str, end: int) -> int:
+        """Find where the indices, fields and arguments after a word end."""
+        text, dialect, start = self._text, self._dialect, end - len(word)
+        is_operator = word in LETTERS or word in dialect.words or word.lower() in WORDS
+        is_operator |= word in ("in", "mod", "div", "union")
+        is_foreign = PAST.fullmatch(word) or CTL.fullmatch(word)
+        while suffix := _SUFFIX.match(text, end):
+            first, last = suffix[0][0], suffix[0][-1]
+            if (first == ":" and dialect.name != SPIN.name) or (first == "-" and is_operator):
+                break
+            if last not in "([":
+                end = suffix.end()
+                continue
+            is_first = end == start + len(word)
+            if first != "[" and first != "?" and (is_foreign or is_operator) and is_first:
+                break
+            if last == "(" and not is_first:
+                break
+            end = closing(text, suffix.end() - 1)
+            is_index = last == "[" and (self._is_nusmv or bool(dialect.tight_signs))
+            if _LOGIC.search(text, suffix.end(), end) and (
+                is_foreign or is_operator or not is_index
+            ):
+                raise unknown_operator(word, start + 1)
+        return end
+
+    def _follows_operand(self) -> bool:
+        if not self.tokens or self.tokens[-1].kind not in _ENDS_OPERAND:
+            return False
+        return self.tokens[-1].text.lower() not in WORDS  # The parser knows which that one is.
+
+    def _follows_sign(self) -> bool:
+        return bool(self.tokens) and self.tokens[-1].kind in (Kind.COMPARISON, Kind.ARITHMETIC)
+
+    def _precedes_sign(self, end: int) -> bool:
+        after = _LEXEME.match(self._text, end)
+        return bool(
+            after and (after["word"] == "in" or after["sign"] in (*COMPARISONS, *_ARITHMETIC))
+        )
+
+    def _note(self, reading: str, remedy: str, start: int, outlasts_naming: bool = False) -> None:
+        self.ambiguities.setdefault(Ambiguity(reading, remedy, outlasts_naming), start + 1)

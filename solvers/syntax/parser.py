@@ -4,38 +4,31 @@ It follows Dijkstra's shunting-yard algorithm. Its stacks are explicit, so deep 
 exhaust Python's call stack.
 """
 
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from enum import Enum, auto
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cached_property
 
-from solvers.logic.comparisons import Comparison
-from solvers.logic.formula import MAX_SIZE, TOO_LARGE, Formula, Node
-from solvers.logic.operators import ARITY, OPERATORS, SPELLING, TEMPORAL, Op
+from solvers.logic.comparisons import Comparison, Domain
+from solvers.logic.formula import Formula
+from solvers.logic.operators import ARITY, TEMPORAL, Op
 from solvers.support.errors import InputError
-from solvers.syntax import lexer
-from solvers.syntax.dialects import UNARY, Dialect
-from solvers.syntax.lexer import COMPARISONS, Kind, Token, quote, unknown_operator, unquote
+from solvers.syntax import functions, lexer, references, terms, trees
+from solvers.syntax.dialects import NUSMV, SPIN, SPIN_F, UNARY, Dialect
+from solvers.syntax.lexer import Ambiguities, Ambiguity, Kind, Lexer, Token, quote, unknown_operator
+from solvers.syntax.references import Scope
+from solvers.syntax.trees import Term, Tree, Value
 
 _TIGHT = {"|": UNARY - 0.3, "^": UNARY - 0.2, "&": UNARY - 0.1}
-_COMPARISON, _ARITHMETIC, _MINUS = UNARY + 1, UNARY + 2, UNARY + 3
-_LEAVES = frozenset({Kind.NAME, Kind.QUOTED, Kind.NUMBER, Kind.TERM, Kind.CONSTANT})
-_MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_COMPARISON = UNARY + 1
+_TERM_LEVELS = ("in ∈", "union", "..", "<< >>", "+ -", "* / % mod div", "::")  # loosest first
+_TERM_SIGNS = {s: _COMPARISON + n for n, row in enumerate(_TERM_LEVELS, 1) for s in row.split()}
+_MINUS = _COMPARISON + len(_TERM_LEVELS) + 1
+_CONDITIONAL = NUSMV.precedence[Op.EQUIV] + 0.5
+_LEAVES = frozenset({Kind.NAME, Kind.QUOTED, Kind.NUMBER, Kind.REFERENCE, Kind.TERM, Kind.CONSTANT})
 _ARROWS = (Op.IMPLIES, Op.EQUIV)
-# Names by our rule, which another tool or a hurried reader would take for operators.
-_SUSPECT_NAME = re.compile(r"(?:[FGX]*[YZOH]|[AE][FGX])[a-z][0-9]*|[FGX]{2,}[a-z]\w+")
-
-
-class Declared(Enum):
-    """The type that a Promela or SMV model declares for a word, which is then no constant."""
-
-    VARIABLE = auto()
-    INTEGER = auto()
-    REAL = auto()
-
-
-Variables = Mapping[str, Declared]
+_CLOSERS = {"{": "}", "case": "esac", "?": ":"}  # Any other opening ends with `)`.
+_REGROUP = "add parentheses, or name the tool with --syntax (spot, spin, nusmv, black, aalta)"
 
 
 @dataclass(frozen=True)
@@ -44,45 +37,45 @@ class ParsedFormula:
 
     formula: Formula
     atoms: dict[str, Comparison | None] = field(default_factory=dict)
-    # For each kind of text that tools read differently, the first column and the reading taken.
-    ambiguities: dict[str, tuple[int, str]] = field(default_factory=dict)
-
-
-@dataclass(slots=True)
-class _Tree:
-    """A node of the parse tree is a subformula or a piece of an expression."""
-
-    token: Token  # its leaf or its operator
-    first: int  # its tokens, without any parentheses around them
-    last: int
-    operands: tuple["_Tree", ...] = ()
-    size: int = 1
-    is_temporal: bool = False
-    parentheses: int = 0
-    comparison: Comparison | None = None
+    domains: dict[str, Domain] = field(default_factory=dict)
+    ambiguities: Ambiguities = field(default_factory=dict)
 
 
 class Parser:
-    """A parser reads the tokens of one formula."""
+    """A parser reads one text. Its `scope` says what the names of a model stand for."""
 
-    def __init__(self, tokens: list[Token], dialect: Dialect, variables: Variables) -> None:
-        self._tokens, self._dialect, self._variables = tokens, dialect, variables
-        self._parts: list[_Tree] = []
-        self._waiting: list[tuple[float, int, int]] = []  # precedence, token index, arity
-        self._ambiguities: dict[str, tuple[int, str]] = {}
+    def __init__(self, text: str, dialect: Dialect, scope: Scope | None = None) -> None:
+        lexed = Lexer(text, dialect)
+        self._tokens, self._ambiguities = lexed.tokens, lexed.ambiguities
+        if self._tokens and self._tokens[-1].text == ";":
+            self._tokens.pop()
+        self._text, self._dialect, self._scope = text, dialect, scope
+        self._is_c = bool(dialect.tight_signs)  # Promela's expressions are those of C.
+        self._values: list[Value] = []
+        self._roots: list[Token | None] = []  # the operator of each value without parentheses
+        # An operator waits with its precedence, token and arity. An opening bracket has
+        # precedence 0, and in place of an arity the number of values before it.
+        self._waiting: list[tuple[float, Token, int]] = []
+        self._is_spin_f = dialect.precedence is SPIN_F.precedence
+        self._predicates = _predicates(self._tokens) if self._is_spin_f else set()
 
-    def parse(self, end_column: int) -> ParsedFormula:
-        """Parse the tokens. An operand missing at the end is reported at `end_column`."""
+    def formula(self) -> ParsedFormula:
+        """Read the text as a formula, in which each expression is a proposition."""
+        return ParsedFormula(*trees.flattened(terms.as_formula(self.value())), self._ambiguities)
+
+    def value(self) -> Value:
+        """Read the text as a formula or a term."""
         tokens, wants_operand = self._tokens, True
         for index in range(len(tokens)):
             wants_operand = self._operand(index) if wants_operand else self._operator(index)
         if wants_operand:
             after = f" after '{tokens[-1].text}'" if tokens else ""
-            raise InputError(f"expected an operand{after}", column=end_column)
+            raise InputError(f"expected an operand{after}", column=len(self._text.rstrip()) + 1)
         self._reduce_above(0)
         if self._waiting:
-            raise InputError("this '(' is never closed", column=tokens[self._waiting[-1][1]].column)
-        return self._flattened(self._parts[0])
+            opening = self._waiting[-1][1]
+            raise InputError(f"this '{opening.text}' is never closed", column=opening.column)
+        return self._values[0]
 
     def _word_operator(self, token: Token) -> Op | None:
         """Return the operator that a name stands for where only an operator can stand, if any."""
@@ -92,222 +85,324 @@ class Parser:
     def _operand(self, index: int) -> bool:
         """Take a token where an operand is due, and tell whether one still is."""
         token = self._tokens[index]
-        op = self._word_operator(token)
-        if op and ARITY[op] == 1 and self._starts_operand(index + 1):
-            token = self._tokens[index] = token._replace(kind=Kind.OPERATOR, op=op)
+        if token.kind is Kind.NAME:
+            op = self._word_operator(token)
+            if op and ARITY[op] == 1 and self._starts_operand(index + 1):
+                token = token._replace(kind=Kind.OPERATOR, op=op)
+            elif token.text == "xor":
+                token = token._replace(kind=Kind.OPERATOR, op=Op.XOR)
+        elif token.text in ("F", "G", "X") and self._is_name(index):
+            token = self._tokens[index] = Token(Kind.NAME, token.text, token.column)
+            remedy = "if it is an operator, it lacks its operand"
+            self._note(token, f"'{token.text}' is read as a name", remedy, outlasts_naming=True)
         if token.kind in _LEAVES:
-            self._parts.append(_Tree(token, index, index))
+            self._values.append(self._leaf(token))
+            self._roots.append(None)
             return False
         if token.kind is Kind.OPEN:
-            self._waiting.append((0, index, 0))
+            self._waiting.append((0, token, len(self._values)))
         elif token.kind is Kind.OPERATOR and ARITY[token.op] == 1:
-            self._waiting.append((UNARY, index, 1))
+            self._waiting.append((UNARY, token, 1))
         elif token.text == "-":
-            self._waiting.append((_MINUS, index, 1))
+            self._waiting.append((_MINUS, token, 1))
+        elif token.text == "esac" and self._tokens[index - 1].text == ";":
+            return self._close(token)
         else:
             hint = f"; as a name it needs quotes, {quote(token.text)}" * token.text.isalpha()
-            cause = f"expected an operand before '{token.text}'{hint}"
-            raise InputError(cause, column=token.column)
+            raise InputError(
+                f"expected an operand before '{token.text}'{hint}", column=token.column
+            )
         return True
 
     def _starts_operand(self, index: int) -> bool:
         for token in self._tokens[index : index + 1]:
             op = self._word_operator(token)
-            if op and ARITY[op] == 2:  # `next and b`, but `always release`
-                return not any(map(_opens_operand, self._tokens[index + 1 : index + 2]))
+            if op and ARITY[op] == 2:  # `next and b`, but `always release` and `always R U b`
+                after = self._tokens[index + 1 : index + 3]
+                if after and (then := self._word_operator(after[0])) and ARITY[then] == 2:
+                    return any(map(_opens_operand, after[1:]))
+                return not any(map(_opens_operand, after[:1]))
             return _opens_operand(token)
         return False
+
+    def _is_name(self, index: int) -> bool:
+        """Tell whether `F`, `G` or `X` is a name. At the end, it more likely lost its operand."""
+        token, after = self._tokens[index], self._tokens[index + 1 : index + 2]
+        if not after:
+            return any(other[:2] == (Kind.NAME, token.text) for other in self._tokens)
+        return not token.bounds and not _opens_operand(after[0]) and after[0].text != "-"
+
+    def _leaf(self, token: Token) -> Value:
+        text, scope = token.text, self._scope
+        if token.kind is Kind.NAME and scope is None:
+            return Tree(text, text)
+        if token.kind is Kind.CONSTANT:
+            return Tree(token.op, text, is_boolean=True)
+        if token.kind is Kind.QUOTED:
+            return (scope and scope.lookup([text])) or Tree(lexer.unquote(text), text)
+        if not text[0].isdigit() and token.kind is Kind.TERM:
+            return references.opaque(text, scope)
+        if token.kind in (Kind.NAME, Kind.REFERENCE):
+            try:
+                return references.resolved(text, scope, self._evaluate)
+            except InputError as error:
+                raise InputError(error.cause, column=token.column) from None
+        number = functions.number(text) if token.kind is Kind.NUMBER else Term((text,))
+        if text in ("0", "1") or (self._is_c and number.constant is not None):
+            return number
+        cause = f"a name cannot start with a digit; write {quote(text)}"
+        return replace(number, truth=InputError(cause, column=token.column))
+
+    def _evaluate(self, text: str) -> Value:
+        return Parser(text, self._dialect, self._scope).value()
 
     def _operator(self, index: int) -> bool:
         """Take a token that follows an operand, and tell whether another operand is now due."""
         token, dialect = self._tokens[index], self._dialect
         if token.kind is Kind.CLOSE:
-            self._reduce_above(0)
-            if not self._waiting:
-                raise InputError("this ')' closes nothing", column=token.column)
-            self._waiting.pop()
-            self._parts[-1].parentheses += 1
+            return self._close(token)
+        if token.kind is Kind.MARK:
+            return self._mark(token)
+        if token.kind is Kind.PRIME:
+            remedy = "quotes make it part of a name"
+            self._note(token, "a prime is read as the next step", remedy, outlasts_naming=True)
+            self._values[-1] = terms.next_value(self._values[-1])
             return False
-        if op := self._word_operator(token):
-            token = self._tokens[index] = token._replace(kind=Kind.OPERATOR, op=op)
-        elif token.text in ("mod", "div"):
-            token = self._tokens[index] = token._replace(kind=Kind.ARITHMETIC)
-        groups_right = False
-        if token.kind is Kind.OPERATOR and ARITY[token.op] == 2:
-            precedence: float = dialect.precedence[Op.XOR if token.text == "xnor" else token.op]
-            groups_right = token.op in dialect.groups_right
-            if token.text in dialect.tight_signs:
-                precedence = _TIGHT[token.text]
-        elif token.kind in (Kind.COMPARISON, Kind.ARITHMETIC):
-            precedence = _COMPARISON if token.kind is Kind.COMPARISON else _ARITHMETIC
-        else:
+        token = self._as_binary(token)
+        if token.kind is Kind.COMPARISON:
+            precedence: float = _COMPARISON
+        elif token.kind is Kind.ARITHMETIC:
+            precedence = _TERM_SIGNS[token.text]
+        elif token.kind is not Kind.OPERATOR or ARITY[token.op] != 2:
             raise _missing_operator(self._tokens[index - 1], token)
-        self._reduce_above(precedence if groups_right else precedence - 0.01)
-        self._waiting.append((precedence, index, 2))
+        elif token.text in dialect.tight_signs:
+            precedence = _TIGHT[token.text]
+        else:
+            levels = SPIN.precedence if index in self._predicates else dialect.precedence
+            precedence = levels[Op.XOR if token.text == "xnor" else token.op]
+        if dialect.closes_one_level and precedence < UNARY:
+            self._reduce_one_level(token, precedence)
+        else:
+            groups_right = token.kind is Kind.OPERATOR and token.op in dialect.groups_right
+            self._reduce_above(precedence if groups_right else precedence - 0.01)
+        self._waiting.append((precedence, token, 2))
         return True
+
+    def _as_binary(self, token: Token) -> Token:
+        """Give a token the meaning that it has between two operands."""
+        if token.kind is Kind.NAME and token.text in _TERM_SIGNS:
+            return token._replace(kind=Kind.ARITHMETIC)
+        if token.text == "<>" and not token.bounds and not self._is_c:
+            remedy = "if it means eventually, an operator is missing before it"
+            self._note(token, "'x <> y' is read as 'x != y'", remedy, outlasts_naming=True)
+            return Token(Kind.COMPARISON, "!=", token.column)
+        if op := self._word_operator(token):
+            if token.text.lower() in ("equal", "equals"):
+                self._note(token, f"'{token.text}' is read as '<->'", "to compare values, write =")
+            return token._replace(kind=Kind.OPERATOR, op=op)
+        return token
+
+    def _mark(self, token: Token) -> bool:
+        """Take a sign that separates the parts of a conditional, a set or a call."""
+        if token.text == "?":
+            if self._dialect.name != NUSMV.name:
+                cause = "conditional expressions (c ? a : b) are supported only in NuSMV's syntax"
+                raise InputError(cause, column=token.column)
+            self._reduce_above(_CONDITIONAL)
+            self._waiting.append((0, token, len(self._values)))
+            return True
+        if token.text == ":" and self._is_c:  # Promela's `(c -> a : b)`
+            self._reduce_above(SPIN.precedence[Op.IMPLIES])
+            if self._waiting and self._waiting[-1][1].text == "->":
+                self._waiting[-1] = (0.5, token, 3)
+                return True
+        self._reduce_above(0)
+        _, opening, before = self._waiting[-1] if self._waiting else (0, token, 0)
+        if opening.text == "?" and token.text == ":":
+            self._waiting[-1] = (_CONDITIONAL, token, 3)
+        elif token.text != {"case": ";:"[(len(self._values) - before) % 2], "(": "", "?": ""}.get(
+            opening.text, "," * (opening is not token)
+        ):
+            raise InputError(f"unexpected '{token.text}'", column=token.column)
+        return True
+
+    def _close(self, token: Token) -> bool:
+        self._reduce_above(0)
+        if not self._waiting or _CLOSERS.get(self._waiting[-1][1].text, ")") != token.text:
+            raise InputError(f"this '{token.text}' closes nothing", column=token.column)
+        _, opening, before = self._waiting.pop()
+        inside = self._values[before:]
+        if opening.text == "(":
+            value = terms.grouped(inside[0])
+        else:
+            try:
+                value = functions.bracketed(opening.text, inside)
+            except InputError as error:
+                raise _placed(error, opening) from None
+        self._values[before:], self._roots[before:] = [value], [None]
+        return False
+
+    def _reduce_one_level(self, token: Token, precedence: float) -> None:
+        """Follow BLACK's parser, in which an operator ends the operand of at most one other."""
+        self._reduce_above(UNARY - 0.01)
+        if self._waiting and self._waiting[-1][0] >= precedence:
+            inner = self._waiting[-1][1].text
+            self._reduce()
+            level, outer, _ = self._waiting[-1] if self._waiting else (0, token, 0)
+            is_associative = outer.op == token.op and token.op in (Op.AND, Op.OR)
+            if level >= precedence and not is_associative:
+                plain = f"a {outer.text} b {inner} c {token.text} d"
+                taken = f"a {outer.text} ((b {inner} c) {token.text} d)"
+                remedy = "BLACK's parser does so, against its manual; add parentheses"
+                self._note(token, f"'{plain}' is read as '{taken}'", remedy, outlasts_naming=True)
 
     def _reduce_above(self, precedence: float) -> None:
         """Apply the waiting operators that bind more tightly than `precedence`."""
         while self._waiting and self._waiting[-1][0] > precedence:
-            _, index, arity = self._waiting.pop()
-            token, operands = self._tokens[index], tuple(self._parts[-arity:])
-            first = index if arity == 1 else operands[0].first - operands[0].parentheses
-            last = operands[-1].last + operands[-1].parentheses
-            if token.kind is Kind.COMPARISON:
-                part = self._compared(token, *operands)
-            elif token.kind is Kind.ARITHMETIC or self._is_bitwise(token, operands):
-                part = _expression(token._replace(kind=Kind.ARITHMETIC), operands)
-            elif token.bounds:
-                part = _expanded(token, operands[0], *token.bounds)
+            self._reduce()
+
+    def _reduce(self) -> None:
+        _, token, arity = self._waiting.pop()
+        operands, roots = self._values[-arity:], self._roots[-arity:]
+        root: Token | None = token
+        try:
+            if token.kind is Kind.OPERATOR:
+                value = self._applied(token, operands)
+                if arity == 2 and (roots[0] or roots[1]):
+                    self._note_grouping(token, roots)
+            elif token.kind is Kind.COMPARISON:
+                root = None if terms.is_logical(token.text, *operands) else token
+                value = self._compared(token, roots, *operands)
             else:
-                self._note_ambiguous_grouping(token, operands)
-                part = _applied(token, *operands)
-            if part is not operands[0]:
-                part.first, part.last = first, last
-            self._parts[-arity:] = [part]
+                value = self._calculated(token, operands)
+        except InputError as error:
+            raise _placed(error, token) from None
+        self._values[-arity:], self._roots[-arity:] = [value], [root if arity == 2 else None]
 
-    def _is_bitwise(self, token: Token, operands: Sequence[_Tree]) -> bool:
-        kinds = (Kind.NUMBER, Kind.ARITHMETIC)
-        is_tight = token.text in self._dialect.tight_signs
-        # Alone, the `|` of two integers is as true as their `||`.
-        has_integer = token.text != "|" and Declared.INTEGER in map(self._declared, operands)
-        return is_tight and (has_integer or any(part.token.kind in kinds for part in operands))
+    def _applied(self, token: Token, operands: Sequence[Value]) -> Value:
+        """Apply a logical or temporal operator, or the bitwise one that has the same sign."""
+        first, last = operands[0], operands[-1]
+        has_term = isinstance(first, Term) or isinstance(last, Term)
+        if has_term and token.op not in TEMPORAL and (term := self._bitwise(token, operands)):
+            return term
+        formulas = list(map(terms.as_formula, operands))
+        if token.bounds:
+            return trees.bounded(token.op, formulas[0], *token.bounds)
+        return trees.applied(token.op, *formulas, written=token.text)
 
-    def _declared(self, part: _Tree) -> Declared | None:
-        """Look up the declared type of a name. In `queue[2].length`, the last word decides."""
-        if part.token.kind is not Kind.NAME or not self._variables:
+    def _bitwise(self, token: Token, operands: Sequence[Value]) -> Term | None:
+        numbers = [x for x in operands if isinstance(x, Term) and x.domain is not None]
+        fault = next((x.truth for x in numbers if isinstance(x.truth, InputError)), None)
+        is_word = any(map(terms.is_word, numbers))
+        is_c_operator = self._is_c and token.text in ("&", "|", "^", "~")
+        if not (is_word or (numbers and is_c_operator) or (fault and token.text in "&|^")):
             return None
-        return self._variables.get(part.token.text.rpartition(".")[2].partition("[")[0])
+        if len(operands) == 1:
+            return Term((token.text, operands[0]), domain=terms.WORD if is_word else terms.NUMERIC)
+        if any(isinstance(x, Tree) and x.is_temporal for x in operands):
+            return None
+        term = terms.arithmetic(token.text, operands[0], operands[1], truncates=True)
+        if is_c_operator and token.text == "|" and term.constant is None:
+            either = trees.applied(Op.OR, *map(terms.as_formula, operands))
+            return replace(term, truth=either)
+        return replace(term, truth=fault)
 
-    def _compared(self, token: Token, left: _Tree, right: _Tree) -> _Tree:
-        """Build a comparison. Between formulas, `=` and `!=` mean `<->` and `xor`."""
-        if left.token.kind is Kind.COMPARISON and not left.parentheses:
+    def _compared(
+        self, token: Token, roots: Sequence[Token | None], left: Value, right: Value
+    ) -> Tree:
+        if roots[0] and roots[0].kind is Kind.COMPARISON:
             raise InputError("write a chain as two comparisons, joined by &", column=token.column)
-        sign, sides = COMPARISONS[token.text], (left, right)
-        for side, other in (sides, sides[::-1]):
-            if side.token.kind is Kind.CONSTANT and self._declared(other) is Declared.INTEGER:
-                side.token = side.token._replace(kind=Kind.NUMBER, text=SPELLING[side.token.op])
-            could_split = self._dialect.splits_words and lexer.GLUED.fullmatch(side.token.text)
-            if could_split and not side.operands:
-                self._note_whole_name(side.token)
-        kinds = [
-            Kind.ARITHMETIC if side.token.text in self._dialect.tight_signs else side.token.kind
-            for side in sides
-        ]
-        is_logic = not {Kind.OPERATOR, Kind.CONSTANT, Kind.COMPARISON}.isdisjoint(kinds)
-        if sign in ("=", "!=") and is_logic and {Kind.NUMBER, Kind.ARITHMETIC}.isdisjoint(kinds):
-            op = Op.EQUIV if sign == "=" else Op.XOR
-            return _applied(Token(Kind.OPERATOR, token.text, token.column, op), left, right)
-        part = _expression(token, sides)
-        for variable, constant, way in ((left, right, sign), (right, left, _MIRRORED[sign])):
-            value = self._constant(constant, may_be_word=constant is right and way in ("=", "!="))
-            if variable.token.kind in (Kind.NAME, Kind.QUOTED) and value is not None:
-                if isinstance(value, int) and self._declared(variable) is Declared.REAL:
-                    value = Fraction(value)
-                part.comparison = Comparison(_name(variable.token), way, value)
-        return part
+        if self._is_c:  # There `a & b` is a number, unless both are known to be truth values.
+            left, right = (
+                Term((x,), domain=terms.NUMERIC)
+                if isinstance(x, Tree) and x.written in _TIGHT and not x.is_boolean
+                else x
+                for x in (left, right)
+            )
+        is_logical = terms.is_logical(token.text, left, right)
+        before = self._waiting[-1][1] if self._waiting else token
+        is_negated = before.kind is Kind.OPERATOR and before.op is Op.NOT
+        if is_negated and not is_logical and (self._is_c or terms.is_word(left)):
+            tool = "Spin" if self._is_c else "NuSMV"
+            cause = f"{tool} negates only the left side of this comparison; add parentheses"
+            raise InputError(cause, column=before.column)
+        return terms.compare(token.text, left, right, self._dialect.constants)
 
-    def _constant(self, part: _Tree, may_be_word: bool) -> int | Fraction | str | None:
-        token = part.token
-        if token.kind is Kind.NUMBER:
-            if token.text.isdigit() or token.text[:2].lower() == "0x":
-                return int(token.text, 10 if token.text.isdigit() else 16)
-            return Fraction(token.text)
-        if token.text == "-" and [p.token.kind for p in part.operands] == [Kind.NUMBER]:
-            number = self._constant(part.operands[0], False)
-            return None if number is None or isinstance(number, str) else -number
-        is_word = token.kind is Kind.NAME and token.text.isidentifier()
-        if may_be_word and (token.kind is Kind.QUOTED or is_word):
-            return None if is_word and token.text in self._variables else _name(token)
-        return None
+    def _calculated(self, token: Token, operands: Sequence[Value]) -> Value:
+        """Apply an operator of terms or sets."""
+        sign, first, last = token.text, operands[0], operands[-1]
+        truncates = self._is_c or self._dialect.name == NUSMV.name
+        if len(operands) == 3:
+            return terms.conditional([(first, operands[1]), (trees.TRUE, last)])
+        if len(operands) == 1:
+            term = terms.as_term(first, sign)
+            if isinstance(term.constant, int | Fraction):
+                term = replace(term, constant=-term.constant)
+            else:
+                term = terms.arithmetic(sign, terms.constant(0), term, truncates)
+            fault = InputError("'-' negates a number; for logic, write !", column=token.column)
+            text = Term((sign, first))
+            return replace(term, pieces=(text,), truth=None if self._is_c else fault)
+        if sign == "..":
+            return Term((Term((first,)), sign, last), members=((first, last),))
+        if sign == "union":
+            return functions.bracketed("{", operands)
+        if sign not in ("in", "∈"):
+            return terms.arithmetic(sign, first, last, truncates)
+        if not truncates and not (isinstance(last, Term) and last.members):
+            raise InputError("expected a set such as {a, b} or 1..3 after 'in'")
+        return terms.membership(first, last, self._dialect.constants)
 
-    def _note_ambiguous_grouping(self, token: Token, operands: Sequence[_Tree]) -> None:
+    def _note_grouping(self, token: Token, roots: Sequence[Token | None]) -> None:
         """Note each operand without parentheses that another tool would group differently."""
-        for side, part in enumerate(operands):
-            inner, outer = part.token.op, token.op
-            if part.parentheses or not part.operands:
+        for side, root in enumerate(roots):
+            if root is None or root.kind is not Kind.OPERATOR:
                 continue
-            if part.token.kind is Kind.COMPARISON and outer == Op.NOT and self._dialect.tight_signs:
-                cause = "Spin negates only the left side of this comparison; add parentheses"
-                raise InputError(cause, column=token.column)
-            if len(operands) == 2 == len(part.operands) and (
+            inner, outer = root.op, token.op
+            mine, other = token.text, root.text
+            if inner == outer and inner in (Op.AND, Op.OR):
+                continue
+            taken = f"a {mine} (b {other} c)" if side else f"(a {other} b) {mine} c"
+            reading = f"'{taken.replace('(', '').replace(')', '')}' is read as '{taken}'"
+            if self._is_spin_f and not side and SPIN.precedence[inner] < SPIN.precedence[outer]:
+                remedy = "spin -f does so, unlike an ltl block; add parentheses"
+                self._note(token, reading, remedy, outlasts_naming=True)
+            elif (
                 {inner, outer} <= TEMPORAL
                 or (inner in _ARROWS and outer in _ARROWS and Op.IMPLIES in (inner, outer))
                 or {inner, outer} == {Op.XOR, Op.OR}
                 or (outer in (Op.AND, Op.OR) and inner in _ARROWS)
-                or (token.text in ("=>", "<=>") and inner in (Op.AND, Op.OR))
+                or (mine in ("=>", "<=>") and inner in (Op.AND, Op.OR))
+                or (side and other in ("&&", "||") and self._looks_like_spin)
             ):
-                mine, other = token.text, part.token.text
-                taken = f"a {mine} (b {other} c)" if side else f"(a {other} b) {mine} c"
-                plain = taken.replace("(", "").replace(")", "")
-                reading = f"'{plain}' is read as '{taken}'"
-                self._ambiguities.setdefault(plain, (token.column, reading))
+                self._note(token, reading, _REGROUP)
 
-    def _flattened(self, root: _Tree) -> ParsedFormula:
-        """Turn the parse tree into a formula, in which each expression is a proposition."""
-        nodes: list[Node] = []
-        atoms: dict[str, Comparison | None] = {}
-        parts = [root]
-        while parts:
-            part = parts.pop()
-            token, kind = part.token, part.token.kind
-            if kind is Kind.OPERATOR or kind is Kind.CONSTANT:
-                nodes.append(token.op)
-                parts += reversed(part.operands)
-            elif kind is Kind.NAME or kind is Kind.QUOTED:
-                nodes.append(_name(token))
-                self._note_ambiguous_name(token)
-            elif token.text in ("0", "1"):
-                nodes.append(OPERATORS[token.text])
-            elif token.text[0].isdigit():
-                cause = f"a name cannot start with a digit; write {quote(token.text)}"
-                raise InputError(cause, column=token.column)
-            elif token.text == "-" and len(part.operands) == 1:
-                raise InputError("'-' negates a number; for logic, write !", column=token.column)
-            else:
-                nodes.append(name := _text(self._tokens[part.first : part.last + 1]))
-                atoms[name] = part.comparison
-        return ParsedFormula(Formula(tuple(nodes)), atoms, self._ambiguities)
+    @cached_property
+    def _looks_like_spin(self) -> bool:
+        return "[]" in self._text or "<>" in self._text
 
-    def _note_ambiguous_name(self, token: Token) -> None:
-        if word := token.glued:
-            column = token.column - len(word) + len(token.text)
-            spaced = " ".join([*word.removesuffix(token.text), token.text])
-            self._ambiguities.setdefault("split", (column, f"'{word}' is read as '{spaced}'"))
-        elif _SUSPECT_NAME.fullmatch(token.text):
-            self._note_whole_name(token)
-
-    def _note_whole_name(self, token: Token) -> None:
-        self._ambiguities.setdefault("name", (token.column, f"'{token.text}' is read as one name"))
+    def _note(self, token: Token, reading: str, remedy: str, outlasts_naming: bool = False) -> None:
+        self._ambiguities.setdefault(Ambiguity(reading, remedy, outlasts_naming), token.column)
 
 
-def _applied(token: Token, *operands: _Tree) -> _Tree:
-    size = 1 + operands[0].size + (operands[1].size if len(operands) == 2 else 0)
-    if size > MAX_SIZE:
-        raise InputError(f"{TOO_LARGE}, once its bounds are expanded")
-    is_temporal = token.op in TEMPORAL or operands[0].is_temporal or operands[-1].is_temporal
-    return _Tree(token, 0, 0, operands, size, is_temporal)
-
-
-def _expression(token: Token, operands: tuple[_Tree, ...]) -> _Tree:
-    if any(part.is_temporal for part in operands):
-        cause = f"'{token.text}' cannot take a temporal formula; add parentheses"
-        raise InputError(cause, column=token.column)
-    return _Tree(token, 0, 0, operands)
-
-
-def _expanded(token: Token, operand: _Tree, low: int, high: int | None) -> _Tree:
-    """Expand a bounded operator, so that `F[1..3] a` becomes `X(a | X(a | X a))`."""
-    if low + ((high or low) - low) * (operand.size + 2) > MAX_SIZE:
-        raise InputError(f"{TOO_LARGE}, once its bounds are expanded", column=token.column)
-    step = Token(Kind.OPERATOR, "X", token.column, Op.NEXT)
-    joint = step._replace(op=Op.AND if token.op == Op.ALWAYS else Op.OR)
-    part = _applied(token, operand) if high is None else operand
-    for _ in range(low, high or low):
-        part = _applied(joint, operand, _applied(step, part))
-    for _ in range(low):
-        part = _applied(step, part)
-    return part
+def _predicates(tokens: Sequence[Token]) -> set[int]:
+    """Find the tokens that `spin -f` leaves to C: those in parentheses with no operator of LTL."""
+    found: set[int] = set()
+    groups: list[list[int]] = [[]]
+    mixed = 1  # This many of the outermost open groups are known to be no predicates.
+    for index, token in enumerate(tokens):
+        op = token.op if token.kind is Kind.OPERATOR else lexer.WORDS.get(token.text)
+        if token.kind is Kind.OPEN:
+            groups.append([])
+        elif token.kind is Kind.CLOSE and len(groups) > 1:
+            inside = groups.pop()
+            found.update(inside if len(groups) >= mixed else ())
+            mixed = min(mixed, len(groups))
+        elif op in TEMPORAL or op in _ARROWS:
+            mixed = len(groups)
+        else:
+            groups[-1].append(index)
+    return found
 
 
 def _opens_operand(token: Token) -> bool:
@@ -315,29 +410,22 @@ def _opens_operand(token: Token) -> bool:
     return is_unary or token.kind is Kind.OPEN or token.kind in _LEAVES
 
 
-def _name(token: Token) -> str:
-    return unquote(token.text) if token.kind is Kind.QUOTED else token.text
-
-
-def _text(tokens: Sequence[Token]) -> str:
-    """Join an expression's tokens with uniform spacing, so that each expression has one name."""
-    pieces: list[str] = []
-    is_glued, wants_operand = True, True
-    for token in tokens:
-        pieces += [token.text] if is_glued or token.kind is Kind.CLOSE else [" ", token.text]
-        is_glued = wants_operand and token.kind not in _LEAVES
-        wants_operand = token.kind not in _LEAVES and token.kind is not Kind.CLOSE
-    return "".join(pieces)
+def _placed(error: InputError, token: Token) -> InputError:
+    """Give an error the token's column, unless it has one or is about a limit."""
+    is_placed = error.column is not None or "limit" in error.cause
+    return error if is_placed else InputError(error.cause, column=token.column)
 
 
 def _missing_operator(previous: Token, token: Token) -> InputError:
     if token.text in ("S", "T") or token.text.lower() in ("since", "triggered"):
         return unknown_operator(token.text, token.column)
-    word = previous.text.partition("[")[0]
-    if token.kind is not Kind.MARK and (lexer.PAST.fullmatch(word) or lexer.CTL.fullmatch(word)):
+    word = previous.text.partition("[")[0].rstrip()
+    if lexer.PAST.fullmatch(word) or lexer.CTL.fullmatch(word):
         return unknown_operator(word, previous.column)
-    if (word := token.text.partition("[")[0]) in ("S", "T", "BU", "u"):
+    if (word := token.text.partition("[")[0].rstrip()) in ("S", "T", "BU", "u"):
         return unknown_operator(word, token.column)
     if previous.text in ("x", "f", "g"):
         return unknown_operator(previous.text, previous.column)
+    if previous.kind is Kind.NAME and previous.text in lexer.LETTERS:
+        return InputError(f"expected an operand before '{previous.text}'", column=previous.column)
     return InputError(f"expected a binary operator before '{token.text}'", column=token.column)

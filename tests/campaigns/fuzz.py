@@ -5,13 +5,14 @@ print as text that reads the same.
 """
 
 import argparse
+import json
 import logging
 import sys
 import tempfile
 import time
 import traceback
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from random import Random
 
@@ -27,10 +28,13 @@ from solvers.specs.convert import convert
 from solvers.specs.detect import Syntax
 from solvers.specs.read import read_formulas
 from solvers.support.errors import LtlkitError
+from solvers.support.files import read_lines
 from solvers.support.options import build, read_yaml
 from solvers.syntax import dimacs, infix, lbt, polish, sat_output
 from solvers.syntax.dialects import DIALECTS
+from tests.ltlkit.records import test_values
 from tests.oracles import PROPOSITIONAL, random_assignment, random_formula, random_trace
+from tests.solvers.specs import test_nusmv, test_promela, test_readings
 from tests.solvers.syntax.test_dimacs_blocks import assert_readers_agree, some_text
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -41,6 +45,7 @@ PIECES = [
     *["->", "<->", "=>", "[]", "<>", "X[2]", "F[1..3]", "cycle{", "xor", "true", "x > 3", "= idle"],
     *["ltl p {", "LTLSPEC ", "#define ", "/*", "*/", "--", "p cnf ", "9" * 30, "1e999", "nan"],
     *["null", '"id": ', ": ", "- ", "\n  ", "&a ", "*a", "<<: ", "!!", "..", "\\u", "\\ud800"],
+    *["case ", " esac", " in ", "next(", " ? ", "##", "\\\n", "array 0..1 of ", "self.", "0ub2_1"],
 ]
 
 
@@ -140,6 +145,54 @@ def read_specification(text, folder):
         attempt(problem.with_meaning, file.logic)
 
 
+def some_model(rng):
+    module, cases = rng.choice([(test_nusmv, test_nusmv.SPECS), (test_promela, test_promela.SPECS)])
+    lines = module.MODEL.splitlines()
+    kept = "\n".join(line for line in lines if rng.random() < 0.9)
+    specs = [damaged(rng, spec) for spec, _ in rng.sample(cases, 2)]
+    if module is test_nusmv:
+        return f"LTLSPEC {rng.choice(['over', 'full'])}\nMODULE main".join(
+            kept.split("MODULE main")
+        ) + "".join(f"\nLTLSPEC {spec}" for spec in specs)
+    guard = rng.choice(['#include "text"', "#if SEATS > 2 && !defined(X)\n#undef NEG\n#endif", ""])
+    return f"{kept}\n{guard}" + "".join(f"\nltl {{ {spec} }}" for spec in specs)
+
+
+def read_and_convert(text, folder):
+    """Whatever was read must have a meaning, and must be read again once it is converted."""
+    path = saved(text, folder / "text")
+    file = read_formulas(read_lines(path), str(path))
+    for problem in file.problems:
+        attempt(problem.with_meaning, file.logic)
+    target = [Syntax.SPOT, Syntax.JSONL, Syntax.NUSMV, Syntax.SPIN][len(text) % 4]
+    if written := convert(file, target).text:
+        again = attempt(lambda lines: read_formulas(lines, "again", target), written.split("\n"))
+        assert again and not any(isinstance(p.formula, LtlkitError) for p in again.problems), (
+            written
+        )
+
+
+def some_notation(rng):
+    formula, answer, _ = rng.choice(test_values.CASES)
+    return rng.choice(
+        [
+            rng.choice(test_readings.READINGS)[0],
+            rng.choice(test_readings.READINGS[-8:])[0],
+            rng.choice(test_readings.TABLES + test_readings.NAMED_JSON + test_readings.JSON)[0],
+            json.dumps({"formula": formula, "answer": answer}),
+            f"formula\tanswer\n{formula}\t{answer if isinstance(answer, str) else 'load=2'}",
+        ]
+    )
+
+
+def read_notation(text, folder):
+    for _, line in (attempt(read_records, saved(text, folder / "text")) or [[]])[0]:
+        attempt(parse_record, line)
+    for syntax in (Syntax.SPOT, Syntax.SPIN, Syntax.BLACK):
+        attempt(partial(read_formulas, source="text", syntax=syntax), text.split("\n"))
+    read_and_convert(text, folder)
+
+
 def saved(text, path):
     path.write_bytes(text.encode(errors="surrogatepass"))
     return path
@@ -184,6 +237,8 @@ PARSERS = {
     "dimacs-blocks": (some_text, read_large_dimacs),
     "sat-output": (some_sat_output, read_sat_output),
     "specifications": (lambda rng: rng.choice(specifications()), read_specification),
+    "models": (some_model, read_and_convert),  # NuSMV, Promela and the preprocessor
+    "notations": (some_notation, read_notation),  # LaTeX, JSON, tables, and answers with values
     "predictions": (
         lambda rng: rng.choice(texts(STORED, "*.jsonl") + texts(EXAMPLES, "polish-answers.txt")),
         read_predictions,
@@ -222,7 +277,7 @@ def run(parser, seed, minutes):
         frame = traceback.extract_tb(error.__traceback__)[-1]
         if (place := (frame.filename, frame.lineno, type(error))) not in places:
             places.add(place)
-            print(f"{text!a}\n{''.join(traceback.format_exception(error, limit=-3))}")
+            print(f"{text!a}\n{''.join(traceback.format_exception(error, limit=-3))}", flush=True)
     print(f"{parser}: {done[0]:,} cases, {len(places)} findings", flush=True)
     return len(places)
 

@@ -189,9 +189,9 @@ def test_ctrl_c_inside_a_solver_keeps_results_and_leaves_no_process(tmp_path):
         ("f.pml", "bool m, n;\nltl { !(m & n) && m && n }", "unsat", ""),
         ("f.pml", "byte x;\nltl { x == true && x == 2 }", "unsat", ""),
         ("f.pml", "#if 0\nltl { !a }\n#else\nltl { b }\n#endif\nltl { a }", "sat", "2 prop"),
-        ("f.pml", "#ifdef OLD\nltl { !a }\n#endif\nltl { a }", "unsat", "line 2: read although"),
+        ("f.pml", "#ifdef OLD\nltl { !a }\n#endif\nltl { a }", "sat", "OLD: not defined"),
         ("f.smv", "MODULE main\nVAR t : real;\nLTLSPEC F (t > 0 & t < 1)", "sat", ""),
-        ("f.smv", "MODULE a\nLTLSPEC G on\nMODULE b\nLTLSPEC G !on", "unsat", "several modules"),
+        ("f.smv", "MODULE a\nLTLSPEC G on\nMODULE b\nLTLSPEC G !on", "sat", "names of its own"),
     ],
 )
 def test_what_a_file_says_of_a_word_decides_how_it_is_read(ltlkit, name, text, status, note):

@@ -1,17 +1,14 @@
-from random import Random
-
 import pytest
 
 from solvers import builtin
 from solvers.logic.formula import Formula, Logic, all_of
-from solvers.logic.operators import Op
 from solvers.specs.convert import convert
 from solvers.specs.detect import Syntax
-from solvers.specs.read import Problem, read_formulas
+from solvers.specs.read import Problem
 from solvers.support.budget import Budget
 from solvers.support.errors import InputError
-from solvers.syntax.infix import format_formula, format_name
-from tests.oracles import random_formula
+from solvers.syntax.infix import format_formula
+from tests.verdicts import read
 
 PROMELA = """\
 #define N 4  /* seats */
@@ -36,10 +33,6 @@ CTLSPEC AG R
 LTLSPEC NAME same := F state = other
 INVARSPEC R | !R
 """
-
-
-def read(text, name="f.txt", **options):
-    return read_formulas(text.split("\n"), name, **options)
 
 
 def found(file):
@@ -88,11 +81,10 @@ def test_nusmv_gives_its_ltl_properties_and_says_what_it_skips():
     file = read(NUSMV)
     assert found(file) == [
         (3, None, '(G("state = idle" -> "R") U "R") U "door-open"'),
-        (7, "same", 'F "state = other"'),
+        (7, "same", 'F(("state = idle" & "other = idle") | (!"state = idle" & "other = busy"))'),
         (8, None, 'G("R" | !"R")'),
     ]
     assert "line 5 is skipped: CTL is not supported" in file.notes
-    assert file.problems[1].atoms == {"state = other": None}
 
 
 @pytest.mark.parametrize(
@@ -156,22 +148,6 @@ def test_a_guessed_reading_is_noted_and_a_given_one_is_not():
 def test_a_file_without_ltl_is_refused_by_name(text, message):
     with pytest.raises(InputError, match=f"f.txt.*{message}"):
         read(text)
-
-
-@pytest.mark.parametrize("target", sorted(set(Syntax) - {Syntax.DEEPLTL, Syntax.DIMACS}))
-def test_converted_formulas_mean_the_same_when_read_back(target):
-    rng, names = Random(0), ["a", "Xu", "Grant", "door.open", "x[3]", "two words", "U", "run"]
-    formulas = [random_formula(rng, rng.randint(1, 8), names=names) for _ in range(60)]
-    result = convert(read("\n".join(map(format_formula, formulas))), target)
-    stand_ins = {
-        note.partition(" is written ")[2].partition(",")[0]: name
-        for note in result.notes
-        for name in names
-        if note.startswith(f"{format_name(name)} is written")
-    }
-    for formula, again in zip(formulas, read(result.text, syntax=target).problems, strict=True):
-        differ = Formula((Op.XOR, *formula.nodes, *again.formula.renamed(stand_ins).nodes))
-        assert builtin.solve(differ, Logic.LTL, Budget()) is None
 
 
 @pytest.mark.parametrize("target", sorted(set(Syntax) - {Syntax.DEEPLTL, Syntax.DIMACS}))

@@ -59,7 +59,7 @@ def test_printing_adds_no_needless_quotes_or_parentheses(text):
     [
         ("a &", "column 4: expected an operand after '&'"),
         ("a & (b | c", "column 5: this '(' is never closed"),
-        ("Q -> R", "column 6: expected an operand before 'R'; as a name it needs quotes, \"R\""),
+        ("Q -> F", "column 7: expected an operand after 'F'"),
         ("a)", "column 2: this ')' closes nothing"),
         ("a b", "column 3: expected a binary operator before 'b'"),
         ("a $ b", "column 3: unexpected '$'"),

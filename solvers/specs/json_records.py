@@ -1,0 +1,199 @@
+"""Finding the formulas in JSON or JSON Lines.
+
+They may be the values of one key in records, at any depth, or a list of strings, or an object that
+maps names to formulas.
+"""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from solvers.specs import columns
+from solvers.specs.excerpts import Excerpt, Extraction
+from solvers.support.errors import InputError
+
+MAX_NESTING = 100
+
+_IS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:|\s*\[\s*"')
+_LEXEME = re.compile(r'("(?:[^"\\\n]|\\.)*+"(\s*:)?)|[][{}\n]')
+_NEXT = re.compile(r"[^\s,]")
+_FIELD = re.compile(r"formula[es]?|ltl|propert(?:y|ies)|specs?|specifications?|ltl_formula|id|name")
+_SAMPLE = 50  # values of each key, from which the key of formulas is guessed
+
+
+class _Text(NamedTuple):
+    text: str
+    line: int
+
+
+class _Record(dict[str, Any]):
+    """A JSON object, with the line at which it starts."""
+
+    line = 1
+
+
+class _Cell(NamedTuple):
+    """A value in the file, and the record that holds it."""
+
+    value: Any
+    record: _Record
+    name: str | None = None  # its key, if it is in an object that maps names to formulas
+
+
+def is_json(first_lines: str) -> bool:
+    return _IS_JSON.match(first_lines) is not None
+
+
+def find(lines: list[str], column: str | None, is_formula: Callable[[str], bool]) -> Extraction:
+    """Extract the values of the key `column`, or else of the key that holds formulas."""
+    text = "\n".join("" if line.lstrip().startswith(("#", "//", "```")) else line for line in lines)
+    documents, faults = _documents(text)
+    cells: dict[str, list[_Cell]] = defaultdict(list)
+    records: dict[str, list[_Record]] = defaultdict(list)  # for each path, the objects there
+
+    def collect(value: Any, path: str, record: _Record, name: str | None, is_listed: bool) -> None:
+        if isinstance(value, list):
+            for element in value:
+                collect(element, path, record, name, True)
+        elif not isinstance(value, _Record):
+            cells[path].append(_Cell(value, record, name))
+        elif not is_listed and _is_map(value, column, is_formula):
+            for key, element in value.items():
+                collect(element, path, record, key, True)
+        else:
+            records[path].append(value)
+            for key, element in value.items():
+                collect(element, f"{path}.{key}" if path else key, value, name, is_listed)
+
+    collect(
+        documents if len(documents) + len(faults) > 1 else [*documents, []][0],
+        "",
+        _Record(),
+        None,
+        False,
+    )
+    if not cells:
+        return Extraction(faults)
+    paths = list(cells)
+    texts = ((i, cell.value) for i, path in enumerate(paths) for cell in cells[path][:_SAMPLE])
+    scores = Counter(i for i, value in texts if isinstance(value, _Text) and is_formula(value.text))
+    endings = [path for path in paths if column and path.lower().endswith(f".{column.lower()}")]
+    if column not in paths and len(endings) == 1:
+        column = endings[0]
+    is_plain = paths == [""] and column is None
+    path = "" if is_plain else paths[columns.formula_column(scores, paths, column, "key")]
+    excerpts = [*faults, *map(_excerpt, cells[path]), *_lacking(path, records)]
+    others = [f"'{paths[i]}'" for i in scores if paths[i] != path and column is None]
+    notes = [f"only '{path}' is read, and not {', '.join(others[:10])}; see --column"] * bool(
+        others
+    )
+    excerpts.sort(key=lambda excerpt: excerpt.line)
+    return Extraction(excerpts, f"the key '{path}'" if path else "JSON", notes)
+
+
+def _documents(text: str) -> tuple[list[Any], list[Excerpt]]:
+    """Decode the values that follow one another. In JSON Lines, a bad line spoils only itself."""
+    documents: list[Any] = []
+    faults: list[Excerpt] = []
+    position, line = 0, 1
+    decode = json.JSONDecoder(object_pairs_hook=_without_repeats).raw_decode
+    while found := _NEXT.search(text, position):
+        start = found.start()
+        line += text.count("\n", position, start)
+        line_end = text.find("\n", start) % (len(text) + 1)
+        # After a document that filled one line, each line is one.
+        is_lines = bool(faults) or (bool(documents) and text[start:line_end].strip() not in "{[")
+        is_lines = is_lines or (
+            not documents and bool(re.match(r'\{"[^\n]*\n\s*\{"', text[start : line_end + 100]))
+        )
+        try:
+            value, end = decode(text[start:line_end]) if is_lines else decode(text, start)
+            position = end + start * is_lines
+            documents.append(_located(value, _lines(text[start:position], line)))
+        except (ValueError, RecursionError, InputError) as error:
+            cause, offset = f"nested deeper than the limit of {MAX_NESTING}", 0
+            if isinstance(error, json.JSONDecodeError):
+                cause = f"not valid JSON ({error.msg.removesuffix(' at')})"
+                offset = 0 if is_lines else text.count("\n", start, error.pos)
+            elif isinstance(error, InputError):
+                cause = error.cause
+            if not is_lines:
+                raise InputError(cause, line=line + offset) from None
+            faults.append(Excerpt(text[start:line_end], line, None, fault=cause))
+            position = line_end
+        line += text.count("\n", start, position)
+    return documents, faults
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> _Record:
+    record = _Record(pairs)
+    if len(record) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise InputError(f"the key '{key}' occurs twice in one object")
+    return record
+
+
+def _lines(document: str, line: int) -> Iterator[int]:
+    """Yield the line of each object and of each string that is no key, in order."""
+    depth = 0
+    for lexeme in _LEXEME.finditer(document):
+        if lexeme[0] == "{" or (lexeme[1] and not lexeme[2]):
+            yield line
+        line += lexeme[0].count("\n")
+        depth += (lexeme[0] in "[{") - (lexeme[0] in "]}")
+        if depth > MAX_NESTING:
+            raise RecursionError
+
+
+def _located(value: Any, lines: Iterator[int]) -> Any:
+    """Give each object and each string its line."""
+    if isinstance(value, str):
+        return _Text(value, next(lines))
+    if isinstance(value, _Record):
+        value.line = next(lines)
+        value.update({key: _located(element, lines) for key, element in value.items()})
+    return [_located(element, lines) for element in value] if isinstance(value, list) else value
+
+
+def _is_map(record: _Record, column: str | None, is_formula: Callable[[str], bool]) -> bool:
+    """Tell whether an object's keys are names of formulas or of records, and not of fields."""
+    keys = [key.lower() for key in record]
+    asked = (column or "").lower().split(".")
+    if any(key in asked or _FIELD.fullmatch(key) for key in keys):
+        return False
+    values = list(record.values())
+    if all(isinstance(value, _Record) for value in values):
+        return (
+            len(values) > 1
+            and not values[0].keys().isdisjoint(values[1])
+            and not any(all(map(str.isdigit, value)) for value in values)
+        )
+    if not all(isinstance(value, _Text) for value in values):
+        return all(map(str.isdigit, keys))
+    sample = values[:_SAMPLE]
+    return all(map(str.isdigit, keys)) or 2 * sum(is_formula(v.text) for v in sample) >= len(sample)
+
+
+def _excerpt(cell: _Cell) -> Excerpt:
+    keys = list(cell.record)
+    index = columns.name_column(keys, -1) if len(keys) < 100 else None
+    named = None if index is None else cell.record[keys[index]]
+    name = cell.name or (named.text if isinstance(named, _Text) else named)
+    name = str(name) if isinstance(name, str | int) else None
+    if isinstance(cell.value, _Text):
+        return Excerpt(cell.value.text, cell.value.line, None, name)
+    fault = "expected a formula as a string"
+    return Excerpt(json.dumps(cell.value), cell.record.line, None, name, fault)
+
+
+def _lacking(path: str, records: dict[str, list[_Record]]) -> Iterator[Excerpt]:
+    """Yield an error for each record on the way to `path` that lacks the next key."""
+    for place, found in records.items():
+        if place and not path.startswith(f"{place}."):
+            continue
+        rest = path[len(place) :].removeprefix(".")
+        for record in found:
+            if not any(rest == key or rest.startswith(f"{key}.") for key in record):
+                yield Excerpt("", record.line, None, fault=f"this record has no '{rest}'")

@@ -1,0 +1,58 @@
+"""The values of numerals, sets, case expressions and NuSMV's built-in functions."""
+
+import re
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import reduce
+
+from solvers.logic.formula import MAX_SIZE, TOO_LARGE
+from solvers.support.errors import InputError
+from solvers.syntax import terms, trees
+from solvers.syntax.trees import Term, Value
+
+_WORD_CONSTANT = re.compile(r"0([us]?)([bodh])([0-9]*)_(\w+)")
+_BASES = {"b": 2, "o": 8, "d": 10, "h": 16}
+
+
+def bracketed(opening: str, inside: Sequence[Value]) -> Value:
+    """Build a set, a case expression or the call of a function from the values inside it."""
+    if opening == "{":
+        if sum(len(terms.members_of(value)) for value in inside) > MAX_SIZE:
+            raise InputError(TOO_LARGE)
+        pieces = [piece for value in inside for piece in (", ", value)][1:]
+        members = tuple(ends for value in inside for ends in terms.members_of(value))
+        return Term((Term(("{", *pieces, "}")),), members=members)
+    if opening == "case" and len(inside) % 2 == 0:
+        return terms.conditional(list(zip(inside[::2], inside[1::2], strict=True)))
+    first, name = inside[0], opening.rstrip("(")
+    if name == "count":
+        flags = [terms.as_term(terms.as_formula(value), name) for value in inside]
+        return terms.grouped(reduce(lambda a, b: terms.arithmetic("+", a, b, True), flags))
+    if len(inside) != (2 if name in ("min", "max", "case") else 1):
+        raise InputError(f"'{name}' has the wrong number of parts")
+    if name == "next":
+        return terms.next_value(first)
+    if name == "bool":
+        return terms.compare("!=", first, terms.constant(0)) if isinstance(first, Term) else first
+    if name == "toint":
+        term = terms.as_term(first, name)
+        is_exact = not terms.is_word(term)
+        return term if is_exact else Term((Term(("toint(", term, ")")),), domain=terms.NUMERIC)
+    other = terms.arithmetic("-", terms.constant(0), first, True) if name == "abs" else inside[1]
+    is_first = terms.compare("<" if name == "min" else ">", first, other)
+    return terms.conditional([(is_first, first), (trees.TRUE, other)])
+
+
+def number(text: str) -> Term:
+    """Read a whole or a real number, or one of NuSMV's words, such as `0ub4_1010`."""
+    if text.isdigit() or text[:2].lower() == "0x":
+        return Term((text,), int(text, 10 if text.isdigit() else 16), domain=terms.NUMERIC)
+    if not (word := _WORD_CONSTANT.fullmatch(text.lower())):
+        return Term((text,), Fraction(text.removeprefix("f'")), domain=terms.NUMERIC)
+    digits, base = word[4].replace("_", ""), _BASES[word[2]]
+    if not digits or any(int(digit, 16) >= base for digit in digits):
+        return Term((text,), domain=terms.WORD)
+    value, width = int(digits, base), int(word[3] or 0) or len(digits) * (base.bit_length() - 1)
+    if word[1] == "s" and base != 10 and value >> (width - 1):
+        value -= 1 << width
+    return Term((text,), value, domain=terms.WORD)

@@ -1,0 +1,71 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import ltlkit as api
+
+CASES = [
+    ("G(load > 3)", "cycle{load = 7}", True),
+    ("G(load > 3)", "load = 7; cycle{load == 3}", False),
+    ("G(load > 3 & load != 5)", "cycle{load >= 6}", True),
+    ("G(load > 3 & load != 5)", "cycle{load >= 5}", False),
+    ("G(load > 3)", "cycle{load = 4 | load in 8..9}", True),
+    ("G(load > 3)", "cycle{load = 4 & load = 5}", False),
+    ("G(load > 3 & load < 4)", "cycle{load = 3.5}", True),
+    ("G(load > 5 -> load > 3)", "cycle{1}", True),
+    ("mode != off U (mode == run & ok)", "mode = idle; cycle{mode = run & ok = 1}", True),
+    ("G(mode != off)", "cycle{mode = off}", False),
+    ("G(low < high + 1)", "cycle{low = 2 & high = 2}", True),
+    ("G(low < high + 1)", "cycle{low = 3 & high = 2}", False),
+    ('G "load > 3"', "cycle{load = 7}", True),
+    ("G(req -> Fack) & req", "cycle{req & ack}", True),
+    ("load > 3 & ok", {"load": 7, "ok": True}, True),
+    ("load > 3 & ok", {"load": 1, "ok": True}, False),
+    ("load < 0.5 & mode = run", {"load": -2.5, "mode": "run"}, True),
+    ("load > 5 -> load > 3", {}, True),
+    ("load > 5 | load < 3", {"load > 5": True, "load < 3": True}, False),
+]
+
+
+@pytest.mark.parametrize(("formula", "answer", "is_correct"), CASES)
+def test_an_answer_may_give_values(formula, answer, is_correct, ltlkit):
+    report = api.verify([{"formula": formula, "answer": answer}])
+    assert (report.correct, report.incorrect) == (is_correct, not is_correct)
+    Path("f.txt").write_text(formula)
+    Path("a.txt").write_text(answer if isinstance(answer, str) else json.dumps(answer))
+    assert ltlkit("verify", "f.txt", "a.txt").code == (not is_correct)
+
+
+def test_a_counterexample_is_one_that_some_value_gives():
+    report = api.verify([{"formula": "G(n > 3 & n > 5)", "answer": "cycle{n > 4}"}])
+    assert report.failures[0]["counterexample"].startswith('"n > 3" & !"n > 5"')
+
+
+def test_values_are_held_to_a_models_declarations(ltlkit):
+    Path("f.smv").write_text(
+        "MODULE main VAR n : 0..5; s : {a, b};\n" + "LTLSPEC n > 3 & s != a\n" * 2
+    )
+    Path("a.txt").write_text("n=4, s=b\nn=6, s=b\n")
+    (report,) = ltlkit("verify", "f.smv", "a.txt", "--json").records
+    assert report["correct"] == 1 and [failure["line"] for failure in report["failures"]] == [2]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("p.csv", "id,formula,trace\n1,G a,cycle{a}\n#2,F b,cycle{!b}\n3,a & !a,unsat\n4,c,"),
+        ("p.txt", 'LTL;Model;Prediction\nG a;m;"a; cycle{a}"\nF b;m;cycle{!b}\n0;m;unsat\nc;m;-'),
+        ("p.tsv", "Ga\t{a}\nFb\t{!b}\n&a!a\t{0}\nXc\t-"),
+        ("p.csv", 'formula,expected,answer\na|b,b=1,"a=1, b=0"\nb,,b=0\nn>2,,n=3\nc,,unknown'),
+    ],
+)
+def test_verify_takes_a_table_of_formulas_and_answers(ltlkit, name, text):
+    Path(name).write_text(text)
+    (report,) = ltlkit("verify", name, "--json").records
+    assert [report[key] for key in ("correct", "incorrect", "unknown", "errors")] == [2, 1, 1, []]
+
+
+def test_a_row_that_is_wider_than_the_header_is_an_error(ltlkit):
+    Path("p.tsv").write_text("formula\tnote\nG a\tx\tcycle{a}")
+    assert "line 2: has more than the table's 2 cells" in ltlkit("verify", "p.tsv").err
