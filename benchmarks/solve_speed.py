@@ -36,6 +36,14 @@ def solve(test: Path, *flags: object) -> tuple[float, float]:
 def against_dual_part(logic: str, out: Path, turns: int) -> list[list[object]]:
     test, run = generated(logic, "standard", out), out / f"{logic}-paper-size"
     config = (EXAMPLES / f"paper-{logic}.yaml", "--data", test.parent, "--precision", "fp32")
+    config += (
+        "--dropout",
+        0,
+        "--length-penalty",
+        0,
+        "--warm-up-steps",
+        12,
+    )  # a short, compiled run
     ltlkit("train", *config, "--out", run, "--resume", "--validation-samples", 0, *TRAINING)
     rows = []
     for beam in (1, 3):

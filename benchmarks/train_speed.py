@@ -138,6 +138,7 @@ def main() -> None:
     for size in arguments.sizes:
         run = arguments.out / size
         flags = {"architecture": "transformer", "data": data, "device": arguments.device}
+        flags |= {"dropout": 0, "length_penalty": 0}  # the stock model has neither
         settings = resolve_settings(PAPER if size == "paper" else data, flags, run, False, False)
         table.append([size, *measure(Trainer(settings, run), dataset, arguments)])
     header = ["size", "samples/s, ours / stock", "training", "of matmul peak", "embedding"]

@@ -24,10 +24,18 @@ scales:
       decoder_layers: 6
       random_width: 5
       tree_context: false
-      batch_size: 768
-      steps: [5210, 52100]
+      batch_size: 1024
+      steps: [5005, 50048]
+      dropout: 0.1
+      mask_special_tokens: true
+      rotary_cross_attention: true
+      length_penalty: 1
       optimizer: adamw
       learning_rate: 0.001
+      beta2: 0.95
+      weight_decay: 0.1
+      warm_up_steps: 1000
+      schedule: cosine
       report_seconds: 120
     tests:
       grid: {count: 410000}

@@ -35,10 +35,18 @@ scales:
       decoder_layers: 6
       random_width: 5
       tree_context: false
-      batch_size: 768
-      steps: 52100 # 50 epochs of 800,000 samples
+      batch_size: 1024
+      steps: 50048 # 64 epochs of 800,000 samples
+      dropout: 0.1
+      mask_special_tokens: true
+      rotary_cross_attention: true
+      length_penalty: 1
       optimizer: adamw
       learning_rate: 0.001
+      beta2: 0.95
+      weight_decay: 0.1
+      warm_up_steps: 1000
+      schedule: cosine
       report_seconds: 120
     tests:
       standard: {count: 100000, labels: spot}

@@ -51,6 +51,9 @@ class TrainKeywords(TypedDict, total=False):
     normalize_features: bool
     tie: bool
     tree_context: bool
+    rotary_cross_attention: bool
+    mask_special_tokens: bool
+    length_penalty: float
     symbol_heads: bool
     drafts: int
     stray_decay: float

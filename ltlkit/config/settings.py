@@ -117,6 +117,10 @@ class TransformerSettings(ModelSettings):
     heads: int = option(4, "Attention heads (2 for text).", minimum=1)
     decoder_layers: int = option(2, "Decoder layers (3 without an encoder).", minimum=1)
     dropout: float = option(0.0, "Dropout after attention and feed-forward.", minimum=0)
+    mask_special_tokens: bool = option(False, "Leave the start and padding tokens out of the loss.")
+    length_penalty: float = option(
+        0.0, "Rank beams by log-probability over length to this power.", minimum=0
+    )
     precision: Precision = option(Precision.AUTO, "auto takes bf16 where it should be quicker.")
 
     def __post_init__(self) -> None:
@@ -180,6 +184,9 @@ class EncoderDecoderSettings(TransformerSettings):
     tree_context: bool = option(
         True, "Add polarity and tree relations to the paper's tree positions."
     )
+    rotary_cross_attention: bool = option(
+        False, "Use rotary positions in the decoder's attention to a formula too."
+    )
     symbol_heads: bool = option(False, "Heads start out matching and copying symbols.")
     drafts: int = option(
         0, "Let the encoder propose and judge up to this many draft answers.", minimum=0
@@ -197,6 +204,9 @@ class EncoderDecoderSettings(TransformerSettings):
             raise SettingError("drafts", "needs an even number of heads, tie, and no copy head")
         if self.drafts and (self.redraw_every != 1 or not self.tree_context):
             raise SettingError("drafts", "has its own draws and tree positions; leave those unset")
+        for key in ("rotary_cross_attention", "mask_special_tokens"):
+            if self.drafts and getattr(self, key):
+                raise SettingError(key, "cannot go with drafts")
         if self.stray_decay >= 1:
             raise SettingError("stray_decay", "must be less than 1")
         can_decay = self.drafts and self.symbol_heads and self.random_width <= self.head_width
@@ -266,10 +276,9 @@ _KEYS = [field.name for field in fields(TrainSettings)]
 MODEL_KEYS = tuple(
     key for key in _KEYS if key not in (*TrainSettings.__annotations__, "teacher", "precision")
 )
+_FREE_KEYS = ("dropout", "length_penalty", "stray_decay")
 _SCHEDULE_KEYS = ("symbols", "redraw_every", "reset_every", "freeze_symbols")
 # Stored weights depend on these, so fine-tuning cannot change them.
-FIXED_KEYS = tuple(
-    key for key in MODEL_KEYS if key not in ("dropout", "stray_decay", *_SCHEDULE_KEYS)
-)
+FIXED_KEYS = tuple(key for key in MODEL_KEYS if key not in (*_FREE_KEYS, *_SCHEDULE_KEYS))
 # A checkpoint depends on these, so a resumed run cannot change them.
 RESUMED_KEYS = (*FIXED_KEYS, *_SCHEDULE_KEYS, "optimizer", "teacher")

@@ -20,7 +20,7 @@ from ltlkit.models.transformer.layers import KVCache, Layer, ListOf, Memory
 from ltlkit.models.transformer.losses import IGNORE, AdaCos, CrossEntropy
 from ltlkit.models.transformer.other_papers import lexinvariant
 from ltlkit.models.transformer.other_papers.copy_head import CopyHead, CopySource
-from ltlkit.models.transformer.vocabulary import PAD
+from ltlkit.models.transformer.vocabulary import PAD, START
 
 # Each takes the settings, the number of ordinary tokens and the number of symbols.
 EMBEDDINGS: dict[Embedding, Callable[[TransformerSettings, int, int], TokenEmbedding]] = {
@@ -132,6 +132,9 @@ class TokenNetwork(Network):
             if self.settings.normalize_features:
                 features = functional.normalize(features, dim=-1)
             outputs: Tensor = features @ state.output.mT
+            if self.settings.mask_special_tokens:
+                ids = torch.arange(outputs.shape[-1], device=x.device)
+                outputs = outputs.masked_fill((ids == PAD) | (ids == START), -math.inf)
             if self.copy_head and state.copy_source:
                 scale = self.loss.scale
                 outputs = self.copy_head(scale * outputs, normed, state.copy_source) / scale

@@ -121,7 +121,10 @@ def _search(
         # A finished beam stays in the ranking with its score unchanged.
         log_probabilities = torch.where(ended[..., None], only_pad, logits.log_softmax(-1))
         extended = scores[..., None] + log_probabilities
-        scores, best = extended.flatten(1).topk(min(beam, beams * len(ids)))
+        lengths = (tokens != PAD).sum(dim=2) - ended.long()  # with the next token, without START
+        merits = extended / lengths[..., None] ** network.settings.length_penalty
+        best = merits.flatten(1).topk(min(beam, beams * len(ids))).indices
+        scores = extended.flatten(1).gather(1, best)
         parents, chosen = best // len(ids), best % len(ids)
         rows = torch.arange(len(active), device=device)[:, None]
         tokens = torch.cat([tokens[rows, parents], chosen[..., None]], dim=2)

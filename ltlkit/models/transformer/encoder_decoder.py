@@ -44,6 +44,7 @@ class Transformer(TokenNetwork):
             for _ in range(settings.decoder_layers)
         )
         self.encoder_norm = nn.LayerNorm(settings.width)
+        self._rotary_cross_attention = settings.rotary_cross_attention
 
     def forward(self, source: Tensor, target: Tensor, padded: bool = True) -> Tensor:
         state = self.encode(source, padded)
@@ -69,6 +70,8 @@ class Transformer(TokenNetwork):
         else:
             rotation = rotations(0, source.shape[1], self.settings.head_width, source.device)
         x = self.encoder_norm((encoder or self.encoder)(x, rotation, mask, bias))
+        if self._rotary_cross_attention:
+            rotation = rotations(0, source.shape[1], self.settings.head_width, source.device)
         copy_source = self.copy_head.prepare(source, x) if self.copy_head else None
         return DecoderState(target_rows, output_rows, Memory(x, mask, rotation), copy_source)
 

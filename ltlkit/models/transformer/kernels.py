@@ -26,7 +26,7 @@ def use_kernels(network: TokenNetwork) -> None:
     if isinstance(network, Transformer) and fills_vectors and not settings.dropout:
         network.encoder = CompiledEncoder(network.encoder)
         network.decoder = CompiledDecoder(network.decoder)
-        if not network.copy_head:
+        if not network.copy_head and not settings.length_penalty:
             network.fast_search = compiled_search
 
 

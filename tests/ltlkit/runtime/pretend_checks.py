@@ -48,7 +48,8 @@ def check_that_attention_pads_heads_and_avoids_cudnn():
 
 
 def check_that_a_transformer_step_never_waits(data):
-    for more in ({}, {"embedding": "alpha-renaming", "optimizer": "adamw", "dropout": 0.1}):
+    paper = {"mask_special_tokens": True, "rotary_cross_attention": True, "optimizer": "adamw"}
+    for more in ({}, {"embedding": "alpha-renaming", "dropout": 0.1} | paper):
         gpu_smoke.check_steps(data, "pretend", gpu_smoke.TRANSFORMER | more, forbid_waits)
     # One look at a value is enough to fail it.
     looking = patch.object(AdaCos, "_adapt", lambda self, cosines, _: float(cosines.max()))

@@ -45,6 +45,7 @@ def test_causal_attention_and_its_gradients_are_those_of_torch(length, width):
         ("ltl", 1, {"copy_head": True}),
         ("prop", 30, {"tree_context": False, "width": 144, "heads": 3, "feed_forward": 272}),
         ("copy", 30, {"heads": 2}),
+        ("ltl", 30, {"rotary_cross_attention": True, "mask_special_tokens": True}),
     ],
 )
 def test_compiled_layers_give_the_loss_and_gradients_of_torch(
