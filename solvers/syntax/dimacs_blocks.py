@@ -32,6 +32,7 @@ def parse_clauses(data: bytes) -> Clauses:
     """Read a whole file. An error names its line where it has one."""
     reader, parts = LineReader(), [np.zeros(0, np.int32)]
     clauses = total = 0
+    is_too_long = len(data) > 3 * MAX_CLAUSES and _fewest_clauses(data) > MAX_CLAUSES
     for line, block in _blocks(data):
         if (numbers := _plain_numbers(block)) is None or not reader.admits(_largest(numbers)):
             lines = enumerate(split_lines(block), start=line)
@@ -40,7 +41,7 @@ def parse_clauses(data: bytes) -> Clauses:
         total += len(numbers)
         if reader.declared and reader.declared.clauses > MAX_CLAUSES:
             raise InputError(_past(MAX_CLAUSES, "clauses"), line=reader.declared.line)
-        if clauses > MAX_CLAUSES:
+        if clauses > MAX_CLAUSES or is_too_long:
             raise InputError(_past(MAX_CLAUSES, "clauses"))
         if total - clauses > MAX_LITERALS:
             raise InputError(_past(MAX_LITERALS, "literals"))
@@ -88,6 +89,14 @@ def _plain_numbers(block: bytes) -> Numbers | None:
     if b"?" in shape or b"0" * 19 in shape or shape.count(b"-") != shape.count(b" -0"):
         return None
     return np.fromstring(text, np.int64, sep=" ") if b"0" in shape else np.zeros(0, np.int64)
+
+
+def _fewest_clauses(data: bytes) -> int:
+    """Bound the number of clauses from below, in a small part of the time of reading them."""
+    end = len(data) if (mark := data.find(b"%")) < 0 else mark
+    closed_lines = data.count(b" 0\n", 0, end) + data.count(b" 0\r", 0, end)
+    comments = sum(map(data.count, b"cC#")) if closed_lines > MAX_CLAUSES else closed_lines
+    return closed_lines - comments
 
 
 def _largest(numbers: Numbers) -> int:

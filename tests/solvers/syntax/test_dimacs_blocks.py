@@ -106,6 +106,14 @@ def test_a_file_without_a_header_is_held_to_the_limits(monkeypatch, limit):
         dimacs_blocks.parse_clauses(b"1 0\n" * 11)
 
 
+def test_too_many_clauses_are_refused_after_one_block_but_comments_do_not_count(monkeypatch):
+    monkeypatch.setattr(dimacs_blocks, "MAX_CLAUSES", 20_000)
+    with pytest.raises(InputError, match="limit of 20,000 clauses"):
+        dimacs_blocks.parse_clauses(b"1 0\r\n" * 15_000 + b"oops\n" + b"1 0\n" * 5001)
+    data = b"1 0\nc 1 0\nC 0\n# 0\n" * 20_000 + b"%\n" + b"1 0\n" * 30_000
+    assert dimacs_blocks.parse_clauses(data).count == 20_000
+
+
 def test_an_assignment_violates_no_clause_exactly_if_every_completion_is_a_model():
     rng, verdicts = Random(1), []
     for _ in range(400):
