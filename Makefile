@@ -23,11 +23,16 @@ endif
 	$(BIN)/python -m pip install --quiet "$(TORCH)" --editable ".[dev]"
 	touch $@
 
+# A model that is right on most formulas makes `solve` exit with 3, and `verify` with 1.
 demo: install
-	$(BIN)/ltlkit generate ltl --operators all --count 20000 --out out/demo/data --overwrite
+	$(BIN)/ltlkit generate prop --aps 5 --count 30000 --out out/demo/data --overwrite
 	$(BIN)/ltlkit train examples/demo.yaml --out out/demo/run --overwrite
-	$(BIN)/ltlkit solve examples/formula.txt --model out/demo/run --out out/demo/predictions.jsonl --overwrite
-	$(BIN)/ltlkit verify out/demo/predictions.jsonl
+	$(BIN)/ltlkit generate prop --aps 6..10 --count 2000 --out out/demo/unseen --overwrite
+	$(BIN)/ltlkit solve out/demo/unseen/test.txt --model out/demo/run --engine model --renamings 4 \
+		--out out/demo/predictions.jsonl --overwrite >out/demo/answers.txt || [ $$? = 3 ]
+	$(BIN)/ltlkit verify out/demo/predictions.jsonl || [ $$? = 1 ]
+	@echo; echo "Trivial baselines for these formulas, which have 6 to 10 propositions where training had 5:"
+	@$(BIN)/ltlkit inspect out/demo/unseen | sed -n '/% correct/,/^$$/p'
 
 test: lint
 	$(BIN)/python -m pytest -q --numprocesses auto --maxprocesses 4 --dist worksteal

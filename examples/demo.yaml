@@ -1,8 +1,18 @@
-# What `make demo` trains. Every key is also a flag of `ltlkit train`.
+# What `make demo` trains: the shipped transformers' design, for a few minutes on a CPU.
+# Every key is also a flag of `ltlkit train`.
 data: out/demo/data
-steps: 300
-width: 32
-feed_forward: 96
-learning_rate: 0.01
-report_seconds: 30
+architecture: transformer
+embedding: dual-part
+drafts: 32
+symbol_heads: true
+stray_decay: 0.15
+random_method: orthogonal
+random_width: 14
+encoder_layers: 2
+loss: cross-entropy
+normalize_features: false
+batch_size: 48
+learning_rate: 0.006
+steps: 1200
 validation_samples: 100
+report_seconds: 60
