@@ -32,7 +32,8 @@ _SYNTAX_HELP = f"The input's syntax: {', '.join(Syntax)}. Default: detected."
 SyntaxFlag = Annotated[Syntax | None, choice_option(metavar="NAME", help=_SYNTAX_HELP)]
 LogicFlag = Annotated[Logic | None, choice_option(help="The formulas' logic. Default: detected.")]
 Column = Annotated[
-    str | None, typer.Option(metavar="TITLE|N", help="The CSV or TSV column. Default: detected.")
+    str | None,
+    typer.Option(metavar="TITLE|N", help="CSV column or JSON key. Default: detected."),
 ]
 Clusters = Annotated[
     int | None, typer.Option(min=1, help="Clusters of output embeddings. Default: 1 per 50 tokens.")

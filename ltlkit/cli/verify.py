@@ -44,7 +44,7 @@ def verify(
         Path,
         typer.Argument(
             metavar="PREDICTIONS|-",
-            help="JSON Lines as `solve` writes them, a DeepLTL data file, or formulas.",
+            help="JSON Lines as `solve` writes them, a DeepLTL data file, a CSV file, or formulas.",
         ),
     ],
     answers: Annotated[

@@ -86,7 +86,12 @@ def extract(table: Table, index: int, is_formula: Callable[[str], bool]) -> Extr
     width = max(widths, key=widths.__getitem__, default=0)
     # A row whose first cell starts with `#` is data if that cell is an id, such as `#2`.
     hashed = [row for row in rows if row.cells[0].startswith("#")]
-    ids = {row.line for row in hashed if index and _ID.fullmatch(row.cells[0]) and row.cell(index)}
+    ids = {
+        row.line
+        for row in hashed
+        if index and _ID.fullmatch(row.cells[0]) and row.cell(index)
+        if len(row.cells) == width or is_formula(row.cell(index))
+    }
     comments = {row.line: row for row in hashed if row.line not in ids}
     rows = [row for row in rows if row.line not in comments]
     names = _name_column(header, rows, index)

@@ -49,6 +49,7 @@ _SUFFIXES = {
 }
 _TLSF = re.compile(r"^[ \t]*(?:INFO|MAIN|GLOBAL)\s*\{", re.MULTILINE)
 _WORD = re.compile(r'#.*|"|\w[\w.]*')
+_GLUED_OPERAND = re.compile(r"[FGX]\([FGX]+[a-z]\w*\)")  # BLACK would put a space in `G(Fa)`.
 _NO_ATOMS = {*CONSTANTS, "xor"}
 
 
@@ -95,6 +96,8 @@ def parenthesises_every_atom(texts: list[str]) -> bool:
     """Tell whether the texts have BLACK's style, `(a) & X (Xu)`, in which no word is split."""
     found = False
     for text in texts:
+        if _GLUED_OPERAND.search(text) or not text.isascii():
+            return False
         for match in _WORD.finditer(text):
             word = match[0]
             if word[0] not in '#"01' and word not in LETTERS and word.lower() not in _NO_ATOMS:

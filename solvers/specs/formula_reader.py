@@ -97,11 +97,13 @@ class FormulaReader:
             dialect = evidence.as_spin_f_reads(text)
         elif self.syntax != Syntax.SPOT:
             dialect = DIALECTS[self.syntax]
-        elif detect.parenthesises_every_atom(texts) and self._may_be_black:
-            self.remark = ", each word in parentheses being one name (--syntax spot splits 'Xa')"
-            dialect = replace(SPOT, splits_words=False)
         else:
             dialect = evidence.with_splits(SPOT, f"{text}\n{context}")
+            if self._may_be_black and not dialect.splits and detect.parenthesises_every_atom(texts):
+                self.remark = ", each word in parentheses being one name"
+                dialect = replace(SPOT, splits_words=False)
+                if words := dict.fromkeys(re.findall(r"\(([FGX]+[^\W\d]\w*)\)", text)):
+                    self.notes.append(f"{listed(words)}: read as one name; --syntax spot splits it")
         return evidence.with_constants(dialect, f"{text}\n{context}")
 
     def _unwrapped(self, text: str) -> tuple[str, list[Ambiguity]]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from solvers.support.errors import InputError
 from solvers.syntax.lexer import QUOTED, quote
 
-MAX_CHARACTERS = 2_000_000  # that the macros of one file may expand to
+MAX_GROWTH = 1_000_000  # characters that macros may expand to, beyond 20 times a file's own
 MAX_NESTING = 200
 
 _TOKEN = re.compile(rf"{QUOTED}|'\\?.'|\w+|##|[^\S\n]+|(?s:.)")
@@ -33,7 +33,7 @@ class Macros:
 
     def __init__(self) -> None:
         self.table: dict[str, Macro] = {}
-        self._budget = MAX_CHARACTERS
+        self._budget = MAX_GROWTH
 
     def define(self, definition: str, line: int) -> None:
         """Take what follows a `#define`."""
@@ -50,6 +50,7 @@ class Macros:
         """Expand the macros in a text. Its number of lines stays the same."""
         if not self.table or self.table.keys().isdisjoint(words := _TOKEN.findall(text)):
             return text
+        self._budget += 20 * len(text)
         pieces, is_seam = [" "], False
         for piece, _ in self._expand([(word, _NONE) for word in words], 0):
             if piece:
@@ -71,7 +72,7 @@ class Macros:
             if max(depth, len(hidden)) >= MAX_NESTING:
                 raise InputError(f"macros are nested deeper than the limit of {MAX_NESTING}")
             arguments, line_breaks = call
-            self._spend(sum(map(len, arguments)))
+            self._spend(len(hidden) + sum(map(len, arguments)))
             body = self._substituted(name, macro, arguments, hidden | {name}, depth)
             pending += [*[("\n", _NONE)] * line_breaks, _SEAM, *reversed(body), _SEAM]
         return done
@@ -117,7 +118,7 @@ class Macros:
     def _spend(self, characters: int) -> None:
         self._budget -= characters
         if self._budget < 0:
-            raise InputError(f"its macros expand past the limit of {MAX_CHARACTERS:,} characters")
+            raise InputError(f"its macros expand past the limit of {MAX_GROWTH:,} characters")
 
 
 def _call(name: str, pending: list[_Token]) -> tuple[list[list[_Token]], int] | None:

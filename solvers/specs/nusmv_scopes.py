@@ -22,7 +22,7 @@ from solvers.syntax.trees import Term, Value
 NAME = rf"(?:{QUOTED}|[^\W\d][\w$#-]*+)(?:\.(?:{QUOTED}|[\w$#-]++)|\s*+\[\s*-?\d+\s*\])*+"
 MAX_INSTANCES = 10_000  # of modules that have properties, or that hold such modules
 MAX_NESTING = 100  # of instances
-MAX_EXPANSIONS = 200_000  # of definitions and parameters, each counted once in each instance
+MAX_EXPANSIONS = 20_000  # of definitions and parameters, each counted once in each instance
 
 _STACK_DEPTH = 20  # A definition that lies deeper is parsed first, from an empty stack.
 _ARRAY = re.compile(r"array\b(.*?)(?<![\w$#-])of\b\s*", re.DOTALL)
@@ -193,8 +193,10 @@ class Instance:
 
     def lookup(self, path: Path) -> Value:
         path = path[1:] if path[0] == "self" and len(path) > 1 else path
+        if len(path) > MAX_NESTING:
+            raise InputError(f"a name is past the limit of {MAX_NESTING} fields and indices")
         module, full = self.module, self.prefix + path_text(path)
-        for length in range(min(len(path), MAX_NESTING), 0, -1):
+        for length in range(len(path), 0, -1):
             name, rest = path_text(path[:length]), path[length:]
             if name in module.definitions:
                 return self.model.value(

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from solvers.logic import circuit
 from solvers.specs.excerpts import C_COMMENT, MAX_CHARACTERS, blank_out
-from solvers.specs.macros import Macros
+from solvers.specs.macros import MAX_NESTING, Macros
 from solvers.support.errors import InputError
 from solvers.support.files import read_lines
 from solvers.syntax import infix
@@ -103,6 +103,8 @@ class Preprocessor:
 
     def _branch(self, word: str, condition: str, line: int, branches: list[_Branch]) -> None:
         if word.startswith("if"):
+            if len(branches) == MAX_NESTING:
+                raise InputError(f"#if is nested deeper than the limit of {MAX_NESTING}")
             branches.append(_Branch(line, False, bool(branches) and not branches[-1].is_live))
         elif not branches:
             raise InputError(f"this #{word} has no #if")

@@ -48,6 +48,7 @@ _LAYOUT = re.compile(
 _ALIGNMENT = re.compile(r"^\s*&(?!&)|(?<![\\&])&(?=\s*(?:[∧∨→↔=]|:=|$))|(?<=[∧∨→↔=:])\s*&")
 _BOUND = re.compile(r"(?<=[□◇○FGX])\s*(?:_\{\s*(\[[^{}]*\])\s*\}|_\{\s*<=\s*(\d+)\s*\})")
 _POWER = re.compile(r"(?<=[○X])\s*\^(?:\{(\d+)\}|(\d))")
+_SQUARE_GROUP = re.compile(r"\[(?=[^][]*[∧∨→↔□◇○U])([^][]*)\]")
 _OVERLINE = re.compile(r"\\(?:overline|bar)\s*(?=\{)")
 
 
@@ -70,11 +71,14 @@ def _without_commands(text: str) -> str:
     text = _COMMAND.sub(_symbol, re.sub(r"\\not\s*=", "!=", text))
     for _ in range(3):  # Fonts nest, as in `\mathbin{\mathsf{U}}`.
         text = _FONT.sub(_lettering, text)
+    text = re.sub(r"\s+", " ", text)
     text = _BOUND.sub(lambda bound: bound[1] or f"[0,{bound[2]}]", text)
     text = _POWER.sub(lambda power: f"[{power[1] or power[2]}]", text)
     text = re.sub(r"\s*\^(?:\s*'|\{\s*'\s*\})", "'", text)
     text = re.sub(r"(?<=\w)\s*_\s*\{\s*(\w+)\s*\}", r"_\1", text)
     text = re.sub(r"(?<=\w) (?=_\w|')", "", _OVERLINE.sub(" !", text))
+    for _ in range(10):  # Square brackets around an operator group, too.
+        text = _SQUARE_GROUP.sub(r"(\1)", text)
     # Braces group, and escaped ones make a set. Any `^` that is left is no exclusive or.
     text = re.sub(r"\\?[{}]", lambda m: m[0][1:] or "()"[m[0] == "}"], text)
     return text.replace("^", "\\superscript ")

@@ -28,6 +28,7 @@ _CONDITIONAL = NUSMV.precedence[Op.EQUIV] + 0.5
 _LEAVES = frozenset({Kind.NAME, Kind.QUOTED, Kind.NUMBER, Kind.REFERENCE, Kind.TERM, Kind.CONSTANT})
 _ARROWS = (Op.IMPLIES, Op.EQUIV)
 _CLOSERS = {"{": "}", "case": "esac", "?": ":"}  # Any other opening ends with `)`.
+_MAX_UNION = 1000
 _REGROUP = "add parentheses, or name the tool with --syntax (spot, spin, nusmv, black, aalta)"
 
 
@@ -346,6 +347,8 @@ class Parser:
         if sign == "..":
             return Term((Term((first,)), sign, last), members=((first, last),))
         if sign == "union":
+            if sum(len(terms.members_of(value)) for value in operands) > _MAX_UNION:
+                raise InputError(f"a union is past the limit of {_MAX_UNION:,} members")
             return functions.bracketed("{", operands)
         if sign not in ("in", "∈"):
             return terms.arithmetic(sign, first, last, truncates)

@@ -22,6 +22,7 @@ from solvers.syntax.trees import FALSE, TRUE, Term, Tree, Value, spelled
 NUMERIC, WORD = Domain(), Domain(is_word=True)
 _MOST_VALUES = 32  # of a variable that is split into its cases
 _MOST_CASES = 256  # that two terms may come to
+_MOST_BRANCHES = 1000  # of conditionals inside one another
 _MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _EXACT = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 _BITWISE = {"&": operator.and_, "|": operator.or_, "^": operator.xor}
@@ -116,21 +117,19 @@ def conditional(cases: Sequence[tuple[Value, Value]]) -> Value:
     ):
         return trees.first_case([(when, as_formula(value)) for when, value in branches])
     flat: list[tuple[Tree, Term]] = []
-    pieces: list[str | Value] = ["case "]
     for index, (when, value) in enumerate(branches, start=1):
-        term, when = as_term(value, "case"), TRUE if index == len(branches) else when
-        pieces += (when, " : ", term, "; ")
-        if when.node is not Op.FALSE:
-            flat += [(trees.joined(Op.AND, when, inner), case) for inner, case in cases_of(term)]
-        if when.node is Op.TRUE or len(flat) > 16 * _MOST_CASES:
+        inner = cases_of(as_term(value, "case"))
+        if when.node is Op.TRUE or index == len(branches) or len(flat) > _MOST_BRANCHES:
+            flat += inner
             break
-    domain = WORD if any(is_word(case) for _, case in flat) else NUMERIC
-    if len(flat) > 16 * _MOST_CASES:
-        pieces = ["case ", *(p for when, v in branches for p in (when, " : ", v, "; "))]
-        flat = []
+        if when.node is not Op.FALSE:
+            flat += [(trees.joined(Op.AND, when, then), case) for then, case in inner]
     if len(flat) == 1:
         return grouped(flat[0][1])
-    return Term((Term((*pieces, "esac")),), cases=tuple(flat), domain=domain)
+    pieces = (piece for when, value in branches for piece in (when, " : ", value, "; "))
+    domain = WORD if any(is_word(value) for _, value in branches) else NUMERIC
+    kept = tuple(flat) if len(flat) <= _MOST_BRANCHES else ()
+    return Term((Term(("case ", *pieces, "esac")),), cases=kept, domain=domain)
 
 
 def arithmetic(sign: str, left: Value, right: Value, truncates: bool) -> Term:
@@ -139,6 +138,8 @@ def arithmetic(sign: str, left: Value, right: Value, truncates: bool) -> Term:
     pieces = (Term((a,)), f" {sign} ", b)
     if is_word(a) or is_word(b):
         return Term(pieces, domain=WORD)
+    if any(x.constant is None and not x.variable and not x.cases for x in (a, b)):
+        return Term(pieces, domain=NUMERIC)
     compute = partial(_computed, sign, truncates)
     if exact := compute(a, b):
         return exact if exact.variable is None else replace(exact, pieces=pieces)

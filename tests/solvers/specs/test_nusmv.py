@@ -161,9 +161,11 @@ def doubling(sign, first):
         (doubling("*", "x"), "limit of 100,000 characters"),
         ("d60 := d1; d1 := !d60;", "d60 is defined in terms of itself"),
         ("".join(f"d{n} := d{(n + 1) % 99};" for n in range(99)), "in terms of itself"),
+        ("d60 := x in " + " union ".join(map(str, range(1001))) + ";", "limit of 1,000 members"),
+        ("d60 := d1.a; d1 := d1.a;", "limit of 100 fields"),
         ("d60 := x >;", "in the definition of d60: expected an operand"),
     ],
-    ids=["formula", "term", "circle", "long circle", "mistake"],
+    ids=["formula", "term", "circle", "long circle", "union", "fields", "mistake"],
 )
 def test_a_definition_that_cannot_be_expanded_gives_no_verdict(definitions, cause):
     file = read(f"MODULE main\nVAR x : integer;\nDEFINE {definitions}\nLTLSPEC d60\nLTLSPEC x > 0")

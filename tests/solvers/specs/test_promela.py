@@ -108,13 +108,14 @@ def test_a_list_of_formulas_may_have_macros():
         ("#define f(x) x\n#define m0 " + "f(" * 300 + ")" * 300 + "\n", "limit"),
         ('#include "m.pml"\n', "#include is past the limit"),
         ("#define f(x, y) x\n#define m0 f(1)\n", "the macro f takes 2 arguments, not 1"),
+        ("#if 1\n" * 300, "#if is nested deeper than the limit"),
         ("#if 1\n", "line 1: this #if has no #endif"),
         ("\n#if 1 +\n#endif\n", "line 2: expected an operand"),
     ],
-    ids=["size", "depth", "arguments", "includes", "arity", "open", "condition"],
+    ids=["size", "depth", "arguments", "includes", "arity", "conditions", "open", "condition"],
 )
 def test_what_the_preprocessor_cannot_finish_is_refused(text, cause, tmp_path, monkeypatch):
-    monkeypatch.setattr(macros, "MAX_CHARACTERS", 100_000)
+    monkeypatch.setattr(macros, "MAX_GROWTH", 100_000)
     (path := tmp_path / "m.pml").write_text(text := text + "ltl { m0 }")
     with pytest.raises(InputError, match=cause):
         read(text, path)

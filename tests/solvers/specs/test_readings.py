@@ -26,6 +26,10 @@ READINGS = [
         '(p U q) & ("φ" R G "ψ") & (p U r) & (p U !q)',
         "'pUq'",
     ),
+    ("¬(φUψ)", None, '!("φ" U "ψ")', "'φUψ' is read as"),
+    ("G(Fp)", None, "G F p", "'Fp' is read as 'F p'"),
+    ("(Fpay) & !(pay)", None, "F pay & !pay", "'Fpay' is read as 'F pay'"),
+    ("(Xu) & X (b)", None, '"Xu" & X b', "Xu: read as one name"),
     ("reqUack\nreq & ack", None, "req U ack", "'reqUack' is read as 'req U ack'"),
     ("kWh > 3", None, '"kWh > 3"', "'kWh' is read as one name"),
     ('"F a & G !a";', None, "F a & G !a", "in quotes is read without them"),
@@ -80,6 +84,7 @@ READINGS = [
         "G a & F b",
         None,
     ),
+    (r"\Box [a \to \Diamond [b \lor c]]", None, "G(a -> F(b | c))", None),
     (r"a~\mathcal{U}~b", None, "a U b", "LaTeX's space"),
     (r"a /\b", None, "a & b", None),
 ]
