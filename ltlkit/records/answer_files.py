@@ -4,6 +4,7 @@ import json
 import logging
 import re
 from collections import Counter
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -15,6 +16,7 @@ from solvers.logic.formula import Formula, Logic
 from solvers.specs import columns, csv_columns, deepltl
 from solvers.specs.deepltl import TIMED_OUT, UNSATISFIABLE
 from solvers.specs.detect import CONTAINERS, Syntax
+from solvers.specs.excerpts import listed
 from solvers.specs.formula_reader import holds_formula
 from solvers.specs.read import FormulaFile, read_excerpts
 from solvers.support.errors import InputError
@@ -72,7 +74,10 @@ def records_of_table(
         scores = Counter({i: n for i, n in table.scores.items() if i not in answers + references})
         found = csv_columns.extract(table, columns.formula_column(scores, titles, None), is_formula)
     except InputError as error:
-        raise error.at(source, error.line) from None
+        cause = re.sub("choose one with --column.*", "give the title 'formula' to one", error.cause)
+        raise InputError(cause, source, error.line) from None
+    if not found.excerpts:
+        raise InputError("has no records: it is only a header", source)
     by_line = {row.line: row for row in table.rows}
     rows = [by_line[excerpt.line] for excerpt in found.excerpts]
     # An empty cell is no answer, and not the empty assignment.
@@ -111,7 +116,17 @@ def _records(
             records.append((line, _record(number, parsed, text, logic, reference)))
         except InputError as error:
             errors.append(problem.placed(error, formulas.source))
+    atoms = (item for problem in formulas.problems for item in problem.atoms.items())
+    warn_of_opaque({name: None for name, comparison in atoms if comparison is None})
     return records, errors
+
+
+def warn_of_opaque(expressions: Collection[str]) -> None:
+    """Say that a counterexample may give these expressions values that cannot occur together."""
+    if expressions:
+        _log.warning(
+            "opaque, and so free wherever an answer leaves them open: %s", listed(expressions)
+        )
 
 
 def records_of_data_file(lines: list[str], source: str) -> Records:

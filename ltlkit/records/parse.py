@@ -85,6 +85,7 @@ def parse_record(line: str) -> Record:
         message=message,
         reference=reference,
         renaming=_renaming(fields),
+        opaque=[name for name, comparison in parsed.atoms.items() if comparison is None],
         written=fields,
     )
 

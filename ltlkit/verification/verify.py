@@ -77,6 +77,7 @@ def score(
     """Judge and tally the records. The error of a line that is no record goes to `complain`."""
     texts = [(number, line) for number, line in lines if isinstance(line, str)]
     board, originals, total = Scoreboard(), Originals(texts), len(lines)
+    opaque: dict[str, None] = {}
     if portfolio.checker != Checker.SPOT and len(texts) >= BATCHES_FROM:
         from ltlkit.verification.batched import score_batches
 
@@ -97,11 +98,13 @@ def score(
             continue
         with portfolio.shared_time_limit():
             judgement = judge(record, portfolio)
+        opaque.update(dict.fromkeys(record.opaque))
         formula, given = record.formula, record.written
         cell = (len(formula.names), formula.size) if isinstance(formula, Formula) else None
         board.add(cell, as_written(number, given), judgement, origin_of(given))
     for number, stray in originals.strays():
         complain(stray.at(source, number))
+    answer_files.warn_of_opaque(opaque)
     return board.report_with_engines()
 
 

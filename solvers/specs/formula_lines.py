@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate, islice
+from itertools import accumulate, pairwise
 
 from solvers.logic.operators import ARITY
 from solvers.specs.excerpts import C_COMMENT, Excerpt, Extraction, blank_out, skipped
@@ -24,7 +24,7 @@ from solvers.syntax.lexer import (
 
 _COMMENT = rf"(?:(?<!\w)#|#(?!\w)|(?<!<)--(?!>)).*|{C_COMMENT}"
 _COMMENT_BESIDE_DIRECTIVES = rf"(?:(?<!#)#(?=\s)|(?<!<)--(?!>)).*|{C_COMMENT}"
-_HASH_LABEL = re.compile(r"^[ \t]*#\w*\d\w*[ \t]*:.*(?:[&|>!]|\b[FGXU]\b)", re.M)
+_HASH_LABEL = re.compile(r"[ \t]*#[^\W\d]*+\d\w*+[ \t]*:.*(?:[&|>!]|\b[FGXU]\b)")
 _LABEL = re.compile(rf"\s*(?:({QUOTED})|(\w[\w.\-/ ]{{0,200}}?))\s*:(?!:)=?")
 _BINARY_SIGNS = (*(sign for sign, op in SIGNS.items() if ARITY[op] == 2), *COMPARISONS, "+")
 _OPEN_ENDS = (*(sign for sign, op in SIGNS.items() if ARITY[op]), *COMPARISONS, "+", "(")
@@ -47,9 +47,8 @@ def find(lines: list[str], dialect: Dialect | None, source: str = "") -> Extract
     comment = _COMMENT if is_infix else "#.*"
     kept = f"{ANY_QUOTES}|{BRACED}" if dialect is BLACK else ANY_QUOTES
     notes = []
-    if labels := [
-        text.count("\n", 0, m.start()) + 1 for m in islice(_HASH_LABEL.finditer(text), 100)
-    ]:
+    hashed = (n for n, line in enumerate(lines, start=1) if "#" in line and _HASH_LABEL.match(line))
+    if labels := list(hashed):
         notes.append(skipped(labels, "'#' starts a comment, also in a formula's name"))
     origins: Sequence[int] = range(1, len(lines) + 1)
     defined = frozenset[str]()
@@ -104,11 +103,8 @@ def _continues(before: str, after: str, is_infix: bool) -> bool:
 
 
 def _joined(group: list[Excerpt]) -> Excerpt:
-    breaks = (b.line - a.line for a, b in zip([group[0], *group], group, strict=False))
-    text = "".join(
-        ("\n" * n or " " * (part is not group[0])) + part.text
-        for n, part in zip(breaks, group, strict=True)
-    )
+    gaps = ("\n" * (b.line - a.line) or " " for a, b in pairwise(group))
+    text = group[0].text + "".join(gap + b.text for gap, b in zip(gaps, group[1:], strict=True))
     return Excerpt(text, group[0].line, group[0].column, group[0].name)
 
 

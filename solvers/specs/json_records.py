@@ -8,11 +8,13 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from solvers.specs import columns
-from solvers.specs.excerpts import Excerpt, Extraction
+from solvers.specs.excerpts import Excerpt, Extraction, listed
 from solvers.support.errors import InputError
+from solvers.support.files import content_lines
 
 MAX_NESTING = 100
 
@@ -48,8 +50,8 @@ def is_json(first_lines: str) -> bool:
 
 def find(lines: list[str], column: str | None, is_formula: Callable[[str], bool]) -> Extraction:
     """Extract the values of the key `column`, or else of the key that holds formulas."""
-    text = "\n".join("" if line.lstrip().startswith(("#", "//", "```")) else line for line in lines)
-    documents, faults = _documents(text)
+    lines = ["" if line.lstrip().startswith(("#", "//", "```")) else line for line in lines]
+    documents, faults = _documents(lines)
     cells: dict[str, list[_Cell]] = defaultdict(list)
     records: dict[str, list[_Record]] = defaultdict(list)  # for each path, the objects there
 
@@ -67,13 +69,8 @@ def find(lines: list[str], column: str | None, is_formula: Callable[[str], bool]
             for key, element in value.items():
                 collect(element, f"{path}.{key}" if path else key, value, name, is_listed)
 
-    collect(
-        documents if len(documents) + len(faults) > 1 else [*documents, []][0],
-        "",
-        _Record(),
-        None,
-        False,
-    )
+    is_one = len(documents) == 1 and not faults
+    collect(documents[0] if is_one else documents, "", _Record(), None, False)
     if not cells:
         return Extraction(faults)
     paths = list(cells)
@@ -86,45 +83,47 @@ def find(lines: list[str], column: str | None, is_formula: Callable[[str], bool]
     path = "" if is_plain else paths[columns.formula_column(scores, paths, column, "key")]
     excerpts = [*faults, *map(_excerpt, cells[path]), *_lacking(path, records)]
     others = [f"'{paths[i]}'" for i in scores if paths[i] != path and column is None]
-    notes = [f"only '{path}' is read, and not {', '.join(others[:10])}; see --column"] * bool(
-        others
-    )
+    notes = [f"only '{path}' is read, and not {listed(others)}; see --column"] if others else []
     excerpts.sort(key=lambda excerpt: excerpt.line)
     return Extraction(excerpts, f"the key '{path}'" if path else "JSON", notes)
 
 
-def _documents(text: str) -> tuple[list[Any], list[Excerpt]]:
+def _documents(lines: list[str]) -> tuple[list[Any], list[Excerpt]]:
     """Decode the values that follow one another. In JSON Lines, a bad line spoils only itself."""
-    documents: list[Any] = []
-    faults: list[Excerpt] = []
-    position, line = 0, 1
-    decode = json.JSONDecoder(object_pairs_hook=_without_repeats).raw_decode
+    try:
+        return list(_decoded("\n".join(lines), 1)), []
+    except InputError:
+        texts = [text.strip() for _, text in islice(content_lines(lines), _SAMPLE)]
+        is_whole = sum(text[0] + text[-1] in ("{}", '""') for text in texts)
+        if 2 * is_whole < len(texts) or texts[0] in ("{", "[") or texts[0].endswith("["):
+            raise
+    documents, faults = [], []
+    for number, text in content_lines(lines):
+        try:
+            documents += list(_decoded(text, number))
+        except InputError as error:
+            faults.append(Excerpt(text, number, None, fault=error.cause))
+    return documents, faults
+
+
+def _decoded(text: str, line: int) -> Iterator[Any]:
+    """Yield the values in a text that starts at `line`."""
+    decode, position = json.JSONDecoder(object_pairs_hook=_without_repeats).raw_decode, 0
     while found := _NEXT.search(text, position):
         start = found.start()
         line += text.count("\n", position, start)
-        line_end = text.find("\n", start) % (len(text) + 1)
-        # After a document that filled one line, each line is one.
-        is_lines = bool(faults) or (bool(documents) and text[start:line_end].strip() not in "{[")
-        is_lines = is_lines or (
-            not documents and bool(re.match(r'\{"[^\n]*\n\s*\{"', text[start : line_end + 100]))
-        )
         try:
-            value, end = decode(text[start:line_end]) if is_lines else decode(text, start)
-            position = end + start * is_lines
-            documents.append(_located(value, _lines(text[start:position], line)))
-        except (ValueError, RecursionError, InputError) as error:
-            cause, offset = f"nested deeper than the limit of {MAX_NESTING}", 0
-            if isinstance(error, json.JSONDecodeError):
-                cause = f"not valid JSON ({error.msg.removesuffix(' at')})"
-                offset = 0 if is_lines else text.count("\n", start, error.pos)
-            elif isinstance(error, InputError):
-                cause = error.cause
-            if not is_lines:
-                raise InputError(cause, line=line + offset) from None
-            faults.append(Excerpt(text[start:line_end], line, None, fault=cause))
-            position = line_end
+            value, position = decode(text, start)
+            yield _located(value, _lines(text[start:position], line))
+        except json.JSONDecodeError as error:
+            cause = f"not valid JSON ({error.msg.removesuffix(' at')})"
+            raise InputError(cause, line=line + text.count("\n", start, error.pos)) from None
+        except (RecursionError, ValueError):
+            cause = f"a number is too long, or it is nested deeper than the limit of {MAX_NESTING}"
+            raise InputError(cause, line=line) from None
+        except InputError as error:
+            raise InputError(error.cause, line=line) from None
         line += text.count("\n", start, position)
-    return documents, faults
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> _Record:
@@ -150,7 +149,8 @@ def _lines(document: str, line: int) -> Iterator[int]:
 def _located(value: Any, lines: Iterator[int]) -> Any:
     """Give each object and each string its line."""
     if isinstance(value, str):
-        return _Text(value, next(lines))
+        # Half of a surrogate pair can be escaped in JSON, but cannot be printed.
+        return _Text(re.sub("[\ud800-\udfff]", "\ufffd", value), next(lines))
     if isinstance(value, _Record):
         value.line = next(lines)
         value.update({key: _located(element, lines) for key, element in value.items()})

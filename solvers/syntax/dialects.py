@@ -41,12 +41,18 @@ class Dialect:
     splits_words: bool = False  # `GFa` is `G F a`
     splits_all_words: bool = False  # as Spot does, so that `Grant` is `G rant`
     is_boolean: bool = False  # as in Spot, `a=0` is `!a`, and `*` and `+` are `&` and `|`
+    is_spin_f: bool = False  # As `spin -f` does, it leaves Boolean parentheses to C.
     closes_one_level: bool = False  # An operator ends the right operand of only one other.
     tight_signs: frozenset[str] = frozenset()  # C's bitwise operators
     words: Mapping[str, Op] = field(default_factory=dict)  # that only this tool has
     # The last two hold what one file shows of its words.
     splits: Mapping[str, str] = field(default_factory=dict)  # from `Fship` to `F ship`
     constants: frozenset[str] = frozenset()  # words that stand only on the right of `=`
+
+    @property
+    def has_c_terms(self) -> bool:
+        """Tell whether expressions are those of C, in which a number is also a truth value."""
+        return bool(self.tight_signs)
 
 
 SPOT = Dialect(
@@ -77,7 +83,7 @@ SPIN = Dialect(
     words={"skip": Op.TRUE},
 )
 # `spin -f` reads a formula that stands outside an `ltl` block.
-SPIN_F = replace(SPIN, precedence=_levels("-> <-> | xor &", "U R W M"))
+SPIN_F = replace(SPIN, precedence=_levels("-> <-> | xor &", "U R W M"), is_spin_f=True)
 NUSMV = Dialect(
     "nusmv",
     _levels("->", "<->", "| xor", "&", "U R W M"),

@@ -92,7 +92,11 @@ _SUSPECT_NAME = re.compile(
     rf"(?:[FGX]*[YZOH]|[AE][FGX]){LETTER}|[FGX]*{LETTER}(?:[URWMV][FGX]*{LETTER})+|[FGX]{{2,}}[a-z]\w+"
 )
 _BOUNDS = re.compile(r"\s*\[\s*(?:!|([0-9]{1,9})(?:\s*(\.\.|[:,])\s*([0-9]{1,9}|\$)?)?)\s*\]")
-_SUFFIX = re.compile(r"(?:[.@]\w|-\w|:[^\W\d])[\w.$#]*|\?{0,2}[ \t]*\[(?!\])|\(")
+_SUFFIX = re.compile(r"(?:[.@]\w|-\w|:[^\W\d])[\w.$#]*|\?{0,2}[ \t]*\[(?!\])|[ \t]*\(")
+# After a space, only these parentheses are a call. Any others may follow a mistyped operator.
+_SPACED_CALL = re.compile(
+    r"(?:len|n?empty|n?full|enabled|pc_value)\b|[\w.]++[ \t]+\([^(),]{0,200},"
+)
 _PLAIN_NAME = re.compile(r"[^\[(@?:]*(?:\[(?:0|-?[1-9][0-9]*)\][^\[(@?:]*)*")
 _LOGIC = re.compile(r"&|\||->|=>|<>|\[\]|[∧∨→]|[\s)][URWV][\s(!]|\b[XFG][\s(!]")
 _BRACKET = re.compile(r"[\[\]()]")
@@ -175,7 +179,7 @@ class Lexer:
             pass
         elif "\ufffd" in lexeme:
             raise InputError("this is not UTF-8 text; save the file as UTF-8", column=column)
-        elif group == "quoted" and self._dialect.tight_signs and re.fullmatch("'.'", lexeme):
+        elif group == "quoted" and self._dialect.has_c_terms and re.fullmatch("'.'", lexeme):
             tokens.append(Token(Kind.NUMBER, str(ord(lexeme[1])), column))
         elif group == "quoted":
             tokens.append(Token(Kind.QUOTED, quote(unquote(lexeme)), column))
@@ -288,7 +292,7 @@ class Lexer:
         if after == _OVERLINE:
             self.tokens.append(Token(Kind.OPERATOR, "!", start + 1, Op.NOT))
             end += 1
-        elif after and (after in "[(@?-:" or (after == " " and text.startswith(" [", end))):
+        elif after and (after in "[(@?-:" or (after == " " and text.startswith((" [", " ("), end))):
             end = self._suffixes_end(word, end)
             name = text[start:end]
             if not self._is_nusmv and "-" in name.partition("[")[0]:
@@ -326,10 +330,10 @@ class Lexer:
             is_first = end == start + len(word)
             if first != "[" and first != "?" and (is_foreign or is_operator) and is_first:
                 break
-            if last == "(" and not is_first:
+            if last == "(" and not (is_first and (first == "(" or _SPACED_CALL.match(text, start))):
                 break
             end = closing(text, suffix.end() - 1)
-            is_index = last == "[" and (self._is_nusmv or bool(dialect.tight_signs))
+            is_index = last == "[" and (self._is_nusmv or dialect.has_c_terms)
             if _LOGIC.search(text, suffix.end(), end) and (
                 is_foreign or is_operator or not is_index
             ):

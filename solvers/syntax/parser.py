@@ -6,15 +6,13 @@ exhaust Python's call stack.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
-from functools import cached_property
 
 from solvers.logic.comparisons import Comparison, Domain
 from solvers.logic.formula import Formula
-from solvers.logic.operators import ARITY, TEMPORAL, Op
+from solvers.logic.operators import ARITY, Op
 from solvers.support.errors import InputError
-from solvers.syntax import functions, lexer, references, terms, trees
-from solvers.syntax.dialects import NUSMV, SPIN, SPIN_F, UNARY, Dialect
+from solvers.syntax import functions, grouping, lexer, operations, references, terms, trees
+from solvers.syntax.dialects import NUSMV, SPIN, UNARY, Dialect
 from solvers.syntax.lexer import Ambiguities, Ambiguity, Kind, Lexer, Token, quote, unknown_operator
 from solvers.syntax.references import Scope
 from solvers.syntax.trees import Term, Tree, Value
@@ -26,10 +24,7 @@ _TERM_SIGNS = {s: _COMPARISON + n for n, row in enumerate(_TERM_LEVELS, 1) for s
 _MINUS = _COMPARISON + len(_TERM_LEVELS) + 1
 _CONDITIONAL = NUSMV.precedence[Op.EQUIV] + 0.5
 _LEAVES = frozenset({Kind.NAME, Kind.QUOTED, Kind.NUMBER, Kind.REFERENCE, Kind.TERM, Kind.CONSTANT})
-_ARROWS = (Op.IMPLIES, Op.EQUIV)
 _CLOSERS = {"{": "}", "case": "esac", "?": ":"}  # Any other opening ends with `)`.
-_MAX_UNION = 1000
-_REGROUP = "add parentheses, or name the tool with --syntax (spot, spin, nusmv, black, aalta)"
 
 
 @dataclass(frozen=True)
@@ -51,14 +46,13 @@ class Parser:
         if self._tokens and self._tokens[-1].text == ";":
             self._tokens.pop()
         self._text, self._dialect, self._scope = text, dialect, scope
-        self._is_c = bool(dialect.tight_signs)  # Promela's expressions are those of C.
+        self._has_spin_signs = "[]" in text or "<>" in text
         self._values: list[Value] = []
         self._roots: list[Token | None] = []  # the operator of each value without parentheses
         # An operator waits with its precedence, token and arity. An opening bracket has
         # precedence 0, and in place of an arity the number of values before it.
         self._waiting: list[tuple[float, Token, int]] = []
-        self._is_spin_f = dialect.precedence is SPIN_F.precedence
-        self._predicates = _predicates(self._tokens) if self._is_spin_f else set()
+        self._predicates = grouping.predicates(self._tokens) if dialect.is_spin_f else set()
 
     def formula(self) -> ParsedFormula:
         """Read the text as a formula, in which each expression is a proposition."""
@@ -149,7 +143,7 @@ class Parser:
             except InputError as error:
                 raise InputError(error.cause, column=token.column) from None
         number = functions.number(text) if token.kind is Kind.NUMBER else Term((text,))
-        if text in ("0", "1") or (self._is_c and number.constant is not None):
+        if text in ("0", "1") or (self._dialect.has_c_terms and number.constant is not None):
             return number
         cause = f"a name cannot start with a digit; write {quote(text)}"
         return replace(number, truth=InputError(cause, column=token.column))
@@ -193,7 +187,7 @@ class Parser:
         """Give a token the meaning that it has between two operands."""
         if token.kind is Kind.NAME and token.text in _TERM_SIGNS:
             return token._replace(kind=Kind.ARITHMETIC)
-        if token.text == "<>" and not token.bounds and not self._is_c:
+        if token.text == "<>" and not token.bounds and not self._dialect.has_c_terms:
             remedy = "if it means eventually, an operator is missing before it"
             self._note(token, "'x <> y' is read as 'x != y'", remedy, outlasts_naming=True)
             return Token(Kind.COMPARISON, "!=", token.column)
@@ -212,7 +206,7 @@ class Parser:
             self._reduce_above(_CONDITIONAL)
             self._waiting.append((0, token, len(self._values)))
             return True
-        if token.text == ":" and self._is_c:  # Promela's `(c -> a : b)`
+        if token.text == ":" and self._dialect.has_c_terms:  # Promela's `(c -> a : b)`
             self._reduce_above(SPIN.precedence[Op.IMPLIES])
             if self._waiting and self._waiting[-1][1].text == "->":
                 self._waiting[-1] = (0.5, token, 3)
@@ -221,9 +215,12 @@ class Parser:
         _, opening, before = self._waiting[-1] if self._waiting else (0, token, 0)
         if opening.text == "?" and token.text == ":":
             self._waiting[-1] = (_CONDITIONAL, token, 3)
-        elif token.text != {"case": ";:"[(len(self._values) - before) % 2], "(": "", "?": ""}.get(
-            opening.text, "," * (opening is not token)
-        ):
+            return True
+        if opening.text == "case":
+            expected = ":" if (len(self._values) - before) % 2 else ";"
+        else:
+            expected = "," if opening.kind is Kind.OPEN and opening.text != "(" else ""
+        if token.text != expected:
             raise InputError(f"unexpected '{token.text}'", column=token.column)
         return True
 
@@ -268,144 +265,32 @@ class Parser:
         root: Token | None = token
         try:
             if token.kind is Kind.OPERATOR:
-                value = self._applied(token, operands)
+                value = operations.logical(token, operands, self._dialect)
                 if arity == 2 and (roots[0] or roots[1]):
                     self._note_grouping(token, roots)
-            elif token.kind is Kind.COMPARISON:
-                root = None if terms.is_logical(token.text, *operands) else token
-                value = self._compared(token, roots, *operands)
+            elif token.kind is not Kind.COMPARISON:
+                value = operations.calculated(token, operands, self._dialect)
+            elif roots[0] and roots[0].kind is Kind.COMPARISON:
+                raise InputError("write a chain as two comparisons, joined by &")
             else:
-                value = self._calculated(token, operands)
+                left, right = operands
+                root = None if terms.is_logical(token.text, left, right) else token
+                before = self._waiting[-1][1] if self._waiting else token
+                value = operations.compared(token, left, right, self._dialect, before)
         except InputError as error:
             raise _placed(error, token) from None
         self._values[-arity:], self._roots[-arity:] = [value], [root if arity == 2 else None]
 
-    def _applied(self, token: Token, operands: Sequence[Value]) -> Value:
-        """Apply a logical or temporal operator, or the bitwise one that has the same sign."""
-        first, last = operands[0], operands[-1]
-        has_term = isinstance(first, Term) or isinstance(last, Term)
-        if has_term and token.op not in TEMPORAL and (term := self._bitwise(token, operands)):
-            return term
-        formulas = list(map(terms.as_formula, operands))
-        if token.bounds:
-            return trees.bounded(token.op, formulas[0], *token.bounds)
-        return trees.applied(token.op, *formulas, written=token.text)
-
-    def _bitwise(self, token: Token, operands: Sequence[Value]) -> Term | None:
-        numbers = [x for x in operands if isinstance(x, Term) and x.domain is not None]
-        fault = next((x.truth for x in numbers if isinstance(x.truth, InputError)), None)
-        is_word = any(map(terms.is_word, numbers))
-        is_c_operator = self._is_c and token.text in ("&", "|", "^", "~")
-        if not (is_word or (numbers and is_c_operator) or (fault and token.text in "&|^")):
-            return None
-        if len(operands) == 1:
-            return Term((token.text, operands[0]), domain=terms.WORD if is_word else terms.NUMERIC)
-        if any(isinstance(x, Tree) and x.is_temporal for x in operands):
-            return None
-        term = terms.arithmetic(token.text, operands[0], operands[1], truncates=True)
-        if is_c_operator and token.text == "|" and term.constant is None:
-            either = trees.applied(Op.OR, *map(terms.as_formula, operands))
-            return replace(term, truth=either)
-        return replace(term, truth=fault)
-
-    def _compared(
-        self, token: Token, roots: Sequence[Token | None], left: Value, right: Value
-    ) -> Tree:
-        if roots[0] and roots[0].kind is Kind.COMPARISON:
-            raise InputError("write a chain as two comparisons, joined by &", column=token.column)
-        if self._is_c:  # There `a & b` is a number, unless both are known to be truth values.
-            left, right = (
-                Term((x,), domain=terms.NUMERIC)
-                if isinstance(x, Tree) and x.written in _TIGHT and not x.is_boolean
-                else x
-                for x in (left, right)
-            )
-        is_logical = terms.is_logical(token.text, left, right)
-        before = self._waiting[-1][1] if self._waiting else token
-        is_negated = before.kind is Kind.OPERATOR and before.op is Op.NOT
-        if is_negated and not is_logical and (self._is_c or terms.is_word(left)):
-            tool = "Spin" if self._is_c else "NuSMV"
-            cause = f"{tool} negates only the left side of this comparison; add parentheses"
-            raise InputError(cause, column=before.column)
-        return terms.compare(token.text, left, right, self._dialect.constants)
-
-    def _calculated(self, token: Token, operands: Sequence[Value]) -> Value:
-        """Apply an operator of terms or sets."""
-        sign, first, last = token.text, operands[0], operands[-1]
-        truncates = self._is_c or self._dialect.name == NUSMV.name
-        if len(operands) == 3:
-            return terms.conditional([(first, operands[1]), (trees.TRUE, last)])
-        if len(operands) == 1:
-            term = terms.as_term(first, sign)
-            if isinstance(term.constant, int | Fraction):
-                term = replace(term, constant=-term.constant)
-            else:
-                term = terms.arithmetic(sign, terms.constant(0), term, truncates)
-            fault = InputError("'-' negates a number; for logic, write !", column=token.column)
-            text = Term((sign, first))
-            return replace(term, pieces=(text,), truth=None if self._is_c else fault)
-        if sign == "..":
-            return Term((Term((first,)), sign, last), members=((first, last),))
-        if sign == "union":
-            if sum(len(terms.members_of(value)) for value in operands) > _MAX_UNION:
-                raise InputError(f"a union is past the limit of {_MAX_UNION:,} members")
-            return functions.bracketed("{", operands)
-        if sign not in ("in", "∈"):
-            return terms.arithmetic(sign, first, last, truncates)
-        if not truncates and not (isinstance(last, Term) and last.members):
-            raise InputError("expected a set such as {a, b} or 1..3 after 'in'")
-        return terms.membership(first, last, self._dialect.constants)
-
     def _note_grouping(self, token: Token, roots: Sequence[Token | None]) -> None:
-        """Note each operand without parentheses that another tool would group differently."""
-        for side, root in enumerate(roots):
-            if root is None or root.kind is not Kind.OPERATOR:
-                continue
-            inner, outer = root.op, token.op
-            mine, other = token.text, root.text
-            if inner == outer and inner in (Op.AND, Op.OR):
-                continue
-            taken = f"a {mine} (b {other} c)" if side else f"(a {other} b) {mine} c"
-            reading = f"'{taken.replace('(', '').replace(')', '')}' is read as '{taken}'"
-            if self._is_spin_f and not side and SPIN.precedence[inner] < SPIN.precedence[outer]:
-                remedy = "spin -f does so, unlike an ltl block; add parentheses"
-                self._note(token, reading, remedy, outlasts_naming=True)
-            elif (
-                {inner, outer} <= TEMPORAL
-                or (inner in _ARROWS and outer in _ARROWS and Op.IMPLIES in (inner, outer))
-                or {inner, outer} == {Op.XOR, Op.OR}
-                or (outer in (Op.AND, Op.OR) and inner in _ARROWS)
-                or (mine in ("=>", "<=>") and inner in (Op.AND, Op.OR))
-                or (side and other in ("&&", "||") and self._looks_like_spin)
-            ):
-                self._note(token, reading, _REGROUP)
-
-    @cached_property
-    def _looks_like_spin(self) -> bool:
-        return "[]" in self._text or "<>" in self._text
+        for is_right, root in zip((False, True), roots, strict=True):
+            doubt = root and grouping.doubt(
+                token, root, is_right, self._dialect, self._has_spin_signs
+            )
+            if doubt:
+                self._ambiguities.setdefault(doubt, token.column)
 
     def _note(self, token: Token, reading: str, remedy: str, outlasts_naming: bool = False) -> None:
         self._ambiguities.setdefault(Ambiguity(reading, remedy, outlasts_naming), token.column)
-
-
-def _predicates(tokens: Sequence[Token]) -> set[int]:
-    """Find the tokens that `spin -f` leaves to C: those in parentheses with no operator of LTL."""
-    found: set[int] = set()
-    groups: list[list[int]] = [[]]
-    mixed = 1  # This many of the outermost open groups are known to be no predicates.
-    for index, token in enumerate(tokens):
-        op = token.op if token.kind is Kind.OPERATOR else lexer.WORDS.get(token.text)
-        if token.kind is Kind.OPEN:
-            groups.append([])
-        elif token.kind is Kind.CLOSE and len(groups) > 1:
-            inside = groups.pop()
-            found.update(inside if len(groups) >= mixed else ())
-            mixed = min(mixed, len(groups))
-        elif op in TEMPORAL or op in _ARROWS:
-            mixed = len(groups)
-        else:
-            groups[-1].append(index)
-    return found
 
 
 def _opens_operand(token: Token) -> bool:

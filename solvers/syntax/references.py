@@ -19,6 +19,7 @@ Path = Sequence[str]  # `a.b[2]` is ("a", "b", "[2]")
 
 _MAX_NESTING = 20  # of indices
 _MOST_ELEMENTS = 64  # among which an index that is no constant may choose
+_CONSTANT_INDEX = re.compile(r"\[[\d\s()+\-*/%]+\]")
 _FIELD = re.compile(rf"\s*\.?({QUOTED}|[^\s.\[(@?:]+)")
 _LEXEME = re.compile(rf"({QUOTED}|(?<![\w.$#])[^\W\d][\w.$#]*(?:-\w[\w.$#]*)*)|[\w.$#]+|\S")
 
@@ -59,7 +60,11 @@ def resolved(text: str, scope: Scope | None, evaluate: Callable[[str], Value]) -
     path = split_path(text)
     choices = [_choices(part, evaluate) for part in path or ()]
     if not path or not 0 < prod(map(len, choices)) <= _MOST_ELEMENTS:
-        return opaque(text, scope)
+        # A macro may leave `P[(3 - 1)]@done`, which is `P[2]@done`.
+        computed = _CONSTANT_INDEX.sub(
+            lambda i: [*_choices(i[0], evaluate), (TRUE, i[0])][0][1], text
+        )
+        return opaque(computed, scope)
     cases: list[tuple[Value, Value]] = []
     for choice in product(*choices):
         when, parts = TRUE, [part for _, part in choice]

@@ -151,9 +151,8 @@ def some_model(rng):
     kept = "\n".join(line for line in lines if rng.random() < 0.9)
     specs = [damaged(rng, spec) for spec, _ in rng.sample(cases, 2)]
     if module is test_nusmv:
-        return f"LTLSPEC {rng.choice(['over', 'full'])}\nMODULE main".join(
-            kept.split("MODULE main")
-        ) + "".join(f"\nLTLSPEC {spec}" for spec in specs)
+        kept = kept.replace("MODULE main", "LTLSPEC G (over -> F full)\nMODULE main")
+        return kept + "".join(f"\nLTLSPEC {spec}" for spec in specs)
     guard = rng.choice(['#include "text"', "#if SEATS > 2 && !defined(X)\n#undef NEG\n#endif", ""])
     return f"{kept}\n{guard}" + "".join(f"\nltl {{ {spec} }}" for spec in specs)
 

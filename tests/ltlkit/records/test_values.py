@@ -69,3 +69,15 @@ def test_verify_takes_a_table_of_formulas_and_answers(ltlkit, name, text):
 def test_a_row_that_is_wider_than_the_header_is_an_error(ltlkit):
     Path("p.tsv").write_text("formula\tnote\nG a\tx\tcycle{a}")
     assert "line 2: has more than the table's 2 cells" in ltlkit("verify", "p.tsv").err
+
+
+def test_a_table_without_rows_is_refused(ltlkit):
+    Path("p.csv").write_text("formula,answer")
+    assert "only a header" in ltlkit("verify", "p.csv").err
+
+
+def test_verify_names_the_expressions_that_it_cannot_interpret(ltlkit, caplog):
+    Path("p.csv").write_text("formula,answer\nG(n < m),cycle{n < 1}")
+    ltlkit("verify", "p.csv")
+    api.verify([{"formula": "G(i < j)", "answer": "cycle{i < 1}"}])
+    assert [message.rpartition(": ")[2] for message in caplog.messages] == ["n < m", "i < j"]
