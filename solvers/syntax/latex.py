@@ -46,6 +46,7 @@ _LAYOUT = re.compile(
     r"|(?<!\w)\$|\$(?!\w)|\\(?:left|right)\."
 )
 _ALIGNMENT = re.compile(r"^\s*&(?!&)|(?<![\\&])&(?=\s*(?:[∧∨→↔=]|:=|$))|(?<=[∧∨→↔=:])\s*&")
+_OUTER_SUBSCRIPT = re.compile(r"(?<=\w)\}_(?:\{(\w+)\}|(\w))")  # as in `\mathit{req}_1`
 _BOUND = re.compile(r"(?<=[□◇○FGX])\s*(?:_\{\s*(\[[^{}]*\])\s*\}|_\{\s*<=\s*(\d+)\s*\})")
 _POWER = re.compile(r"(?<=[○X])\s*\^(?:\{(\d+)\}|(\d))")
 _SQUARE_GROUP = re.compile(r"\[(?=[^][]*[∧∨→↔□◇○U])([^][]*)\]")
@@ -69,6 +70,7 @@ def _without_commands(text: str) -> str:
     text = _LAYOUT.sub(" ", text.replace("\\left[", "(").replace("\\right]", ")"))
     text = text.replace("~", " ").replace("\\_", "_")
     text = _COMMAND.sub(_symbol, re.sub(r"\\not\s*=", "!=", text))
+    text = _OUTER_SUBSCRIPT.sub(lambda subscript: f"_{subscript[1] or subscript[2]}}}", text)
     for _ in range(3):  # Fonts nest, as in `\mathbin{\mathsf{U}}`.
         text = _FONT.sub(_lettering, text)
     text = re.sub(r"\s+", " ", text)
@@ -76,7 +78,7 @@ def _without_commands(text: str) -> str:
     text = _POWER.sub(lambda power: f"[{power[1] or power[2]}]", text)
     text = re.sub(r"\s*\^(?:\s*'|\{\s*'\s*\})", "'", text)
     text = re.sub(r"(?<=\w)\s*_\s*\{\s*(\w+)\s*\}", r"_\1", text)
-    text = re.sub(r"(?<=\w) (?=_\w|')", "", _OVERLINE.sub(" !", text))
+    text = _OVERLINE.sub(" !", re.sub(r"(?<=[\u0391-\u03d5]) (?=_\w)| (?=')", "", text))
     for _ in range(10):  # Square brackets around an operator group, too.
         text = _SQUARE_GROUP.sub(r"(\1)", text)
     # Braces group, and escaped ones make a set. Any `^` that is left is no exclusive or.

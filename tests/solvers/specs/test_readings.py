@@ -86,6 +86,7 @@ READINGS = [
         None,
     ),
     (r"\Box [a \to \Diamond [b \lor c]]", None, "G(a -> F(b | c))", None),
+    (r"\text{Gate}_1 \U \mathit{\_b} \lor \psi_2'", None, '("Gate_1" U _b) | X "ψ_2"', "prime"),
     (r"a~\mathcal{U}~b", None, "a U b", "LaTeX's space"),
     (r"a /\b", None, "a & b", None),
 ]
