@@ -28,7 +28,7 @@ def test_the_example_configs_train(ltlkit, datasets, config, monkeypatch):
     monkeypatch.setattr(stream, "_PREVIEW_SAMPLES", 50)
     monkeypatch.setattr(adapter, "_FRESH_SAMPLES", 50)
     monkeypatch.setattr(batches, "_FRESH_SAMPLES", 300)
-    data = datasets / ("prop" if "prop" in config.name else "ltl")
+    data = datasets / ("prop" if "prop" in config.name or "demo" in config.name else "ltl")
     brief = ("--steps", 1, "--batch-size", 4, "--validation-samples", 2)
     result = ltlkit("train", config, "--out", "run", "--data", data, *brief)
     assert result.code == 0 and "step 1 " in result.out
