@@ -29,7 +29,7 @@ Records = tuple[list[Line], list[InputError]]  # the errors are of formulas that
 
 _CLAIMS = {UNSATISFIABLE: Status.UNSAT, "unsat": Status.UNSAT, "unsatisfiable": Status.UNSAT}
 _CLAIMS |= {TIMED_OUT: Status.UNKNOWN, "unknown": Status.UNKNOWN}
-_COMMENT = re.compile(rf"({QUOTED})|#.*")
+_COMMENT = re.compile(rf"({QUOTED}|(?<=\w)#\w(?=[^#]*[=}}]))|#.*")  # `#` may be in a name.
 _PAIR = re.compile(rf"({QUOTED}|(?<![\w.])[\w.\[\]]+)\s*==?\s*({QUOTED}|-?[\w.]+)[\s,;&]*")
 _LOOP = re.compile(r"(?:cycle\s*|;|^)\{[^{}]*\}$")
 _ANSWER_TITLE = re.compile(

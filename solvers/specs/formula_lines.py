@@ -10,7 +10,7 @@ from solvers.specs.excerpts import C_COMMENT, Excerpt, Extraction, blank_out, sk
 from solvers.specs.preprocessor import Preprocessor, has_directives
 from solvers.support.files import content_lines
 from solvers.syntax import latex
-from solvers.syntax.dialects import BLACK, Dialect
+from solvers.syntax.dialects import BLACK, NUSMV, Dialect
 from solvers.syntax.lexer import (
     ANY_QUOTES,
     BRACED,
@@ -23,6 +23,7 @@ from solvers.syntax.lexer import (
 )
 
 _COMMENT = rf"(?:(?<!\w)#|#(?!\w)|(?<!<)--(?!>)).*|{C_COMMENT}"
+_COMMENT_IN_NUSMV = rf"(?:(?<![\w$#])#|(?<!<)--(?!>)).*|{C_COMMENT}"
 _COMMENT_BESIDE_DIRECTIVES = rf"(?:(?<!#)#(?=\s)|(?<!<)--(?!>)).*|{C_COMMENT}"
 _HASH_LABEL = re.compile(r"[ \t]*#[^\W\d]*+\d\w*+[ \t]*:.*(?:[&|>!]|\b[FGXU]\b)")
 _LABEL = re.compile(rf"\s*(?:({QUOTED})|(\w[\w.\-/ ]{{0,200}}?))\s*:(?!:)=?")
@@ -44,7 +45,7 @@ def find(lines: list[str], dialect: Dialect | None, source: str = "") -> Extract
     a line break. It may use macros and LaTeX.
     """
     text, is_infix = "\n".join(lines), dialect is not None
-    comment = _COMMENT if is_infix else "#.*"
+    comment = _COMMENT_IN_NUSMV if dialect is NUSMV else _COMMENT if is_infix else "#.*"
     kept = f"{ANY_QUOTES}|{BRACED}" if dialect is BLACK else ANY_QUOTES
     notes = []
     hashed = (n for n, line in enumerate(lines, start=1) if "#" in line and _HASH_LABEL.match(line))

@@ -20,7 +20,7 @@ NO_LOOP = "a trace must end with its loop, as in 'a; cycle{b}'; finite ones are 
 
 # Spot reads any other word that starts with F, G or X as an operator and its operand.
 _BARE_NAME = re.compile(r"(?:[a-zA-EH-WYZ_]|[FGX][0-9])[a-zA-Z0-9_.]*")
-_MARK = re.compile(rf"{ANY_QUOTES}|#.*|(?P<mark>[;}}]|\bcycle\s*\{{)")
+_MARK = re.compile(rf"{ANY_QUOTES}|#(?:(?<!\w#)|(?!\w)).*|(?P<mark>[;}}]|\bcycle\s*\{{)")
 _NOTHING = re.compile(r"(?:\s|#.*)*+")
 _RESERVED = frozenset({*LETTERS, "xor", "first_match", "esac"})
 

@@ -19,6 +19,7 @@ CASES = [
     ("G(low < high + 1)", "cycle{low = 2 & high = 2}", True),
     ("G(low < high + 1)", "cycle{low = 3 & high = 2}", False),
     ('G "load > 3"', "cycle{load = 7}", True),
+    ("G(n#1 > 3 & up#2)", "cycle{n#1 = 4 & up#2} # why", True),
     ("G(req -> Fack) & req", "cycle{req & ack}", True),
     ("load > 3 & ok", {"load": 7, "ok": True}, True),
     ("load > 3 & ok", {"load": 1, "ok": True}, False),

@@ -46,6 +46,7 @@ READINGS = [
     ("on (a,b) & P[(3 - 1)]@done", None, '"on(a, b)" & "P[2]@done"', None),
     ("x[1 + 1] & x[02] & y > 2 * 3", None, '"x[2]" & "x[2]" & "y > 6"', None),
     ("G a#1 # why", None, 'G "a#1"', "'a#1' is read as one name"),
+    ("G a# & F b##1 # why", "nusmv", 'G "a#" & F "b##1"', None),
     ("(a imply negation b) double_implies c", None, "(a -> !b) <-> c", None),
     ("a equal b", None, "a <-> b", "'equal' is read as '<->'"),
     ("R U W & !M | U[1]", None, '(("R" U "W") & !"M") | "U[1]"', None),
