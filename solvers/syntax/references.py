@@ -98,6 +98,8 @@ def opaque(text: str, scope: Scope | None) -> Term:
     pieces: list[str | Value] = []
     is_word = was_name = False
     for match in _LEXEME.finditer(text):
+        if match[0] == "\\":  # Once written out, it would pass for LaTeX.
+            raise InputError("unexpected '\\' in an index or an argument")
         is_name = match[0][-1].isalnum() or match[0][-1] in '_"'
         pieces += " " * (was_name and is_name and match[0][0] != ".")
         is_function = text.startswith("(", match.end())

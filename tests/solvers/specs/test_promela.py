@@ -119,3 +119,7 @@ def test_what_the_preprocessor_cannot_finish_is_refused(text, cause, tmp_path, m
     (path := tmp_path / "m.pml").write_text(text := text + "ltl { m0 }")
     with pytest.raises(InputError, match=cause):
         read(text, path)
+
+
+def test_a_stray_backslash_in_an_index_is_an_error():
+    assert "unexpected '\\' in an index" in verdicts(read("ltl { pos[\\(1)] == 2 }"))[0]
