@@ -1,6 +1,6 @@
 """The scores of the shipped transformers, beside the trivial baselines.
 
-    python benchmarks/shipped_transformers.py OUT [--logics ltl prop]
+    python benchmarks/shipped_transformers.py OUT [--logics ltl prop] [--sets NAME ...]
 
 An answer is the top beam of 3, and the built-in checker sees it only afterwards. The test sets are
 kept in OUT, and drawn again only if they are missing.
@@ -114,22 +114,25 @@ def row(model: DraftingModel, name: str, samples: list[Sample]) -> list[str]:
     ]
 
 
-def main(out: Path, logics: list[str]) -> None:
+def main(out: Path, logics: list[str], names: list[str]) -> None:
     for logic in logics:
-        sets = {name: test_set(TASKS[logic], name, out) for name in SETS}
+        sets = {name: test_set(TASKS[logic], name, out) for name in names}
         model = load_model(shipped.FOLDER / f"{logic}-transformer", torch.device("cpu"))
         assert isinstance(model, DraftingModel)
-        share = alpha_covariance(model, spread(sets["standard"], RENAMED))
-        print(f"`{logic}-transformer` has an alpha-covariance of {100 * share:.2f}.\n", flush=True)
+        print(f"`{logic}-transformer`\n")
         measures = ["formulas", "**correct**", "literals", "one proposal"]
         trivial = ["random values", "everything true", *["best constant trace"] * (logic == "ltl")]
         rows = (row(model, name, samples) for name, samples in sets.items())
         print_table(["test set", *measures, *trivial], rows)
+        if "standard" in sets:
+            share = alpha_covariance(model, spread(sets["standard"], RENAMED))
+            print(f"Its alpha-covariance on the standard set is {100 * share:.2f}.\n", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, help="a folder for the test sets")
     parser.add_argument("--logics", nargs="+", choices=("ltl", "prop"), default=("ltl", "prop"))
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     arguments = parser.parse_args()
-    main(arguments.out, arguments.logics)
+    main(arguments.out, arguments.logics, arguments.sets)

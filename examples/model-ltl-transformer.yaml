@@ -13,7 +13,7 @@ normalize_features: false
 batch_size: 56
 learning_rate: 0.006
 weight_decay: 0.04
-steps: 1926
+steps: 11047
 validation_samples: 200
 report_seconds: 180
 mix: |

@@ -47,12 +47,8 @@ class Transformer(TokenNetwork):
         self._rotary_cross_attention = settings.rotary_cross_attention
 
     def forward(self, source: Tensor, target: Tensor, padded: bool = True) -> Tensor:
-        state = self.encode(source, padded)
-        return self.answer_loss(target[:, :-1], next_token_labels(target), state)
-
-    def answer_loss(self, tokens: Tensor, labels: Tensor, state: DecoderState) -> Tensor:
-        """Return the loss of predicting each of `labels` from the `tokens` up to its place."""
-        x = self._decoder_features(tokens, state, needed=labels != IGNORE)
+        state, labels = self.encode(source, padded), next_token_labels(target)
+        x = self._decoder_features(target[:, :-1], state, needed=labels != IGNORE)
         x, labels = self.decoder.positions_to_score(x, labels, state)
         loss: Tensor = self.loss(self.outputs(x, state), labels)
         return loss

@@ -71,7 +71,7 @@ settings:
 
     4   --hard'
   hold_out: null
-  minutes: 55.0
+  minutes: 56.0
   steps: null
   init: null
   seed: 0

@@ -61,7 +61,7 @@ settings:
 
     2.5   --hard'
   hold_out: null
-  minutes: 55.0
+  minutes: 56.0
   steps: null
   init: null
   seed: 0

@@ -12,8 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ltlkit.models.transformer.drafting.skeleton import compact
-from ltlkit.models.transformer.losses import IGNORE
-from ltlkit.models.transformer.vocabulary import END, PAD, START, Vocabulary
+from ltlkit.models.transformer.vocabulary import END, START, Vocabulary
 
 OPEN, TRUE, FALSE = range(3)
 TRACE_STEPS = 8  # of a draft for LTL; that of a propositional formula has one
@@ -51,11 +50,12 @@ class DraftVocabulary(Vocabulary):
     """
 
     def dictation(self, draft: Tensor, ids: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the decoder's input and labels, for rolled-up drafts of the nodes `ids`.
+        """Return the decoder's input for rolled-up drafts of the nodes `ids`, and its choices.
 
-        The input has each step's literals shuffled, and some of them repeated. A label always names
-        the first proposition that the step still lacks. So the decoder has to track what it has
-        written, and cannot learn that an answer ends after five literals.
+        The input has each step's literals shuffled, and some of them repeated. So the decoder has
+        to track what it has written, and cannot learn that an answer ends after five literals. The
+        choices (batch, length, options) are the tokens that may come next: any proposition that
+        the step still lacks, and by preference the first, which is in front.
         """
         nodes = torch.arange(ids.shape[1], device=ids.device).expand_as(ids)
         (nodes,) = compact((draft != OPEN).any(2) | (nodes == 0), nodes + 1)
@@ -77,14 +77,13 @@ class DraftVocabulary(Vocabulary):
             return torch.cat([torch.stack([firsts, seconds], 3).flatten(2), ends], 2).flatten(1)
 
         in_answer = _steps(draft)[:, None] <= last
-        target, labels = compact(
+        others = names[:, :, None].where(is_lacking, wanted[..., None]).unbind(3)
+        target, *choices = compact(
             in_line(is_written & in_answer, is_written & in_answer, in_answer),
             in_line(names.gather(2, order), truths, ends),
-            in_line(wanted, truths, ends),
+            *(in_line(choice, truths, ends) for choice in (wanted, *others)),
         )
-        return functional.pad(target, (1, 0), value=START), labels.masked_fill(
-            labels == PAD, IGNORE
-        )
+        return functional.pad(target, (1, 0), value=START), torch.stack(choices, dim=2)
 
     def as_draft(self, target: Tensor, ids: Tensor, steps: int) -> Tensor:
         """Unroll labels in Polish notation, and give their literals to every leaf among `ids`."""

@@ -29,6 +29,7 @@ _PATIENCE = 2  # drafts that bring no gain after a sure one, before drafting sto
 _LITERAL_DISCOUNT = 0.96  # a draft's merit is its confidence, times this for each literal
 _LEAST_GAIN = 1.01  # so that rounding does not decide between two drafts of equal merit
 _FULL_NOISE_AT = 4  # the first proposal is the likeliest, and later ones are sampled more freely
+_ORDER_WEIGHT = 0.1  # a wrong order of literals does no harm, and a missing literal does
 _SPARE_PASSES = 1  # beyond those of training
 
 
@@ -109,6 +110,15 @@ class DraftingTransformer(Transformer):
             if not len(active):
                 break
         return DecoderState(rows, rows, Memory(best, padding_mask(skeleton), None))
+
+    def dictation_loss(self, tokens: Tensor, choices: Tensor, state: DecoderState) -> Tensor:
+        """Return the decoder's loss for missing all of `choices`, and a little for their order."""
+        needed = choices[..., 0] != PAD
+        outputs = self.outputs(self._decoder_features(tokens, state, needed), state)[needed]
+        is_choice = torch.zeros_like(outputs, dtype=torch.bool).scatter(1, choices[needed], True)
+        log_chances = (self.loss.scale * outputs).log_softmax(1).masked_fill(~is_choice, -torch.inf)
+        in_order: Tensor = self.loss(outputs, choices[needed][:, 0])
+        return in_order.lerp(-log_chances.logsumexp(1).mean(), 1 - _ORDER_WEIGHT)
 
     def embed_formula(self, skeleton: Skeleton, rows: Tensor) -> Tensor:
         return self.embed(skeleton.ids, rows) + self._widened(self.positions(skeleton))

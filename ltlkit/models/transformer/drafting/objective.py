@@ -172,10 +172,10 @@ class DraftPool(Objective):
         pool = self._pool
         weights = 1.0 + drafts.count_literals(pool.draft).clamp(max=_LONG_DRAFT)
         chosen = weights.multinomial(math.ceil(_DICTATED * len(weights)))
-        target, labels = self._vocabulary.dictation(pool.draft[chosen], pool.ids[chosen])
+        target, choices = self._vocabulary.dictation(pool.draft[chosen], pool.ids[chosen])
         memory = Memory(features[chosen], padding_mask(pool.skeleton)[chosen], None)
         state = DecoderState(rows[chosen], rows[chosen], memory)
-        return self._network.answer_loss(target[:, :-1], labels, state)
+        return self._network.dictation_loss(target[:, :-1], choices, state)
 
     def _advance(self, features: Tensor, proposed: Tensor, is_right: Tensor) -> None:
         """Give new drafts to the formulas that have had their passes, or let them leave."""

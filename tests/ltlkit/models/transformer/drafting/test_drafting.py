@@ -15,9 +15,8 @@ from ltlkit.models.transformer.drafting.network import DraftingTransformer
 from ltlkit.models.transformer.drafting.stray_weights import decay_stray_weights
 from ltlkit.models.transformer.embeddings.random_vectors import draw_vectors
 from ltlkit.models.transformer.encoder_decoder import Transformer
-from ltlkit.models.transformer.losses import IGNORE
 from ltlkit.models.transformer.symbol_heads import start_symbol_heads
-from ltlkit.models.transformer.vocabulary import END
+from ltlkit.models.transformer.vocabulary import END, PAD
 from ltlkit.runs.model_files import load_model
 from ltlkit.training.trainer import Trainer
 from solvers.support.options import SettingError
@@ -63,7 +62,7 @@ def test_a_draft_is_rolled_up_and_its_spelling_is_read_as_an_answer(logic, draft
     assert torch.equal(vocabulary.as_draft(label, ids, draft.shape[2]), draft)
 
 
-def test_a_dictations_label_is_the_first_proposition_that_the_step_lacks():
+def test_a_dictations_choices_are_the_propositions_that_the_step_lacks():
     torch.manual_seed(0)
     vocabulary = DraftVocabulary(TASKS["ltl"].tokens)
     ids, (true, false, step_end) = vocabulary.encode("cadb"), vocabulary.encode("10;")
@@ -76,11 +75,12 @@ def test_a_dictations_label_is_the_first_proposition_that_the_step_lacks():
             step, written = (step + 1, []) if token == step_end else (step, [*written, token])
             lacking = [i for n, i in enumerate(ids) if values[n, step] and i not in written]
             if token in ids:
-                expected.append({TRUE: true, FALSE: false}[int(values[ids.index(token), step])])
+                expected.append([{TRUE: true, FALSE: false}[int(values[ids.index(token), step])]])
             else:
-                expected.append([*lacking, END if step == last else step_end][0])
+                expected.append(lacking or [END if step == last else step_end])
             longest_step = max(longest_step, len(written) // 2)
-        assert wanted[wanted != IGNORE].tolist() == expected and expected[-1] == END
+        found = [list(dict.fromkeys(choices)) for choices in wanted.tolist() if choices[0] != PAD]
+        assert found == expected and expected[-1] == [END]
     assert longest_step > 8
 
 
