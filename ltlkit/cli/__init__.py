@@ -17,6 +17,7 @@ from ltlkit.cli.convert import convert
 from ltlkit.cli.equivalent import equivalent
 from ltlkit.cli.evaluate import evaluate
 from ltlkit.cli.experiment import experiment
+from ltlkit.cli.export import export
 from ltlkit.cli.flags import CommandFunction
 from ltlkit.cli.generate import generate
 from ltlkit.cli.heartbeat import heartbeat
@@ -31,7 +32,7 @@ from solvers.support.errors import LtlkitError
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _SECTIONS: dict[str, list[CommandFunction]] = {
     "Main commands, in the order of use": [generate, train, solve, verify],
-    "More commands": [evaluate, experiment, equivalent, convert, inspect],
+    "More commands": [evaluate, export, experiment, equivalent, convert, inspect],
     "Studies of other papers": [decipher, navigate],
 }
 
