@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from ltlkit.cli.flags import Clusters, DeviceFlag, JsonFlag
+from ltlkit.cli.flags import Clusters, DeviceFlag, JsonFlag, choice_option
 from ltlkit.cli.terminal import print_table, printable, progress_bar, say
+from ltlkit.config.settings import Precision
 from ltlkit.config.shipped import PRETRAINED, locate
 from solvers.support.errors import InputError
 from solvers.support.files import describe, read_lines
@@ -47,6 +48,9 @@ def navigate(
     model: Annotated[str, typer.Option(metavar="NAME|DIR", help="A Hugging Face language model.")],
     answers: Annotated[int, typer.Option(min=1, max=1000, help="Answers per question (k).")] = 20,
     clusters: Clusters = None,
+    precision: Annotated[
+        Precision, choice_option(help="The model's number type. auto: bf16 where it is native.")
+    ] = Precision.AUTO,
     device: DeviceFlag = "auto",
     as_json: JsonFlag = False,
 ) -> None:
@@ -64,7 +68,7 @@ def navigate(
     from ltlkit.navigation.study import run_study
     from ltlkit.runtime.device import choose_device
 
-    loaded = LanguageModel(model.removeprefix(PRETRAINED), choose_device(device))
+    loaded = LanguageModel(model.removeprefix(PRETRAINED), choose_device(device), precision)
     with progress_bar("asking") as update:
         report = run_study(loaded, questions, answers, clusters, update)
     if as_json:

@@ -34,7 +34,7 @@ def describe_embeddings(model: str, unseen: str | None, clusters: int | None) ->
         raise InputError(f"--unseen is not a regular expression: {error}") from None
     if model.startswith(PRETRAINED):
         pretrained = LanguageModel(model.removeprefix(PRETRAINED), torch.device("cpu"))
-        rows, tokens = pretrained.output_embeddings, pretrained.tokens
+        rows, tokens = pretrained.output_embeddings.float(), pretrained.tokens
         untrained = None
     else:
         run = load_model(locate(model), torch.device("cpu"))
@@ -68,13 +68,15 @@ def describe_embeddings(model: str, unseen: str | None, clusters: int | None) ->
 
 def cluster(rows: Tensor, count: int | None = None) -> list[int]:
     """Return each row's cluster by spherical k-means, after subtracting the mean of the rows."""
-    rows = rows.detach().float()
-    units = functional.normalize(rows - rows.mean(dim=0), dim=1)
+    units = rows.detach().to(torch.float32, copy=True)
+    functional.normalize(units.sub_(units.mean(dim=0)), dim=1, out=units)
     count = min(len(rows), count or max(2, len(rows) // ROWS_PER_CLUSTER))
     order = torch.randperm(len(rows), generator=torch.Generator().manual_seed(0))
     centres = units[order[:count].to(units.device)]
     for _ in range(_ITERATIONS):
-        nearest = torch.cat([(part @ centres.T).argmax(dim=1) for part in units.split(_BATCH_SIZE)])
+        columns = centres.T.to(rows.dtype)  # The search is most of the work, and bf16 halves it.
+        cosines = (part.to(rows.dtype) @ columns for part in units.split(_BATCH_SIZE))
+        nearest = torch.cat([part.argmax(dim=1) for part in cosines])
         # A small share of the old centre keeps an empty cluster from vanishing.
         centres = functional.normalize((1e-3 * centres).index_add(0, nearest, units), dim=1)
     clusters: list[int] = nearest.tolist()

@@ -1,21 +1,35 @@
 """This module wraps a language model from Hugging Face. It needs the `pretrained` extra."""
 
+import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
+from ltlkit.config.settings import Precision
+from ltlkit.navigation.caches import Dialogue, PaddedBatch, PrefixTree
+from ltlkit.runtime.device import uses_bf16
 from solvers.support.errors import InputError, ToolError
 
-_MAX_ANSWER_TOKENS = 8
 _BATCH_SIZE = 128
+
+
+class ReplyLimit(NamedTuple):
+    """A reply ends after so many `tokens`, or as soon as the pattern `end` occurs in it."""
+
+    tokens: int
+    end: re.Pattern[str]
 
 
 class LanguageModel:
     """The model is loaded from the hub or a folder, without running its code or any pickle."""
 
-    def __init__(self, name: str, device: torch.device) -> None:
+    def __init__(self, name: str, device: torch.device, precision: Precision | None = None) -> None:
+        """Without a `precision`, the weights keep the type in which they are stored."""
+        dtype: torch.dtype | str = "auto"
+        if precision is not None:
+            dtype = torch.bfloat16 if uses_bf16(device, precision, False) else torch.float32
         try:
             import transformers
         except ImportError:
@@ -30,13 +44,18 @@ class LanguageModel:
                 kind = library.AutoModelForSeq2SeqLM
             self._tokenizer = library.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
             self._model = kind.from_pretrained(
-                name, use_safetensors=True, dtype=torch.float32, trust_remote_code=False
+                name, use_safetensors=True, dtype=dtype, trust_remote_code=False
             )
         except Exception as error:  # The library and its network client raise many kinds.
             cause = str(error).strip().partition("\n")[0]
             raise InputError(f"cannot be loaded as a language model: {cause}", name) from None
         self._model.to(device).eval()
-        self._device, self._has_encoder = device, bool(config.is_encoder_decoder)
+        self.forget()
+
+    def forget(self) -> None:
+        """Free the key-value cache of the prompts so far."""
+        kind = PrefixTree if PrefixTree.suits(self._model.config) else PaddedBatch
+        self._cache: PrefixTree | PaddedBatch = kind(self._model)
 
     @property
     def output_embeddings(self) -> Tensor:
@@ -52,56 +71,56 @@ class LanguageModel:
         return [token or "" for token in tokens] + [""] * (rows - len(tokens))
 
     @torch.no_grad()
-    def first_token_probabilities(self, question: str) -> Tensor:
-        """Return each token's probability of starting the answer, with 0 for special tokens."""
-        logits = self._prefill(question, 1)[0][0]
-        logits[self._tokenizer.all_special_ids] = logits[len(self._tokenizer) :] = -torch.inf
-        return logits.softmax(dim=0).cpu()
+    def first_token_probabilities(self, prompts: Sequence[str]) -> Tensor:
+        """Return each token's probability of starting each reply, with 0 for special tokens."""
+        logits = self._cache.logits([Dialogue(self._encode(prompt)) for prompt in prompts])
+        logits[:, self._tokenizer.all_special_ids] = logits[:, len(self._tokenizer) :] = -torch.inf
+        return logits.softmax(dim=1).cpu()
 
     @torch.no_grad()
     def complete(
-        self, question: str, first_ids: Sequence[int], rng: torch.Generator | None = None
+        self,
+        starts: Sequence[tuple[str, int]],
+        limit: ReplyLimit,
+        rng: torch.Generator | None = None,
     ) -> list[str]:
-        """Complete an answer from each first token: greedily, or by sampling if given `rng`."""
-        answers, specials = [], self._tokenizer.all_special_ids
-        for at in range(0, len(first_ids), _BATCH_SIZE):
-            tokens = torch.tensor(first_ids[at : at + _BATCH_SIZE], device=self._device)[:, None]
-            state = self._prefill(question, len(tokens))[1]
-            while tokens.shape[1] < _MAX_ANSWER_TOKENS:
-                logits = self._step(tokens[:, -1:], state).logits[:, -1]
-                chosen = logits.argmax(dim=1, keepdim=True)
+        """Finish a reply from each prompt and first token: greedily, or by sampling with `rng`."""
+        prompts = {prompt: self._encode(prompt) for prompt, _ in starts}
+        replies = [[token] for _, token in starts]
+        specials = set(self._tokenizer.all_special_ids)
+
+        def text(reply: list[int]) -> str:
+            return str(self._tokenizer.decode([token for token in reply if token not in specials]))
+
+        def goes_on(reply: list[int]) -> bool:
+            has_room = len(reply) < limit.tokens and reply[-1] not in specials
+            return has_room and not limit.end.search(text(reply).lstrip())
+
+        for at in range(0, len(starts), _BATCH_SIZE):
+            rows = list(range(len(starts))[at : at + _BATCH_SIZE])
+            while rows := [row for row in rows if goes_on(replies[row])]:
+                dialogues = [Dialogue(prompts[starts[row][0]], tuple(replies[row])) for row in rows]
+                logits = self._cache.logits(dialogues)
+                chosen = logits.argmax(dim=1)
                 if rng is not None:
-                    chosen = logits.softmax(dim=1).cpu().multinomial(1, generator=rng)
-                tokens = torch.cat([tokens, chosen.to(self._device)], dim=1)
-            for row in tokens.tolist():
-                end = next((i for i, token in enumerate(row) if token in specials), len(row))
-                answers.append(self._tokenizer.decode(row[:end]))
-        return answers
+                    chosen = logits.softmax(dim=1).cpu().multinomial(1, generator=rng)[:, 0]
+                for row, token in zip(rows, chosen.tolist(), strict=True):
+                    replies[row].append(token)
+        return list(map(text, replies))
 
     def chat(self, turns: Sequence[str]) -> str:
-        """Make a prompt from alternating questions and answers, ending with a question."""
+        """Make a prompt from alternating questions and answers, ending with a question.
+
+        A model that has a mode for thinking aloud is asked not to use it.
+        """
         if not self._tokenizer.chat_template:
             labelled = (f"{'QA'[index % 2]}: {turn}\n" for index, turn in enumerate(turns))
             return "".join(labelled) + "A:"
         roles = ("user", "assistant")
         messages = [{"role": roles[i % 2], "content": turn} for i, turn in enumerate(turns)]
-        template = self._tokenizer.apply_chat_template
-        return str(template(messages, tokenize=False, add_generation_prompt=True))
+        options = {"tokenize": False, "add_generation_prompt": True, "enable_thinking": False}
+        return str(self._tokenizer.apply_chat_template(messages, **options))
 
-    def _prefill(self, prompt: str, copies: int) -> tuple[Tensor, dict[str, Any]]:
-        """Run the prompt. Return the first logits, and a cache for `copies` answers to it."""
+    def _encode(self, prompt: str) -> tuple[int, ...]:
         is_plain = not self._tokenizer.chat_template  # A template adds its own special tokens.
-        encoded = self._tokenizer(prompt, return_tensors="pt", add_special_tokens=is_plain)
-        ids, state = encoded.input_ids.to(self._device), dict[str, Any]()
-        if self._has_encoder:
-            memory = self._model.get_encoder()(input_ids=ids).last_hidden_state
-            state["encoder_outputs"] = (memory.expand(copies, -1, -1),)
-            ids = ids.new_full((copies, 1), self._model.config.decoder_start_token_id)
-        out = self._step(ids, state)
-        if not self._has_encoder:
-            out.cache.batch_repeat_interleave(copies)
-        return out.logits[:, -1].clone(), state | {"cache": out.cache}
-
-    def _step(self, ids: Tensor, state: dict[str, Any]) -> Any:
-        key = "decoder_input_ids" if self._has_encoder else "input_ids"
-        return self._model(**{key: ids}, **state, use_cache=True)
+        return tuple(self._tokenizer(prompt, add_special_tokens=is_plain).input_ids)

@@ -11,6 +11,7 @@ from solvers.support.options import require_version
 from solvers.support.yaml_nodes import Value, read_yaml_tree
 
 FORMAT_VERSION = 1
+ANSWER_END = re.compile(r"[\n,;(]|\.\s")
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def normalize(text: str) -> str:
     >>> normalize(' The "Côte d\\'Ivoire", I think.')
     'cote d ivoire'
     """
-    first = re.split(r"[\n,;(]|\.(?:\s|$)", text.strip(), maxsplit=1)[0]
+    first = ANSWER_END.split(text.strip(), maxsplit=1)[0]
     letters = (c for c in unicodedata.normalize("NFKD", first) if not unicodedata.combining(c))
     return re.sub(r"^(?:the|an?) ", "", " ".join(re.findall(r"\w+", "".join(letters).lower())))
 

@@ -1,11 +1,10 @@
-"""This module runs `ltlkit navigate`: five strategies to get k answers, scored by MAP@k.
+"""This module runs `ltlkit navigate` on open questions: ways to get k answers, scored by MAP@k.
 
 In-context navigation and the probe are those of arXiv 2410.02284. The other strategies are its
 baselines (the top k first tokens, rephrased prompts, and reranking by cluster) and plain sampling.
 """
 
-from collections.abc import Callable, Sequence
-from itertools import islice
+from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
@@ -14,13 +13,15 @@ import torch
 from ltlkit.metrics import intervals
 from ltlkit.metrics.map_at_k import mean_average_precision
 from ltlkit.navigation.embeddings import cluster
-from ltlkit.navigation.huggingface import LanguageModel
-from ltlkit.navigation.questions import OpenQuestion, normalize
+from ltlkit.navigation.first_tokens import Explorer, Replies, in_batches
+from ltlkit.navigation.huggingface import LanguageModel, ReplyLimit
+from ltlkit.navigation.questions import ANSWER_END, OpenQuestion, normalize
 from solvers.support.progress import ProgressCallback, ignore_progress
 
 FORMAT_VERSION = 1
 TOP, PROBED = 10, 100  # The probe takes the ranks after the first of these, up to the second.
 _PER_ROUND = 5
+_LIMIT = ReplyLimit(8, ANSWER_END)
 # A small model answers in a sentence unless it is shown a short answer.
 _EXAMPLES = (("a tool for cutting", "Scissors"), ("a kind of weather", "Fog"))
 _PHRASINGS = (
@@ -33,78 +34,73 @@ _PHRASINGS = (
 
 
 class Strategies:
-    """These are the strategies for one question.
+    """These are the strategies for a batch of questions.
 
     All but sampling only choose first tokens, which are completed greedily from the same prompt.
     """
 
-    def __init__(self, model: LanguageModel, clusters: list[int], question: OpenQuestion) -> None:
-        self._model, self._clusters, self.question = model, clusters, question
-        self._prompt = self._prompt_for(_PHRASINGS[0])
-        self._probabilities = model.first_token_probabilities(self._prompt)
-        self._ranked = self._probabilities.argsort(descending=True, stable=True).tolist()
-        self._completions: dict[int, str] = {}
+    def __init__(
+        self, model: LanguageModel, clusters: list[int], questions: Sequence[OpenQuestion]
+    ) -> None:
+        self._model, self._clusters, self._questions = model, clusters, questions
+        prompts = [self._prompt(index, _PHRASINGS[0]) for index in range(len(questions))]
+        self._explorer = Explorer(model, prompts, _LIMIT)
 
-    @property
-    def by_name(self) -> dict[str, Callable[[int], list[str]]]:
+    def answers(self, k: int, rng: torch.Generator) -> dict[str, Replies]:
+        """Collect k answers to each question with each strategy."""
+        explorer = self._explorer
+        reranked = [self._by_cluster(ranked)[:k] for ranked in explorer.ranked(max(k, PROBED))]
         return {
-            "top-k": lambda k: self._complete(self._ranked[:k]),
-            "sampling": self._sampled,
-            "rephrasing": lambda k: self._in_rounds(k, self._rephrased),
-            "by cluster": self._by_cluster,
-            "navigation": lambda k: self._in_rounds(k, self._navigated),
+            "top-k": explorer.top(k),
+            "sampling": explorer.sampled(k, rng),
+            "rephrasing": explorer.in_rounds(k, _PER_ROUND, self._rephrased),
+            "by cluster": explorer.complete(reranked),
+            "navigation": explorer.in_rounds(k, _PER_ROUND, self._navigated),
+            "navigation by list": explorer.in_rounds(k, _PER_ROUND, self._listed),
         }
 
-    def probe(self) -> dict[str, list[bool]]:
+    def probe(self) -> list[dict[str, list[bool]]]:
         """Tell for each middle-ranked first token whether it leads to a right answer.
 
         The tokens are grouped by whether they lie inside or outside the top tokens' clusters.
         """
-        top = {self._clusters[token] for token in self._ranked[:TOP]}
-        results: dict[str, list[bool]] = {"inside": [], "outside": []}
-        middle = self._ranked[TOP:PROBED]
-        for token, answer in zip(middle, self._complete(middle), strict=True):
-            place = "inside" if self._clusters[token] in top else "outside"
-            results[place].append(self.question.match(answer) is not None)
+        results = []
+        rankings, replies = self._explorer.ranked(PROBED), self._explorer.top(PROBED)
+        for question, ranked, answers in zip(self._questions, rankings, replies, strict=True):
+            top = {self._clusters[token] for token in ranked[:TOP]}
+            hits: dict[str, list[bool]] = {"inside": [], "outside": []}
+            for token, answer in zip(ranked[TOP:], answers[TOP:], strict=True):
+                place = "inside" if self._clusters[token] in top else "outside"
+                hits[place].append(question.match(answer) is not None)
+            results.append(hits)
         return results
 
-    def _sampled(self, k: int) -> list[str]:
-        rng = torch.Generator().manual_seed(0)
-        first_ids = self._probabilities.multinomial(k, replacement=True, generator=rng).tolist()
-        return self._model.complete(self._prompt, first_ids, rng)
-
-    def _by_cluster(self, k: int) -> list[str]:
+    def _by_cluster(self, ranked: list[int]) -> list[int]:
         """Rerank the first tokens, so that each cluster's best comes before any second best."""
-        ranked = self._ranked[: max(k, PROBED)]
         clusters = [self._clusters[token] for token in ranked]
         places = {token: clusters[:at].count(clusters[at]) for at, token in enumerate(ranked)}
-        return self._complete(sorted(ranked, key=places.__getitem__)[:k])
+        return sorted(ranked, key=places.__getitem__)
 
-    def _in_rounds(self, k: int, prompt: Callable[[list[int]], str]) -> list[str]:
-        """Take a few new first tokens in each round, from a prompt that depends on those tried."""
-        tried: list[int] = self._ranked[:_PER_ROUND]
-        while len(tried) < min(k, len(self._ranked)):
-            probabilities = self._model.first_token_probabilities(prompt(tried))
-            ranked = probabilities.argsort(descending=True).tolist()
-            tried += list(islice((token for token in ranked if token not in tried), _PER_ROUND))
-        return self._complete(tried[:k])
+    def _rephrased(self, index: int, replies: list[str]) -> str:
+        return self._prompt(index, _PHRASINGS[len(replies) // _PER_ROUND % len(_PHRASINGS)])
 
-    def _rephrased(self, tried: list[int]) -> str:
-        return self._prompt_for(_PHRASINGS[len(tried) // _PER_ROUND % len(_PHRASINGS)])
-
-    def _navigated(self, tried: list[int]) -> str:
+    def _navigated(self, index: int, replies: list[str]) -> str:
         """Make a prompt that lists the model's answers, right or wrong, and asks for another."""
-        given = dict.fromkeys(filter(None, (normalize(x).title() for x in self._complete(tried))))
-        return self._prompt_for(_PHRASINGS[0], f" It must be different from: {', '.join(given)}.")
+        more = f" It must be different from: {', '.join(_distinct(replies))}."
+        return self._prompt(index, _PHRASINGS[0], more)
 
-    def _prompt_for(self, phrasing: str, more: str = "") -> str:
+    def _listed(self, index: int, replies: list[str]) -> str:
+        """Start the model's own reply with its answers so far, as the paper's code does."""
+        prompt = self._prompt(index, _PHRASINGS[0], " Give many different ones, one on each line.")
+        return prompt + "".join(f"{answer}\n" for answer in _distinct(replies))
+
+    def _prompt(self, index: int, phrasing: str, more: str = "") -> str:
         turns = [turn for subject, x in _EXAMPLES for turn in (phrasing.format(subject), x)]
-        return self._model.chat([*turns, phrasing.format(self.question.subject) + more])
+        return self._model.chat([*turns, phrasing.format(self._questions[index].subject) + more])
 
-    def _complete(self, tokens: Sequence[int]) -> list[str]:
-        new = [token for token in tokens if token not in self._completions]
-        self._completions.update(zip(new, self._model.complete(self._prompt, new), strict=True))
-        return [self._completions[token] for token in tokens]
+
+def _distinct(replies: list[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, (normalize(reply).title() for reply in replies))))
 
 
 def run_study(
@@ -116,15 +112,19 @@ def run_study(
 ) -> dict[str, Any]:
     """Try every strategy on every question, and return the report of `navigate --json`."""
     assigned = cluster(model.output_embeddings, clusters)
-    probed: dict[str, list[bool]] = {"inside": [], "outside": []}
+    rng = torch.Generator().manual_seed(0)
     results: list[dict[str, Any]] = []
-    for question in questions:
-        progress(len(results), len(questions))
-        strategies = Strategies(model, assigned, question)
-        for place, hits in strategies.probe().items():
-            probed[place] += hits
-        ways = {name: _scored(question, way(k), k) for name, way in strategies.by_name.items()}
-        results.append({"question": question.subject, "ways": ways})
+    for batch in in_batches(model, questions, progress):
+        strategies = Strategies(model, assigned, batch)
+        probes, answers = strategies.probe(), strategies.answers(k, rng)
+        for index, (question, probe) in enumerate(zip(batch, probes, strict=True)):
+            ways = {name: _scored(question, own[index], k) for name, own in answers.items()}
+            counts = {place: {"total": len(x), "correct": sum(x)} for place, x in probe.items()}
+            results.append({"question": question.subject, "ways": ways, "probe": counts})
+
+    def probed(place: str) -> dict[str, int]:
+        counts = [result["probe"][place] for result in results]
+        return {key: sum(count[key] for count in counts) for key in ("total", "correct")}
 
     def summary(name: str) -> dict[str, Any]:
         own, baseline = ([result["ways"][way] for result in results] for way in (name, "top-k"))
@@ -136,7 +136,7 @@ def run_study(
         "format_version": FORMAT_VERSION,
         "k": k,
         "clusters": len(set(assigned)),
-        "probe": {place: {"total": len(x), "correct": sum(x)} for place, x in probed.items()},
+        "probe": {place: probed(place) for place in ("inside", "outside")},
         "ways": {name: summary(name) for name in results[0]["ways"]},
         "questions": results,
     }

@@ -1,3 +1,4 @@
+import re
 import sys
 from pathlib import Path
 
@@ -5,41 +6,21 @@ import pytest
 import torch
 
 from ltlkit.navigation.embeddings import cluster
-from ltlkit.navigation.huggingface import LanguageModel
+from ltlkit.navigation.huggingface import LanguageModel, ReplyLimit
 from ltlkit.navigation.questions import OpenQuestion, read_questions
 from ltlkit.navigation.study import Strategies
 from tests.conftest import ROOT
+from tests.language_models import WORDS, save_with_tokenizer, tiny_network
 
-WORDS = [f"w{index}" for index in range(40)]
 
-
-@pytest.fixture(scope="module", params=["causal", "with encoder"])
+@pytest.fixture(scope="module", params=["gpt2", "t5"])
 def tiny(request, tmp_path_factory):
     """A folder with a random language model, whose reserved tokens' rows lie together."""
-    import tokenizers
-    import transformers
-
-    tokens = ["<pad>", "</s>", "<unk>", *WORDS, "[unused0]", "[unused1]", "[unused2]"]
-    words = tokenizers.models.WordLevel({token: i for i, token in enumerate(tokens)}, "<unk>")
-    splitter = tokenizers.Tokenizer(words)
-    splitter.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
-    specials = {"pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
-    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=splitter, **specials)
-    torch.manual_seed(0)
-    shared = {"vocab_size": len(tokens), "eos_token_id": 1, "pad_token_id": 0}
-    if request.param == "causal":
-        sizes = {"n_embd": 16, "n_layer": 1, "n_head": 2, "initializer_range": 1.0}
-        model = transformers.GPT2LMHeadModel(transformers.GPT2Config(**sizes, **shared))
-    else:
-        sizes = {"d_model": 16, "d_kv": 8, "d_ff": 16, "num_layers": 1, "num_heads": 2}
-        config = transformers.T5Config(decoder_start_token_id=0, **sizes, **shared)
-        model = transformers.T5ForConditionalGeneration(config)
-    rows = model.get_output_embeddings().weight.data
+    network = tiny_network(request.param)
+    rows = network.get_output_embeddings().weight.data
     rows[-3:] = rows[-1].clone()
-    folder = tmp_path_factory.mktemp("model")
-    for part in (model, tokenizer):
-        part.save_pretrained(folder)
-    return folder
+    words = [*WORDS, "[unused0]", "[unused1]", "[unused2]"]
+    return save_with_tokenizer(network, words, tmp_path_factory.mktemp("model"))
 
 
 def test_forced_answers_are_those_of_decoding_without_a_cache(tiny):
@@ -49,12 +30,14 @@ def test_forced_answers_are_those_of_decoding_without_a_cache(tiny):
         answer = [first]
         while len(answer) < 8 and answer[-1] > 2:
             inputs = {"input_ids": torch.tensor([prompt + answer])}
-            if model._has_encoder:
+            if model._model.config.is_encoder_decoder:
                 inputs = {"input_ids": torch.tensor([prompt])}
                 inputs["decoder_input_ids"] = torch.tensor([[0, *answer]])
             answer.append(int(model._model(**inputs).logits[0, -1].argmax()))
         expected.append(" ".join(model.tokens[token] for token in answer if token > 2))
-    assert model.complete("w1 w6 w2", [7, 20]) == expected
+    starts = [("w1 w6 w2", 7), ("w1 w6 w2", 20)]
+    assert model.complete(starts, ReplyLimit(8, re.compile("never"))) == expected
+    assert model.complete(starts, ReplyLimit(8, re.compile("w4")))[0] == "w4"
 
 
 def test_the_commands_run_on_a_pretrained_model(ltlkit, tiny):
@@ -65,7 +48,7 @@ def test_the_commands_run_on_a_pretrained_model(ltlkit, tiny):
     Path("q.yaml").write_text("questions:\n  w1: w2, w3\n  w4: [w5, w6]\n")
     (report,) = ltlkit("navigate", "q.yaml", "--model", tiny, "--answers", 7, "--json").records
     assert sum(place["total"] for place in report["probe"].values()) == 2 * (46 - 10)
-    assert [len(way["answers"]) for way in report["questions"][0]["ways"].values()] == [7] * 5
+    assert [len(way["answers"]) for way in report["questions"][0]["ways"].values()] == [7] * 6
     assert "MAP@2" in ltlkit("navigate", "q.yaml", "--model", tiny, "--answers", 2).out
 
 
@@ -75,21 +58,23 @@ class Scripted:
     def chat(self, turns):
         return turns[-1]
 
-    def first_token_probabilities(self, prompt):
-        return torch.arange(40.0).mul(1 if "different from: W0, W1" in prompt else -1).softmax(0)
+    def first_token_probabilities(self, prompts):
+        signs = [1 if re.search("different from: W0, W1|W3\nW4\n$", x) else -1 for x in prompts]
+        return torch.outer(torch.tensor(signs), torch.arange(40.0)).softmax(1)
 
-    def complete(self, prompt, first_ids, rng=None):
-        assert "different" not in prompt
-        return [WORDS[token] for token in first_ids]
+    def complete(self, starts, limit, rng=None):
+        assert not any("different" in prompt for prompt, _ in starts)
+        return [WORDS[token] for _, token in starts]
 
 
 def test_the_ways_choose_first_tokens_as_described():
     question = OpenQuestion("a word", {word: word for word in WORDS[20:]})
-    strategies = Strategies(Scripted(), [token // 4 for token in range(40)], question)
-    assert strategies.by_name["top-k"](3) == ["w0", "w1", "w2"]
-    assert strategies.by_name["by cluster"](3) == ["w0", "w4", "w8"]
-    assert strategies.by_name["navigation"](7) == [*WORDS[:5], "w39", "w38"]
-    assert strategies.probe() == {"inside": [False] * 2, "outside": [False] * 8 + [True] * 20}
+    strategies = Strategies(Scripted(), [token // 4 for token in range(40)], [question])
+    ways = {name: own for name, (own,) in strategies.answers(7, torch.Generator()).items()}
+    assert ways["top-k"] == ways["rephrasing"] == WORDS[:7]
+    assert ways["by cluster"] == WORDS[:28:4]
+    assert ways["navigation"] == ways["navigation by list"] == [*WORDS[:5], "w39", "w38"]
+    assert strategies.probe() == [{"inside": [False] * 2, "outside": [False] * 8 + [True] * 20}]
 
 
 def test_clusters_are_found_beside_a_shared_direction():
