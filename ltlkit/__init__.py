@@ -1,6 +1,6 @@
 """ltlkit generates formulas, trains networks on them, solves formulas and checks every answer.
 
-The names in `__all__` are the public API, and `api.py` defines most of them. The rest is internal.
+The names in `__all__` are the public API, and `api/` defines most of them. The rest is internal.
 """
 
 from importlib import import_module
@@ -12,18 +12,30 @@ require_own_packages()
 
 if TYPE_CHECKING:
     from ltlkit.api import Dataset, Report, Result, Run, generate, solve, solve_each, train, verify
+    from ltlkit.api.checking import Outcome, check, check_all
+    from ltlkit.api.comparing import Equivalence, equivalent
+    from ltlkit.api.evaluating import Evaluation, evaluate
     from ltlkit.models.transformer.embeddings.dual_part import DualPartEmbedding
     from ltlkit.models.transformer.losses import AdaCos
+    from ltlkit.records.extraction import extract
     from solvers.support.errors import LtlkitError
 
 __all__ = [
     "AdaCos",
     "Dataset",
     "DualPartEmbedding",
+    "Equivalence",
+    "Evaluation",
     "LtlkitError",
+    "Outcome",
     "Report",
     "Result",
     "Run",
+    "check",
+    "check_all",
+    "equivalent",
+    "evaluate",
+    "extract",
     "generate",
     "solve",
     "solve_each",
@@ -33,6 +45,10 @@ __all__ = [
 
 # A name is imported on first use, so that the commands that need no torch do not load it.
 _MODULES = dict.fromkeys(__all__, "ltlkit.api") | {
+    **dict.fromkeys(("Outcome", "check", "check_all"), "ltlkit.api.checking"),
+    **dict.fromkeys(("Equivalence", "equivalent"), "ltlkit.api.comparing"),
+    **dict.fromkeys(("Evaluation", "evaluate"), "ltlkit.api.evaluating"),
+    "extract": "ltlkit.records.extraction",
     "AdaCos": "ltlkit.models.transformer.losses",
     "DualPartEmbedding": "ltlkit.models.transformer.embeddings.dual_part",
     "LtlkitError": "solvers.support.errors",
@@ -43,7 +59,7 @@ def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'ltlkit' has no attribute {name!r}")
     require_own_packages()  # The path may have changed since the import.
-    return getattr(import_module(_MODULES[name]), name)
+    return globals().setdefault(name, getattr(import_module(_MODULES[name]), name))
 
 
 def __dir__() -> list[str]:

@@ -16,8 +16,8 @@ ROOT = Path(__file__).parents[1]
 # A layer may import from itself, from the layers to its right, and from the packages below.
 # A layer is a folder, except that `*` stands for the loose files at the top of the package.
 ORDER = {
-    "ltlkit": "__main__ cli * navigation data experiments evaluation reports solving training"
-    " runs models verification records metrics runtime config",
+    "ltlkit": "__main__ cli * api navigation data experiments evaluation reports solving"
+    " training runs models verification records metrics runtime config",
     "data_gen": "pipeline datasets tasks formulas compiled *",
     "solvers": "compiled * backends specs builtin syntax logic support",
 }

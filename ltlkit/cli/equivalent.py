@@ -12,7 +12,7 @@ from ltlkit.cli.terminal import announce, exit_code, printable, say
 from ltlkit.records.record import Status, answer_text, encode_answer
 from ltlkit.solving.session import FormulaSource, InlineFormulas, compare, read_source
 from ltlkit.solving.solver import SolveOptions
-from solvers.portfolio import DEFAULT_TIMEOUT, Checker
+from solvers.portfolio import DEFAULT_TIMEOUT, Checker, Portfolio
 from solvers.specs.read import FormulaFile
 from solvers.support.files import inner_suffix
 
@@ -50,7 +50,8 @@ def equivalent(
         announce(file, file.notes)
         for problem in file.problems:
             problem.parsed()  # raises its error
-    record, notes = compare(*files, options)
+    with Portfolio(checker, timeout) as portfolio:
+        record, notes = compare(*files, options, portfolio)
     for note in notes:
         say(f"note: {note}")
     if as_json:

@@ -21,6 +21,8 @@ choice_option = functools.partial(typer.Option, case_sensitive=False)
 
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is already at --out.")]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+_EXTRACT_HELP = "Take the last answer in each free text, as a language model writes it."
+ExtractFlag = Annotated[bool, typer.Option("--extract", help=_EXTRACT_HELP)]
 DeviceFlag = Annotated[str, typer.Option(help="Where the model runs: cpu, cuda, cuda:1 or auto.")]
 FormulaFileArgument = Annotated[
     Path | None, typer.Argument(metavar="FILE|-", help="A file of formulas, or a dataset.")

@@ -66,6 +66,8 @@ def _row(record: Record, answer_title: str, timelines: bool) -> dict[str, str]:
     finder = record.engine or ""
     if record.solver or (record.candidate or 1) > 1:
         finder += f" ({record.solver or f'beam {record.candidate}'})"
+    if record.partial:
+        finder += ", made partial by the checker"
     return {
         "#": f"{record.id}{' renamed' * (record.renaming is not None)}",
         "name": record.name or "",

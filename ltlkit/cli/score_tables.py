@@ -1,7 +1,7 @@
 """Printing the tables of `evaluate` and `experiment` in the terminal."""
 
 from ltlkit.cli.terminal import print_table, printable
-from ltlkit.reports.results import ReportContent
+from ltlkit.reports.results import OUTSIDE, ReportContent
 from ltlkit.reports.tables import tables
 
 
@@ -11,4 +11,7 @@ def print_score_tables(content: ReportContent, details: bool) -> None:
             print(printable(f"{section.name}: {table.title}"))
             print_table(table.header, table.rows, numeric=True)
             print()
-    print("Each score is of the model's top answer: no checker picks, and no solver helps.")
+    if any(score["parameters"] is not None for score in content.scores) or not content.scores:
+        print("Each score is of the model's top answer: no checker picks, and no solver helps.")
+    if any(score["parameters"] is None for score in content.scores):
+        print(OUTSIDE)

@@ -67,6 +67,9 @@ def solve(
     complete: Annotated[
         bool, typer.Option("--complete", help="Make a transformer give every proposition a value.")
     ] = False,
+    partial: Annotated[
+        bool, typer.Option("--partial", help="Have the checker drop an answer's needless literals.")
+    ] = False,
     timeout: flags.Timeout = DEFAULT_TIMEOUT,
     checker: flags.CheckerFlag = Checker.AUTO,
     expect: Annotated[
@@ -111,6 +114,7 @@ def solve(
         device=device,
         timeout=timeout,
         checker=checker,
+        partial=partial,
     )
     session = Session(source, options)
     by = f"; shipped model {session.shipped_model}" if session.shipped_model else ""

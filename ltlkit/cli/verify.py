@@ -8,7 +8,7 @@ from typing import Annotated, Final
 
 import typer
 
-from ltlkit.cli.flags import CheckerFlag, JsonFlag, LogicFlag, SyntaxFlag, Timeout
+from ltlkit.cli.flags import CheckerFlag, ExtractFlag, JsonFlag, LogicFlag, SyntaxFlag, Timeout
 from ltlkit.cli.terminal import (
     clipped,
     counted,
@@ -21,6 +21,7 @@ from ltlkit.cli.terminal import (
 from ltlkit.cli.timeline import print_timeline
 from ltlkit.records.parse import decode_answer, parse_record
 from ltlkit.records.record import answer_text
+from ltlkit.records.spellings import Rules
 from ltlkit.reports.tables import percent
 from ltlkit.verification.judge import ALLOWS_COUNTEREXAMPLE
 from ltlkit.verification.scoreboard import Failure, Tally, VerifyReport
@@ -57,29 +58,34 @@ def verify(
     logic: LogicFlag = None,
     checker: CheckerFlag = Checker.AUTO,
     timeout: Timeout = DEFAULT_TIMEOUT,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Allow only literals in a step, as a reward must.")
+    ] = False,
+    extract: ExtractFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Check each answer in a predictions file, and score them."""
     errors: list[str] = []
+    rules = Rules(strict, extract)
 
     def complain(error: InputError) -> None:
         errors.append(str(error))
         say(f"error: {error}")
 
-    lines, bad_formulas = read_records(predictions, answers, syntax, logic)
+    lines, bad_formulas = read_records(predictions, answers, syntax, logic, rules)
     for error in bad_formulas:
         complain(error)
     with Portfolio(checker, timeout) as portfolio, progress_bar("checking") as update:
-        report = score(lines, describe(answers or predictions), portfolio, complain, update)
+        report = score(lines, describe(answers or predictions), portfolio, complain, update, rules)
     if as_json:
         print(json.dumps({**report, "errors": errors}))
     elif report["total"] or not errors:
-        _print_report(report)
+        _print_report(report, rules)
     wrong = report["incorrect"] + report["malformed"] > 0
     raise typer.Exit(exit_code(bool(errors), wrong, report["unknown"] > 0))
 
 
-def _print_report(report: VerifyReport) -> None:
+def _print_report(report: VerifyReport, rules: Rules) -> None:
     has_covariance = report["alpha_covariance"] is not None
     header = [*_COLUMNS, "% correct", *["% alpha-covariance"] * has_covariance]
 
@@ -100,7 +106,7 @@ def _print_report(report: VerifyReport) -> None:
     if report["failures"]:
         print()
     for failure in report["failures"][:_FAILURES_SHOWN]:
-        _print_failure(failure)
+        _print_failure(failure, rules)
     if (hidden := len(report["failures"]) - _FAILURES_SHOWN) > 0:
         print(f"and {hidden:,} more; --json lists them all")
 
@@ -119,13 +125,22 @@ def _notes(report: VerifyReport) -> Iterator[str]:
             yield "To score a model by itself, run solve with --engine model."
     elif list(engines) == ["classical"]:
         yield "Every answer came from a classical solver, so this is not a model's score."
+    if lenient := report["lenient"]:
+        yield (
+            f"{lenient:,} of the correct answers would fail under --strict, which allows only "
+            "literals in a step, and reads a formula without its answer."
+        )
+    if verdicts := report["verdicts"]:
+        true, claims = verdicts["correct"], verdicts["total"]
+        share = percent(true / claims)
+        yield f"Of {counted(claims, 'bare verdict')} (sat or unsat), {true:,} true ({share}%)."
     if report["renamed"]:
         yield f"Alpha-covariance is over the variants of {counted(report['renamed'], 'formula')}."
     else:
         yield "For alpha-covariance, add renamed variants: run solve with --renamings 20."
 
 
-def _print_failure(failure: Failure) -> None:
+def _print_failure(failure: Failure, rules: Rules) -> None:
     print(printable(f"line {failure['line']}: {failure['outcome']}: {failure['reason']}"))
     for key in ("formula", "answer", "counterexample"):
         if failure[key] is not None:
@@ -134,7 +149,7 @@ def _print_failure(failure: Failure) -> None:
         return
     logic = Logic.LTL if isinstance(failure["counterexample"], str) else Logic.PROP
     written = {"formula": failure["formula"], "answer": failure["answer"], "logic": logic}
-    formula = parse_record(json.dumps(written)).formula
+    formula = parse_record(json.dumps(written), rules).formula
     example = decode_answer(failure["counterexample"], logic)
     assert isinstance(formula, Formula) and example is not None, "both were read before"
     if failure["reason"] == ALLOWS_COUNTEREXAMPLE:

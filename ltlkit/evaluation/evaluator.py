@@ -44,7 +44,9 @@ class Evaluator:
         self._progress = progress
         with Portfolio(settings.checker, settings.timeout) as portfolio:
             draws = self._choose_draw(portfolio)
-            board = score_samples(task, samples, partial(self._ask, "solving"), portfolio)
+            board = score_samples(
+                task, samples, partial(self._ask, "solving"), portfolio, bool(settings.strict)
+            )
             score_variants(board, test_set, partial(self._ask, "renaming"), known.symbols, settings)
             score: Score = {
                 **summarize(board),  # type: ignore[typeddict-item]
@@ -85,7 +87,7 @@ class Evaluator:
                 losses.append(loss)
             if few:
                 ask = partial(self._ask, f"draw {draw + 1} of {settings.draws}")
-                board = score_samples(test_set.task, few, ask, portfolio)
+                board = score_samples(test_set.task, few, ask, portfolio, bool(settings.strict))
                 shares.append(board.report()["correct"] / len(few))
         ranking = sorted(range(len(losses)), key=losses.__getitem__) or [0]
         model.use_draw(chosen := ranking[len(ranking) // 2])

@@ -4,8 +4,8 @@ The grid of arXiv 2410.17161 has equally many formulas for each size and number 
 """
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,7 +15,6 @@ from data_gen.datasets.folder import (
     Sample,
     file_task,
     folder_task,
-    read_answered,
     read_samples,
     split_file,
 )
@@ -24,8 +23,11 @@ from data_gen.settings import DataSettings
 from data_gen.task import Task
 from data_gen.tasks import is_solved
 from solvers.compiled.rows import Rows
+from solvers.logic.formula import Formula
+from solvers.specs.deepltl import MARKS, TIMED_OUT
 from solvers.support.errors import InputError
 from solvers.support.files import unpacked_name
+from solvers.syntax import polish
 
 T = TypeVar("T")
 
@@ -40,7 +42,17 @@ class TestSet:
     task: Task
     samples: list[Sample]
     validation: list[Sample]  # the only samples on which a choice may be based
-    skipped: int = 0  # samples that are marked unsatisfiable or timed out
+    skipped: int = 0  # samples that are left out for being marked as unsatisfiable or timed out
+    numbers: Sequence[int] = ()  # the place of each sample in its file, from 1
+    unscored: Sequence[str] = ()  # the problems that were skipped, or that the limit left out
+    classified: Sequence[Sample] = ()  # validation samples, with the unsatisfiable ones
+    # For a problem that came from the user's own file, each way in which that file names it.
+    names: Mapping[str, Sequence[Mapping[str, str]]] = field(default_factory=dict)
+
+    def spellings(self, problem: str) -> list[Formula]:
+        """List a problem's formula under the user's own names, if any, and then as it stands."""
+        formula = polish.parse_formula(problem)
+        return list(dict.fromkeys([*map(formula.renamed, self.names.get(problem, ())), formula]))
 
 
 def evenly(items: Sequence[T], most: int | None) -> list[T]:
@@ -54,8 +66,11 @@ def is_grid(data: Path) -> bool:
     return str(data).lower() == GRID and not data.exists()
 
 
-def open_test_set(data: Path, limit: int | None) -> TestSet:
-    """Read at most `limit` samples of a dataset's test split, or of a data file."""
+def open_test_set(data: Path, limit: int | None, with_unsat: bool = False) -> TestSet:
+    """Read at most `limit` samples of a dataset's test split, or of a data file.
+
+    Unsatisfiable samples are kept only `with_unsat`, since no model of ours can answer them.
+    """
     if not data.exists():
         raise InputError(f"there is no such dataset folder or data file; or say '{GRID}'", data)
     test = split_file(data, "test") if data.is_dir() else data
@@ -64,11 +79,22 @@ def open_test_set(data: Path, limit: int | None) -> TestSet:
         raise InputError("has no test.txt", data)
     is_split, task = unpacked_name(test).name == "test.txt", file_task(test)
     everything = read_samples(test, task)
-    if not (samples := [sample for sample in everything if sample.has_answer]):
+    marks = (TIMED_OUT,) if with_unsat and task.logic else MARKS
+    if not (kept := [index for index, x in enumerate(everything) if x.answer not in marks]):
         raise InputError("has no sample with an answer to score against", test)
-    known = read_answered(split_file(test.parent, "val"), task) if is_split else []
-    skipped = len(everything) - len(samples)
-    return TestSet(str(data), task, evenly(samples, limit), evenly(known, _VALIDATION), skipped)
+    val = split_file(test.parent, "val")
+    known = read_samples(val, task) if is_split and val.exists() else []
+    chosen = dict.fromkeys(evenly(kept, limit))
+    return TestSet(
+        str(data),
+        task,
+        [everything[index] for index in chosen],
+        evenly([sample for sample in known if sample.has_answer], _VALIDATION),
+        skipped=len(everything) - len(kept),
+        numbers=[index + 1 for index in chosen],
+        unscored=[x.problem for index, x in enumerate(everything) if index not in chosen],
+        classified=known,
+    )
 
 
 def draw_grid(task: Task, limit: int | None) -> TestSet:
@@ -82,7 +108,7 @@ def draw_grid(task: Task, limit: int | None) -> TestSet:
         [sample for sample in draw_split(task, settings, split, count) if sample.has_answer]
         for split, count in (("test", limit or cells * _PER_CELL), ("val", _VALIDATION))
     )
-    return TestSet(GRID, task, test, validation)
+    return TestSet(GRID, task, test, validation, numbers=range(1, len(test) + 1))
 
 
 def baseline_scores(test_set: TestSet) -> dict[str, float]:
@@ -96,4 +122,13 @@ def baseline_scores(test_set: TestSet) -> dict[str, float]:
     symbols = max(map(baselines.symbol_count, (formulas, others)))
     answers = Counter(sample.answer for sample in known)
     fixed = baselines.best_guess(others, symbols, answers) if known else None
-    return baselines.scores(formulas, task.logic, symbols, fixed)
+    shares = baselines.scores(formulas, task.logic, symbols, fixed)
+    if unsatisfiable := sum(not sample.has_answer for sample in test_set.samples):
+        shares["always_unsat"] = unsatisfiable / len(formulas)
+    return shares
+
+
+def classifier_scores(test_set: TestSet) -> dict[str, float]:
+    """Score the verdicts of trivial classifiers, which are fitted to the validation samples."""
+    satisfiable = sum(sample.has_answer for sample in test_set.samples) / len(test_set.samples)
+    return {"majority": max(satisfiable, 1 - satisfiable)}

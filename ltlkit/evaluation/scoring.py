@@ -4,7 +4,7 @@ The system gives one answer to each problem, so no checker picks among candidate
 judged and tallied by the same code as those of `ltlkit verify`.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from statistics import fmean
@@ -16,7 +16,8 @@ from ltlkit.evaluation.samples import TestSet, evenly
 from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.metrics.alpha_covariance import renamings
 from ltlkit.metrics.edit_distance import edit_distance
-from ltlkit.records.record import Malformed, Record, encode_answer
+from ltlkit.records.record import Malformed, Record, Status, encode_answer
+from ltlkit.records.spellings import NOT_LITERALS, has_only_literals
 from ltlkit.reports.results import AnswerScore
 from ltlkit.verification.judge import Judgement, Outcome, judge
 from ltlkit.verification.scoreboard import Attempt, Cell, Scoreboard
@@ -26,22 +27,37 @@ from solvers.portfolio import Portfolio
 from solvers.support.errors import InputError, LtlkitError
 from solvers.syntax import polish
 
-Reply = str | LtlkitError  # an answer in the task's notation, or why the system gave none
+# An answer in the task's notation, or one that has been read already, or why there is none.
+Reply = str | Record | LtlkitError
 System = Callable[[Sequence[str]], Iterable[Reply]]  # it replies to each of the problems in order
 
 
 def score_samples(
-    task: Task, samples: Sequence[Sample], system: System, portfolio: Portfolio
+    task: Task,
+    samples: Sequence[Sample],
+    system: System,
+    portfolio: Portfolio,
+    strict: bool = False,
 ) -> Scoreboard:
-    """Put the samples' problems to the system, and judge its replies."""
+    """Put the samples' problems to the system, and judge its replies.
+
+    Verdicts are scored too, if some formula is unsatisfiable or some reply is a bare `sat`.
+    """
     board, replies = Scoreboard(task.tokenizer), system([sample.problem for sample in samples])
+    verdicts: Counter[bool] = Counter()
+    has_verdicts = False
     for sample, reply in zip(samples, replies, strict=True):
         if task.logic is not None:
-            attempt, judgement = _judge_formula(task.logic, sample, reply, portfolio)
+            record = _record(task.logic, sample.problem, reply, strict)
+            attempt, judgement = _judge_formula(task.logic, sample, record, portfolio)
+            truth = Status.SAT if sample.has_answer else Status.UNSAT
+            verdicts[_verdict(record) == truth] += 1
+            has_verdicts |= truth == Status.UNSAT or record.reply is Status.SAT
         else:
             attempt, judgement = _judge_sequence(task, sample, reply)
-        cell = _cell(task, sample.problem)
+        cell = cell_of(task, sample.problem)
         board.add(cell, {"propositions": cell[0], "size": cell[1], **attempt}, judgement)
+    board.verdicts = verdicts if has_verdicts else Counter()
     return board
 
 
@@ -59,11 +75,14 @@ def score_variants(
     for index, problem in (x for group in groups.values() for x in evenly(group, settings.renamed)):
         chosen = renamings(tokenizer.names_in(problem), problem, symbols, settings.renamings)
         variants += [(index, problem, renaming) for renaming in chosen if len(chosen) >= 2]
-    replies = system([tokenizer.rename(problem, renaming) for _, problem, renaming in variants])
-    for (index, problem, renaming), reply in zip(variants, replies, strict=True):
-        text = reply if isinstance(reply, str) else None
-        answer = text if text is None or task.logic is None else parse_reply(text, task.logic)
-        board.add_variant(_cell(task, problem), index, renaming, answer)
+    renamed = [tokenizer.rename(problem, renaming) for _, problem, renaming in variants]
+    replies = zip(variants, renamed, system(renamed), strict=True)
+    for (index, problem, renaming), variant, reply in replies:
+        if task.logic is None:
+            board.add_variant(cell_of(task, problem), index, renaming, str(reply))
+        else:
+            answer = _record(task.logic, variant, reply, bool(settings.strict)).reply
+            board.add_variant(cell_of(task, problem), index, renaming, answer)
 
 
 def summarize(board: Scoreboard) -> AnswerScore:
@@ -99,21 +118,48 @@ def _count_literals(answer: Answer) -> int:
     return sum(isinstance(node, str) for step in answer.steps for node in step.nodes)
 
 
-def _cell(task: Task, problem: str) -> Cell:
+def cell_of(task: Task, problem: str) -> Cell:
+    """Give a problem's number of symbols, and its size."""
     return len(task.tokenizer.names_in(problem)), len(task.tokenizer.tokenize(problem))
 
 
+def _record(logic: Logic, problem: str, reply: Reply, strict: bool) -> Record:
+    if isinstance(reply, Record):
+        return reply
+    formula = polish.parse_formula(problem)
+    if not isinstance(reply, str):
+        return Record(None, logic, formula, message=str(reply))
+    answer = parse_reply(reply, logic)
+    is_lenient = isinstance(answer, Answer) and not has_only_literals(answer)
+    if is_lenient and strict:
+        return Record(None, logic, formula, answer=Malformed(reply, NOT_LITERALS))
+    return Record(None, logic, formula, answer=answer, is_lenient=is_lenient)
+
+
+def _verdict(record: Record) -> Status | None:
+    """Tell which verdict a record gives. An answer, even a wrong one, claims `sat`."""
+    if record.answer is None:
+        return record.status
+    is_answer = isinstance(record.answer, Answer) and record.status != Status.UNSAT
+    return Status.SAT if is_answer else None
+
+
 def _judge_formula(
-    logic: Logic, sample: Sample, reply: Reply, portfolio: Portfolio
+    logic: Logic, sample: Sample, record: Record, portfolio: Portfolio
 ) -> tuple[Attempt, Judgement]:
-    answer = parse_reply(reply, logic) if isinstance(reply, str) else None
-    formula = polish.parse_formula(sample.problem)
-    reference = polish.parse_answer(sample.answer, logic)
-    record = Record(None, logic, formula, answer=answer, reference=reference)
-    attempt = Attempt(formula=record.formula_text, answer=encode_answer(answer))
-    attempt["reference"] = encode_answer(reference)
-    judgement = judge(record, portfolio) if answer else Judgement(Outcome.UNKNOWN, str(reply))
-    if isinstance(answer, Answer) and judgement.reason is None:
+    reference = polish.parse_answer(sample.answer, logic) if sample.has_answer else None
+    if reference and record.stated:  # The record may have the names of the user's own file.
+        symbols = polish.names_in(sample.problem)
+        reference = reference.renamed(dict(zip(symbols, record.stated.names, strict=True)))
+    answer = record.reply
+    given = answer.value if isinstance(answer, Status) else encode_answer(answer)
+    attempt = Attempt(formula=record.formula_text, answer=given)
+    attempt["reference"] = encode_answer(reference) if reference else Status.UNSAT.value
+    if record.message:
+        return attempt, Judgement(Outcome.UNKNOWN, record.message)
+    with portfolio.shared_time_limit():
+        judgement = judge(replace(record, reference=reference), portfolio)
+    if isinstance(answer, Answer) and reference and judgement.reason is None:
         literals = _count_literals(answer), _count_literals(reference)
         judgement = replace(judgement, literals=literals)
     return attempt, judgement

@@ -29,6 +29,9 @@ class EvaluationSettings:
         0, "Also score this many distinct answers to each of --spread formulas.", minimum=0
     )
     ciphers: int = option(100, "Samples of text to encipher, for a model that has a probe.", 0)
+    strict: bool | None = option(
+        None, "Allow only literals in a step. Default: only if there are --predictions."
+    )
     checker: Checker = option(Checker.AUTO, "The checker of answers, as for verify.")
     timeout: float = option(DEFAULT_TIMEOUT, "Seconds for each check.", minimum=0.001)
     device: str = option("auto", "cpu, cuda, cuda:1, ...; auto takes CUDA where it can gain.")

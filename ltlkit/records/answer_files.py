@@ -4,17 +4,18 @@ import json
 import logging
 import re
 from collections import Counter
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ltlkit.records.parse import with_answer
-from ltlkit.records.record import Line, Status, encode_answer
+from ltlkit.records.parse import logic_of, parse_record, with_answer
+from ltlkit.records.record import Entry, Line, Malformed, Record, Status, encode_answer
+from ltlkit.records.spellings import Rules, read_answer, read_answer_line
+from ltlkit.records.values import gives_values
 from solvers.logic.formula import Formula, Logic
 from solvers.specs import columns, csv_columns, deepltl
-from solvers.specs.deepltl import TIMED_OUT, UNSATISFIABLE
+from solvers.specs.deepltl import TIMED_OUT
 from solvers.specs.detect import CONTAINERS, Syntax
 from solvers.specs.excerpts import listed
 from solvers.specs.formula_reader import holds_formula
@@ -22,25 +23,23 @@ from solvers.specs.read import FormulaFile, read_excerpts
 from solvers.support.errors import InputError
 from solvers.support.files import content_lines
 from solvers.syntax import infix, polish
-from solvers.syntax.lexer import QUOTED, unquote
 from solvers.syntax.parser import ParsedFormula
 
-Records = tuple[list[Line], list[InputError]]  # the errors are of formulas that were left out
+Records = tuple[list[Entry], list[InputError]]  # the errors are of formulas that were left out
 
-_CLAIMS = {UNSATISFIABLE: Status.UNSAT, "unsat": Status.UNSAT, "unsatisfiable": Status.UNSAT}
-_CLAIMS |= {TIMED_OUT: Status.UNKNOWN, "unknown": Status.UNKNOWN}
-_COMMENT = re.compile(rf"({QUOTED}|(?<=\w)#\w(?=[^#]*[=}}]))|#.*")  # `#` may be in a name.
-_PAIR = re.compile(rf"({QUOTED}|(?<![\w.])[\w.\[\]]+)\s*==?\s*({QUOTED}|-?[\w.]+)[\s,;&]*")
 _LOOP = re.compile(r"(?:cycle\s*|;|^)\{[^{}]*\}$")
 _ANSWER_TITLE = re.compile(
     r"(?:.*[\W_])?(?:answer|trace|prediction|predicted|witness|assignment|solution|output|model)s?",
     re.I,
 )
 _REFERENCE_TITLE = re.compile(r"(?:reference|expected|gold|target|ground.truth)(?:[\W_].*)?", re.I)
+_CARRIED = ("id", "renaming", "engine")  # columns that become fields of the same name
 _log = logging.getLogger(__name__)
 
 
-def paired(formulas: FormulaFile, lines: list[str], source: str, logic: Logic | None) -> Records:
+def paired(
+    formulas: FormulaFile, lines: list[str], source: str, logic: Logic | None, rules: Rules
+) -> Records:
     """Make a record of each formula with the answer that stands at the same place in `lines`."""
     answers, count = list(content_lines(lines)), len(formulas.problems)
     if len(answers) != count:  # then a blank line may be an empty answer
@@ -49,13 +48,12 @@ def paired(formulas: FormulaFile, lines: list[str], source: str, logic: Logic | 
             cause = f"has {len(answers):,} answers, but {formulas.source} has {count:,} formulas"
             raise InputError(cause, source)
         answers = spaced
-    return _records(
-        formulas, answers, [encode_answer(p.reference) for p in formulas.problems], logic
-    )
+    others = [{"reference": encode_answer(problem.reference)} for problem in formulas.problems]
+    return _records(formulas, answers, others, logic, rules)
 
 
 def records_of_table(
-    lines: list[str], source: str, syntax: Syntax | None, logic: Logic | None
+    lines: list[str], source: str, syntax: Syntax | None, logic: Logic | None, rules: Rules
 ) -> Records:
     """Make records of a CSV or TSV file that has a column of formulas and one of answers."""
     syntax = None if syntax in CONTAINERS else syntax
@@ -82,17 +80,21 @@ def records_of_table(
     rows = [by_line[excerpt.line] for excerpt in found.excerpts]
     # An empty cell is no answer, and not the empty assignment.
     given = [(row.line, row.cell(answers[0]) or TIMED_OUT) for row in rows]
-    formulas = read_excerpts(found, source, syntax, "\n".join(text for _, text in given))
+    context = "" if rules.strict else "\n".join(text for _, text in given)
+    formulas = read_excerpts(found, source, syntax, context)
     is_temporal = any(
         isinstance(p.formula, Formula) and p.formula.is_temporal for p in formulas.problems
     )
     formulas = replace(formulas, logic=Logic.LTL if is_temporal else Logic.PROP)
-    labels = [
-        read_answer_line(row.cell(references[0]))[1] or None if references else None for row in rows
-    ]
+    carried = {title.lower(): i for i, title in enumerate(titles) if title.lower() in _CARRIED}
+    if "renaming" not in carried:  # Records are then numbered, as in any other answer file.
+        carried.pop("id", None)
+    if references:
+        carried["reference"] = references[0]
+    others = [{key: row.cell(index) or None for key, index in carried.items()} for row in rows]
     for note in formulas.notes:
         _log.warning("%s", note)
-    return _records(formulas, given, labels, logic)
+    return _records(formulas, given, others, logic, rules)
 
 
 def _trace_columns(table: csv_columns.Table, taken: list[int]) -> list[int]:
@@ -103,17 +105,25 @@ def _trace_columns(table: csv_columns.Table, taken: list[int]) -> list[int]:
 
 
 def _records(
-    formulas: FormulaFile, answers: list[Line], references: list[Any], logic: Logic | None
+    formulas: FormulaFile,
+    answers: list[Line],
+    others: Sequence[Mapping[str, Any]],
+    logic: Logic | None,
+    rules: Rules,
 ) -> Records:
+    """Make a record of each formula with its answer, and with its `others` fields."""
+    named = logic
     if logic is None:
-        has_traces = any("{" in t and isinstance(read_answer_line(t)[1], str) for _, t in answers)
+        has_traces = any("{" in t and isinstance(_read(t, rules)[1], str) for _, t in answers)
         logic = Logic.LTL if has_traces and formulas.syntax != Syntax.DEEPLTL else formulas.logic
-    records, errors = [], []
-    rows = zip(formulas.problems, answers, references, strict=True)
-    for number, (problem, (line, text), reference) in enumerate(rows, start=1):
+        named = logic if formulas.syntax == Syntax.DEEPLTL or not rules.strict else None
+    records: list[Entry] = []
+    errors = []
+    rows = zip(formulas.problems, answers, others, strict=True)
+    for number, (problem, (line, text), other) in enumerate(rows, start=1):
         try:
             parsed = ParsedFormula(problem.parsed(), dict(problem.atoms), dict(problem.domains))
-            records.append((line, _record(number, parsed, text, logic, reference)))
+            records.append((line, _record({"id": number, **other}, parsed, text, named, rules)))
         except InputError as error:
             errors.append(problem.placed(error, formulas.source))
     atoms = (item for problem in formulas.problems for item in problem.atoms.items())
@@ -129,49 +139,38 @@ def warn_of_opaque(expressions: Collection[str]) -> None:
         )
 
 
-def records_of_data_file(lines: list[str], source: str) -> Records:
+def records_of_data_file(lines: list[str], source: str, rules: Rules) -> Records:
     """Make records of a file in DeepLTL's two-line format, taking its answers as predictions."""
     logic = deepltl.detect_logic(lines) or Logic.LTL
-    records, errors = [], []
+    records: list[Entry] = []
+    errors = []
     for number, entry in enumerate(deepltl.entries(lines), start=1):
         try:
             formula = ParsedFormula(polish.parse_formula(entry.problem))
-            records.append((entry.answer_line, _record(number, formula, entry.answer or "", logic)))
+            record = _record({"id": number}, formula, entry.answer or "", logic, rules)
+            records.append((entry.answer_line, record))
         except InputError as error:
             errors.append(error.at(source, entry.line))
     return records, errors
 
 
 def _record(
-    number: int, parsed: ParsedFormula, text: str, logic: Logic, reference: Any = None
-) -> str:
-    status, raw = read_answer_line(text)
-    formula, decoded = with_answer(parsed, raw, logic)
+    given: Mapping[str, Any], parsed: ParsedFormula, text: str, named: Logic | None, rules: Rules
+) -> str | Record:
+    status, raw = _read(text, rules)
+    logic = logic_of(parsed.formula.is_temporal, raw, named, rules)
+    formula, decoded, is_lenient = with_answer(parsed, raw, logic, rules)
+    reference = read_answer(given.get("reference"))[1]
     if reference is not None and (parsed.atoms or parsed.domains):
-        reference = encode_answer(with_answer(parsed, reference, logic)[1])
-    answer = encode_answer(decoded)
-    fields = {"id": number, "logic": logic, "formula": infix.format_formula(formula)}
-    return json.dumps(fields | {"status": status, "answer": answer, "reference": reference})
+        reference = encode_answer(with_answer(parsed, reference, logic).answer)
+    fields = {**given, "logic": named or logic, "formula": infix.format_formula(formula)}
+    fields |= {"status": status, "answer": encode_answer(decoded), "reference": reference}
+    is_restated = parsed.atoms or parsed.domains or gives_values(raw, parsed.formula)
+    if is_restated and not isinstance(decoded, Malformed):
+        # Restating adds clauses to the steps, which the strict rule must not hold against them.
+        return replace(parse_record(json.dumps(fields)), is_lenient=is_lenient)
+    return json.dumps(fields)
 
 
-def read_answer_line(line: str) -> tuple[Status | None, Any]:
-    """Read a line as a claim such as `unsat`, or else as the JSON value of an answer."""
-    text = _COMMENT.sub(lambda match: match[1] or "", line).strip()
-    if claim := _CLAIMS.get(text.lower()):
-        return claim, None
-    if text and not _PAIR.sub("", text):
-        pairs = [(unquote(n) if n[0] == '"' else n, _value(v)) for n, v in _PAIR.findall(text)]
-        return None, dict(sorted(dict(pairs).items())) if len(dict(pairs)) == len(
-            set(pairs)
-        ) else text
-    with suppress(ValueError, RecursionError):
-        if isinstance(value := json.loads(text), dict):
-            return None, value
-    return None, text
-
-
-def _value(text: str) -> object:
-    """Read the right side of `name = value` as a truth value, a number or a word."""
-    with suppress(ValueError):
-        return json.loads(text.lower() if text.lower() in ("true", "false") else text)
-    return text
+def _read(text: str, rules: Rules) -> tuple[Status | None, Any]:
+    return read_answer(text, extract=True) if rules.extract else read_answer_line(text)

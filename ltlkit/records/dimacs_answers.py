@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ltlkit.records.answer_files import read_answer_line
 from ltlkit.records.parse import decode_prediction, parse_record
 from ltlkit.records.record import Line, Record, Status
+from ltlkit.records.spellings import read_answer_line
 from solvers.logic.formula import Logic
 from solvers.specs.detect import Syntax
 from solvers.specs.large_dimacs import ClauseFile, read_lines_or_clauses

@@ -2,11 +2,20 @@
 
 import json
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from ltlkit.records import values
 from ltlkit.records.record import FORMAT_VERSION, Malformed, Record, Status, encode_answer
+from ltlkit.records.spellings import (
+    DEEPLTL,
+    JSON,
+    NOT_LITERALS,
+    Rules,
+    has_only_literals,
+    read_answer,
+)
 from solvers.logic.answers import Answer, Assignment
 from solvers.logic.comparisons import interpret
 from solvers.logic.formula import Formula, Logic, require_logic
@@ -18,14 +27,27 @@ from solvers.syntax.dialects import SPOT
 from solvers.syntax.parser import ParsedFormula
 
 
-def parse_record(line: str) -> Record:
+class Reading(NamedTuple):
+    """An answer, with the formula that it is to be checked against."""
+
+    formula: Formula
+    answer: Answer | Malformed | None
+    is_lenient: bool = False  # whether the strict rule would refuse the answer
+
+
+def parse_record(line: str, rules: Rules = DEEPLTL) -> Record:
     """Parse the fields of a record that `verify` needs.
 
     An answer that does not parse becomes `Malformed`, and a reference that does not parse leaves a
     `message`. Any other fault raises `InputError`.
     """
+    return record_of(parse_fields(line), rules)
+
+
+def parse_fields(line: str, required: Sequence[str] = ("formula", "answer")) -> dict[str, Any]:
+    """Parse a record's JSON, which must have the `required` keys."""
     try:
-        fields = json.loads(line)
+        fields = JSON.decode(line)
     except json.JSONDecodeError as error:
         is_cut = (
             error.pos >= len(line.rstrip())
@@ -39,41 +61,46 @@ def parse_record(line: str) -> Record:
     if not isinstance(fields, dict):
         raise InputError('expected one JSON object a line, with "formula" and "answer"')
     fields = {key.lower(): value for key, value in fields.items()}
-    require_version({"format_version": 1} | fields, FORMAT_VERSION, None)
-    for key in ("formula", "answer"):
+    if fields.get("format_version") is not None:
+        require_version(fields, FORMAT_VERSION, None)
+    for key in required:
         if key not in fields:
             raise InputError(f'the record has no "{key}"')
-    text, raw = fields["formula"], fields["answer"]
-    if not isinstance(text, str):
+    if not isinstance(fields["formula"], str):
         raise InputError('"formula" must be a string')
+    return fields
 
-    claim = str(fields.get("status")).strip().lower()  # other tools have statuses of their own
-    status = Status(claim) if claim in list(Status) else Status.UNKNOWN
+
+def record_of(fields: Mapping[str, Any], rules: Rules) -> Record:
+    """Make a record of the fields that `parse_fields` gave."""
+    text, (claim, raw) = fields["formula"], read_answer(fields["answer"], rules.extract)
+    status = claim or status_of(fields)
     if fields.get("dimacs") is not None:  # `formula` only describes the file that this names.
         answer = decode_prediction(raw, Logic.PROP)
         return Record(fields.get("id"), Logic.PROP, text, status, answer, written=fields)
     try:
-        parsed = _parse_formula(text, raw)
+        parsed = read_formula(text) if rules.strict else _read_beside(text, raw)
     except InputError as error:
         if status == Status.ERROR and raw is None:
             return Record(fields.get("id"), Logic.LTL, text, status, written=fields)
         raise _within("formula", error) from None
-    formula = parsed.formula
-    looks_temporal = formula.is_temporal or any(
-        isinstance(value, str) and not parses(polish.parse_assignment, value)
-        for value in (raw, fields.get("reference"))
-    )
-    logic = _logic(fields) or (Logic.LTL if looks_temporal else Logic.PROP)
-    if status != Status.ERROR or raw is not None:
-        require_logic(formula, logic)
-    formula, answer = with_answer(parsed, raw, logic)
+    named, written = _logic(fields), read_answer(fields.get("reference"))[1]
+    if named and (status != Status.ERROR or raw is not None):
+        require_logic(parsed.formula, named)
+    if not rules.strict and not named and _looks_temporal(written):
+        named = Logic.LTL
+    logic = logic_of(parsed.formula.is_temporal, raw, named, rules)
+    formula, answer, is_lenient = with_answer(parsed, raw, logic, rules)
+    if not rules.strict and answer is not None and _may_be_ambiguous(text):
+        with suppress(InputError):
+            is_lenient |= read_formula(text).formula != parsed.formula
 
     reference = message = None
     try:
-        written = fields.get("reference")
+        kind = logic_of(parsed.formula.is_temporal, written, None, rules) if rules.strict else logic
         if written is not None and values.gives_values(written, parsed.formula):
-            written = encode_answer(with_answer(parsed, written, logic)[1])
-        reference = decode_answer(written, logic)
+            written = encode_answer(with_answer(parsed, written, kind).answer)
+        reference = decode_answer(written, kind)
     except InputError as error:
         message = _within("reference", error).cause
     return Record(
@@ -84,13 +111,47 @@ def parse_record(line: str) -> Record:
         answer,
         message=message,
         reference=reference,
-        renaming=_renaming(fields),
+        renaming=renaming_of(fields),
         opaque=[name for name, comparison in parsed.atoms.items() if comparison is None],
+        is_lenient=is_lenient,
         written=fields,
     )
 
 
-def _parse_formula(text: str, answer: object) -> ParsedFormula:
+def logic_of(is_temporal: bool, raw: object, named: Logic | None, rules: Rules) -> Logic:
+    """Choose the logic in which an answer is read, given whether its formula is temporal.
+
+    A formula without temporal operators belongs to both logics, and LTL datasets hold some. The
+    strict rule takes an assignment for it, or a trace unless the logic is named as propositional.
+    """
+    if not rules.strict:
+        return named or (Logic.LTL if is_temporal or _looks_temporal(raw) else Logic.PROP)
+    is_trace = isinstance(raw, str) and "{" in raw and named != Logic.PROP
+    return Logic.LTL if is_temporal or is_trace else Logic.PROP
+
+
+def _looks_temporal(raw: object) -> bool:
+    return isinstance(raw, str) and ("{" in raw or not parses(polish.parse_assignment, raw))
+
+
+def read_formula(text: str) -> ParsedFormula:
+    """Parse infix or Polish text by itself. A word that could be either, as `Uab`, is Polish."""
+    if " " not in text.strip():
+        with suppress(InputError):
+            return ParsedFormula(polish.parse_formula(text))
+    try:
+        return _read_infix(text, "")
+    except InputError:
+        if parses(polish.parse_formula, text):
+            return ParsedFormula(polish.parse_formula(text))
+        raise
+
+
+def _may_be_ambiguous(text: str) -> bool:
+    return " " not in text.strip() or evidence.may_be_glued(text)
+
+
+def _read_beside(text: str, answer: object) -> ParsedFormula:
     """Parse infix or Polish text. `Uab` could be either, so the answer's notation decides."""
     readers = (polish.parse_trace, polish.parse_assignment)
     is_polish = isinstance(answer, str) and "cycle{" not in answer
@@ -98,23 +159,31 @@ def _parse_formula(text: str, answer: object) -> ParsedFormula:
     is_polish = is_polish or (" " not in text.strip() and not parses(infix.read_formula, text))
     if is_polish and parses(polish.parse_formula, text):
         return ParsedFormula(polish.parse_formula(text))
-    if evidence.may_be_glued(text):  # The answer's names show whether `Fship` is `F ship`.
-        names = " ".join(answer) if isinstance(answer, dict) else str(answer)
+    return _read_infix(text, " ".join(answer) if isinstance(answer, dict) else str(answer))
+
+
+def _read_infix(text: str, names: str) -> ParsedFormula:
+    """Parse infix text. Other `names` show whether `Fship` is `F ship`."""
+    if evidence.may_be_glued(text):
         return infix.read_formula(text, evidence.with_splits(SPOT, f"{text}\n{names}"))
     return infix.read_formula(text)
 
 
 def with_answer(
-    parsed: ParsedFormula, raw: object, logic: Logic
-) -> tuple[Formula, Answer | Malformed | None]:
-    """Decode an answer, and return it with the formula that it is to be checked against."""
+    parsed: ParsedFormula, raw: object, logic: Logic, rules: Rules = DEEPLTL
+) -> Reading:
+    """Decode an answer, and restate any values that it gives in the formula's own comparisons."""
     formula, atoms, domains = parsed.formula, parsed.atoms, parsed.domains
-    if not (atoms or domains or values.gives_values(raw, formula)):
-        return formula, decode_prediction(raw, logic)
-    answer = decode_prediction(values.with_comparisons(raw, formula), logic)
-    if isinstance(answer, Answer):
-        return values.restated(formula, atoms, domains, answer)
-    return interpret(formula.names, atoms, domains).applied(formula, logic.is_temporal), answer
+    has_values = bool(atoms or domains or values.gives_values(raw, formula))
+    answer = decode_prediction(values.with_comparisons(raw, formula) if has_values else raw, logic)
+    is_lenient = isinstance(answer, Answer) and not has_only_literals(answer)
+    if is_lenient and rules.strict:
+        answer, is_lenient = Malformed(raw, NOT_LITERALS), False
+    if has_values and isinstance(answer, Answer):
+        formula, answer = values.restated(formula, atoms, domains, answer)
+    elif has_values:
+        formula = interpret(formula.names, atoms, domains).applied(formula, logic.is_temporal)
+    return Reading(formula, answer, is_lenient)
 
 
 def decode_prediction(raw: object, logic: Logic) -> Answer | Malformed | None:
@@ -130,6 +199,10 @@ def decode_answer(raw: object, logic: Logic) -> Answer | None:
     if raw is None:
         return None
     if isinstance(raw, str) and not logic.is_temporal:
+        if "=" in raw and '"' not in raw:
+            raise InputError("an assignment must give each name one value, as in 'a=1, b=0'")
+        if raw.rstrip().endswith("}"):
+            raise InputError("the answer must be an assignment such as 'a=1, b=0', not a trace")
         return polish.parse_assignment(raw)
     if isinstance(raw, str) and not re.search(r"cycle\s*\{", raw, re.IGNORECASE):
         if "{" not in raw:
@@ -152,16 +225,27 @@ def _logic(fields: Mapping[str, Any]) -> Logic | None:
     return Logic(logic)
 
 
-def _renaming(fields: Mapping[str, Any]) -> dict[str, str] | None:
-    renaming = fields.get("renaming")
+def status_of(fields: Mapping[str, Any]) -> Status:
+    """Read the status of a record. Other tools have their own, which count as `unknown`."""
+    stated = str(fields.get("status")).strip().lower()
+    return Status(stated) if stated in list(Status) else Status.UNKNOWN
+
+
+def renaming_of(fields: Mapping[str, Any]) -> dict[str, str] | None:
+    """Read the renaming of a variant, or give None for any other record."""
+    renaming: Any = fields.get("renaming")
+    if isinstance(renaming, str):  # A table holds the map as text.
+        with suppress(ValueError, RecursionError):
+            renaming = JSON.decode(renaming.strip() or "null")
     if renaming is None:
         return None
-    new_names = renaming.values() if isinstance(renaming, dict) else [None]
-    if not all(isinstance(n, str) for n in new_names) or len(set(new_names)) != len(new_names):
+    pairs: Any = renaming.items() if isinstance(renaming, dict) else [("", False)]
+    names = {old: new for old, new in pairs if new is not None}  # Arrow pads objects with nulls.
+    if not all(isinstance(n, str) for n in names.values()) or len({*names.values()}) != len(names):
         raise InputError('"renaming" must map each name to a different new name')
     if fields.get("id") is None:
         raise InputError('a record with "renaming" needs the "id" of its formula')
-    return dict(renaming)
+    return names
 
 
 def _within(key: str, error: InputError) -> InputError:

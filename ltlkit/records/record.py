@@ -80,6 +80,7 @@ class RecordFields(TypedDict, total=False):
     solver: str
     candidate: int
     solution: int
+    partial: bool
     message: str
     reference: EncodedAnswer
     renaming: dict[str, str]
@@ -113,6 +114,8 @@ class Record:
     clash: Sequence[Mapping[str, Any]] | None = None  # an unsatisfiable subset, as `ClashMember`s
     minimal: bool | None = None  # whether `clash` was shown to be minimal
     dimacs: ClauseFile | None = None
+    partial: bool | None = None  # whether the checker has dropped the answer's needless literals
+    is_lenient: bool = False  # whether the strict rule would refuse the answer
     written: Mapping[str, Any] = field(default_factory=dict)  # the JSON, if it came from a file
 
     @property
@@ -123,6 +126,12 @@ class Record:
     def is_first(self) -> bool:
         """Tell whether this is a formula's own record, not a variant or a further answer."""
         return self.renaming is None and (self.solution or 1) == 1
+
+    @property
+    def reply(self) -> Answer | Malformed | Status | None:
+        """Give the answer, or else the bare verdict, if there is one."""
+        is_claim = self.answer is None and self.status in (Status.SAT, Status.UNSAT)
+        return self.status if is_claim else self.answer
 
     @property
     def verdict(self) -> str:
@@ -147,6 +156,9 @@ class Record:
         }
         keys, required = RecordFields.__annotations__, RecordFields.__required_keys__
         return json.dumps({k: values[k] for k in keys if k in required or values[k] is not None})
+
+
+Entry = tuple[int, str | Record]  # a `Line`, or a record that its JSON would not describe in full
 
 
 def encode_answer(answer: Answer | Malformed | None) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 
 from ltlkit.records.record import answer_text
-from ltlkit.reports.results import METHOD, ModelScores, ReportContent
+from ltlkit.reports.results import ModelScores, ReportContent
 from ltlkit.reports.tables import TextTable, heatmap_counts, tables, training_table
 
 _FAILURES_SHOWN = 25
@@ -46,7 +46,7 @@ def render(content: ReportContent, heatmaps: Sequence[bytes], curves: bytes | No
 
 def _body(content: ReportContent, heatmaps: Sequence[bytes], curves: bytes | None) -> Iterator[str]:
     yield f"<h1>{escape(content.title)}</h1>"
-    yield from (f"<p>{escape(text)}</p>" for text in (content.about, METHOD) if text)
+    yield from (f"<p>{escape(text)}</p>" for text in (content.about, content.method) if text)
     yield from (f'<p class="problem">{escape(text)}</p>' for text in content.missing)
     for section, heatmap in zip(content.sections, heatmaps, strict=True):
         summary, *details = tables(section)

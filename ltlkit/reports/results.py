@@ -18,6 +18,7 @@ METHOD = (
     "Each score is of the model's one top answer: no checker picks among candidates, and no solver "
     "helps. An answer that could not be checked counts as not correct."
 )
+OUTSIDE = "An outside system's answers are scored as it gave them, one for each formula."
 
 Measure = Literal["correct", "exact", "malformed", "unknown", "alpha_covariance"]
 
@@ -40,7 +41,23 @@ class AnswerScore(GroupedTally):
     reference_literals: NotRequired[float | None]  # the same in the references of those answers
 
 
-class Score(AnswerScore):
+class NamedRecord(TypedDict):
+    line: NotRequired[int]  # A missing record has none.
+    id: Any
+    formula: str
+
+
+class RecordFaults(TypedDict, total=False):
+    """What did not fit when a file of predictions was matched with the test set."""
+
+    missing: list[NamedRecord]
+    extra: list[NamedRecord]
+    repeated: list[NamedRecord]
+    errors: list[str]  # the lines that could not be read
+    helped: int  # the answers that, by their records, a solver gave or a checker picked
+
+
+class Score(AnswerScore, RecordFaults):
     """The score of one run on one test set. docs/reference/formats.md describes each field.
 
     A field that is not required is missing where it does not apply, or from an older stored score.
@@ -54,9 +71,9 @@ class Score(AnswerScore):
     ciphers: NotRequired[int]
     solutions: NotRequired[dict[str, float]]
     run: str
-    seed: int
+    seed: int | None  # This and `parameters` are None for an outside system.
     description: str
-    parameters: int
+    parameters: int | None
     trained_on: dict[Literal["propositions", "size"], int]
     curve: list[dict[str, Any]]
 
@@ -104,6 +121,7 @@ class Section:
     models: list[ModelScores]
     baselines: Mapping[str, float]
     skipped: int = 0  # samples without a reference answer
+    classifiers: Mapping[str, float] = field(default_factory=dict)  # the baselines for verdicts
 
     @property
     def sample_noun(self) -> str:
@@ -120,7 +138,7 @@ class ReportContent:
     about: str
     sections: list[Section]
     settings: Mapping[str, Any]
-    missing: list[str] = field(default_factory=list)  # a sentence for each score that is missing
+    missing: list[str] = field(default_factory=list)  # a sentence for each missing score or record
 
     @property
     def models(self) -> list[ModelScores]:
@@ -128,8 +146,22 @@ class ReportContent:
         return list({m.name: m for section in self.sections for m in section.models}.values())
 
     @property
+    def scores(self) -> list[Score]:
+        return [score for section in self.sections for m in section.models for score in m.scores]
+
+    @property
+    def method(self) -> str:
+        """Say what the scores are of. Nothing is known of how an outside system came by them."""
+        outside = {score["parameters"] is None for score in self.scores}
+        return " ".join([METHOD] * (outside != {True}) + [OUTSIDE] * (True in outside))
+
+    @property
+    def has_bad_records(self) -> bool:
+        return any(s.get("extra") or s.get("repeated") or s.get("errors") for s in self.scores)
+
+    @property
     def has_unknown(self) -> bool:
-        return any(s["unknown"] for x in self.sections for m in x.models for s in m.scores)
+        return any(score["unknown"] for score in self.scores)
 
 
 def share(tally: Tally, measure: Measure) -> float | None:

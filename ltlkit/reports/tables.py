@@ -7,7 +7,7 @@ from statistics import fmean, stdev
 from typing import NamedTuple
 
 from ltlkit.metrics import intervals
-from ltlkit.reports.results import Measure, ModelScores, Section, share
+from ltlkit.reports.results import Measure, ModelScores, ReportContent, Section, share
 from ltlkit.verification.scoreboard import Cell
 
 _MOST_COLUMNS = 12  # more numbers of propositions are shown in ranges
@@ -31,9 +31,24 @@ def tables(section: Section, details: bool = True) -> list[TextTable]:
         _by_propositions(section, "alpha_covariance"),
         _draws(section),
     ]
-    measures = (_budgets(section), *_text_measures(section), _solutions(section))
+    measures = (
+        _verdicts(section),
+        _budgets(section),
+        *_text_measures(section),
+        _solutions(section),
+    )
     more = [table for table in measures if len(table.header) > 1]
     return [_summary(section), *more, *(t for t in parts if details and len(t.header) > 2)]
+
+
+def as_text(content: ReportContent) -> str:
+    """Lay out all the tables of a report in aligned columns."""
+    lines = []
+    for table in (table for section in content.sections for table in tables(section)):
+        cells = [table.header, *table.rows]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        lines += [table.title, *("  ".join(map(str.rjust, r, widths)).rstrip() for r in cells), ""]
+    return "\n".join([*lines, content.method])
 
 
 def training_table(models: Iterable[ModelScores]) -> TextTable:
@@ -42,7 +57,7 @@ def training_table(models: Iterable[ModelScores]) -> TextTable:
     for model in models:
         score = model.scores[0]
         row = {"model": model.name, "kind": score["description"]}
-        row["parameters"] = f"{score['parameters']:,}"
+        row["parameters"] = "" if score["parameters"] is None else f"{score['parameters']:,}"
         if score["curve"]:
             last = score["curve"][-1]
             row |= {"steps": f"{last['step']:,}", "samples": f"{last['samples']:,}"}
@@ -111,6 +126,8 @@ def _summary(section: Section) -> TextTable:
         for key in ("malformed", "unknown"):
             if any(score[key] for score in model.scores):
                 row[key] = percent(fmean(model.shares(key)))
+        if lenient := sum(seed.get("lenient", 0) for seed in model.scores):
+            row["not strict"] = percent(lenient / (score["total"] * len(model.scores)))
         ends = intervals.of_difference(model.shares("correct"), first.shares("correct"))
         if ends and model is not first:
             row["against the first"] = f"{100 * ends[0]:+.1f} to {100 * ends[1]:+.1f}"
@@ -122,7 +139,7 @@ def _summary(section: Section) -> TextTable:
     for name, value in section.baselines.items():
         rows.append({"model": f"baseline: {name.replace('_', ' ')}", "correct": percent(value)})
     order = ["model", *["seeds"] * has_seeds, *_TITLES.values(), "renamed", "edit distance"]
-    order += ["collapse", "malformed", "unknown", "against the first", "published"]
+    order += ["collapse", "malformed", "unknown", "not strict", "against the first", "published"]
     spread = "mean ± standard deviation over seeds, and " * has_seeds
     title = f"% of {first.scores[0]['total']:,} {section.sample_noun}, with {spread}95% intervals"
     if any("renamed" in row for row in rows):
@@ -130,6 +147,20 @@ def _summary(section: Section) -> TextTable:
     if section.skipped:
         title += f"; {section.skipped:,} more have no reference answer, and are left out"
     return _table(title, rows, order)
+
+
+def _verdicts(section: Section) -> TextTable:
+    """Tabulate how often each system told satisfiable formulas from unsatisfiable ones."""
+    rows = []
+    for model in section.models:
+        if counts := model.scores[0].get("verdicts"):
+            low, high = map(percent, counts["interval"])
+            true = f"{percent(counts['correct'] / counts['total'])} ({low}-{high})"
+            rows.append({"model": model.name, "true verdicts": true})
+    for name, value in section.classifiers.items():
+        title = f"trivial classifier: {name.replace('_', ' ')}"
+        rows.append({"model": title, "true verdicts": percent(value)})
+    return _table("% true verdicts, where any trace or assignment counts as 'sat'", rows)
 
 
 def _budgets(section: Section) -> TextTable:

@@ -40,7 +40,7 @@ class _Enumeration:
         if not record.verified:  # It may satisfy the formula, though not the blocking constraints.
             record = check(answer)
         if record.verified:
-            if solver.options.engine != Engine.MODEL:
+            if solver.options.engine != Engine.MODEL or solver.options.partial:
                 with solver.portfolio.shared_time_limit():
                     answer = minimized(answer, lambda other: check(other).verified)
             if not any(extends(answer, other) for other, _ in self.found):

@@ -59,7 +59,7 @@ def fingerprint(options: SolveOptions, weights: bytes) -> str:
         f"complete={decoding.complete}), renamings={options.renamings}, "
         f"solutions={options.solutions}, device={options.device!r}, timeout={options.timeout}, "
         f"checker={choice('Checker', options.checker)})"
-    )
+    ) + " partial" * options.partial
     return blake2b(text.encode() + weights, digest_size=16).hexdigest()
 
 

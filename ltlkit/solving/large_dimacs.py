@@ -17,6 +17,7 @@ def pending_record(file: ClauseFile, options: SolveOptions) -> Record:
     is_given = {
         "--valid": options.valid,
         "--solutions": options.solutions > 1,
+        "--partial": options.partial,
         "--renamings": options.renamings > 0,
         "--engine model": options.engine == Engine.MODEL,
         "--checker builtin": options.checker == Checker.BUILTIN,

@@ -17,6 +17,7 @@ from ltlkit.solving import large_dimacs
 from ltlkit.solving.enumeration import enumerate_answers
 from ltlkit.solving.journal import Journal, StoredRecords, fingerprint, open_journal
 from ltlkit.solving.pacing import quickest_first
+from ltlkit.solving.partial import without_needless_literals
 from ltlkit.solving.queries import QueryBuilder, about_all
 from ltlkit.solving.solver import Engine, SolveOptions, Solver
 from solvers.logic.formula import TOO_LARGE, Formula, Logic
@@ -126,6 +127,8 @@ class Session:
             for pending, stored in zip(self.pending, resumed, strict=False):
                 yield from (solver.restored(pending, fields) for fields in stored)
             for record in self._answers(solver, self.pending[len(resumed) :]):
+                if options.partial:
+                    record = without_needless_literals(record, portfolio)
                 if options.together and not options.valid and record.status == Status.UNSAT:
                     try:
                         record = self._queries.with_unsat_core(record, self.file, portfolio)
@@ -148,21 +151,25 @@ class Session:
 
 
 def compare(
-    first: FormulaFile, second: FormulaFile, options: SolveOptions
+    first: FormulaFile, second: FormulaFile, options: SolveOptions, portfolio: Portfolio
 ) -> tuple[Record, list[str]]:
     """Decide whether the conjunctions of two files are equivalent.
 
     The result is a record, whose answer tells the two apart, and notes on how comparisons such as
-    `x < 3` were read.
+    `x < 3` were read. Each direction gets half of the time limit, which is set in `portfolio`.
     """
-    queries = QueryBuilder(first.logic if first.logic.is_temporal else second.logic)
+    is_temporal = any(
+        file.logic.is_temporal or any(problem.parsed().is_temporal for problem in file.problems)
+        for file in (first, second)
+    )
+    queries = QueryBuilder(Logic.LTL if is_temporal else Logic.PROP)
     *directions, either = queries.differences(first, second)
-    records = []
-    with Portfolio(options.checker, options.timeout / len(directions)) as portfolio:
-        for record in Solver(portfolio, options, shipped.FOLDER / queries.logic).solve(directions):
-            if record.status == Status.SAT:
-                return record, list(queries.notes)
-            records.append(record)
+    run = None if options.engine == Engine.CLASSICAL else shipped.FOLDER / queries.logic
+    portfolio.timeout, records = options.timeout / len(directions), []
+    for record in Solver(portfolio, options, run).solve(directions):
+        if record.status == Status.SAT:
+            return record, list(queries.notes)
+        records.append(record)
     last = next((record for record in records if record.status != Status.UNSAT), records[-1])
     return replace(last, formula=either.formula, answer=None, holds=None), list(queries.notes)
 

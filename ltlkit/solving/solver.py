@@ -61,6 +61,7 @@ class SolveOptions:
     device: str = "auto"
     timeout: float = DEFAULT_TIMEOUT
     checker: Checker = Checker.AUTO
+    partial: bool = False
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ class Solver:
         if renaming := fields.get("renaming"):
             formula = formula.renamed(renaming)
             pending = Record(pending.id, pending.logic, formula, renaming=renaming)
-        keys = ("engine", "solver", "candidate", "solution", "message")
+        keys = ("engine", "solver", "candidate", "solution", "partial", "message")
         record = replace(pending, **{key: fields[key] for key in keys if key in fields})
         try:
             answer = decode_answer(fields["answer"], pending.logic)

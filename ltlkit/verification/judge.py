@@ -12,6 +12,7 @@ from solvers.support.budget import Undecided
 
 ALLOWS_COUNTEREXAMPLE = "it allows a counterexample"
 ALLOWS_NOTHING = "it allows no sequence at all"
+NO_ANSWER = "there is no answer"
 _SATISFIABLE = "the formula is satisfiable"
 
 
@@ -30,6 +31,8 @@ class Judgement:
     counterexample: EncodedAnswer = None
     edit_distance: int | None = None  # from the reference, in a task with one right answer
     literals: tuple[int, int] | None = None  # in a correct answer, and in its reference
+    is_lenient: bool = False  # It is correct by DeepLTL's rule, but not by the strict one.
+    verdict: bool | None = None  # for a bare `sat` or `unsat`, whether it is true
 
 
 def judge(record: Record, portfolio: Portfolio) -> Judgement:
@@ -39,22 +42,36 @@ def judge(record: Record, portfolio: Portfolio) -> Judgement:
         return Judgement(Outcome.MALFORMED, answer.cause)
     if record.dimacs and (answer is not None or record.status == Status.UNSAT):
         return _judge_clauses(record, record.dimacs, portfolio)
-    if not isinstance(formula, Formula) or (answer is None and record.status != Status.UNSAT):
-        return Judgement(Outcome.UNKNOWN, "there is no answer")
+    is_claim = record.status in (Status.SAT, Status.UNSAT)
+    if not isinstance(formula, Formula) or (answer is None and not is_claim):
+        return Judgement(Outcome.UNKNOWN, NO_ANSWER)
     try:
         if answer is None:
-            answer = portfolio.solve(formula, record.logic).answer
-        elif not (verdict := portfolio.check(formula, answer)).correct:
+            witness = portfolio.solve(formula, record.logic).answer
+            return judge_claim(record.status, encode_answer(witness))
+        if not (verdict := portfolio.check(formula, answer)).correct:
             reason = ALLOWS_COUNTEREXAMPLE if verdict.counterexample else ALLOWS_NOTHING
             return Judgement(Outcome.INCORRECT, reason, encode_answer(verdict.counterexample))
     except Undecided as stopped:
-        return Judgement(Outcome.UNKNOWN, str(stopped))
-    if answer is None:
-        return Judgement(Outcome.CORRECT)
+        return Judgement(Outcome.UNKNOWN, str(stopped), verdict=False if answer is None else None)
     if record.status == Status.UNSAT:
         return Judgement(Outcome.INCORRECT, _SATISFIABLE, encode_answer(answer))
     is_exact = record.reference is not None and record.reference.key() == answer.key()
-    return Judgement(Outcome.EXACT if is_exact else Outcome.CORRECT)
+    return Judgement(Outcome.EXACT if is_exact else Outcome.CORRECT, is_lenient=record.is_lenient)
+
+
+def judge_claim(claim: Status, witness: EncodedAnswer) -> Judgement:
+    """Judge a bare `sat` or `unsat`, given a correct answer, or None if the formula has none.
+
+    A true `sat` is no answer: it would otherwise be correct on every ordinary dataset.
+    """
+    if claim == Status.UNSAT and witness is None:
+        return Judgement(Outcome.CORRECT, verdict=True)
+    if claim == Status.UNSAT:
+        return Judgement(Outcome.INCORRECT, _SATISFIABLE, witness, verdict=False)
+    if witness is None:
+        return Judgement(Outcome.INCORRECT, "the formula is unsatisfiable", verdict=False)
+    return Judgement(Outcome.UNKNOWN, f"the verdict is true, but {NO_ANSWER}", verdict=True)
 
 
 def _judge_clauses(record: Record, file: ClauseFile, portfolio: Portfolio) -> Judgement:

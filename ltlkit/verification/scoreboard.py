@@ -53,12 +53,23 @@ class Tally(TypedDict):
     intervals: dict[str, intervals.Interval | None]
 
 
+class Verdicts(TypedDict):
+    """How many of the verdicts `sat` and `unsat` were true, whatever came with them."""
+
+    total: int
+    correct: int
+    interval: intervals.Interval
+
+
 class GroupedTally(Tally):
     """The tally of all answers, the same for each group of problems, and the failures."""
 
     by_size: dict[str, Tally]
     by_propositions: dict[str, Tally]
     failures: list[Failure]
+    # An older stored score lacks these two.
+    lenient: NotRequired[int]  # the correct answers that the strict rule would not accept
+    verdicts: NotRequired[Verdicts | None]
 
 
 class VerifyReport(GroupedTally):
@@ -89,6 +100,8 @@ class Scoreboard:
         self.failures: list[Failure] = []
         self.edit_distances: list[int] = []
         self.literals: list[tuple[int, int]] = []
+        self.lenient = 0
+        self.verdicts: Counter[bool] = Counter()
         self._origins: dict[Origin, Counter[Outcome]] = defaultdict(Counter)
         self._variants: dict[Cell | None, dict[Hashable, dict[Hashable, Hashable]]] = {}
 
@@ -101,6 +114,9 @@ class Scoreboard:
     ) -> None:
         """Count an answer's outcome, and list the answer as a failure if it is not correct."""
         self.count(cell, judgement.outcome, origin)
+        self.lenient += judgement.is_lenient
+        if judgement.verdict is not None:
+            self.verdicts[judgement.verdict] += 1
         if judgement.edit_distance is not None:
             self.edit_distances.append(judgement.edit_distance)
         if judgement.literals:
@@ -121,12 +137,12 @@ class Scoreboard:
         """Keep the answer to a renamed variant of `original`, with the renaming undone.
 
         `renaming` maps exactly the original's symbols, and counts once however often it comes.
-        The claim `Status.UNSAT` is an answer too. A missing or malformed one agrees with no other.
+        A bare verdict is an answer too. A missing or malformed one agrees with no other.
         """
         undone: Hashable
         if isinstance(answer, Answer):
             undone = answer.renamed(inverse(renaming, answer.names)).key()
-        elif answer is Status.UNSAT:
+        elif isinstance(answer, Status):
             undone = answer
         elif isinstance(answer, str) and answer:
             names = self._tokenizer.names_in(answer)
@@ -151,6 +167,8 @@ class Scoreboard:
             "by_size": grouped(1),
             "by_propositions": grouped(0),
             "failures": sorted(self.failures, key=lambda f: f.get("line") or f.get("size", 0)),
+            "lenient": self.lenient,
+            "verdicts": _verdicts(self.verdicts) if self.verdicts else None,
         }
 
     def report_with_engines(self) -> VerifyReport:
@@ -184,6 +202,11 @@ class Scoreboard:
 
 def _correct(counts: Counter[Outcome]) -> int:
     return counts[Outcome.CORRECT] + counts[Outcome.EXACT]
+
+
+def _verdicts(counts: Counter[bool]) -> Verdicts:
+    total, correct = counts.total(), counts[True]
+    return Verdicts(total=total, correct=correct, interval=intervals.of_share(correct, total))
 
 
 def _tally(counts: Counter[Outcome], covariances: list[float]) -> Tally:

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from ltlkit.records.parse import parse_record
 from ltlkit.records.record import Line, Record
+from ltlkit.records.spellings import JSON, Rules
 from solvers.logic.formula import Formula
 from solvers.support.errors import InputError
 
@@ -17,8 +18,8 @@ Original = tuple[str, Formula]  # an id as JSON, and its formula, since joined f
 class Originals:
     """Finds the original of each variant, wherever it stands among the lines of the file."""
 
-    def __init__(self, lines: Sequence[Line]) -> None:
-        self._lines = lines
+    def __init__(self, lines: Sequence[Line], rules: Rules) -> None:
+        self._lines, self._rules = lines, rules
         self._formulas: dict[str, set[Formula | str]] = {}
         # For an id that has only variants: the lines that lead back to each formula.
         self._implied: dict[str, dict[Formula, list[int]]] = defaultdict(lambda: defaultdict(list))
@@ -49,7 +50,7 @@ class Originals:
             self._formulas[key] = set()
             for text in self._texts_by_id.get(key, []):
                 with suppress(InputError):  # which is reported when its own line is scored
-                    self._formulas[key].add(parse_record(text).formula)
+                    self._formulas[key].add(parse_record(text, self._rules).formula)
         return self._formulas[key]
 
     @cached_property
@@ -58,7 +59,7 @@ class Originals:
         texts = defaultdict(list)
         for _, text in self._lines:
             with suppress(ValueError, RecursionError, AttributeError):
-                fields = {key.lower(): value for key, value in json.loads(text).items()}
-                if fields.get("renaming") is None:
+                fields = {key.lower(): value for key, value in JSON.decode(text).items()}
+                if fields.get("renaming") in (None, ""):
                     texts[json.dumps(fields.get("id"))].append(text)
         return texts

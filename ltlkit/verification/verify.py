@@ -8,7 +8,8 @@ from pathlib import Path
 
 from ltlkit.records import answer_files, dimacs_answers
 from ltlkit.records.parse import parse_record
-from ltlkit.records.record import Line, Record, Status
+from ltlkit.records.record import Entry, Line, Record
+from ltlkit.records.spellings import DEEPLTL, Rules
 from ltlkit.verification.judge import judge
 from ltlkit.verification.scoreboard import Scoreboard, VerifyReport, as_written, origin_of
 from ltlkit.verification.variants import Original, Originals
@@ -22,7 +23,7 @@ from solvers.support.errors import InputError
 from solvers.support.files import content_lines, describe, read_lines
 from solvers.support.progress import ProgressCallback, ignore_progress
 
-BATCHES_FROM = 5000  # records; fewer are checked in less time than the kernels take to load
+BATCHES_FROM = 200  # records; fewer are checked in less time than the kernels take to load
 _NOT_DATA = ("//", "```")
 _log = logging.getLogger(__name__)
 _NEXT_RECORD = re.compile(r"[^\s,\[\]]")
@@ -33,11 +34,9 @@ def read_records(
     answers: Path | None = None,
     syntax: Syntax | None = None,
     logic: Logic | None = None,
-) -> tuple[Sequence[tuple[int, str | Record]], list[InputError]]:
-    """Read the records of a predictions file, a data file, or formulas with their `answers`.
-
-    A record is JSON text, except for an answer to a large DIMACS file, which brings its clauses.
-    """
+    rules: Rules = DEEPLTL,
+) -> tuple[Sequence[Entry], list[InputError]]:
+    """Read the records of a predictions file, a data file, or formulas with their `answers`."""
     source = describe(path)
     if answers == path:
         raise InputError("is given both as the formulas and as the answers", source)
@@ -45,12 +44,13 @@ def read_records(
         lines, given = read_lines_or_clauses(path, syntax), (read_lines(answers), describe(answers))
         if isinstance(lines, ClauseFile):
             return list(dimacs_answers.of_clauses(lines, *given)), []
-        formulas = read_formulas(lines, source, syntax, logic, context="\n".join(given[0]))
+        context = "" if rules.strict else "\n".join(given[0])
+        formulas = read_formulas(lines, source, syntax, logic, context=context)
         for note in formulas.notes:
             _log.warning("%s", note)
         if formulas.syntax == Syntax.DIMACS and (found := dimacs_answers.of_formula(lines, *given)):
             return found, []
-        return answer_files.paired(formulas, *given, logic)
+        return answer_files.paired(formulas, *given, logic, rules)
     lines = read_lines(path)
     content = [line for line in content_lines(lines) if not line[1].lstrip().startswith(_NOT_DATA)]
     if content and (content[0][1].strip() == "{" or content[0][1].lstrip().startswith("[")):
@@ -61,31 +61,33 @@ def read_records(
     if any('":' in text.replace('"":', "") for text in texts):
         return content, []
     if syntax in TABLE_SEPARATORS or by_suffix(source) in TABLE_SEPARATORS or is_header(texts[0]):
-        return answer_files.records_of_table(lines, source, syntax, logic)
+        return answer_files.records_of_table(lines, source, syntax, logic, rules)
     if (syntax or by_vote(texts)) == Syntax.DEEPLTL:
-        return answer_files.records_of_data_file(lines, source)
+        return answer_files.records_of_data_file(lines, source, rules)
     return content, []
 
 
 def score(
-    lines: Sequence[tuple[int, str | Record]],
+    lines: Sequence[Entry],
     source: str,
     portfolio: Portfolio,
     complain: Callable[[InputError], None],
     progress: ProgressCallback = ignore_progress,
+    rules: Rules = DEEPLTL,
 ) -> VerifyReport:
     """Judge and tally the records. The error of a line that is no record goes to `complain`."""
     texts = [(number, line) for number, line in lines if isinstance(line, str)]
-    board, originals, total = Scoreboard(), Originals(texts), len(lines)
+    board, originals, total = Scoreboard(), Originals(texts, rules), len(lines)
     opaque: dict[str, None] = {}
     if portfolio.checker != Checker.SPOT and len(texts) >= BATCHES_FROM:
         from ltlkit.verification.batched import score_batches
 
-        lines = score_batches(texts, board, progress)
+        left = score_batches(texts, board, progress, rules)
+        lines = [*left, *(entry for entry in lines if isinstance(entry[1], Record))]
     for done, (number, line) in enumerate(lines, start=total - len(lines)):
         progress(done, total)
         try:
-            record = parse_record(line) if isinstance(line, str) else line
+            record = parse_record(line, rules) if isinstance(line, str) else line
             if record.written.get("dimacs") is not None:
                 record = dimacs_answers.with_clauses(record, Path(source).parent)
             if record.message:
@@ -111,9 +113,7 @@ def score(
 def _add_variant(board: Scoreboard, variant: Record, original: Original) -> None:
     (_, formula), given = original, variant.renaming or {}
     renaming = {name: given.get(name, name) for name in formula.names}
-    is_claim = variant.answer is None and variant.status == Status.UNSAT
-    answer = Status.UNSAT if is_claim else variant.answer
-    board.add_variant((len(renaming), formula.size), original, renaming, answer)
+    board.add_variant((len(renaming), formula.size), original, renaming, variant.reply)
 
 
 def _split_document(content: list[Line], source: str) -> list[Line]:

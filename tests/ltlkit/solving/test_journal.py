@@ -43,9 +43,10 @@ def test_every_option_changes_the_fingerprint():
     def with_one_default(options):
         return [replace(options, **{field.name: field.default}) for field in fields(options)]
 
-    decodings = with_one_default(NO_DEFAULTS.decoding)
-    variants = with_one_default(NO_DEFAULTS) + [replace(NO_DEFAULTS, decoding=x) for x in decodings]
-    hashes = [fingerprint(options, b"") for options in (NO_DEFAULTS, *variants)]
+    changed = replace(NO_DEFAULTS, partial=True)  # This option came after the release.
+    decodings = with_one_default(changed.decoding)
+    variants = with_one_default(changed) + [replace(changed, decoding=x) for x in decodings]
+    hashes = [fingerprint(options, b"") for options in (changed, *variants)]
     assert len(set(hashes)) == len(hashes)
 
 

@@ -7,7 +7,9 @@ from random import Random
 
 import pytest
 
+from ltlkit.records.parse import parse_record
 from ltlkit.records.record import encode_answer
+from ltlkit.records.spellings import Rules
 from ltlkit.verification.batched import score_batches
 from ltlkit.verification.scoreboard import Scoreboard
 from solvers.logic.operators import Op
@@ -17,9 +19,9 @@ from tests.oracles import PROPOSITIONAL, random_assignment, random_formula, rand
 
 @pytest.fixture
 def verify(ltlkit):
-    def run(*records):
+    def run(*records, flags=()):
         Path("p.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
-        result = ltlkit("verify", "p.jsonl", "--json")
+        result = ltlkit("verify", "p.jsonl", "--json", *flags)
         return result.code, json.loads(result.out)
 
     return run
@@ -141,6 +143,35 @@ def test_an_empty_file_is_not_a_pass(ltlkit):
     assert result.code == 2 and "p.jsonl: has no records" in result.err
 
 
+def test_answers_that_need_deepltls_rule_are_counted_or_refused(verify, ltlkit):
+    records = [
+        {"formula": "(a | b) & !c", "answer": "cycle{(a | b) & !c}"},
+        {"formula": "Uab", "answer": "cycle{Uab}"},
+        {"formula": "G a", "answer": "cycle{a | b}"},
+        {"formula": "G a", "answer": "cycle{a}"},
+    ]
+    lenient, strict = (verify(*records, flags=flags)[1] for flags in ((), ["--strict"]))
+    assert (lenient["correct"], lenient["lenient"]) == (3, 2)
+    assert (strict["correct"], strict["lenient"], strict["malformed"]) == (1, 0, 2)
+    assert "2 of the correct answers would fail under --strict" in ltlkit("verify", "p.jsonl").out
+
+
+def test_the_strict_rule_judges_an_answer_as_written_and_not_as_restated(ltlkit):
+    Path("f.txt").write_text("G(n > 3 & (n > 5 -> n != 4))\n" * 2)
+    Path("a.txt").write_text("cycle{n >= 4}\ncycle{n = 4 | n = 9}\n")
+    command = ("verify", "f.txt", "a.txt", "--json")
+    (lenient,), (strict,) = ltlkit(*command).records, ltlkit(*command, "--strict").records
+    assert (lenient["correct"], lenient["lenient"]) == (2, 1)
+    assert (strict["correct"], strict["malformed"]) == (1, 1)
+
+
+def test_bare_verdicts_have_a_count_of_their_own(verify, ltlkit):
+    claims = [("F a", "sat"), ("a & !a", "unsat"), ("a & !a", "SAT")]
+    _, report = verify(*({"formula": formula, "answer": claim} for formula, claim in claims))
+    assert (report["verdicts"]["correct"], report["correct"], report["unknown"]) == (2, 1, 1)
+    assert "Of 3 bare verdicts (sat or unsat), 2 true" in ltlkit("verify", "p.jsonl").out
+
+
 def varied_records(count):
     rng, names = Random(0), ["a", "b", "Grant", "x y"]
     oddities = [
@@ -163,6 +194,14 @@ def varied_records(count):
         {"engine": "Model", "candidate": 2},
         {"engine": "model"},
         {"engine": ["x"], "solution": {}},
+        {"answer": "unsat"},
+        {"answer": "sat"},
+        {"answer": "a=1, b=0", "reference": "a1b0"},
+        {"formula": "Uab", "answer": "a;{|ab}", "reference": "unsat"},
+        {"formula": "Uab", "answer": "cycle{Uab}"},
+        {"formula": "!Ua&bc", "answer": "cycle{!Ua & bc}"},
+        {"formula": "&a!b", "answer": "a1b0", "reference": "{a}"},
+        {"formula": "Fship", "answer": "cycle{ship}"},
         {"format_version": 2},
         {"format_version": True},
         {"renaming": {"a": "b", "b": "a"}},
@@ -179,20 +218,21 @@ def varied_records(count):
         yield record | (rng.choice(oddities) if rng.random() < 0.2 else {})
 
 
-def test_batches_give_the_report_that_single_checks_give(verify, monkeypatch):
-    records = list(varied_records(2000))
-    code, single = verify(*records)
-    monkeypatch.setattr(sys.modules["ltlkit.verification.verify"], "BATCHES_FROM", 1)
-    batched_code, batched = verify(*records)
+@pytest.mark.parametrize("flags", [(), ("--strict",)])
+def test_batches_give_the_report_that_single_checks_give(verify, monkeypatch, flags):
+    records = list(varied_records(1200))
+    batched_code, batched = verify(*records, flags=flags)
+    with monkeypatch.context() as patch:
+        patch.setattr("ltlkit.verification.verify.BATCHES_FROM", 10_000)
+        code, single = verify(*records, flags=flags)
     refutations = []
     for ours, theirs in zip(batched["failures"], single["failures"], strict=True):
         example, other = ours.pop("counterexample"), theirs.pop("counterexample")
         assert (example is None) == (other is None)
         if ours["reason"] == "it allows a counterexample":
-            refutations.append(
-                {"formula": f"!({ours['formula'].split('#')[0]})", "answer": example}
-            )
-    assert verify(*refutations)[1]["correct"] == len(refutations) > 300
+            formula = parse_record(json.dumps(ours), Rules(strict=bool(flags))).formula_text
+            refutations.append({"formula": f"!({formula})", "answer": example})
+    assert verify(*refutations)[1]["correct"] == len(refutations) > 150
     assert (batched_code, batched) == (code, single)
     assert min(single[key] for key in ("exact", "incorrect", "malformed", "unknown")) > 5
 

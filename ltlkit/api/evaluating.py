@@ -1,0 +1,155 @@
+"""`evaluate` gives any system the report that ltlkit's own models get."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+from ltlkit.api.arguments import PathLike, as_list, parse_choice, positive, require_types
+from ltlkit.api.checking import AnswerLike, plain_answer
+from ltlkit.api.solving import Result
+from ltlkit.api.verifying import numbered_lines
+from ltlkit.evaluation.evaluate import compare, report_json
+from ltlkit.evaluation.outside import Function, Outside, Predictions
+from ltlkit.evaluation.settings import EvaluationSettings
+from ltlkit.records.spellings import Rules
+from ltlkit.reports import folder
+from ltlkit.reports.results import Score, share
+from ltlkit.reports.tables import as_text
+from solvers.logic.formula import Logic
+from solvers.support.errors import InputError, require_type
+from solvers.support.options import build
+
+Answerer = Callable[[list[str]], Iterable[AnswerLike]]
+System = Answerer | PathLike | Iterable[Result | Mapping[str, Any]]
+_log = logging.getLogger("ltlkit")
+
+
+class _Stored(Protocol):
+    @property
+    def path(self) -> Path | None: ...
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """An evaluation has the score of each system, by its name. Printing it gives the tables.
+
+    `json` is what `ltlkit evaluate --json` prints, and `problems` names the records that were
+    missing, extra, repeated or unreadable. The three properties are those of the first system.
+    """
+
+    scores: dict[str, Score] = field(repr=False)
+    baselines: dict[str, float]
+    problems: list[str]
+    json: dict[str, Any] = field(repr=False)
+    text: str = field(repr=False)
+
+    @property
+    def total(self) -> int:
+        """Count the test samples."""
+        return self._first["total"]
+
+    @property
+    def correct(self) -> float:
+        """Give the share of the samples that were answered correctly, from 0 to 1."""
+        return share(self._first, "correct") or 0.0
+
+    @property
+    def alpha_covariance(self) -> float | None:
+        return self._first["alpha_covariance"]
+
+    @property
+    def _first(self) -> Score:
+        return next(iter(self.scores.values()))
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def evaluate(
+    data: PathLike | _Stored,
+    systems: System | Mapping[str, System] | None = None,
+    *,
+    models: PathLike | _Stored | Iterable[PathLike | _Stored] = (),
+    strict: bool = True,
+    extract: bool = False,
+    logic: Literal["ltl", "prop"] | None = None,
+    notation: Literal["infix", "polish"] = "infix",
+    batch_size: int = 256,
+    out: PathLike | None = None,
+    overwrite: bool = False,
+    **settings: Any,
+) -> Evaluation:
+    """Score systems on test data, beside the trivial baselines and any of ltlkit's `models`.
+
+    A system is a function from a list of formulas to their answers, a predictions file, or a list
+    of records. A dictionary gives several, by name. `logic` chooses the grid, `out` is a folder for
+    the report, and `settings` are the command's other flags.
+
+    >>> def all_true(formulas):
+    ...     return [dict.fromkeys("abcdefghij", True) for _ in formulas]
+    >>> result = evaluate("grid", all_true, logic="prop", limit=50, renamings=0)
+    >>> result.correct == result.baselines["everything_true"]
+    True
+    """
+    require_types({key: x for key, x in locals().items() if (key, x is None) != ("out", True)})
+    if notation not in ("infix", "polish"):
+        raise InputError(f"notation must be infix or polish, not {notation!r}")
+    chosen = build(EvaluationSettings, {**settings, "strict": bool(strict)}, None, {})
+    rules, size = Rules(bool(strict), bool(extract)), int(positive("batch_size", batch_size))
+    if out is not None:
+        folder.require_free(Path(out), overwrite)
+    outside = {
+        name: _outside(name, system, rules, size, notation == "polish")
+        for name, system in _by_name(systems).items()
+    }
+    is_one = isinstance(models, str | os.PathLike) or hasattr(models, "path")
+    runs = [_path("a model", each) for each in ([models] if is_one else as_list("models", models))]
+    named = parse_choice(Logic, logic) if logic else None
+    content = compare(
+        Path(_path("data", data)), runs, chosen, outside=outside, extract=rules.extract, logic=named
+    )
+    for problem in content.missing:
+        _log.warning("%s", problem)
+    report, (section,) = report_json(content), content.sections
+    if out is not None:
+        folder.write_report(Path(out), content, report)
+    scores = {model.name: model.scores[0] for model in section.models}
+    return Evaluation(scores, dict(section.baselines), content.missing, report, as_text(content))
+
+
+def _path(name: str, value: object) -> str:
+    """Give the path that a value is, or at which a dataset, a split or a run is stored."""
+    path: Any = getattr(value, "path", value)
+    require_type(str | os.PathLike, "a path, or something that is stored at one", **{name: path})
+    return str(os.fspath(path))
+
+
+def _by_name(systems: object) -> Mapping[str, Any]:
+    if isinstance(systems, Mapping):
+        for name in systems:
+            require_type(str, "a string", **{"the name of a system": name})
+        return systems
+    if isinstance(systems, str | os.PathLike):
+        return {Path(systems).stem: systems}
+    name = getattr(systems, "__name__", "")
+    return {} if systems is None else {name if name.isidentifier() else "system": systems}
+
+
+def _outside(name: str, system: Any, rules: Rules, batch_size: int, is_polish: bool) -> Outside:
+    if isinstance(system, str | os.PathLike):
+        return Predictions.read(Path(system), rules)
+    if not callable(system):
+        require_type(Iterable, "a function, a path or a list of records", **{name: system})
+        return Predictions("records", numbered_lines(system))
+
+    def answer(formulas: list[str]) -> list[Any]:
+        count = len(formulas)  # The function may change its list.
+        answers = as_list(f"given a list of formulas, what {name} returns", system(formulas))
+        if len(answers) != count:
+            raise InputError(f"{name} gave {len(answers):,} answers to {count:,} formulas")
+        return list(map(plain_answer, answers))
+
+    return Function(answer, batch_size, is_polish)

@@ -1,0 +1,243 @@
+"""Scoring a system that is not one of ltlkit's models, from its predictions or as a function.
+
+Its answers go through the same judge and scoreboard as a model's. Nothing here needs torch.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from ltlkit.evaluation.samples import TestSet
+from ltlkit.evaluation.scoring import Reply, cell_of, score_samples, score_variants, summarize
+from ltlkit.evaluation.settings import EvaluationSettings
+from ltlkit.records.parse import parse_fields, read_formula, renaming_of, status_of
+from ltlkit.records.record import Entry, Record
+from ltlkit.records.spellings import Rules
+from ltlkit.reports.results import NamedRecord, RecordFaults, Score
+from ltlkit.verification.pairs import pair_record, read_given
+from ltlkit.verification.scoreboard import Scoreboard, origin_of
+from solvers.logic.formula import Formula, Logic
+from solvers.portfolio import Portfolio
+from solvers.support.errors import InputError, LtlkitError
+from solvers.support.files import describe
+from solvers.support.progress import ProgressCallback
+from solvers.syntax import infix, polish
+from solvers.syntax.parser import ParsedFormula
+
+_MISSING = LtlkitError("there is no record of this formula")
+
+
+@dataclass(frozen=True)
+class Function:
+    """A function is asked for the answers to `batch_size` formulas at a time."""
+
+    answer: Callable[[list[str]], Sequence[Any]]
+    batch_size: int
+    is_polish: bool = False  # whether it wants its formulas in Polish notation, and not infix
+
+    def score(
+        self,
+        test_set: TestSet,
+        settings: EvaluationSettings,
+        rules: Rules,
+        progress: ProgressCallback,
+    ) -> Score:
+        """Ask for the answers to the samples, and then to renamed variants of some."""
+        task = test_set.task
+
+        def ask(problems: Sequence[str]) -> Iterator[Reply]:
+            for start in range(0, len(problems), self.batch_size):
+                progress(start, len(problems))
+                yield from self._replies(
+                    problems[start : start + self.batch_size], task.logic, rules
+                )
+
+        with Portfolio(settings.checker, settings.timeout) as portfolio:
+            board = score_samples(task, test_set.samples, ask, portfolio)
+        symbols = task.tokenizer.symbols_needed(*(sample.problem for sample in test_set.samples))
+        score_variants(board, test_set, ask, symbols, settings)
+        return _score(board, "a Python function", "")
+
+    def _replies(self, problems: Sequence[str], logic: Logic | None, rules: Rules) -> list[Reply]:
+        if logic is None:
+            return [x if isinstance(x, str) else "" for x in self.answer(list(problems))]
+        formulas = list(map(polish.parse_formula, problems))
+        answers = self.answer(
+            list(problems if self.is_polish else map(infix.format_formula, formulas))
+        )
+        return [
+            pair_record(ParsedFormula(formula), read_given(answer, rules), logic, rules)
+            for formula, answer in zip(formulas, answers, strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """Predictions are records, which are matched with the samples by their formulas."""
+
+    source: str
+    entries: Sequence[Entry]
+    errors: Sequence[InputError] = ()  # of the lines that gave no entry
+
+    @classmethod
+    def read(cls, path: Path, rules: Rules) -> "Predictions":
+        from ltlkit.verification.verify import read_records
+
+        return cls(describe(path), *read_records(path, rules=rules))
+
+    @property
+    def logic(self) -> Logic:
+        """Tell which grid these are answers to."""
+        formulas = (parsed.formula for _, _, parsed in self._parsed([]))
+        return Logic.LTL if any(formula.is_temporal for formula in formulas) else Logic.PROP
+
+    def score(
+        self,
+        test_set: TestSet,
+        settings: EvaluationSettings,
+        rules: Rules,
+        progress: ProgressCallback,
+    ) -> Score:
+        """Judge the first record of each sample, and name the records that do not fit."""
+        task, errors = test_set.task, list(self.errors)
+        if task.logic is None:
+            raise InputError(f"predictions are for formulas, and {test_set.name} holds {task.name}")
+        matcher = _Matcher(test_set)
+        for line, fields, parsed in self._parsed(errors):
+            try:
+                matcher.add(line, fields, parsed, rules)
+            except InputError as error:
+                errors.append(error.at(self.source, line))
+
+        def replies(problems: Sequence[str]) -> Iterator[Reply]:
+            for index in range(len(problems)):
+                progress(index, len(problems))
+                yield matcher.records.get(index, _MISSING)
+
+        with Portfolio(settings.checker, settings.timeout) as portfolio:
+            board = score_samples(task, test_set.samples, replies, portfolio)
+        for (index, original, renaming), record in matcher.variants.items():
+            cell = cell_of(task, test_set.samples[index].problem)
+            board.add_variant(cell, (index, original), dict(renaming), record.reply)
+        faults = RecordFaults(
+            missing=matcher.missing(),
+            extra=matcher.extra,
+            repeated=matcher.repeated,
+            errors=list(map(str, errors)),
+            helped=matcher.helped,
+        )
+        return {**_score(board, "a file of predictions", self.source), **faults}
+
+    def _parsed(
+        self, errors: list[InputError]
+    ) -> Iterator[tuple[int, Mapping[str, Any], ParsedFormula]]:
+        for line, entry in self.entries:
+            try:
+                fields = parse_fields(entry) if isinstance(entry, str) else entry.written
+                yield line, fields, read_formula(fields["formula"])
+            except InputError as error:
+                errors.append(InputError(error.cause, self.source, line))
+
+
+Outside = Function | Predictions
+_Variant = tuple[int, Formula, frozenset[tuple[str, str]]]  # a sample, as named, and its renaming
+
+
+@dataclass
+class _Matcher:
+    """Gives each sample the first record that has its formula, and lists the other records."""
+
+    test_set: TestSet
+    records: dict[int, Record] = field(default_factory=dict)  # by the index of the sample
+    variants: dict[_Variant, Record] = field(default_factory=dict)
+    extra: list[NamedRecord] = field(default_factory=list)
+    repeated: list[NamedRecord] = field(default_factory=list)
+    helped: int = 0
+
+    def __post_init__(self) -> None:
+        test_set = self.test_set
+        self._samples: dict[Formula, list[int]] = defaultdict(list)
+        for index, sample in enumerate(test_set.samples):
+            for formula in test_set.spellings(sample.problem):
+                self._samples[formula].append(index)
+        self._unscored = {f for problem in test_set.unscored for f in test_set.spellings(problem)}
+
+    def add(
+        self, line: int, fields: Mapping[str, Any], parsed: ParsedFormula, rules: Rules
+    ) -> None:
+        named = NamedRecord(line=line, id=fields.get("id"), formula=fields["formula"])
+        original, renaming = parsed.formula, renaming_of(fields)
+        if renaming is not None:
+            original = original.renamed({new: old for old, new in renaming.items()})
+            if original.renamed(renaming) != parsed.formula:
+                raise InputError('"renaming" does not turn any formula into this one')
+        # A formula that the data holds twice is told from its twin by the id that `export` gave.
+        numbers, found = self.test_set.numbers, self._samples.get(original, [])
+        own = [index for index in found if numbers[index] == named["id"]]
+        if not own and original in self._unscored and (not found or self._is_unscored(named["id"])):
+            return
+        if not found:
+            self.extra.append(named)
+            return
+        given = read_given(fields["answer"], rules)
+        record = pair_record(parsed, given, self.test_set.task.logic, rules)
+        record = replace(record, status=given[0] or status_of(fields))
+        if renaming is not None:
+            pairs = frozenset((name, renaming.get(name, name)) for name in original.names)
+            key = ((own or found)[0], original, pairs)
+            is_first = self.variants.setdefault(key, record) is record
+        elif is_first := bool(free := [i for i in (*own, *found) if i not in self.records]):
+            self.records[free[0]] = replace(record, stated=original)
+            engine, is_picked = origin_of(fields)
+            self.helped += engine == "classical" or is_picked
+        if not is_first:
+            self.repeated.append(named)
+
+    def missing(self) -> list[NamedRecord]:
+        pairs = enumerate(zip(self.test_set.numbers, self.test_set.samples, strict=True))
+        return [
+            NamedRecord(id=number, formula=infix.format_formula(self._as_exported(sample.problem)))
+            for index, (number, sample) in pairs
+            if index not in self.records
+        ]
+
+    def _as_exported(self, problem: str) -> Formula:
+        return self.test_set.spellings(problem)[0]
+
+    def _is_unscored(self, number: object) -> bool:
+        return number not in self.test_set.numbers
+
+
+def _score(board: Scoreboard, description: str, source: str) -> Score:
+    """Complete a score with what is known of an outside system, which is next to nothing."""
+    return {
+        **summarize(board),  # type: ignore[typeddict-item]
+        "draws": None,
+        "run": source,
+        "seed": None,
+        "description": description,
+        "parameters": None,
+        "trained_on": {"propositions": 0, "size": 0},
+        "curve": [],
+    }
+
+
+def complaints(name: str, score: Score, most: int = 10) -> Iterable[str]:
+    """Name the first few records of each kind that did not fit the test set."""
+    kinds: list[tuple[list[NamedRecord], str]] = [
+        (score.get("missing", []), "is missing, and counts as not correct"),
+        (score.get("extra", []), "is extra: its formula is not in the test set"),
+        (score.get("repeated", []), "is repeated, and only the first one counts"),
+    ]
+    for records, fault in kinds:
+        for record in records[:most]:
+            place = f"{score['run']}, line {record['line']}: " if "line" in record else ""
+            number = "" if record["id"] is None else f" {record['id']}"
+            yield f"{name}: {place}record{number} ({record['formula'][:200]}) {fault}"
+        if len(records) > most:
+            yield f"{name}: and so for {len(records) - most:,} more; the JSON report names them all"
+    yield from (f"{name}: {error}" for error in score.get("errors", []))
+    if helped := score.get("helped"):
+        yield f"{name}: a classical solver gave, or a checker picked, {helped:,} of these answers"

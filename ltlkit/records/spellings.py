@@ -1,0 +1,102 @@
+"""The ways in which an answer may be written, and the rules on what it may be.
+
+Answer files, records and `ltlkit.check` all read an answer through `read_answer`.
+"""
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from ltlkit.records import extraction
+from ltlkit.records.record import Status
+from solvers.logic.answers import Answer, Trace
+from solvers.logic.operators import Op
+from solvers.specs.deepltl import TIMED_OUT, UNSATISFIABLE
+from solvers.syntax.lexer import QUOTED, unquote
+
+NOT_LITERALS = "a step must be a conjunction of literals, such as 'a & !b', or 1"
+LITERAL_OPERATORS = (Op.AND, Op.NOT, Op.TRUE, Op.FALSE)
+
+_CLAIMS = {UNSATISFIABLE: Status.UNSAT, "unsat": Status.UNSAT, "unsatisfiable": Status.UNSAT}
+_CLAIMS |= {"sat": Status.SAT, "satisfiable": Status.SAT}
+_CLAIMS |= {TIMED_OUT: Status.UNKNOWN, "unknown": Status.UNKNOWN}
+_COMMENT = re.compile(rf"({QUOTED}|(?<=\w)#\w(?=[^#]*[=}}]))|#.*")  # `#` may be in a name.
+_PAIR = re.compile(rf"({QUOTED}|[\w.\[\]]++)\s*+==?\s*+({QUOTED}|-?[\w.]++)[\s,;&]*+")
+_PAIRS = re.compile(rf"(?:{_PAIR.pattern})+")
+_VALUES = {"0": 0, "1": 1, "true": True, "false": False}
+# pandas writes a missing value as NaN.
+JSON = json.JSONDecoder(parse_constant=lambda _: None)
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The rules by which answers are read. The defaults are DeepLTL's.
+
+    If `strict`, a step may hold only literals, and the answer has no say in how its formula is
+    read. With `extract`, the answer is looked for in free text.
+    """
+
+    strict: bool = False
+    extract: bool = False
+
+
+DEEPLTL = Rules()
+
+
+def read_answer(given: Any, extract: bool = False) -> tuple[Status | None, Any]:
+    """Read a record's answer as a claim such as `unsat`, or else as the JSON value of an answer.
+
+    >>> read_answer("a=1, c=false"), read_answer("UNSAT")[0].value
+    ((None, {'a': 1, 'c': False}), 'unsat')
+    """
+    if isinstance(given, dict) and None in given.values():  # Arrow pads objects with nulls.
+        return None, {name: value for name, value in given.items() if value is not None}
+    if not isinstance(given, str):
+        return None, given
+    if extract and not (given := extraction.extract(given) or given.strip()):
+        return Status.UNKNOWN, None
+    if "cycle{" in given and "#" not in given and '"' not in given:
+        return None, given
+    claim, value = read_answer_line(given)
+    return claim, given if isinstance(value, str) else value
+
+
+def read_answer_line(line: str) -> tuple[Status | None, Any]:
+    """Do as `read_answer` does for a line of a file, and take off its comment."""
+    text = (_COMMENT.sub(lambda match: match[1] or "", line) if "#" in line else line).strip()
+    if claim := _CLAIMS.get(text.lower()):
+        return claim, None
+    if "=" in text and _PAIRS.fullmatch(text):
+        pairs = {(unquote(n) if n[0] == '"' else n, _value(v)) for n, v in _PAIR.findall(text)}
+        values = dict(pairs)
+        return None, dict(sorted(values.items())) if len(values) == len(pairs) else text
+    if text.startswith("{") and (":" in text or not text[1:-1].strip()):
+        with suppress(ValueError, RecursionError):
+            return read_answer(JSON.decode(text))
+    return None, text
+
+
+def _value(text: str) -> object:
+    """Read the right side of `name = value` as a truth value, a number or a word."""
+    if (value := _VALUES.get(text.lower())) is not None:
+        return value
+    with suppress(ValueError):
+        return json.loads(text)
+    return text
+
+
+def has_only_literals(answer: Answer) -> bool:
+    """Tell whether an answer states values, and so leaves no reasoning to the checker.
+
+    >>> from solvers.syntax.infix import parse_trace
+    >>> [has_only_literals(parse_trace(t)) for t in ("a & !b; cycle{1}", "cycle{!(a & b)}")]
+    [True, False]
+    """
+    return not isinstance(answer, Trace) or all(
+        isinstance(node, str) or (node in LITERAL_OPERATORS and (before, node) != (Op.NOT, Op.AND))
+        for step in set(answer.steps)
+        for before, node in pairwise((None, *step.nodes))
+    )

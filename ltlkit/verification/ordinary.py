@@ -1,0 +1,164 @@
+"""Bringing ordinary formulas and answers to the compiled checker, and its findings back.
+
+The compiled parser reads infix ASCII text, and an assignment as a loop of one step. What cannot be
+written so becomes the empty text, which that parser declines.
+"""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ltlkit.records.record import EncodedAnswer
+from ltlkit.records.spellings import LITERAL_OPERATORS
+from ltlkit.verification.judge import ALLOWS_COUNTEREXAMPLE, ALLOWS_NOTHING, Judgement, Outcome
+from solvers.compiled.infix import parse_groups
+from solvers.compiled.rows import LOOP_CLOSE, LOOP_OPEN, NAME, STEP_END, Array, Rows, token_table
+from solvers.compiled.workspace import MAX_TOKENS
+from solvers.logic.operators import ARITY, OPERATORS, Op
+from solvers.specs.evidence import may_be_glued, with_splits
+from solvers.syntax import infix, polish
+from solvers.syntax.dialects import SPOT
+
+BATCH_SIZE = 4096
+
+_SIGNS: dict[object, str] = {True: "", False: "!", "1": "", "0": "!"}
+_ARITIES = {text: ARITY[op] for text, op in OPERATORS.items()}
+_ARITIES |= dict.fromkeys("abcdefghijklmnopqrstuvwxyz", 0)
+_POLISH_ASSIGNMENT = re.compile(r"(?:[a-z][01])*")
+_POLISH_TRACE = re.compile(r"((?:[^;{}]+;)*)\{([^{}]+)\}")
+# Only such a text can be Polish and mean something else in infix, or nothing.
+_POLISH_START = re.compile(r"\s*[!XFG]*(?:[&|<^>URWM01-]|xor)")
+_BEYOND_LITERALS = token_table({op: op not in LITERAL_OPERATORS for op in Op}).astype(np.bool_)
+_NOT, _AND = Op.NOT.value, Op.AND.value
+_format_name = lru_cache(4096)(infix.format_name)
+
+
+def formula_text(text: str, answer: Any = None) -> str:
+    """Write a formula in infix. It is empty if `answer` might change how the formula is read."""
+    if not text.isascii():
+        return ""
+    if _POLISH_START.match(text) and " " not in text.strip():
+        is_polish = answer is None or (type(answer) is str and "cycle" not in answer)
+        return (
+            _from_polish(text) if is_polish or not text.lstrip("!XFG \t\r\n")[0].isalnum() else ""
+        )
+    if may_be_glued(text) and with_splits(SPOT, f"{text}\n{answer}").splits:
+        return ""
+    return text
+
+
+def answer_text(answer: Any, formula: str) -> tuple[str, bool]:
+    """Write an answer as an infix trace, and tell whether it is an assignment."""
+    if isinstance(answer, dict):
+        # A number may be the value of a variable that a quoted name compares.
+        allowed = (bool,) if '"' in formula else (bool, int)
+        if not all(type(value) in allowed and value in _SIGNS for value in answer.values()):
+            return "", True
+        text = _loop([_SIGNS[value] + _format_name(name) for name, value in answer.items()])
+        return text if text.isascii() else "", True
+    if not isinstance(answer, str) or not answer.isascii():
+        return "", False
+    if "cycle{" in answer:
+        return answer, False
+    if _POLISH_ASSIGNMENT.fullmatch(answer):
+        names, values = answer[::2], answer[1::2]
+        literals = [_SIGNS[value] + name for name, value in zip(names, values, strict=True)]
+        return _loop(literals) if len(set(names)) == len(names) else "", True
+    if parts := _POLISH_TRACE.fullmatch(answer):
+        prefix, loop = parts[1].split(";")[:-1], parts[2].split(";")
+        return infix.join_steps(map(_polish_step, prefix), map(_polish_step, loop)), False
+    return "", False
+
+
+def _loop(literals: list[str]) -> str:
+    return f"cycle{{{'&'.join(literals) or 1}}}"
+
+
+def _from_polish(text: str) -> str:
+    """Rewrite a Polish formula over single letters in infix, without building the formula."""
+    stack: list[str] = []
+    try:
+        for token in reversed(polish.tokenize(text) if len(text) <= MAX_TOKENS else ()):
+            if not (arity := _ARITIES[token]):
+                stack.append(token)
+            elif arity == 1:
+                stack[-1] = f"{token} {stack[-1]}"
+            else:
+                left = stack.pop()
+                stack[-1] = f"({left} {token} {stack[-1]})"
+    except LookupError:
+        return ""
+    return stack[0] if len(stack) == 1 else ""
+
+
+_polish_step = lru_cache(4096)(_from_polish)
+
+
+def has_other_than_literals(traces: Rows) -> Array:
+    """Tell of each trace whether the strict rule refuses it, as `has_only_literals` would."""
+    tokens = traces.values
+    is_beyond = _BEYOND_LITERALS[tokens]
+    is_beyond[1:] |= (tokens[:-1] == _NOT) & (tokens[1:] == _AND)
+    found: Array = np.logical_or.reduceat(is_beyond, traces.bounds[:-1])
+    return found
+
+
+class Groups:
+    """Parsed groups of texts that share their names: a formula, and then any traces."""
+
+    def __init__(self, texts: list[str], size: int) -> None:
+        self._text, self._size = "".join(texts), size
+        values = np.frombuffer(bytearray(self._text, "ascii"), np.uint8)
+        lengths = np.fromiter(map(len, texts), np.int64)
+        self.parsed = parse_groups(Rows.of_lengths(values, lengths), size)
+
+    def part(self, groups: Array, place: int) -> Rows:
+        """Gather the tokens of the text at this place in each of these groups."""
+        tokens = self.parsed.tokens
+        if len(groups) == 1:  # A single check is a quarter quicker without the kernel.
+            row = tokens[self._size * int(groups[0]) + place]
+            return Rows(row, np.array([0, len(row)]))
+        return tokens.take(self._size * groups + place)
+
+    def refutation(self, group: int, lasso: Array, as_assignment: bool) -> Judgement:
+        """Judge a wrong answer, given the counterexample from `check_traces`, if there is one."""
+        if not len(lasso):
+            return Judgement(Outcome.INCORRECT, ALLOWS_NOTHING)
+        length, loop_start, *values = lasso.tolist()
+        names = self._names(group)[: len(values)]  # The others occur only in a reference.
+        example: EncodedAnswer
+        if as_assignment:
+            example = {name: bool(value & 1) for name, value in zip(names, values, strict=True)}
+        else:
+            pairs = list(zip(map(_format_name, names), values, strict=True))
+            steps = [
+                " & ".join([_SIGNS[value >> step & 1] + name for name, value in pairs]) or "1"
+                for step in range(length)
+            ]
+            example = infix.join_steps(steps[:loop_start], steps[loop_start:])
+        return Judgement(Outcome.INCORRECT, ALLOWS_COUNTEREXAMPLE, example)
+
+    def witness(self, group: int, trace: Array, as_assignment: bool) -> EncodedAnswer:
+        """Convert the tokens of a trace of literals to the JSON value that a record holds."""
+        names, cubes, value, loop_start = self._names(group), [dict[str, bool]()], True, 0
+        for token in trace.tolist():
+            if token >= NAME:
+                cubes[-1][names[token - NAME]] = value
+            elif token == LOOP_OPEN:
+                loop_start = len(cubes) - 1
+            elif token in (STEP_END, LOOP_CLOSE):
+                cubes.append({})
+            value = token != _NOT
+        if as_assignment:
+            return cubes[0]
+        steps = [
+            " & ".join([_SIGNS[value] + _format_name(name) for name, value in cube.items()]) or "1"
+            for cube in cubes[:-1]
+        ]
+        return infix.join_steps(steps[:loop_start], steps[loop_start:])
+
+    def _names(self, group: int) -> list[str]:
+        spans = self.parsed.name_spans[group].tolist()
+        return [self._text[start:end] for start, end in zip(spans[::2], spans[1::2], strict=True)]
