@@ -29,6 +29,12 @@ models:
   reset: {reset_every: 10}
   copy head, diverse, reset: {copy_head: true, data: {aps: 200}, reset_every: 10, seeds: 3}
   dual-part: {embedding: dual-part, normalize_rows: true, random_width: 32}
+  dual-part with our additions:
+    {embedding: dual-part, normalize_rows: true, random_width: 32, symbols: null, heads: 2,
+     draw_per_sample: true, symbol_heads: true, seeds: 3}
+  dual-part, a draw for each sample:
+    {embedding: dual-part, normalize_rows: true, random_width: 32, symbols: null, heads: 2,
+     draw_per_sample: true}
   lexinvariant: {embedding: lexinvariant}
 
 scales:

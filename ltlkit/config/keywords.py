@@ -42,6 +42,7 @@ class TrainKeywords(TypedDict, total=False):
     random_width: int
     random_method: str
     redraw_every: int
+    draw_per_sample: bool
     random_share: str | float
     freeze_symbols: bool
     reset_every: int

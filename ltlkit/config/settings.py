@@ -101,6 +101,8 @@ class TransformerSettings(ModelSettings):
     random_width: int = option(16, "Width of a dual-part embedding's random part.", minimum=1)
     random_method: RandomMethod = option(RandomMethod.HYPERCUBE, "How random parts are drawn.")
     redraw_every: int = option(1, "Steps between draws of the random parts; 0: never.", minimum=0)
+    draw_per_sample: bool = option(False, "Give each training sample its own random parts.")
+    symbol_heads: bool = option(False, "Heads start out matching and copying symbols.")
     random_share: str = option(
         "1", "Lexinvariant: the share of symbols with a random vector, or a range such as 0..1."
     )
@@ -147,6 +149,11 @@ class TransformerSettings(ModelSettings):
             raise SettingError("random_share", "needs the lexinvariant embedding")
         if not self.redraw_every and self.embedding == Embedding.LEXINVARIANT:
             raise SettingError("redraw_every", "cannot be 0: each lexinvariant sequence has a draw")
+        for key in ("draw_per_sample", "symbol_heads"):
+            if getattr(self, key) and self.embedding != Embedding.DUAL_PART:
+                raise SettingError(key, "needs the dual-part embedding")
+        if self.draw_per_sample and not self.redraw_every:
+            raise SettingError("redraw_every", "cannot be 0 if each sample has a draw")
         for key in ("freeze_symbols", "reset_every"):
             if getattr(self, key) and self.embedding in (
                 Embedding.DUAL_PART,
@@ -187,7 +194,6 @@ class EncoderDecoderSettings(TransformerSettings):
     rotary_cross_attention: bool = option(
         False, "Use rotary positions in the decoder's attention to a formula too."
     )
-    symbol_heads: bool = option(False, "Heads start out matching and copying symbols.")
     drafts: int = option(
         0, "Let the encoder propose and judge up to this many draft answers.", minimum=0
     )
@@ -197,9 +203,8 @@ class EncoderDecoderSettings(TransformerSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for key in ("symbol_heads", "drafts"):
-            if getattr(self, key) and self.embedding != Embedding.DUAL_PART:
-                raise SettingError(key, "needs the dual-part embedding")
+        if self.drafts and self.embedding != Embedding.DUAL_PART:
+            raise SettingError("drafts", "needs the dual-part embedding")
         if self.drafts and (self.heads % 2 or self.copy_head or not self.tie):
             raise SettingError("drafts", "needs an even number of heads, tie, and no copy head")
         if self.drafts and (self.redraw_every != 1 or not self.tree_context):
@@ -276,7 +281,7 @@ _KEYS = [field.name for field in fields(TrainSettings)]
 MODEL_KEYS = tuple(
     key for key in _KEYS if key not in (*TrainSettings.__annotations__, "teacher", "precision")
 )
-_FREE_KEYS = ("dropout", "length_penalty", "stray_decay")
+_FREE_KEYS = ("draw_per_sample", "dropout", "length_penalty", "stray_decay")
 _SCHEDULE_KEYS = ("symbols", "redraw_every", "reset_every", "freeze_symbols")
 # Stored weights depend on these, so fine-tuning cannot change them.
 FIXED_KEYS = tuple(key for key in MODEL_KEYS if key not in (*_FREE_KEYS, *_SCHEDULE_KEYS))

@@ -25,7 +25,7 @@ def start_symbol_heads(network: Transformer) -> None:
     for layer in network.decoder:
         assert layer.cross_attention
         start_matching(layer.cross_attention, -1, random_width)
-        start_copying(layer.cross_attention, 0, random_width, _COPY_GAIN)
+        start_copying(layer.cross_attention, 0, random_width)
     if network.tree_positions:
         for name, weight in network.tree_positions.named_parameters():
             if name != "relation":
@@ -40,7 +40,9 @@ def start_matching(attention: Attention, head: int, random_width: int) -> None:
 
 
 @torch.no_grad()
-def start_copying(attention: Attention, head: int, random_width: int, gain: float) -> None:
+def start_copying(
+    attention: Attention, head: int, random_width: int, gain: float = _COPY_GAIN
+) -> None:
     """Make a head add the random parts that it attends to, times `gain`, to its own."""
     rows, identity = _selection(attention, head, random_width)
     attention.key_value.weight.chunk(2)[1][rows] = identity

@@ -1,5 +1,6 @@
 """The dual-part embedding, which is the interchangeable token embedding of the paper."""
 
+from random import Random
 from typing import SupportsIndex
 
 import torch
@@ -111,7 +112,20 @@ class DualPartEmbedding(TokenEmbedding):
         self._drawn_with = seed
 
 
+class PerSampleEmbedding(DualPartEmbedding):
+    """A dual-part embedding in which each sequence of a training batch has a draw of its own."""
+
+    def rows(self, sequences: int) -> Tensor:
+        if not self.training:
+            return self.weight
+        rng, (symbols, width) = Random(self._drawn_with), self.random_parts.shape
+        seeds = [rng.getrandbits(63) for _ in range(sequences)]
+        parts = torch.stack([draw_vectors(self.method, symbols, width, seed) for seed in seeds])
+        return self.rows_with(send(parts.to(self.learned.dtype), self.learned.device))
+
+
 def from_settings(settings: TransformerSettings, ordinary: int, symbols: int) -> TokenEmbedding:
     sizes = (ordinary, symbols, settings.width, settings.random_width)
     normalize = (settings.normalize_parts, settings.normalize_rows)
-    return DualPartEmbedding(*sizes, settings.random_method, *normalize)
+    kind = PerSampleEmbedding if settings.draw_per_sample else DualPartEmbedding
+    return kind(*sizes, settings.random_method, *normalize)

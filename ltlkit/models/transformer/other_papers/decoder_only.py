@@ -13,6 +13,7 @@ from ltlkit.models.transformer.encoder_decoder import DecoderStack
 from ltlkit.models.transformer.layers import KVCache, Layer, SelfAttention, rotate, rotations
 from ltlkit.models.transformer.other_papers.lexinvariant import LexinvariantEmbedding
 from ltlkit.models.transformer.other_papers.probe import Probe
+from ltlkit.models.transformer.symbol_heads import start_copying, start_matching
 from ltlkit.models.transformer.vocabulary import PAD
 from ltlkit.runtime.attention import fused_attention
 
@@ -39,6 +40,8 @@ class DecoderOnlyTransformer(TokenNetwork):
         self.probe = Probe(settings.width, symbols) if has_probe else None
         if settings.head_start:
             self._start_as_induction_heads(is_text)
+        if settings.symbol_heads:
+            self._start_symbol_heads()
 
     def forward(self, source: Tensor, target: Tensor, padded: bool = True) -> Tensor:
         # Each answer follows its problem at once. Padding then comes last, where nothing sees it.
@@ -98,6 +101,14 @@ class DecoderOnlyTransformer(TokenNetwork):
                 orthogonal = nn.init.orthogonal_(torch.empty(width, width))
                 attention.key_value.weight.data[width:] = 0.6 * orthogonal
                 attention.out.weight.data[:] = 0.5 * orthogonal.T
+
+    def _start_symbol_heads(self) -> None:
+        """Make the first and the last head compare random parts alone, and the first copy them."""
+        random_width = self.settings.random_width
+        for attention in (layer.self_attention for layer in self.decoder):
+            for head in (0, -1):
+                start_matching(attention, head, random_width)
+            start_copying(attention, 0, random_width)
 
 
 class ConvolvedAttention(SelfAttention):
