@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor
@@ -137,7 +137,17 @@ class TransformerModel(Model):
         beam, symbols = beam or self.task.beam, max(self.metadata.symbols, symbols)
         limits = (beam, symbols, self.metadata.longest_answer)
         constraint = complete_assignments if complete else None
-        return beam_search(self.network, self.vocabulary, problems, *limits, constraint)
+        answers: dict[str, list[str]] = {}
+        for network, own in self._networks_for(problems, symbols):
+            found = beam_search(network, self.vocabulary, own, *limits, constraint)
+            answers.update(zip(own, found, strict=True))
+        return [answers[problem] for problem in problems]
+
+    def _networks_for(
+        self, problems: Sequence[str], symbols: int
+    ) -> Iterator[tuple[TokenNetwork, Sequence[str]]]:
+        """Share the problems out among the networks that are to answer them."""
+        yield self.network, problems
 
     def propose(self, formulas: Sequence[Formula], decoding: Decoding) -> list[Candidates]:
         readings = [self._read(formula) for formula in formulas]

@@ -1,6 +1,7 @@
 """The drafting transformer behind the `Model` protocol."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 import torch
 
@@ -11,6 +12,8 @@ from ltlkit.models.transformer.adapter import TransformerModel
 from ltlkit.models.transformer.drafting.drafts import TRACE_STEPS, DraftVocabulary
 from ltlkit.models.transformer.drafting.network import DraftingTransformer
 from ltlkit.models.transformer.drafting.objective import DraftPool
+from ltlkit.models.transformer.drafting.widening import factor_for, widened
+from ltlkit.models.transformer.kernels import use_kernels
 from solvers.support.options import SettingError
 
 
@@ -18,6 +21,7 @@ class DraftingModel(TransformerModel):
     network: DraftingTransformer
     vocabulary: DraftVocabulary
     _noun = "model"
+    _draw = 0
 
     def _new_network(self, tokens: Sequence[str], symbols: int) -> DraftingTransformer:
         if not self.task.is_tree:
@@ -27,6 +31,26 @@ class DraftingModel(TransformerModel):
 
     def switch_task(self, task: Task) -> None:
         self.task, self.vocabulary = task, DraftVocabulary(self.tokens, task.tokenizer)
+
+    def use_draw(self, seed: int) -> None:
+        super().use_draw(seed)
+        self._draw = seed
+
+    def _networks_for(
+        self, problems: Sequence[str], symbols: int
+    ) -> Iterator[tuple[DraftingTransformer, Sequence[str]]]:
+        """Widen the network for the problems whose symbols could not be orthogonal otherwise."""
+        by_factor: defaultdict[int, list[str]] = defaultdict(list)
+        for problem in problems:
+            needed = max(symbols, self.task.tokenizer.symbols_needed(problem))
+            by_factor[factor_for(self.settings, needed)].append(problem)
+        for factor, own in by_factor.items():
+            network = self.network
+            if factor > 1:
+                network = widened(network, self.settings, self.vocabulary.ordinary_tokens, factor)
+                network.redraw(self._draw)
+                use_kernels(network)
+            yield network, own
 
     def objective(
         self, samples: Sequence[Sample], fresh: FreshSamples | None, device: torch.device

@@ -13,6 +13,7 @@ from ltlkit.models.transformer.drafting import drafts
 from ltlkit.models.transformer.drafting.drafts import FALSE, OPEN, TRUE, DraftVocabulary
 from ltlkit.models.transformer.drafting.network import DraftingTransformer
 from ltlkit.models.transformer.drafting.stray_weights import decay_stray_weights
+from ltlkit.models.transformer.drafting.widening import factor_for, widened
 from ltlkit.models.transformer.embeddings.random_vectors import draw_vectors
 from ltlkit.models.transformer.encoder_decoder import Transformer
 from ltlkit.models.transformer.symbol_heads import start_symbol_heads
@@ -113,14 +114,43 @@ def test_with_symbol_heads_an_untrained_model_attends_to_the_same_symbol():
     assert (weights * (source[0, :, None] == source[0])).sum(1)[leaves].min() > 0.9
 
 
-def test_without_stray_weights_a_networks_outputs_do_not_depend_on_the_draw():
+def noisy_network(settings):
+    """Return a network with no special weights, and a formula and an answer to feed it."""
     torch.manual_seed(0)
     vocabulary = DraftVocabulary(TASKS["prop"].tokens)
-    settings = replace(SMALL, drafts=1, decoder_layers=2)
     network = DraftingTransformer(settings, vocabulary.ordinary_tokens, 5, steps=1).eval()
     for weight in network.parameters():
         weight.data += 0.1 * torch.randn_like(weight)
-    source, answer = (pad([vocabulary.encode(text)]) for text in ("&|ab!xorca", "a1c0"))
+    return network, *(pad([vocabulary.encode(text)]) for text in ("&|ab!xorca", "a1c0"))
+
+
+@pytest.mark.parametrize("normalize_features", [False, True])
+def test_a_widened_network_computes_what_the_narrow_one_does(normalize_features):
+    settings = replace(SMALL, decoder_layers=2, normalize_features=normalize_features)
+    narrow, source, answer = noisy_network(settings)
+    decay_stray_weights(narrow, narrow.readout, share=1)
+    wide = widened(narrow, settings, DraftVocabulary(TASKS["prop"].tokens).ordinary_tokens, 3)
+    wide.grow(5)
+    assert wide.embeddings[0].random_parts.shape == (5, 18)
+    outputs = [network.decode(answer, network.encode(source)) for network in (narrow, wide)]
+    torch.testing.assert_close(*outputs, atol=1e-3, rtol=1e-3)
+
+
+def test_only_a_network_without_stray_weights_is_widened_and_only_as_far_as_needed():
+    assert [factor_for(SMALL, symbols) for symbols in (5, 6, 11, 12, 1000)] == [1, 2, 2, 3, 8]
+    assert factor_for(replace(SMALL, stray_decay=0), 1000) == 1
+
+
+def test_a_shipped_model_tells_apart_symbols_past_its_random_width():
+    model = load_model(shipped.FOLDER / "prop-transformer", torch.device("cpu"))
+    problems = ["&&&a!b&xorcd!e|!a<->ce", "&&&z!b&xorcq!u|!z<->cu"]
+    first, renamed = (beams[0] for beams in model.answer(problems))
+    assert model.task.is_correct(problems[1], renamed)
+    assert renamed == first.translate(str.maketrans("ade", "zqu"))
+
+
+def test_without_stray_weights_a_networks_outputs_do_not_depend_on_the_draw():
+    network, source, answer = noisy_network(replace(SMALL, drafts=1, decoder_layers=2))
 
     def spread():
         outputs = []

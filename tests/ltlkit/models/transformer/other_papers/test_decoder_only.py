@@ -34,6 +34,29 @@ def decoder(**settings):
     )
 
 
+def test_each_training_sample_can_have_a_draw_of_its_own():
+    network = decoder(draw_per_sample=True)
+    network.redraw(3)
+    first, second = network.rows(2)[0]
+    assert torch.equal(first[:9], second[:9]) and torch.equal(first[:, :16], second[:, :16])
+    assert (first[9:] != second[9:]).any(dim=1).all()
+    network.redraw(3)
+    assert torch.equal(network.rows(2)[0][1], second)
+    assert network.eval().rows(2)[0].shape == (29, 32)
+
+
+def test_with_symbol_heads_an_untrained_decoder_attends_to_the_same_symbol():
+    def share_on_the_same_symbol(symbol_heads):
+        network = decoder(heads=2, symbol_heads=symbol_heads, random_method="orthogonal").eval()
+        layer, ids = network.decoder[0], torch.arange(9, 21)
+        x = layer.self_attention_norm(network.embed(ids, network.embeddings[0].weight))
+        keys = layer.self_attention.keys_values(x[None], None)[0][0, -1]
+        weights = (layer.self_attention.query(x)[:, -16:] @ keys.T / 4).softmax(1)
+        return weights.diagonal().mean()
+
+    assert share_on_the_same_symbol(True) > 0.9 > 0.5 > share_on_the_same_symbol(False)
+
+
 @pytest.mark.parametrize("copy_head", [False, True])
 def test_cached_steps_give_the_loss_of_a_padded_batch(datasets, copy_head):
     task, network = TASKS["horn"], decoder(copy_head=copy_head).eval()
