@@ -15,19 +15,28 @@ from solvers.support.options import SettingError, coerce_fields, option
 MAX_DRAWN_SIZE = 300
 MAX_CNF_SIZE = 4000
 MAX_DEPTH = 50
+MAX_TRACE_LENGTH = 30
 MAX_CONTEXT = 1024
 MAX_COUNT = 1_000_000_000  # per shard, which keeps 12 bytes in memory for each sample
 
 # The first of these flags that is set decides the defaults of `aps` and `size`.
 _PRESETS = {
+    "trace_length": ("5", f"1..{MAX_DRAWN_SIZE}"),
     "cnf": ("125", "300..1000"),
     "wide": ("20..26", "90..100"),
     "grid": ("10", "1..50"),
+    "templates": ("5", "1..60"),
     "patterns": ("5", "10..60"),
     "hard": ("5", "10..35"),
 }
 _DEFAULT_RANGES = ("5", "1..35")
-_FOR_EVERY_TASK = ("count", "seed", "timeout", "audit", "shard")
+_FOR_EVERY_TASK = ("count", "seed", "timeout", "audit", "shard", "all_test")
+# Each of these settings cannot go with the ones listed for it.
+_CONFLICTS = {
+    "trace_length": "source templates unsat hard grid wide patterns cnf operators",
+    "templates": "source grid patterns cnf operators",
+    "unsat": "source",
+}
 
 
 class Labels(StrEnum):
@@ -84,6 +93,20 @@ class DataSettings:
     cnf: bool = option(
         False, "Random 3-SAT, with 4.3 clauses a proposition. Sizes 300..1000.", flag="--cnf"
     )
+    templates: Path | None = option(
+        None,
+        "Conjunctions of this file's patterns, with literals in place of their placeholders. "
+        "Sizes 1..60.",
+    )
+    trace_length: str | None = option(
+        None,
+        f"N or MIN..MAX, up to {MAX_TRACE_LENGTH}: build formulas whose shortest satisfying trace "
+        "has so many steps. --size is then only a limit (default 300).",
+    )
+    unsat: float = option(
+        0.0, "The share of unsatisfiable formulas, from 0 to 1. It holds at every size.", 0
+    )
+    all_test: bool = option(False, "Put every sample in the test split.", flag="--all-test")
     depth: str = option("1..3", "For horn: steps in a proof, N or MIN..MAX.")
     skip_symbols: int = option(
         0, "For horn and stories: draw from the symbols after so many, to test unseen ones.", 0
@@ -94,6 +117,7 @@ class DataSettings:
 
     def __post_init__(self) -> None:
         coerce_fields(self)
+        self._refuse_conflicts()
         presets = [flag for flag in _PRESETS if getattr(self, flag)]
         defaults = _PRESETS[presets[0]] if presets else _DEFAULT_RANGES
         for key, default in zip(("aps", "size"), defaults, strict=True):
@@ -107,6 +131,12 @@ class DataSettings:
             raise SettingError("cnf", "cannot go with --operators or another kind of draw")
         if self.cnf and self.symbol_counts[-1] < 3:
             raise SettingError("aps", "must reach 3 for clauses of three propositions")
+        if self.unsat > 1:
+            raise SettingError("unsat", f"must be a share from 0 to 1, not {self.unsat:g}")
+        if self.trace_length is not None and self.trace_lengths.start < 1:
+            raise SettingError("trace_length", "must start at 1 or more")
+        if self.trace_length and self.symbol_counts[-1] < 3:
+            raise SettingError("aps", "must reach 3 for --trace-length")
         if self.sizes.start < 1:
             raise SettingError("size", "must start at 1 or more")
         if self.depths.start < 1:
@@ -118,6 +148,13 @@ class DataSettings:
             raise SettingError("count", f"leaves nothing for shard {self.shard}")
         if self.shard_size > MAX_COUNT:
             raise SettingError("count", f"is past the limit of {MAX_COUNT:,} a shard; use --shard")
+
+    def _refuse_conflicts(self) -> None:
+        for key, others in _CONFLICTS.items():
+            for other in others.split():
+                if getattr(self, key) and getattr(self, other):
+                    flag = "from" if other == "source" else other
+                    raise SettingError(key, f"cannot go with --{flag}")
 
     def require_only(self, keys: Collection[str], task: str) -> None:
         """Refuse any setting outside `keys` that was changed, since `task` would ignore it."""
@@ -131,6 +168,10 @@ class DataSettings:
     @property
     def depths(self) -> range:
         return _parse_range("depth", self.depth, None, MAX_DEPTH)
+
+    @property
+    def trace_lengths(self) -> range:
+        return _parse_range("trace_length", str(self.trace_length), None, MAX_TRACE_LENGTH)
 
     @property
     def sizes(self) -> range:

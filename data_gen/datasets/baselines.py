@@ -28,7 +28,7 @@ _SEARCH_FORMULAS, _CHOICE_FORMULAS = 1000, 20_000
 _FLIPS_PER_START = 100
 _SHAPES_TRIED, _LONGEST_SHAPE = 4, 6
 _RANDOM_GUESSES = 256
-_CONSTANT_STEPS = 100_000
+CONSTANT_STEPS = 100_000
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ def best_guess(formulas: Rows, symbols: int, answers: Counter[str]) -> Guess:
 
 def constant_share(formulas: Rows) -> float:
     """Return the share of LTL formulas that some constant trace satisfies."""
-    statuses = shortest_answers(formulas, Logic.LTL, hard=True, steps=_CONSTANT_STEPS).statuses
+    statuses = shortest_answers(formulas, Logic.LTL, hard=True, steps=CONSTANT_STEPS).statuses
     easy = int((statuses == EASY).sum())
     with Portfolio() as portfolio:
         for row in np.flatnonzero(statuses == UNDECIDED):

@@ -9,7 +9,7 @@ import numpy as np
 
 from data_gen.compiled.fingerprints import Fingerprints, fingerprints
 from data_gen.compiled.text import encode_lines
-from data_gen.datasets import baselines
+from data_gen.datasets import baselines, classifiers
 from data_gen.datasets.folder import (
     file_task,
     folder_task,
@@ -52,6 +52,7 @@ class DatasetStatistics(TypedDict):
     overlap: list[Overlap]
     baselines: NotRequired[dict[str, dict[str, float]]]  # by split, and then by baseline
     fixed_answer: NotRequired[dict[str, str]]
+    classifiers: NotRequired[dict[str, dict[str, float]]]  # as `baselines`; the first split fits
 
 
 class _Split(NamedTuple):
@@ -59,6 +60,7 @@ class _Split(NamedTuple):
     hashes: Fingerprints
     answers: Counter[str]
     answered: Rows  # the problems that have an answer
+    labels: list[str]  # the answer of each problem
 
 
 def inspect(path: Path) -> DatasetStatistics:
@@ -79,6 +81,8 @@ def inspect(path: Path) -> DatasetStatistics:
     answered = {name: split for name, split in splits.items() if len(split.answered)}
     if task.logic and answered:
         _add_baselines(report, answered, task.logic)
+    if task.logic and any(split.answers[UNSATISFIABLE] for split in splits.values()):
+        report["classifiers"] = _classifier_scores(splits, task.logic)
     return report
 
 
@@ -92,7 +96,7 @@ def _read(path: Path, task: Task) -> _Split:
     counts, answered = Counter(answers), problems
     if not counts.keys().isdisjoint(MARKS):
         answered = problems.take(np.flatnonzero([answer not in MARKS for answer in answers]))
-    return _Split(problems, fingerprints(problems), counts, answered)
+    return _Split(problems, fingerprints(problems), counts, answered, answers)
 
 
 def _describe(split: _Split, task: Task) -> SplitStatistics:
@@ -128,6 +132,17 @@ def _operators(problems: Rows, task: Task) -> dict[str, int]:
     counts = {text: int((problems.values == int(number)).sum()) for number, text in tokens}
     counts["proposition"] = int((problems.values >= NAME).sum())
     return {text: count for text, count in counts.items() if count}
+
+
+def _classifier_scores(splits: dict[str, _Split], logic: Logic) -> dict[str, dict[str, float]]:
+    """Fit the classifiers on the first split that has verdicts, and score them on every one."""
+    cues = {
+        name: classifiers.Cues.of(split.problems, split.labels, logic)
+        for name, split in splits.items()
+        if split.answers[TIMED_OUT] < len(split.labels)
+    }
+    known = next(iter(cues.values()))
+    return {name: classifiers.scores(known, tested) for name, tested in cues.items()}
 
 
 def _add_baselines(report: DatasetStatistics, splits: dict[str, _Split], logic: Logic) -> None:

@@ -4,6 +4,8 @@ Response, precedence, absence and existence are named after the catalogue of Dwy
 Corbett (ICSE 1999).
 """
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from random import Random
 
 from data_gen.compiled.text import encode_nodes
@@ -20,18 +22,22 @@ PATTERNS = {
     "mutual exclusion": ["G !(a & b)", "G(a xor b)"],
     "invariance": ["G(a | b)", "G(a <-> X b)"],
 }
-_NEGATED_SHARE = 0.2  # the probability that a pattern's proposition is negated
+NEGATED_SHARE = 0.2  # the probability that a pattern's proposition is negated
 _MAX_FAILURES = 3000  # give up after so many unwanted conjunctions in a row
 
 _FAMILIES = [[encode_nodes(parse_formula(t).nodes) for t in texts] for texts in PATTERNS.values()]
 
 
 def draw_specifications(counts: range, wanted: Array, rng: Random) -> Rows:
-    """Draw `wanted[size]` conjunctions of each size, as `RowTask.draw` describes.
+    """Draw `wanted[size]` conjunctions of `PATTERNS` of each size, as `RowTask.draw` describes."""
+    draw_part = partial(draw_pattern, range(NAME, NAME + counts[-1]), rng)
+    return draw_conjunctions(draw_part, counts, wanted, rng)
 
-    A family of patterns is picked first, so that all families are equally common.
-    """
-    symbols = range(NAME, NAME + counts[-1])
+
+def draw_conjunctions(
+    draw_part: Callable[[], list[int]], counts: range, wanted: Array, rng: Random
+) -> Rows:
+    """Join distinct parts with `&` into `wanted[size]` formulas of each size that they can make."""
     missing = {size: count for size, count in enumerate(wanted.tolist()) if count}
     rows: list[list[int]] = []
     attempts_left = _MAX_FAILURES
@@ -41,7 +47,7 @@ def draw_specifications(counts: range, wanted: Array, rng: Random) -> Rows:
         parts: list[list[int]] = []
         size = -1
         for _ in range(target):  # bounded, since with one proposition the patterns run out
-            if size < target and (part := _pattern(symbols, rng)) not in parts:
+            if size < target and (part := draw_part()) not in parts:
                 parts.append(part)
                 size += len(part) + 1
         tokens = [*[Op.AND.value] * (len(parts) - 1), *(token for part in parts for token in part)]
@@ -54,13 +60,18 @@ def draw_specifications(counts: range, wanted: Array, rng: Random) -> Rows:
     return Rows.of(rows)
 
 
-def _pattern(symbols: range, rng: Random) -> list[int]:
-    """Instantiate a random pattern with random literals, cancelling double negations."""
+def draw_pattern(symbols: Sequence[int], rng: Random) -> list[int]:
+    """Fill a random pattern with random literals. All families of patterns are equally common."""
     chosen = rng.sample(symbols, 3) if len(symbols) >= 3 else rng.choices(symbols, k=3)
-    is_negated = [rng.random() < _NEGATED_SHARE for _ in chosen]
+    is_negated = [rng.random() < NEGATED_SHARE for _ in chosen]
+    return filled(rng.choice(rng.choice(_FAMILIES)), chosen, is_negated)
+
+
+def filled(pattern: Sequence[int], symbols: Sequence[int], is_negated: Sequence[bool]) -> list[int]:
+    """Put a literal in place of each proposition of a pattern, cancelling double negations."""
     tokens: list[int] = []
-    for token in rng.choice(rng.choice(_FAMILIES)):
+    for token in pattern:
         if token >= NAME and is_negated[token - NAME]:
             tokens[-1:] = [] if tokens[-1:] == [Op.NOT] else [*tokens[-1:], Op.NOT.value]
-        tokens.append(chosen[token - NAME] if token >= NAME else token)
+        tokens.append(symbols[token - NAME] if token >= NAME else token)
     return tokens

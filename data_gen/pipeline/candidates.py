@@ -2,20 +2,26 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 
 import numpy as np
 
 from data_gen.compiled.fingerprints import Fingerprints, fingerprints
-from data_gen.compiled.text import decode, encode, render
+from data_gen.compiled.text import decode, encode, encode_lines, render
 from data_gen.datasets.folder import Sample
+from data_gen.formulas.long_traces.build import build_formulas
 from data_gen.settings import DataSettings
-from data_gen.task import RowTask
-from solvers.compiled.results import EASY, UNSATISFIABLE
+from data_gen.splits import SPLITS
+from data_gen.task import RowTask, Task
+from solvers.compiled.results import EASY, SOLVED, UNSATISFIABLE
 from solvers.compiled.rows import Array, Rows
+from solvers.hardness import HARD_NAMES
+from solvers.logic.formula import Logic
 from solvers.specs import deepltl
+
+Draw = Callable[[range, Array, Random], Rows]  # as `RowTask.draw`, without the settings
 
 # Every shard would draw the same short problems, so each of those belongs to one shard, by its
 # hash. Longer ones all but never recur, and are kept by whichever shard draws them.
@@ -75,10 +81,9 @@ class Candidates:
     owned: Array  # how many of those belong to this shard
 
 
-def draw_candidates(task: RowTask, settings: DataSettings, job: DrawJob) -> Candidates:
-    """Draw and label a job's problems, and reject the unsatisfiable and the too easy ones."""
-    symbol_counts = settings.symbol_count_groups[job.group]
-    problems = task.draw(settings, symbol_counts, job.wanted, Random(job.seed))
+def draw_candidates(task: RowTask, draw: Draw, settings: DataSettings, job: DrawJob) -> Candidates:
+    """Draw and label a job's problems, and reject the too easy and the unwanted unsatisfiable."""
+    problems = draw(settings.symbol_count_groups[job.group], job.wanted, Random(job.seed))
     hashes, sizes = fingerprints(problems), problems.lengths
     drawn = np.bincount(sizes, minlength=len(job.wanted))
     if settings.shard:
@@ -87,9 +92,16 @@ def draw_candidates(task: RowTask, settings: DataSettings, job: DrawJob) -> Cand
         hashes = Fingerprints(*(column[owned] for column in hashes))
 
     statuses, answers = task.label(problems, settings)
-    is_rejected = (statuses == UNSATISFIABLE) | (statuses == EASY)
-    rejected = Counter({mark: int((statuses == s).sum()) for s, mark in _REASONS.items()})
+    is_rejected = statuses == UNSATISFIABLE
+    if settings.unsat:
+        answers = _with_marks(answers, statuses)
+        # Hard assignments need several names, so having fewer would give the verdict away.
+        is_rejected &= hashes.name_counts < HARD_NAMES * (
+            settings.hard and task.logic == Logic.PROP
+        )
+    is_rejected |= statuses == EASY
     rows = np.flatnonzero(is_rejected)
+    rejected = Counter({mark: int((statuses[rows] == s).sum()) for s, mark in _REASONS.items()})
     if job.rejections < len(rows):
         rows = rows[np.argsort(hashes.keys[rows], kind="stable")[: math.ceil(job.rejections)]]
     rejections = [Sample(decode(problems[row]), _REASONS[statuses[row]]) for row in rows]
@@ -100,15 +112,46 @@ def draw_candidates(task: RowTask, settings: DataSettings, job: DrawJob) -> Cand
     return Candidates(batch, sizes[kept], drawn, np.bincount(sizes, minlength=len(job.wanted)))
 
 
+def build_candidates(settings: DataSettings, job: DrawJob) -> Candidates:
+    """Build a job's formulas for `--trace-length`, where a trace's length stands for the size."""
+    problems, lengths, (statuses, answers) = build_formulas(settings, job.wanted, Random(job.seed))
+    hashes = fingerprints(problems)
+    # With shapes as keys, a renaming of an earlier formula counts as a repeat.
+    hashes = hashes._replace(keys=np.maximum(hashes.shapes, np.uint64(1)))
+    kept = np.flatnonzero((problems.lengths > SHARED_SIZE) | _is_in_shard(hashes, settings))
+    columns = (hashes.keys[kept], hashes.splits[kept], statuses[kept])
+    batch = SampleBatch(render(problems, answers, kept), *columns, Counter(), [])
+    drawn, owned = (np.bincount(x, minlength=len(job.wanted)) for x in (lengths, lengths[kept]))
+    return Candidates(batch, lengths[kept], drawn, owned)
+
+
 def label_given(task: RowTask, settings: DataSettings, texts: Sequence[str]) -> SampleBatch:
     """Label this shard's part of the user's problems. Unsatisfiable ones are kept, and marked."""
     problems = Rows.of([encode(text) for text in texts])
     problems = problems.take(np.flatnonzero(_is_in_shard(fingerprints(problems), settings)))
     hashes, (statuses, answers) = fingerprints(problems), task.label(problems, settings)
+    samples = render(problems, _with_marks(answers, statuses), np.arange(len(problems)))
+    splits = (
+        np.full_like(hashes.splits, SPLITS.index("test")) if settings.all_test else hashes.splits
+    )
+    return SampleBatch(samples, hashes.keys, splits, statuses, Counter(), [])
+
+
+def solved_batch(
+    task: Task, samples: Sequence[tuple[str, str]], splits: Array | None = None
+) -> SampleBatch:
+    """Make a batch of samples that are ready made. By default their hashes decide the splits."""
+    hashes = fingerprints(encode_lines(task, [problem for problem, _ in samples]))
+    texts = Rows.of_bytes([f"{problem}\n{answer}\n".encode() for problem, answer in samples])
+    statuses = np.full(len(samples), SOLVED, np.int8)
+    splits = hashes.splits if splits is None else splits
+    return SampleBatch(texts, hashes.keys, splits, statuses, Counter(), [])
+
+
+def _with_marks(answers: Rows, statuses: Array) -> Rows:
+    """Give each unsatisfiable problem the mark that says so as its answer."""
     unsatisfiable = np.flatnonzero(statuses == UNSATISFIABLE).tolist()
-    answers = answers.updated(dict.fromkeys(unsatisfiable, encode(deepltl.UNSATISFIABLE)))
-    samples = render(problems, answers, np.arange(len(problems)))
-    return SampleBatch(samples, hashes.keys, hashes.splits, statuses, Counter(), [])
+    return answers.updated(dict.fromkeys(unsatisfiable, encode(deepltl.UNSATISFIABLE)))
 
 
 def _is_in_shard(hashes: Fingerprints, settings: DataSettings) -> Array:

@@ -10,10 +10,13 @@ from typing import Any, NamedTuple, NotRequired, TypedDict, cast
 
 import yaml
 
+from data_gen.datasets import origins
 from data_gen.datasets.folder import FORMAT_VERSION, read_manifest
+from data_gen.formulas.templates import Templates
 from data_gen.pipeline.audit import AuditFailure
+from data_gen.pipeline.file_sources import FormulaFileSource, TextFileSource
 from data_gen.pipeline.postprocess import Postprocessor, SampleCounts
-from data_gen.pipeline.sources import FormulaFileSource, SampleSource, TextFileSource, random_source
+from data_gen.pipeline.sources import RowSource, SequenceSource, random_source
 from data_gen.pipeline.writer import DATASET_FILES, DatasetWriter
 from data_gen.settings import DataSettings
 from data_gen.splits import SPLIT_RULE, SPLITS, split_counts
@@ -27,6 +30,10 @@ from solvers.support.progress import ProgressCallback, ignore_progress
 # Raise this whenever a seed gives other samples than before, so that no run mixes the two.
 GENERATOR_VERSION = 1
 CHECKPOINT_SECONDS = 2.0
+# These are stored only if they are set, so other datasets keep the bytes of the first release.
+_LATER_SETTINGS = ("templates", "trace_length", "unsat", "all_test")
+
+SampleSource = RowSource | SequenceSource | FormulaFileSource | TextFileSource
 
 
 class Provenance(TypedDict):
@@ -71,21 +78,32 @@ def generate(
         "format_version": FORMAT_VERSION,
         "task": task.name,
         "seed": settings.seed,
-        "settings": as_plain(settings),
+        "settings": _stored(settings),
         "generator_version": GENERATOR_VERSION,
         "split_rule": SPLIT_RULE,
     }
     source: SampleSource
     errors: Sequence[InputError] = ()
+    optional_files: dict[str, str] = {}
     if settings.source:
         read = TextFileSource if task.continues else FormulaFileSource
         source = read(task, settings, settings.source)
         errors = source.errors
         _note_ignored(read.ignored_settings, settings, given)
-        digest = blake2b("\n".join(source.problems).encode(), digest_size=16)
-        provenance["source_digest"] = digest.hexdigest()
+        provenance["source_digest"] = _digest("\n".join(source.problems))
+        if names := origins.format_origins(source.origins):
+            optional_files[origins.NAMES] = names
     else:
-        source = random_source(task, settings, split_counts(settings.shard_size))
+        if templates := Templates.of(task, settings):
+            for note in templates.notes:
+                logging.getLogger("ltlkit").warning("%s", note)
+            optional_files[origins.TEMPLATES] = templates.text
+            provenance["source_digest"] = _digest(templates.text)
+        count = settings.shard_size
+        counts = (
+            [count * (s == "test") for s in SPLITS] if settings.all_test else split_counts(count)
+        )
+        source = random_source(task, settings, counts, templates)
 
     with named_errors(out), DatasetWriter(out, source.total) as writer:
         checkpoint = writer.checkpoint()
@@ -127,8 +145,17 @@ def generate(
             message = "these settings ran out of distinct problems at %d of %d"
             logging.getLogger("ltlkit").warning(message, postprocess.done, source.total)
         manifest = {**provenance, **postprocess.summary(), "bytes": writer.sizes()}
-        writer.publish(yaml.safe_dump(manifest, sort_keys=False), settings.seed)
+        writer.publish(yaml.safe_dump(manifest, sort_keys=False), settings.seed, optional_files)
     return GenerationResult(manifest, errors)
+
+
+def _stored(settings: DataSettings) -> dict[str, Any]:
+    plain = as_plain(settings)
+    return {key: value for key, value in plain.items() if value or key not in _LATER_SETTINGS}
+
+
+def _digest(text: str) -> str:
+    return blake2b(text.encode(), digest_size=16).hexdigest()
 
 
 def _note_ignored(keys: Sequence[str], settings: DataSettings, given: Collection[str]) -> None:
@@ -147,7 +174,7 @@ def _existing_manifest(out: Path, provenance: Provenance) -> Manifest:
         manifest = read_manifest(out)
         sizes = {split: (out / f"{split}.txt").stat().st_size for split in SPLITS}
         # A setting that was added after the dataset was made has its default value.
-        manifest["settings"] = as_plain(DataSettings()) | manifest.get("settings", {})
+        manifest["settings"] = _stored(DataSettings()) | manifest.get("settings", {})
     except (InputError, OSError, TypeError):
         raise refusal from None
     if any(manifest.get(key) != value for key, value in {**provenance, "bytes": sizes}.items()):

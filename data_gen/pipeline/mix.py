@@ -11,7 +11,7 @@ from data_gen.settings import DataSettings
 from solvers.support.errors import InputError
 from solvers.support.options import SettingError, value_type
 
-_NOT_PER_PART = ("count", "seed", "source", "audit", "shard")
+_NOT_PER_PART = ("count", "seed", "source", "audit", "shard", "all_test")
 _FIELDS = {
     f"--{field.name.replace('_', '-')}": field
     for field in dataclasses.fields(DataSettings)

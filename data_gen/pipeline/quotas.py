@@ -1,7 +1,7 @@
 """Quotas decide how many candidates to draw next, so that every cell ends up equally full.
 
-A cell is one problem size within one group of symbol counts. Arrays have a row for each cell, and
-the two-dimensional ones have a column for each split.
+A cell is one problem size within one group of symbol counts, or else one trace length. Arrays have
+a row for each cell, and the two-dimensional ones have a column for each split.
 """
 
 from collections.abc import Sequence
@@ -78,13 +78,17 @@ class Quotas:
         room: Array = np.where(self.is_open, target - self.filled, 0)
         return room
 
-    def plan(self, pending: Array) -> Array:
-        """Return how many candidates to draw for each cell, besides those that are `pending`."""
+    def plan(self, pending: Array, round_share: float = 1) -> Array:
+        """Return how many candidates to draw for each cell, besides those that are `pending`.
+
+        They fill at most `round_share` of a usual round.
+        """
         room = self.room()
         # A little extra saves the rounds that would go to making up for bad luck.
         needed = ((room + np.sqrt(room)) / self.rate).max(axis=1)
         asks = np.maximum(needed - pending, 0)
-        planned: Array = np.ceil(asks * min(1, ROUND_CANDIDATES / max(1, int(asks.sum()))))
+        limit = ROUND_CANDIDATES * round_share
+        planned: Array = np.ceil(asks * min(1, limit / max(1, int(asks.sum()))))
         return planned.astype(np.int64)
 
     def record(self, result: RoundCounts, shards: Array) -> None:

@@ -6,7 +6,7 @@ any moment can be resumed.
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, suppress
 from itertools import pairwise
 from pathlib import Path
@@ -16,6 +16,7 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 
 from data_gen.datasets.folder import MANIFEST, UNFINISHED
+from data_gen.datasets.origins import NAMES, TEMPLATES
 from data_gen.pipeline.candidates import SampleBatch
 from data_gen.splits import SPLITS
 from solvers.compiled.rows import Array
@@ -25,6 +26,7 @@ _CHECKPOINT = "checkpoint.json"
 _KEYS = "keys"
 # In this order they are published, since a folder without train.txt counts as unfinished.
 DATASET_FILES = (*(f"{split}.txt" for split in reversed(SPLITS)), MANIFEST)
+_OPTIONAL_FILES = (NAMES, TEMPLATES)
 _FILES = (_KEYS, *SPLITS, *(f"{split}.pieces" for split in SPLITS))
 # Early rounds have more of the small sizes, which run out. So in the end each split is shuffled,
 # in about this many pieces, which takes little memory however large it is.
@@ -91,18 +93,23 @@ class DatasetWriter(ExitStack):
     def sizes(self) -> dict[str, int]:
         return {split: self._files[split].tell() for split in SPLITS}
 
-    def publish(self, manifest: str, seed: int) -> None:
-        """Write the dataset's own files, the manifest last, and remove the rest."""
+    def publish(self, manifest: str, seed: int, optional: Mapping[str, str]) -> None:
+        """Write the dataset's own files, the manifest last, and remove the rest.
+
+        `optional` has the text of each file that only some datasets have.
+        """
         for split in SPLITS:
             self._shuffle(split, Random(f"{seed}/{split}"))
-        write_file(self._folder / MANIFEST, manifest)
-        staged = {self._out / name: self._folder / name for name in DATASET_FILES}
-        swap_in(staged, outdated=list(reversed(staged)))
+        for name, text in {**optional, MANIFEST: manifest}.items():
+            write_file(self._folder / name, text)
+        staged = {self._out / name: self._folder / name for name in (*optional, *DATASET_FILES)}
+        outdated = [self._out / name for name in (*reversed(DATASET_FILES), *_OPTIONAL_FILES)]
+        swap_in(staged, outdated)
         self.discard()
 
     def discard(self) -> None:
         """Remove the unfinished work, and leave any finished dataset alone."""
-        for name in (_CHECKPOINT, *_FILES, *DATASET_FILES):
+        for name in (_CHECKPOINT, *_FILES, *DATASET_FILES, *_OPTIONAL_FILES):
             (self._folder / name).unlink(missing_ok=True)
         remove_leftovers(self._folder)
         with suppress(OSError):  # it is not there, or holds a file of the user's

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from solvers.compiled.rows import Array, Rows
 
 _DEEPLTL_MAX_SIZE = 35
+_OWN_SETTINGS = ("operators", "hard", "patterns", "cnf", "templates", "trace_length", "unsat")
 
 
 class LogicTask(PolishFormat, RowTask):
@@ -27,7 +28,7 @@ class LogicTask(PolishFormat, RowTask):
     """
 
     logic: Logic
-    accepted_settings = (*RowTask.accepted_settings, "operators", "hard", "patterns", "cnf")
+    accepted_settings = (*RowTask.accepted_settings, *_OWN_SETTINGS)
     is_tree = True
     beam = 3
 
@@ -49,6 +50,10 @@ class LogicTask(PolishFormat, RowTask):
             return
         if settings.patterns:
             raise SettingError("patterns", "are temporal, and need the ltl task")
+        if settings.trace_length:
+            raise SettingError(
+                "trace_length", "counts the steps of a trace, and needs the ltl task"
+            )
         if settings.hard and not HARD_NAMES <= settings.symbol_counts[-1] <= MAX_TABLE_NAMES:
             cause = f"must end between {HARD_NAMES} and {MAX_TABLE_NAMES} for hard prop formulas"
             raise SettingError("aps", cause)

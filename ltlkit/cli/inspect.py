@@ -35,7 +35,8 @@ def inspect(
     """Describe a dataset, or a model's output embeddings.
 
     DATA is a dataset folder or a data file. The report gives its sizes, the overlap between its
-    splits, and the scores of trivial baselines.
+    splits, and the scores of trivial baselines. If some formulas are unsatisfiable, it also scores
+    trivial classifiers.
 
     MODEL is the run folder of a transformer, or hf:NAME for a model from Hugging Face. The report
     says how similar the embeddings of unseen tokens are, which are those that training never met,
@@ -88,15 +89,22 @@ def _print_dataset(report: Mapping[str, Any]) -> None:
         print()
         print_table(["overlap", "identical", "up to renaming"], rows, numeric=True)
     if scores := report.get("baselines"):
-        rows = [
-            [_words(key), *(f"{100 * split[key]:.1f}" for split in scores.values())]
-            for key in next(iter(scores.values()))
-        ]
-        print()
-        print_table(["% correct", *scores], rows, numeric=True)
+        _print_scores("% correct", scores)
         fixed = report["fixed_answer"]
         print()
         print(printable(f"The fixed answer, chosen on {fixed['chosen_on']}: {fixed['answer']}"))
+    if scores := report.get("classifiers"):
+        _print_scores("% of verdicts correct", scores)
+        print(f"\nThese classifiers were fitted on {next(iter(scores))}.")
+
+
+def _print_scores(title: str, scores: Mapping[str, Mapping[str, float]]) -> None:
+    rows = [
+        [_words(key), *(f"{100 * split[key]:.1f}" for split in scores.values())]
+        for key in next(iter(scores.values()))
+    ]
+    print()
+    print_table([title, *scores], rows, numeric=True)
 
 
 def _words(key: str) -> str:

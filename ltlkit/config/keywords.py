@@ -26,6 +26,10 @@ class GenerateKeywords(TypedDict, total=False):
     wide: bool
     patterns: bool
     cnf: bool
+    templates: str | Path | None
+    trace_length: str | int | None
+    unsat: float
+    all_test: bool
     depth: str | int
     skip_symbols: int
     context: int

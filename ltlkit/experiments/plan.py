@@ -205,8 +205,7 @@ def _test(name: str, value: Value, task: Task) -> Test:
 
 def _data(block: Block, owner: Value, task: Task) -> DataSettings:
     more = {key: default for key, default in task.defaults.items() if key not in block}
-    if "source" in block:
-        more["source"] = _existing(block["source"])
+    more |= {key: _existing(block[key]) for key in ("source", "templates") if key in block}
     return settings_of(DataSettings, block, owner, **more)
 
 

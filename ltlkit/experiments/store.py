@@ -88,7 +88,8 @@ def run_key(task: Task, run: Training | Path) -> str:
 
 
 def _data_key(task: Task, settings: DataSettings) -> str:
-    content = _content(settings.source) if settings.source else None
+    file = settings.source or settings.templates
+    content = _content(file) if file else None
     return _digest(task.name, changed(settings), content, GENERATOR_VERSION, SPLIT_RULE)
 
 

@@ -67,9 +67,9 @@ def _label(
         if status == SOLVED and hard and work.length == 1:
             status = EASY
         elif status == SOLVED:
-            _drop_needless_literals(work, root)
+            drop_needless_literals(work, root)
             status = LOOSE if is_stuck(work) else SOLVED
-            at = _write_answer(work, as_trace, out, at)
+            at = write_answer(work, as_trace, out, at)
         statuses[row], out_bounds[row + 1] = status, at
     return True
 
@@ -117,7 +117,7 @@ def _ask_tableau(work: Workspace, root: int, steps: int, is_lenient: bool) -> in
 
 
 @helper
-def _drop_needless_literals(work: Workspace, root: int) -> None:
+def drop_needless_literals(work: Workspace, root: int) -> None:
     """Thin out the trace, last literal first. Once stuck, drop only what evaluation allows."""
     certain = work.certain
     evaluate(work)
@@ -150,7 +150,7 @@ def _may_fail(work: Workspace, root: int) -> bool:
 
 
 @helper
-def _write_answer(work: Workspace, as_trace: bool, out: Array, at: int) -> int:
+def write_answer(work: Workspace, as_trace: bool, out: Array, at: int) -> int:
     """Write the trace in Polish tokens, or its first step as an assignment, and return the end."""
     if not as_trace:
         for index in range(work.name_count):

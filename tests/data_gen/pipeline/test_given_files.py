@@ -7,6 +7,9 @@ from pathlib import Path
 import pytest
 
 from data_gen.datasets.folder import file_task, open_for_training
+from data_gen.datasets.origins import NAMES, Origin, read_origins
+from solvers.support.errors import InputError
+from tests.folders import manifest, read, up_to_renaming
 
 
 @pytest.mark.parametrize(
@@ -39,3 +42,32 @@ def test_a_dataset_with_packed_splits_reads_as_before(ltlkit):
         path.unlink()
     assert readings() == before and len(before[1].val) == 5
     assert file_task(Path("d/test.txt.xz")).name == "lookup"
+
+
+def test_own_names_and_titles_are_kept_and_everything_can_be_test(ltlkit):
+    rows = ["name,formula", "served,G(req -> F ack)", "again,G(call -> F b)", "never,G c & F !c"]
+    Path("f.csv").write_text("\n".join(rows))
+    flags = ("--from", "f.csv", "--all-test", "--workers", 1, "--out", "d")
+    assert ltlkit("generate", "ltl", *flags).code == 0
+    assert [len(samples) for samples in read("d", "ltl").values()] == [0, 0, 2]
+    assert read_origins(Path("d")) == {
+        "G->aFb": [
+            Origin("G->aFb", 2, "served", {"a": "req", "b": "ack"}),
+            Origin("G->aFb", 3, "again", {"a": "call", "b": "b"}),
+        ],
+        "&GcF!c": [Origin("&GcF!c", 4, "never", {"c": "c"})],
+    }
+    assert ltlkit("inspect", "d").code == 0
+    Path("d", NAMES).write_text('{"problem": "a", "line": 1, "name": null, "names": []}')
+    with pytest.raises(InputError, match="line 1: expected a JSON object"):
+        read_origins(Path("d"))
+
+
+def test_a_drawn_set_that_is_all_test_has_only_problems_of_the_test_split(ltlkit, datasets):
+    flags = ("--count", 200, "--size", "3..8", "--all-test", "--workers", 1, "--out", "d")
+    assert ltlkit("generate", "copy", *flags).code == 0
+    assert manifest("d")["counts"] == {"train": 0, "val": 0, "test": 200}
+    ours = {up_to_renaming(sample.problem) for sample in read("d", "copy")["test"]}
+    theirs = read(datasets / "copy", "copy")
+    assert [s for s in theirs if ours & {up_to_renaming(x.problem) for x in theirs[s]}] == ["test"]
+    assert "all_test" not in manifest(datasets / "copy")["settings"]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from data_gen.pipeline import generation, quotas, sources
+from data_gen.pipeline import file_sources, generation, quotas
 from data_gen.pipeline.stream import FreshSamples
 from data_gen.pipeline.writer import DatasetWriter
 from data_gen.settings import DataSettings
@@ -25,7 +25,7 @@ class Stop(Exception):
 @pytest.fixture
 def short_rounds(monkeypatch):
     monkeypatch.setattr(quotas, "ROUND_CANDIDATES", 500)
-    monkeypatch.setattr(sources, "_GIVEN_PER_JOB", 4)
+    monkeypatch.setattr(file_sources, "_GIVEN_PER_JOB", 4)
     monkeypatch.setattr(generation, "CHECKPOINT_SECONDS", 0)
 
 

@@ -1,0 +1,158 @@
+"""This module draws behaviours of the wanted lengths, adds patterns to them, and labels them."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from data_gen.compiled.text import decode
+from data_gen.formulas.long_traces import behaviours
+from data_gen.formulas.long_traces.behaviours import Behaviour
+from data_gen.formulas.long_traces.terms import DoesNotFit, Term, conjunction
+from data_gen.formulas.patterns import draw_pattern
+from data_gen.settings import MAX_TRACE_LENGTH, DataSettings
+from solvers.builtin.three_valued import sure_steps
+from solvers.compiled.results import REFUTED, Labelled
+from solvers.compiled.rows import NAME, Array, Rows
+from solvers.compiled.shortest import STEPS
+from solvers.compiled.thinning import thinned_traces
+from solvers.logic.circuit import Circuit
+from solvers.logic.formula import Formula
+from solvers.logic.operators import Op
+from solvers.support.budget import Budget
+from solvers.support.errors import LtlkitError
+
+_MOST_BITS = 10  # the propositions of a behaviour; any others come from patterns
+_UNDELAYED_SHARE = 0.6
+_PATTERN_COUNTS = (0, 1, 1, 2, 2)
+_PATTERN_ATTEMPTS = 8
+_ATTEMPTS_PER_KIND = 6
+_MAX_FAILURES = 300  # give a length up after so many in a row
+_OPERATORS = {op.value: op for op in Op}
+
+
+class Kind(NamedTuple):
+    """A kind of behaviour has a construction, and the shapes of trace that suit it."""
+
+    build: Callable[[int, int, int, Random], Behaviour]
+    loops: range
+    lengths: range | None = None  # None if its trace is all loop
+
+
+def _span(low: int, high: int = MAX_TRACE_LENGTH) -> range:
+    return range(low, high + 1)
+
+
+KINDS = (
+    Kind(behaviours.counter, _span(1), _span(3)),
+    Kind(behaviours.machine, _span(1, 12), _span(3, 12)),
+    # With more conditions, checking the length by a SAT solver is a pigeonhole problem.
+    Kind(behaviours.fairness, _span(1, 6)),
+    Kind(behaviours.ordered_rounds, _span(2, 18)),
+    Kind(behaviours.protocol, _span(2)),
+    Kind(behaviours.ordering, _span(1, 1), _span(1)),
+)
+
+
+def build_formulas(
+    settings: DataSettings, wanted: Array, rng: Random
+) -> tuple[Rows, Array, Labelled]:
+    """Build `wanted[length]` formulas for each trace length, or fewer if hardly any fits.
+
+    The result holds the formulas, their trace lengths and their labels.
+    """
+    rows, models, lengths = [], [], []
+    counts, sizes = settings.symbol_counts, settings.sizes
+    for length, missing in enumerate(wanted.tolist()):
+        failures = 0
+        while missing and failures < _MAX_FAILURES:
+            try:
+                tokens, model = _formula(length, counts, sizes, rng)
+            except DoesNotFit:
+                failures += 1
+                continue
+            rows.append(tokens)
+            models.append(model)
+            lengths.append(length)
+            missing, failures = missing - 1, 0
+    formulas = Rows.of(rows)
+    labelled = thinned_traces(formulas, Rows.of(models, np.int64), settings.effort or STEPS)
+    for row in np.flatnonzero(labelled.statuses == REFUTED):
+        cause = f"the trace that was built for {decode(formulas[row])} does not satisfy it"
+        raise LtlkitError(f"{cause}. This is a bug in ltlkit; please report the formula")
+    return formulas, np.array(lengths, np.int64), labelled
+
+
+def draw_behaviour(kind: Kind, length: int, loop: int, bits: int, rng: Random) -> Behaviour:
+    """Build a behaviour of this kind, after a delay if it does not take all the steps itself."""
+    own = loop
+    if kind.lengths:
+        lengths = range(max(loop, kind.lengths.start), min(length + 1, kind.lengths.stop))
+        if not lengths:
+            raise DoesNotFit
+        own = lengths[-1] if rng.random() < _UNDELAYED_SHARE else rng.choice(lengths)
+    behaviour = kind.build(own, loop, bits, rng)
+    return behaviours.delayed(behaviour, length - own, bits, rng) if own < length else behaviour
+
+
+def _formula(length: int, counts: range, sizes: range, rng: Random) -> tuple[list[int], list[int]]:
+    """Return the tokens of one formula, and its model as `thinned_traces` takes it."""
+    loop = rng.randint(1, length)
+    kind = rng.choice([kind for kind in KINDS if loop in kind.loops])
+    least = rng.choice(counts) if counts.start else 0
+    names = max(3, least or min(counts[-1], _MOST_BITS))
+    bits = min(names, _MOST_BITS)
+    # Trying again with the same kind keeps the large kinds from becoming rare.
+    for _ in range(_ATTEMPTS_PER_KIND if 2 * least <= sizes[-1] else 0):
+        with suppress(DoesNotFit):
+            conjuncts, states, _ = draw_behaviour(kind, length, loop, bits, rng)
+            if sum(map(len, conjuncts)) > sizes[-1]:
+                continue
+            # For each proposition: the steps at which it is true.
+            values = [
+                sum((x >> bit & 1) << at for at, x in enumerate(states)) for bit in range(bits)
+            ]
+            values += [rng.getrandbits(length) for _ in range(names - bits)]
+            _add_patterns(conjuncts, values, (length, length - loop), least, rng)
+            rng.shuffle(conjuncts)
+            if len(tokens := conjunction(conjuncts)) in sizes:
+                symbols = rng.sample(range(NAME, NAME + counts[-1]), names)
+                model = [x for pair in zip(symbols, values, strict=True) for x in pair]
+                renaming = [*range(NAME), *symbols]
+                return [renaming[token] for token in tokens], [length, length - loop, *model]
+    raise DoesNotFit
+
+
+def _add_patterns(
+    conjuncts: list[Term], values: list[int], shape: tuple[int, int], least: int, rng: Random
+) -> None:
+    """Add a few patterns that the planted trace satisfies, and more to reach `least` names.
+
+    A further conjunct only removes models, so the planted trace stays a shortest one.
+    """
+    symbols, wanted = range(NAME, NAME + len(values)), rng.choice(_PATTERN_COUNTS)
+    unused = set(symbols[:least]).difference(*conjuncts)
+    for _ in range(_PATTERN_ATTEMPTS * (wanted + len(unused))):
+        if wanted <= 0 and not unused:
+            break
+        chosen = [*sorted(unused), *(s for s in rng.sample(symbols, 3) if s not in unused)][:3]
+        pattern = tuple(draw_pattern(chosen, rng))
+        is_useful = pattern not in conjuncts and not (unused and unused.isdisjoint(pattern))
+        if is_useful and _holds(pattern, values, *shape):
+            conjuncts.append(pattern)
+            unused.difference_update(pattern)
+            wanted -= 1
+    if unused:
+        raise DoesNotFit
+
+
+def _holds(term: Term, values: list[int], length: int, loop_start: int) -> bool:
+    circuit, everywhere = Circuit(), (1 << length) - 1
+    root = circuit.add(Formula(tuple(_OPERATORS.get(token, str(token)) for token in term)))
+    given = {}
+    for name, signal in circuit.inputs.items():
+        given[signal] = values[int(str(name)) - NAME]
+        given[signal ^ 1] = given[signal] ^ everywhere
+    return bool(sure_steps(circuit, root, given, length, loop_start, Budget())[root] & 1)
