@@ -37,7 +37,10 @@ class Cues(NamedTuple):
         rows = np.flatnonzero([answer != TIMED_OUT for answer in answers])
         count = min(_MOST_FORMULAS, len(rows))
         rows = rows[np.arange(count) * len(rows) // max(1, count)]
-        formulas, is_unsat = formulas.take(rows), [answers[row] == UNSATISFIABLE for row in rows]
+        formulas, is_unsat = (
+            formulas.take(rows),
+            [answers[row] == UNSATISFIABLE for row in rows.tolist()],
+        )
 
         kinds, sizes = np.minimum(formulas.values, NAME).astype(np.int64), formulas.lengths
         slots = np.repeat(np.arange(count), sizes) * (NAME + 1) + kinds

@@ -157,8 +157,9 @@ class TraceLengthSource(RowSource):
 
     def batches(self, run: Map) -> Iterator[SampleBatch]:
         yield from super().batches(run)
-        filled, is_open = self._quotas.filled.any(axis=1), self._quotas.is_open.all(axis=1)
-        empty = [str(n) for n in self._settings.trace_lengths if not (filled[n] or is_open[n])]
+        filled, is_open = self._quotas.filled, self._quotas.is_open
+        lengths = self._settings.trace_lengths
+        empty = [str(n) for n in lengths if not (filled[n].any() or is_open[n].all())]
         if empty and filled.any():
             message = "no formula with a trace length of %s fits --size and --aps"
             logging.getLogger("ltlkit").warning(message, ", ".join(empty))

@@ -5,7 +5,7 @@ every model of a delay, the goal holds at step `steps - 1` or later, counting fr
 that starts with the delay's `states` is a model.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from random import Random
 from typing import NamedTuple
@@ -26,7 +26,7 @@ from data_gen.formulas.long_traces.terms import (
     until,
 )
 
-_WAYS_TO_PRECEDE = (
+_WAYS_TO_PRECEDE: Sequence[Callable[[Term, Term], Term]] = (
     lambda first, second: terms.release(first, negation(second)),
     lambda first, second: terms.strong_release(first, negation(second)),
     lambda first, second: until(negation(second), _without(first, second)),

@@ -138,7 +138,7 @@ def test_a_mix_can_have_long_traces(datasets):
         ("ltl --trace-length 6 --unsat 0.5", "cannot go with --unsat"),
         ("ltl --trace-length 6 --from f.txt", "cannot go with --from"),
         ("ltl --trace-length 6 --operators U", "cannot go with --operators"),
-        ("ltl --trace-length 9 --size 5 --workers 1", "no problem of size 5"),
+        ("ltl --trace-length 9 --size 5 --count 9 --workers 1", "no problem of size 5"),
         ("prop --trace-length 6", "needs the ltl task"),
         ("copy --trace-length 6", "trace_length does not apply"),
     ],

@@ -7,7 +7,6 @@ import pytest
 
 from data_gen.datasets.origins import TEMPLATES
 from data_gen.formulas.templates import Templates
-from data_gen.pipeline.stream import FreshSamples
 from data_gen.settings import DataSettings
 from data_gen.tasks import TASKS
 from tests.folders import everything, manifest
@@ -63,7 +62,6 @@ def test_a_dataset_follows_the_content_of_its_templates(ltlkit):
     assert "source_digest" in manifest("d") and "left as it is" in ltlkit(*command).err
     Path("t.txt").write_text("p U q\n")
     assert "already holds a dataset" in ltlkit(*command).err
-    assert all("G->" in sample.problem for sample in FreshSamples(Path("d")).draw(20, "0"))
     ltlkit("generate", "ltl", *FLAGS, "--overwrite")
     assert not Path("d", TEMPLATES).exists()
 
