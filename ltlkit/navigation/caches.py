@@ -13,6 +13,8 @@ from torch import Tensor
 
 # These architectures take order only from `position_ids`, and obey a mask of any shape.
 TREE_ARCHITECTURES = ("gpt2", "llama", "qwen2", "qwen3", "smollm3")
+_TOKENS_AT_ONCE = 1024
+_TREE_BYTES = 2 << 30  # A larger tree starts afresh, unless much of it is in use.
 
 
 class Dialogue(NamedTuple):
@@ -90,7 +92,7 @@ class PrefixTree:
 
     def __init__(self, model: Any) -> None:
         self._model = model
-        self._root = _Node(-1, -1)
+        self._root, self._bytes = _Node(-1, -1), 0
 
     @staticmethod
     def suits(config: Any) -> bool:
@@ -105,6 +107,15 @@ class PrefixTree:
         nodes = dict.fromkeys(node for path in paths for node in path)
         old = [node for node in nodes if node.cached is not None and node not in ends]
         new = [node for node in nodes if node.cached is None or node in ends]
+        in_use = sum(node.cached.nbytes for node in old if node.cached is not None)
+        if self._bytes > max(_TREE_BYTES, 2 * in_use):
+            self._root, self._bytes = _Node(-1, -1), 0
+            return self.logits(dialogues)
+        if len(new) > _TOKENS_AT_ONCE and (half := len(dialogues) // 2):
+            return torch.cat([self.logits(dialogues[:half]), self.logits(dialogues[half:])])
+        return self._run(paths, old, new)
+
+    def _run(self, paths: list[list[_Node]], old: list[_Node], new: list[_Node]) -> Tensor:
         columns = {node: column for column, node in enumerate(old + new)}
         is_visible = torch.zeros(len(new), len(columns), dtype=torch.bool)
         for path in paths:
@@ -127,6 +138,7 @@ class PrefixTree:
         ]
         for node, cached in zip(new, torch.stack(layers).unbind(dim=3), strict=True):
             node.cached = cached
+            self._bytes += cached.nbytes
         logits: Tensor = out.logits[0].float()
         return logits
 

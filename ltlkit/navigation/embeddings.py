@@ -6,7 +6,7 @@ direction (arXiv 2604.21632), and finds the tightest clusters (arXiv 2410.02284)
 
 import re
 from collections import defaultdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -16,6 +16,7 @@ from ltlkit.config.shipped import PRETRAINED, locate
 from ltlkit.metrics.collapse import mean_cosine
 from ltlkit.navigation.huggingface import LanguageModel
 from ltlkit.runs.model_files import load_model
+from ltlkit.runtime.device import CPU
 from solvers.support.errors import InputError
 
 # Tokenizers spell a reserved token like this. An embedding without a token is spelled "".
@@ -26,22 +27,41 @@ _ITERATIONS = 8
 _BATCH_SIZE = 1 << 13
 
 
+class Embeddings(NamedTuple):
+    """These are a model's output embeddings, with what else `inspect` needs of the model."""
+
+    rows: Tensor
+    tokens: list[str]
+    untrained: list[int] | None  # the rows that training never met, if that is known
+    drawn: set[str]  # the tokens whose rows are partly random
+    layer_weights: dict[str, Tensor]
+
+
+def open_embeddings(model: str) -> Embeddings:
+    """Load the output embeddings of a run, a shipped model or `hf:NAME`."""
+    if model.startswith(PRETRAINED):
+        loaded = LanguageModel(model.removeprefix(PRETRAINED), CPU)
+        return Embeddings(
+            loaded.output_embeddings, loaded.tokens, None, set(), loaded.layer_weights
+        )
+    run = load_model(locate(model), CPU)
+    if (output := run.output_rows()) is None:
+        raise InputError(f"is a {run.description}, which has no row for a symbol", model)
+    (rows, tokens), symbols = output, run.task.tokenizer.symbols
+    untrained = sorted(tokens.index(symbols[i]) for i in run.metadata.unseen)
+    named = run.network.named_parameters()
+    layers = {name: weight.detach() for name, weight in named if "embeddings." not in name}
+    return Embeddings(rows, tokens, untrained, set(symbols if run.has_draws else ()), layers)
+
+
 def describe_embeddings(model: str, unseen: str | None, clusters: int | None) -> dict[str, Any]:
     """Return the report of `inspect --json`. `unseen` is a pattern for the untrained tokens."""
     try:
         pattern = re.compile(unseen or RESERVED)
     except re.error as error:
         raise InputError(f"--unseen is not a regular expression: {error}") from None
-    if model.startswith(PRETRAINED):
-        pretrained = LanguageModel(model.removeprefix(PRETRAINED), torch.device("cpu"))
-        rows, tokens = pretrained.output_embeddings.float(), pretrained.tokens
-        untrained = None
-    else:
-        run = load_model(locate(model), torch.device("cpu"))
-        if (output := run.output_rows()) is None:
-            raise InputError(f"is a {run.description}, which has no row for a symbol", model)
-        rows, tokens = output
-        untrained = sorted(tokens.index(run.task.tokenizer.symbols[i]) for i in run.metadata.unseen)
+    rows, tokens, untrained, *_ = open_embeddings(model)
+    rows = rows.float()
     if unseen or untrained is None:
         untrained = [row for row, token in enumerate(tokens) if pattern.search(token)]
 
@@ -66,10 +86,15 @@ def describe_embeddings(model: str, unseen: str | None, clusters: int | None) ->
     }
 
 
-def cluster(rows: Tensor, count: int | None = None) -> list[int]:
-    """Return each row's cluster by spherical k-means, after subtracting the mean of the rows."""
+def directions(rows: Tensor) -> Tensor:
+    """Subtract the mean row, which affects no probability, and scale each row to length 1."""
     units = rows.detach().to(torch.float32, copy=True)
-    functional.normalize(units.sub_(units.mean(dim=0)), dim=1, out=units)
+    return functional.normalize(units.sub_(units.mean(dim=0)), dim=1, out=units)
+
+
+def cluster(rows: Tensor, count: int | None = None) -> list[int]:
+    """Return each row's cluster, by spherical k-means on the `directions` of the rows."""
+    units = directions(rows)
     count = min(len(rows), count or max(2, len(rows) // ROWS_PER_CLUSTER))
     order = torch.randperm(len(rows), generator=torch.Generator().manual_seed(0))
     centres = units[order[:count].to(units.device)]

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import torch
 
-from ltlkit.navigation.huggingface import LanguageModel, ReplyLimit
+from ltlkit.navigation.huggingface import BATCH_SIZE, LanguageModel, ReplyLimit
 from solvers.support.progress import ProgressCallback
 
 _Item = TypeVar("_Item")
@@ -67,7 +67,8 @@ class Explorer:
 
 def greedy_replies(model: LanguageModel, prompts: Sequence[str], limit: ReplyLimit) -> list[str]:
     """Return the model's one greedy reply to each prompt."""
-    return [own[0] for own in Explorer(model, prompts, limit).top(1)]
+    parts = (prompts[at : at + BATCH_SIZE] for at in range(0, len(prompts), BATCH_SIZE))
+    return [own[0] for part in parts for own in Explorer(model, part, limit).top(1)]
 
 
 def in_batches(

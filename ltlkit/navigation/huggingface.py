@@ -12,7 +12,7 @@ from ltlkit.navigation.caches import Dialogue, PaddedBatch, PrefixTree
 from ltlkit.runtime.device import uses_bf16
 from solvers.support.errors import InputError, ToolError
 
-_BATCH_SIZE = 128
+BATCH_SIZE = 128
 
 
 class ReplyLimit(NamedTuple):
@@ -64,6 +64,13 @@ class LanguageModel:
         return rows
 
     @property
+    def layer_weights(self) -> dict[str, Tensor]:
+        """These are the weights apart from the input and output embeddings, by name."""
+        ends = self._model.get_input_embeddings(), self._model.get_output_embeddings()
+        named = self._model.named_parameters()
+        return {name: x.detach() for name, x in named if all(x is not end.weight for end in ends)}
+
+    @property
     def tokens(self) -> list[str]:
         """Each output embedding has a token, which is empty where the tokenizer has none."""
         rows = len(self.output_embeddings)
@@ -96,8 +103,8 @@ class LanguageModel:
             has_room = len(reply) < limit.tokens and reply[-1] not in specials
             return has_room and not limit.end.search(text(reply).lstrip())
 
-        for at in range(0, len(starts), _BATCH_SIZE):
-            rows = list(range(len(starts))[at : at + _BATCH_SIZE])
+        for at in range(0, len(starts), BATCH_SIZE):
+            rows = list(range(len(starts))[at : at + BATCH_SIZE])
             while rows := [row for row in rows if goes_on(replies[row])]:
                 dialogues = [Dialogue(prompts[starts[row][0]], tuple(replies[row])) for row in rows]
                 logits = self._cache.logits(dialogues)

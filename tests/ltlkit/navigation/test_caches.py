@@ -1,6 +1,7 @@
 import pytest
 import torch
 
+from ltlkit.navigation import caches
 from ltlkit.navigation.caches import TREE_ARCHITECTURES, Dialogue, PaddedBatch, PrefixTree
 from tests.language_models import tiny_network
 
@@ -48,6 +49,19 @@ def test_the_tree_reads_a_shared_start_once():
     for dialogues in CALLS[:3]:
         tree.logits(dialogues)
     assert read == [len(LONG) + len(OTHER), 3, 2]
+
+
+@torch.no_grad()
+def test_a_tree_at_its_limits_splits_calls_and_starts_afresh(monkeypatch):
+    monkeypatch.setattr(caches, "_TOKENS_AT_ONCE", 2)
+    monkeypatch.setattr(caches, "_TREE_BYTES", 1)
+    network = tiny_network("llama")
+    tree = PrefixTree(network)
+    first_root = tree._root
+    for dialogues in CALLS:
+        expected = torch.stack([uncached_logits(network, *each) for each in dialogues])
+        torch.testing.assert_close(tree.logits(dialogues), expected, atol=1e-3, rtol=1e-3)
+    assert tree._root is not first_root
 
 
 def test_the_tree_is_not_used_with_a_sliding_window_or_an_encoder():
