@@ -12,15 +12,19 @@ from typing import Any
 import numpy as np
 
 from ltlkit.records.record import FORMAT_VERSION, Line
-from ltlkit.records.spellings import DEEPLTL, JSON, Rules, read_answer
+from ltlkit.records.spellings import DEEPLTL, JSON, LITERAL_OPERATORS, Rules, read_answer
 from ltlkit.verification import ordinary
 from ltlkit.verification.judge import Outcome
 from ltlkit.verification.scoreboard import ORIGIN_FIELDS, Scoreboard, as_written, origin_of
 from solvers.compiled.checking import NOT_ONLY_LITERALS, SAME, check_traces, compare_traces
+from solvers.compiled.infix import parse_groups
 from solvers.compiled.results import CORRECT, UNDECIDED
+from solvers.compiled.rows import Array, Rows, token_table
+from solvers.logic.operators import Op
 from solvers.support.progress import ProgressCallback, ignore_progress
 
 _NO_REFERENCE = "cycle{0}"  # equal to no correct answer
+_BEYOND_LITERALS = token_table({op: op not in LITERAL_OPERATORS for op in Op}).astype(np.bool_)
 _VERSIONS = (repr(FORMAT_VERSION), repr(float(FORMAT_VERSION)))
 _Ordinary = tuple[dict[str, Any], bool, tuple[str, str, str]]
 
@@ -41,15 +45,17 @@ def score_batches(
 
 def _score_batch(lines: Sequence[Line], board: Scoreboard, rules: Rules) -> list[Line]:
     records, kinds, triples = zip(*[_read_ordinary(line, rules) for _, line in lines], strict=True)
-    batch = ordinary.Groups([text for triple in triples for text in triple], 3)
-    parsed, is_assignment = batch.parsed, np.array(kinds)
+    text = "".join(texts := [text for triple in triples for text in triple])
+    values = np.frombuffer(bytearray(text, "ascii"), np.uint8)
+    parsed = parse_groups(Rows.of_lengths(values, np.fromiter(map(len, texts), np.int64)), 3)
+    is_assignment = np.array(kinds)
     rows = np.flatnonzero(parsed.is_read & ~(is_assignment & parsed.is_temporal))
-    formulas, answers, references = (batch.part(rows, part) for part in range(3))
+    formulas, answers, references = (parsed.tokens.take(3 * rows + part) for part in range(3))
     statuses, counterexamples = check_traces(formulas, answers)
     matches, is_correct = compare_traces(answers, references), statuses == CORRECT
 
     is_decided = (statuses != UNDECIDED) & ~(is_correct & (matches == NOT_ONLY_LITERALS))
-    is_lenient = ordinary.has_other_than_literals(answers)
+    is_lenient = _has_other_than_literals(answers)
     if rules.strict:
         is_decided &= ~is_lenient
     board.lenient += int((is_decided & is_correct & is_lenient).sum())
@@ -65,13 +71,23 @@ def _score_batch(lines: Sequence[Line], board: Scoreboard, rules: Rules) -> list
         board.count((name_count, size), outcome, origin, count)
 
     for index in np.flatnonzero(is_decided & ~is_correct).tolist():
-        row = rows[index]
-        judgement = batch.refutation(row, counterexamples[index], kinds[row])
+        spans = parsed.name_spans[row := rows[index]].tolist()
+        names = [text[start:end] for start, end in zip(spans[::2], spans[1::2], strict=True)]
+        judgement = ordinary.refutation(names, counterexamples[index].tolist(), kinds[row])
         cell, fields = (propositions[index], sizes[index]), records[row]
         board.add(cell, as_written(lines[row][0], fields), judgement, origin_of(fields))
     is_left = np.ones(len(lines), np.bool_)
     is_left[rows[is_decided]] = False
     return [lines[row] for row in np.flatnonzero(is_left).tolist()]
+
+
+def _has_other_than_literals(traces: Rows) -> Array:
+    """Tell of each trace whether the strict rule refuses it, as `has_only_literals` would."""
+    tokens = traces.values
+    is_beyond = _BEYOND_LITERALS[tokens]
+    is_beyond[1:] |= (tokens[:-1] == Op.NOT) & (tokens[1:] == Op.AND)
+    found: Array = np.logical_or.reduceat(is_beyond, traces.bounds[:-1])
+    return found
 
 
 def _read_ordinary(line: str, rules: Rules) -> _Ordinary:

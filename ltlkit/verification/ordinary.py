@@ -8,13 +8,9 @@ import re
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
-
 from ltlkit.records.record import EncodedAnswer
-from ltlkit.records.spellings import LITERAL_OPERATORS
 from ltlkit.verification.judge import ALLOWS_COUNTEREXAMPLE, ALLOWS_NOTHING, Judgement, Outcome
-from solvers.compiled.infix import parse_groups
-from solvers.compiled.rows import LOOP_CLOSE, LOOP_OPEN, NAME, STEP_END, Array, Rows, token_table
+from solvers.compiled.rows import LOOP_OPEN, NAME, STEP_END
 from solvers.compiled.workspace import MAX_TOKENS
 from solvers.logic.operators import ARITY, OPERATORS, Op
 from solvers.specs.evidence import may_be_glued, with_splits
@@ -30,8 +26,6 @@ _POLISH_ASSIGNMENT = re.compile(r"(?:[a-z][01])*")
 _POLISH_TRACE = re.compile(r"((?:[^;{}]+;)*)\{([^{}]+)\}")
 # Only such a text can be Polish and mean something else in infix, or nothing.
 _POLISH_START = re.compile(r"\s*[!XFG]*(?:[&|<^>URWM01-]|xor)")
-_BEYOND_LITERALS = token_table({op: op not in LITERAL_OPERATORS for op in Op}).astype(np.bool_)
-_NOT, _AND = Op.NOT.value, Op.AND.value
 _format_name = lru_cache(4096)(infix.format_name)
 
 
@@ -96,69 +90,36 @@ def _from_polish(text: str) -> str:
 _polish_step = lru_cache(4096)(_from_polish)
 
 
-def has_other_than_literals(traces: Rows) -> Array:
-    """Tell of each trace whether the strict rule refuses it, as `has_only_literals` would."""
-    tokens = traces.values
-    is_beyond = _BEYOND_LITERALS[tokens]
-    is_beyond[1:] |= (tokens[:-1] == _NOT) & (tokens[1:] == _AND)
-    found: Array = np.logical_or.reduceat(is_beyond, traces.bounds[:-1])
-    return found
+def refutation(names: list[str], lasso: list[int], as_assignment: bool) -> Judgement:
+    """Judge a wrong answer, given the compiled checker's counterexample if there is one."""
+    if not lasso:
+        return Judgement(Outcome.INCORRECT, ALLOWS_NOTHING)
+    length, loop_start, *values = lasso
+    pairs = list(zip(names, values, strict=False))  # Any further names are a reference's.
+    cubes = [{name: bool(value >> step & 1) for name, value in pairs} for step in range(length)]
+    example = _encoded(cubes, loop_start, as_assignment)
+    return Judgement(Outcome.INCORRECT, ALLOWS_COUNTEREXAMPLE, example)
 
 
-class Groups:
-    """Parsed groups of texts that share their names: a formula, and then any traces."""
+def witness(names: list[str], trace: list[int], as_assignment: bool) -> EncodedAnswer:
+    """Convert the tokens of a trace of literals to the JSON value that a record holds."""
+    cubes, value, loop_start = [dict[str, bool]()], True, 0
+    for token in trace:
+        if token >= NAME:
+            cubes[-1][names[token - NAME]] = value
+        elif token == LOOP_OPEN:
+            loop_start = len(cubes) - 1
+        elif token == STEP_END:
+            cubes.append({})
+        value = token != Op.NOT
+    return _encoded(cubes, loop_start, as_assignment)
 
-    def __init__(self, texts: list[str], size: int) -> None:
-        self._text, self._size = "".join(texts), size
-        values = np.frombuffer(bytearray(self._text, "ascii"), np.uint8)
-        lengths = np.fromiter(map(len, texts), np.int64)
-        self.parsed = parse_groups(Rows.of_lengths(values, lengths), size)
 
-    def part(self, groups: Array, place: int) -> Rows:
-        """Gather the tokens of the text at this place in each of these groups."""
-        tokens = self.parsed.tokens
-        if len(groups) == 1:  # A single check is a quarter quicker without the kernel.
-            row = tokens[self._size * int(groups[0]) + place]
-            return Rows(row, np.array([0, len(row)]))
-        return tokens.take(self._size * groups + place)
-
-    def refutation(self, group: int, lasso: Array, as_assignment: bool) -> Judgement:
-        """Judge a wrong answer, given the counterexample from `check_traces`, if there is one."""
-        if not len(lasso):
-            return Judgement(Outcome.INCORRECT, ALLOWS_NOTHING)
-        length, loop_start, *values = lasso.tolist()
-        names = self._names(group)[: len(values)]  # The others occur only in a reference.
-        example: EncodedAnswer
-        if as_assignment:
-            example = {name: bool(value & 1) for name, value in zip(names, values, strict=True)}
-        else:
-            pairs = list(zip(map(_format_name, names), values, strict=True))
-            steps = [
-                " & ".join([_SIGNS[value >> step & 1] + name for name, value in pairs]) or "1"
-                for step in range(length)
-            ]
-            example = infix.join_steps(steps[:loop_start], steps[loop_start:])
-        return Judgement(Outcome.INCORRECT, ALLOWS_COUNTEREXAMPLE, example)
-
-    def witness(self, group: int, trace: Array, as_assignment: bool) -> EncodedAnswer:
-        """Convert the tokens of a trace of literals to the JSON value that a record holds."""
-        names, cubes, value, loop_start = self._names(group), [dict[str, bool]()], True, 0
-        for token in trace.tolist():
-            if token >= NAME:
-                cubes[-1][names[token - NAME]] = value
-            elif token == LOOP_OPEN:
-                loop_start = len(cubes) - 1
-            elif token in (STEP_END, LOOP_CLOSE):
-                cubes.append({})
-            value = token != _NOT
-        if as_assignment:
-            return cubes[0]
-        steps = [
-            " & ".join([_SIGNS[value] + _format_name(name) for name, value in cube.items()]) or "1"
-            for cube in cubes[:-1]
-        ]
-        return infix.join_steps(steps[:loop_start], steps[loop_start:])
-
-    def _names(self, group: int) -> list[str]:
-        spans = self.parsed.name_spans[group].tolist()
-        return [self._text[start:end] for start, end in zip(spans[::2], spans[1::2], strict=True)]
+def _encoded(cubes: list[dict[str, bool]], loop_start: int, as_assignment: bool) -> EncodedAnswer:
+    if as_assignment:
+        return cubes[0]
+    steps = [
+        " & ".join([_SIGNS[value] + _format_name(name) for name, value in cube.items()]) or "1"
+        for cube in cubes
+    ]
+    return infix.join_steps(steps[:loop_start], steps[loop_start:])

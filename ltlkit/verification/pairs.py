@@ -5,18 +5,18 @@ Compiled code settles the ordinary pairs. Each of the others becomes a record, a
 """
 
 from collections.abc import Sequence
-from typing import Any
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from ltlkit.records.parse import decode_prediction, logic_of, read_formula, with_answer
 from ltlkit.records.record import Malformed, Record, Status
 from ltlkit.records.spellings import NOT_LITERALS, Rules, read_answer
 from ltlkit.verification import ordinary
 from ltlkit.verification.judge import NO_ANSWER, Judgement, Outcome, judge, judge_claim
-from solvers.compiled.checking import STEPS, check_traces
+from solvers.compiled.checking import STEPS
 from solvers.compiled.results import CORRECT, UNDECIDED, UNSATISFIABLE
+from solvers.compiled.rows import Rows
 from solvers.compiled.shortest import shortest_answers
+from solvers.compiled.text_pairs import NO_FORMULA, NO_TRACE, CheckedPair, check_texts
 from solvers.logic.formula import Logic, require_logic
 from solvers.portfolio import Portfolio
 from solvers.support.errors import InputError
@@ -29,6 +29,12 @@ Given = tuple[Status | None, Any]  # a claim such as `unsat`, or else the JSON v
 _CORRECT = Judgement(Outcome.CORRECT)
 _NOT_LITERALS = Judgement(Outcome.MALFORMED, NOT_LITERALS)
 _TOO_LONG = Malformed(None, f"it is longer than the limit of {MAX_ANSWER_CHARACTERS:,} characters")
+
+
+class _Claim(NamedTuple):
+    status: Status
+    logic: Logic
+    pair: CheckedPair
 
 
 class BadFormula(InputError):
@@ -101,52 +107,44 @@ def _settle(
             trace = ""  # Whether such an answer counts is for `logic_of` to say.
         texts += (ordinary.formula_text(formula), trace)
         kinds.append(is_assignment)
-    batch, settled = ordinary.Groups(texts, 2), {}
-    is_fit = batch.parsed.is_read & ~(batch.parsed.is_temporal & np.array(kinds))
-    if len(rows := is_fit.nonzero()[0]):
-        traces = batch.part(rows, 1)
-        statuses, examples = check_traces(batch.part(rows, 0), traces)
-        beyond = ordinary.has_other_than_literals(traces).tolist()
-        for place, (row, status) in enumerate(zip(rows.tolist(), statuses.tolist(), strict=True)):
-            if rules.strict and beyond[place]:
-                settled[row] = _NOT_LITERALS
-            elif status == CORRECT:
-                settled[row] = _CORRECT
-            elif status != UNDECIDED:
-                settled[row] = batch.refutation(row, examples[place], kinds[row])
-    if len(rows) < len(formulas):
-        rest = (~is_fit).nonzero()[0].tolist()
-        found = _settle_others(
-            [texts[2 * i] for i in rest], [answers[i] for i in rest], named, rules
-        )
-        settled |= {rest[index]: judgement for index, judgement in found.items()}
-    return settled
-
-
-def _settle_others(
-    formulas: list[str], answers: Sequence[Given], named: Logic | None, rules: Rules
-) -> dict[int, Judgement]:
-    """Judge the bare verdicts, and the missing or malformed answers, of ordinary formulas."""
-    batch, settled, claims = ordinary.Groups(formulas, 1), {}, {}
-    is_temporal = batch.parsed.is_temporal.tolist()
-    for row in batch.parsed.is_read.nonzero()[0].tolist():
-        claim, raw = answers[row]
-        if is_temporal[row] and named == Logic.PROP:
+    settled, claims = {}, {}
+    for index, pair in enumerate(check_texts(texts)):
+        status, is_assignment = pair.status, kinds[index]
+        if status == NO_FORMULA or (pair.is_temporal and named == Logic.PROP):
             continue
-        logic = logic_of(is_temporal[row], raw, named, rules)
-        if claim in (Status.SAT, Status.UNSAT):
-            claims[row] = claim, logic
-        elif raw is None:
-            settled[row] = Judgement(Outcome.UNKNOWN, NO_ANSWER)
-        elif isinstance(raw, str) and isinstance(bad := decode_prediction(raw, logic), Malformed):
-            settled[row] = Judgement(Outcome.MALFORMED, bad.cause)
-    if claims:
-        asked = batch.part(np.array(list(claims)), 0)
-        statuses, traces = shortest_answers(asked, Logic.LTL, steps=STEPS)
-        for place, (row, (claim, logic)) in enumerate(claims.items()):
-            if statuses[place] == UNSATISFIABLE:
-                settled[row] = judge_claim(claim, None)
-            elif statuses[place] != UNDECIDED:
-                witness = batch.witness(row, traces[place], not logic.is_temporal)
-                settled[row] = judge_claim(claim, witness)
+        if status == NO_TRACE or (pair.is_temporal and is_assignment):
+            claim, raw = answers[index]
+            logic = logic_of(bool(pair.is_temporal), raw, named, rules)
+            if claim in (Status.SAT, Status.UNSAT):
+                claims[index] = _Claim(claim, logic, pair)
+            elif fault := _fault(raw, logic):
+                settled[index] = fault
+        elif rules.strict and not pair.has_only_literals:
+            settled[index] = _NOT_LITERALS
+        elif status == CORRECT:
+            settled[index] = _CORRECT
+        elif status != UNDECIDED:
+            settled[index] = ordinary.refutation(pair.names, pair.numbers, is_assignment)
+    return settled | _settle_claims(claims) if claims else settled
+
+
+def _fault(raw: Any, logic: Logic) -> Judgement | None:
+    """Judge an answer that is missing or malformed, which needs no parse of its formula."""
+    if raw is None:
+        return Judgement(Outcome.UNKNOWN, NO_ANSWER)
+    # In an assignment, what is no truth value may yet be the value of a variable.
+    decoded = decode_prediction(raw, logic) if isinstance(raw, str) else None
+    return Judgement(Outcome.MALFORMED, decoded.cause) if isinstance(decoded, Malformed) else None
+
+
+def _settle_claims(claims: dict[int, _Claim]) -> dict[int, Judgement]:
+    """Judge bare verdicts by solving their formulas."""
+    formulas, settled = Rows.of([claim.pair.numbers for claim in claims.values()]), {}
+    statuses, traces = shortest_answers(formulas, Logic.LTL, steps=STEPS)
+    for place, (index, (claim, logic, pair)) in enumerate(claims.items()):
+        if statuses[place] == UNSATISFIABLE:
+            settled[index] = judge_claim(claim, None)
+        elif statuses[place] != UNDECIDED:
+            witness = ordinary.witness(pair.names, traces[place].tolist(), not logic.is_temporal)
+            settled[index] = judge_claim(claim, witness)
     return settled

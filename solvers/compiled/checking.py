@@ -25,6 +25,8 @@ STEPS = 2_000_000  # for one answer: about a hundredth of a second
 # How two traces compare as sets of literals per step.
 DIFFERENT, SAME, NOT_ONLY_LITERALS = range(3)
 
+_Span = tuple[Array, int, int]  # tokens, and where a row starts and ends among them
+
 
 class CheckedTraces(NamedTuple):
     """The status of each answer, and a counterexample for each that is refuted."""
@@ -62,20 +64,31 @@ def _check_all(
     statuses, out, bounds = results
     work = records[0]
     for row in range(len(statuses)):
-        start_circuit(work, steps)
-        formula, trace = rows.span(formulas, row), rows.span(traces, row)
-        add_names(work, *formula)
-        add_names(work, *trace)
-        root, fits = add_formula(work, *formula), _add_steps(work, *trace)
-        finish_circuit(work)
-        status = _check(work, root) if fits and not is_stuck(work) else UNDECIDED
-        statuses[row], at = UNDECIDED if is_stuck(work) else status, bounds[row]
-        if statuses[row] == REFUTED:
-            out[at], out[at + 1] = work.length, work.loop_start
-            for index in range(work.name_count):
-                out[at + 2 + index] = work.certain[2 * index + 2]
-            at += 2 + work.name_count
-        bounds[row + 1] = at
+        statuses[row] = check_trace(work, rows.span(formulas, row), rows.span(traces, row), steps)
+        at = bounds[row]
+        bounds[row + 1] = write_counterexample(work, out, at) if statuses[row] == REFUTED else at
+
+
+@helper
+def check_trace(work: Workspace, formula: _Span, trace: _Span, steps: int) -> int:
+    """Return the status of one pair. If it is REFUTED, the current trace is the counterexample."""
+    start_circuit(work, steps)
+    add_names(work, *formula)
+    add_names(work, *trace)
+    root, fits = add_formula(work, *formula), _add_steps(work, *trace)
+    finish_circuit(work)
+    status = _check(work, root) if fits and not is_stuck(work) else UNDECIDED
+    return UNDECIDED if is_stuck(work) else status
+
+
+@helper
+def write_counterexample(work: Workspace, out: Array, at: int) -> int:
+    """Write the current trace as `CheckedTraces` describes it, and return where it ends."""
+    out[at], out[at + 1] = work.length, work.loop_start
+    for index in range(work.name_count):
+        out[at + 2 + index] = work.certain[2 * index + 2]
+    end: int = at + 2 + work.name_count
+    return end
 
 
 @helper

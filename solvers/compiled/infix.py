@@ -71,8 +71,8 @@ def _parse_all(texts: Arrays, group_size: int, results: Arrays, scratch: Arrays)
         names, first_span, is_accepted = 0, span_bounds[group], True
         for row in range(group * group_size, (group + 1) * group_size):
             is_trace = row > group * group_size
-            count, names = _lex(*rows.span(texts, row), spans, first_span, names, lexed)
-            top = _reorder(lexed, count, is_trace, waiting, ordered)
+            count, names = lex(*rows.span(texts, row), spans, first_span, names, lexed)
+            top = reorder(lexed, count, is_trace, waiting, ordered)
             temporal = False
             for index in range(top, count):
                 temporal |= rows.IS_TEMPORAL[ordered[index]] != 0
@@ -85,7 +85,7 @@ def _parse_all(texts: Arrays, group_size: int, results: Arrays, scratch: Arrays)
 
 
 @helper
-def _lex(
+def lex(
     text: Array, at: int, end: int, spans: Array, first_span: int, names: int, out: Array
 ) -> tuple[int, int]:
     """Write the tokens, and return their number (0 if declined) and that of the known names."""
@@ -170,7 +170,7 @@ def _find_name(text: Array, start: int, end: int, spans: Array, first: int, name
 
 
 @helper
-def _reorder(lexed: Array, count: int, is_trace: bool, waiting: Array, out: Array) -> int:
+def reorder(lexed: Array, count: int, is_trace: bool, waiting: Array, out: Array) -> int:
     """Put the tokens in prefix order, ending at `out[count]`, and return where they start.
 
     This is operator-precedence parsing from right to left. It returns `count` for a mistake.

@@ -173,6 +173,14 @@ def test_compiled_code_gives_the_outcomes_of_the_plain_checker(strict, logic):
     assert len({outcome.status for outcome in outcomes}) == 4
 
 
+@pytest.mark.parametrize("count", [999, 1001, 2500])
+def test_pairs_at_and_past_the_limits_of_compiled_code_are_judged(count):
+    names = [f"p{number}" for number in range(count)]
+    formulas = [" | ".join(names), "p0", "p0", "a\n& b"]
+    answers = ["p7=1", dict.fromkeys(names, False), "p0; " * 70 + "cycle{1}", "a & b;\ncycle{1}"]
+    assert [outcome.correct for outcome in api.check_all(formulas, answers)] == [1, 0, 1, 1]
+
+
 def test_checking_and_evaluating_load_no_torch(python):
     script = """
 import sys, ltlkit
