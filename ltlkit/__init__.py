@@ -15,6 +15,13 @@ if TYPE_CHECKING:
     from ltlkit.api.checking import Outcome, check, check_all
     from ltlkit.api.comparing import Equivalence, equivalent
     from ltlkit.api.evaluating import Evaluation, evaluate
+    from ltlkit.data.formulas import Formula, parse
+    from ltlkit.data.samples import Sample
+    from ltlkit.data.splits import Split, load
+    from ltlkit.data.streams import Stream, stream
+    from ltlkit.data.structure import Graph
+    from ltlkit.data.tokens import Batch, Tokenizer
+    from ltlkit.data.trained import TrainedModel, load_model
     from ltlkit.models.transformer.embeddings.dual_part import DualPartEmbedding
     from ltlkit.models.transformer.losses import AdaCos
     from ltlkit.records.extraction import extract
@@ -22,23 +29,35 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AdaCos",
+    "Batch",
     "Dataset",
     "DualPartEmbedding",
     "Equivalence",
     "Evaluation",
+    "Formula",
+    "Graph",
     "LtlkitError",
     "Outcome",
     "Report",
     "Result",
     "Run",
+    "Sample",
+    "Split",
+    "Stream",
+    "Tokenizer",
+    "TrainedModel",
     "check",
     "check_all",
     "equivalent",
     "evaluate",
     "extract",
     "generate",
+    "load",
+    "load_model",
+    "parse",
     "solve",
     "solve_each",
+    "stream",
     "train",
     "verify",
 ]
@@ -52,6 +71,13 @@ _MODULES = dict.fromkeys(__all__, "ltlkit.api") | {
     "AdaCos": "ltlkit.models.transformer.losses",
     "DualPartEmbedding": "ltlkit.models.transformer.embeddings.dual_part",
     "LtlkitError": "solvers.support.errors",
+    **dict.fromkeys(["Formula", "parse"], "ltlkit.data.formulas"),
+    "Sample": "ltlkit.data.samples",
+    **dict.fromkeys(["Split", "load"], "ltlkit.data.splits"),
+    **dict.fromkeys(["Stream", "stream"], "ltlkit.data.streams"),
+    "Graph": "ltlkit.data.structure",
+    **dict.fromkeys(["Batch", "Tokenizer"], "ltlkit.data.tokens"),
+    **dict.fromkeys(["TrainedModel", "load_model"], "ltlkit.data.trained"),
 }
 
 

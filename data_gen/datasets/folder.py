@@ -14,7 +14,14 @@ from data_gen.symbols import SYMBOL_INDEX
 from data_gen.task import Task
 from data_gen.tasks import TASKS, find_task
 from data_gen.tokenizers import POLISH
-from solvers.specs.deepltl import MARKS, detect_logic, entries, read_answer, task_of_answer
+from solvers.specs.deepltl import (
+    MARKS,
+    LinePair,
+    detect_logic,
+    entries,
+    read_answer,
+    task_of_answer,
+)
 from solvers.support.errors import InputError, parses
 from solvers.support.files import (
     content_lines,
@@ -34,7 +41,7 @@ FORMAT_VERSION = 1
 MANIFEST = "dataset.yaml"
 UNFINISHED = "unfinished"  # the folder in which `generate` works
 
-_FAST_PATH_BYTES = 100_000  # a smaller file is read in less time than the kernel takes to load
+FAST_PATH_BYTES = 100_000  # a smaller file is read in less time than the kernel takes to load
 
 
 class Sample(NamedTuple):
@@ -80,23 +87,26 @@ def read_normal_form(path: Path, task: Task) -> "tuple[Rows, list[bytes], list[s
 
 def read_samples(path: Path, task: Task) -> list[Sample]:
     """Read a data file, with every problem and answer in normal form."""
-    is_large = path.is_file() and (is_packed(path) or path.stat().st_size > _FAST_PATH_BYTES)
+    is_large = path.is_file() and (is_packed(path) or path.stat().st_size > FAST_PATH_BYTES)
     if is_large and (normal := read_normal_form(path, task)):
         answers = {text: task.normalize_answer(text) for text in {*normal[2]} - {*MARKS}}
         pairs = zip(normal[1], normal[2], strict=True)
         return [Sample(problem.decode(), answers.get(text, text)) for problem, text in pairs]
-    samples = []
-    for entry in entries(read_lines(path), task.is_tree):
-        try:
-            problem = task.normalize_problem(entry.problem)
-        except InputError as error:
-            raise error.at(path, entry.line) from None
-        samples.append(Sample(problem, read_answer(entry, task, path)))
-        if task.tokenizer is POLISH and '"' in (text := ";".join(samples[-1])):
-            for name in set(polish.names_in(text)) - SYMBOL_INDEX.keys():
-                cause = f"{name!r} is not a standard symbol; `generate --from` renames such names"
-                raise InputError(cause, path, entry.line)
-    return samples
+    return [read_sample(pair, task, path) for pair in entries(read_lines(path), task.is_tree)]
+
+
+def read_sample(pair: LinePair, task: Task, path: Path | None = None) -> Sample:
+    """Bring a problem and its answer into normal form, or say at which line they are wrong."""
+    try:
+        problem = task.normalize_problem(pair.problem)
+    except InputError as error:
+        raise error.at(path, pair.line) from None
+    sample = Sample(problem, read_answer(pair, task, path))
+    if task.tokenizer is POLISH and '"' in (text := ";".join(sample)):
+        for name in set(polish.names_in(text)) - SYMBOL_INDEX.keys():
+            cause = f"{name!r} is not a standard symbol; `generate --from` renames such names"
+            raise InputError(cause, path, pair.line)
+    return sample
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import closing
-from dataclasses import replace
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
 from random import Random
+from string import ascii_lowercase
 
 import numpy as np
 
@@ -21,7 +22,9 @@ from data_gen.settings import DataSettings
 from data_gen.splits import SPLIT_RULE, SPLITS
 from data_gen.symbols import MAX_SYMBOLS, place
 from data_gen.task import Task
+from data_gen.tasks import TASKS
 from solvers.compiled.rows import Rows
+from solvers.specs.deepltl import TIMED_OUT
 from solvers.specs.read import read_formulas
 from solvers.support.errors import InputError
 from solvers.support.files import describe, read_lines
@@ -49,60 +52,111 @@ class HoldOut:
         return list(compress(samples, ~np.isin(shapes, self._shapes)))
 
 
-class FreshSamples:
-    """Fresh samples are drawn as the dataset in `folder` was, or else as `mix` says.
+@dataclass(frozen=True)
+class Distribution:
+    """A distribution says how to draw training samples, and may be sent to another process.
 
     Only problems that hash to the training split are kept. So none is a validation or test formula
     of any dataset, nor a renaming of one.
     """
 
-    def __init__(
-        self, folder: Path, mix: str | None = None, hold_out: HoldOut | None = None
-    ) -> None:
-        self.task = dataset_folder.folder_task(folder)
-        self._folder, self._hold_out = folder, hold_out
+    task: str
+    parts: Sequence[MixPart]
+    hold_out: HoldOut | None = None
+    folder: Path | None = None  # to blame in an error
+
+    @classmethod
+    def of(cls, folder: Path, mix: str | None, hold_out: HoldOut | None) -> "Distribution":
+        """Draw as the dataset in `folder` was drawn, or else as `mix` says."""
+        task = dataset_folder.folder_task(folder)
         manifest, path = dataset_folder.read_manifest(folder), folder / dataset_folder.MANIFEST
         stored = manifest.get("settings")
         if manifest.get("split_rule") != SPLIT_RULE or not isinstance(stored, dict):
             cause = "was not made by this version of `ltlkit generate`, so --fresh could draw"
             raise InputError(f"{cause} its test formulas; generate it again", folder)
         if mix is not None:
-            self._parts = parse_mix(mix, self.task.defaults)
-            try:
-                for part in self._parts:
-                    self.task.require_supported(part.settings)
-            except InputError as error:
-                raise SettingError("mix", f"does not fit {self.task.name}: {error}") from None
-            return
+            return cls(task.name, checked_mix(mix, task), hold_out, folder)
         try:
             settings = build(DataSettings, stored, path, {})
-            self.task.require_supported(settings)
+            task.require_supported(settings)
         except InputError as error:
             raise error.at(path) from None
         if settings.source:
             raise InputError("holds a file's own content, so --fresh has nothing to draw", folder)
-        self._parts = [MixPart(1, settings)]
+        return cls(task.name, [MixPart(1, settings)], hold_out, folder)
+
+    @property
+    def symbols(self) -> int:
+        return max(symbols_of(TASKS[self.task], part.settings) for part in self.parts)
+
+    def draw(self, count: int, seed: str, shard: tuple[int, int] = (0, 1)) -> list[Sample]:
+        """Draw up to about `count` samples, which depend on nothing but the arguments.
+
+        Draws for different shards, each given as (index, how many), share no short problem.
+        """
+        rng, (index, shards) = Random(seed), shard
+        part = f"{index}/{shards}" if shards > 1 else None
+        samples: list[Sample] = []
+        for share, settings in self.parts:
+            own = replace(
+                settings, count=shards, shard=part, audit=_AUDIT, seed=rng.getrandbits(63)
+            )
+            samples += draw_split(TASKS[self.task], own, "train", math.ceil(share * count))
+        samples = [sample for sample in samples if sample.answer != TIMED_OUT]
+        if not (samples := self.hold_out.others(samples) if self.hold_out else samples):
+            raise InputError("has settings that give no training sample", self.folder or self.task)
+        return samples
+
+
+class FreshSamples:
+    """Fresh samples for `train` are drawn as the dataset in `folder` was, or as `mix` says."""
+
+    def __init__(
+        self, folder: Path, mix: str | None = None, hold_out: HoldOut | None = None
+    ) -> None:
+        self._folder, self._distribution = folder, Distribution.of(folder, mix, hold_out)
+        self.task = TASKS[self._distribution.task]
 
     def preview(self) -> TrainingData:
         """Return the folder's validation samples, and enough training samples to size a model."""
         val = dataset_folder.read_answered(
             dataset_folder.split_file(self._folder, "val"), self.task
         )
-        train = self.draw(_PREVIEW_SAMPLES, "preview")
-        symbols = max(each.skip_symbols + each.symbol_counts[-1] for _, each in self._parts)
+        train, parts = self.draw(_PREVIEW_SAMPLES, "preview"), self._distribution.parts
+        symbols = max(each.skip_symbols + each.symbol_counts[-1] for _, each in parts)
         return TrainingData(self.task, train, val, symbols)
 
     def draw(self, count: int, seed: str) -> list[Sample]:
         """Draw up to about `count` samples, which depend on nothing but the arguments."""
-        rng = Random(seed)
-        samples: list[Sample] = []
-        for share, settings in self._parts:
-            own = replace(settings, count=1, shard=None, audit=_AUDIT, seed=rng.getrandbits(63))
-            samples += draw_split(self.task, own, "train", math.ceil(share * count))
-        samples = [sample for sample in samples if sample.has_answer]
-        if not (samples := self._hold_out.others(samples) if self._hold_out else samples):
-            raise InputError("has settings that give no training sample", self._folder)
-        return samples
+        return [sample for sample in self._distribution.draw(count, seed) if sample.has_answer]
+
+
+def checked_mix(mix: str, task: Task) -> list[MixPart]:
+    """Read a mix, and refuse one that the task cannot draw."""
+    parts = parse_mix(mix, task.defaults)
+    try:
+        for part in parts:
+            task.require_supported(part.settings)
+    except InputError as error:
+        raise SettingError("mix", f"does not fit {task.name}: {error}") from None
+    return parts
+
+
+def stored_settings(folder: Path) -> DataSettings | None:
+    """Give the settings in a folder's manifest, unless it has none that this version can read."""
+    stored = dataset_folder.read_manifest(folder).get("settings")
+    with suppress(InputError):
+        return build(DataSettings, stored, None, {}) if isinstance(stored, dict) else None
+    return None
+
+
+def symbols_of(task: Task, settings: DataSettings | None) -> int:
+    """Count the symbols that a dataset may use in any of its splits, or else guess the letters."""
+    if "aps" not in task.accepted_settings:
+        return len(task.tokenizer.symbols)
+    if settings is None or settings.source:
+        return len(ascii_lowercase)
+    return settings.skip_symbols + settings.symbol_counts[-1]
 
 
 def draw_split(task: Task, settings: DataSettings, split: str, count: int) -> list[Sample]:

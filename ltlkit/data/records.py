@@ -5,21 +5,23 @@ That is why a reference is always text, even if it is an assignment.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from data_gen.datasets.folder import Sample, file_task, read_samples, split_file
 from data_gen.task import Task
 from data_gen.tasks import TASKS
 from ltlkit.data.prompts import prompt
+from ltlkit.data.samples import Sample
 from ltlkit.data.settings import ExportSettings
-from ltlkit.evaluation.samples import draw_grid, evenly, is_grid
+from ltlkit.data.splits import Split, open_split
+from ltlkit.evaluation.samples import evenly
 from ltlkit.metrics.alpha_covariance import renamings
 from ltlkit.records.record import FORMAT_VERSION, Status, answer_text, encode_answer
 from solvers.logic.formula import Logic
-from solvers.specs.deepltl import TIMED_OUT, UNSATISFIABLE
+from solvers.specs.deepltl import UNSATISFIABLE
+from solvers.support.errors import InputError
 from solvers.support.options import SettingError
 from solvers.support.progress import ProgressCallback, ignore_progress
 from solvers.syntax import infix, polish
@@ -29,50 +31,47 @@ def export_records(
     data: Path, settings: ExportSettings, progress: ProgressCallback = ignore_progress
 ) -> Iterator[dict[str, Any]]:
     """Yield a record for each sample, followed by those of its renamed variants."""
-    if is_grid(data):
-        task = TASKS[settings.logic or Logic.LTL]
-        samples = draw_grid(task, settings.limit).samples
-    else:
-        path = split_file(data, settings.split or "test") if data.is_dir() else data
-        samples = read_samples(path, task := file_task(path))
+    split = open_split(data, settings.split, settings.logic, "test", settings.limit)
+    task = TASKS[split.task]
+    if not split:
+        raise InputError("has no samples", split.path)
     if settings.prompts and task.logic is None:
         raise SettingError("prompts", f"are for formulas, and {data} holds {task.name}")
-    known = [index for index, sample in enumerate(samples) if sample.answer != TIMED_OUT]
-    chosen, tokenizer = evenly(known, settings.limit), task.tokenizer
-    may_be_unsatisfiable = any(sample.answer == UNSATISFIABLE for sample in samples)
-    symbols, renamed = 0, set()
-    if settings.renamings:
-        symbols = settings.symbols or tokenizer.symbols_needed(
-            *(sample.problem for sample in samples)
-        )
-        groups = defaultdict(list)
-        for index in chosen:
-            groups[len(tokenizer.names_in(samples[index].problem))].append(index)
-        renamed = {i for n, group in groups.items() if n for i in evenly(group, settings.renamed)}
-
-    def record(index: int, renaming: Mapping[str, str] | None) -> dict[str, Any]:
-        sample = samples[index]
-        if renaming:
-            sample = Sample(*(tokenizer.rename(line, renaming) for line in sample))
-        fields = {"id": index + 1, **_fields(task, sample)}
-        if settings.renamings:
-            fields["renaming"] = renaming
-        if settings.prompts and task.logic:
-            fields["prompt"] = prompt(fields["formula"], task.logic, may_be_unsatisfiable)
-        return fields | {"format_version": FORMAT_VERSION}
-
+    chosen = evenly(range(len(split)), settings.limit) if settings.limit else range(len(split))
+    renamed = _to_rename(split, chosen, settings)
+    symbols = settings.symbols or split.symbols
     for done, index in enumerate(chosen):
         progress(done, len(chosen))
-        yield record(index, None)
-        if index in renamed:
-            problem = samples[index].problem
-            for each in renamings(
-                tokenizer.names_in(problem), problem, symbols, settings.renamings
-            ):
-                yield record(index, each)
+        sample, names = split[index], split.names(index)
+        variants: list[dict[str, str] | None] = [None]
+        if names and index in renamed:
+            variants += renamings(list(names), sample.problem, symbols, settings.renamings)
+        for renaming in variants:
+            fields: dict[str, Any] = {"id": split.number(index)}
+            if renaming is None:
+                fields |= _fields(task, sample, names)
+            else:
+                variant = Sample(*(task.tokenizer.rename(line, renaming) for line in sample))
+                fields |= _fields(task, variant, {})
+            if settings.renamings:
+                fields["renaming"] = renaming and {names[old]: new for old, new in renaming.items()}
+            if settings.prompts and task.logic:
+                fields["prompt"] = prompt(fields["formula"], task.logic, split.unsatisfiable > 0)
+            yield fields | {"format_version": FORMAT_VERSION}
 
 
-def _fields(task: Task, sample: Sample) -> dict[str, Any]:
+def _to_rename(split: Split, chosen: Sequence[int], settings: ExportSettings) -> Container[int]:
+    """Choose the samples that get variants, evenly for each number of propositions."""
+    if not settings.renamed:
+        return range(len(split) if settings.renamings else 0)
+    groups = defaultdict(list)
+    for index in chosen:
+        groups[len(split.names(index))].append(index)
+    return {index for group in groups.values() for index in evenly(group, settings.renamed)}
+
+
+def _fields(task: Task, sample: Sample, names: Mapping[str, str]) -> dict[str, Any]:
+    """Describe a sample, whose symbols have these `names` in the user's own file."""
     problem, answer = sample
     counts = {
         "size": len(task.tokenizer.tokenize(problem)),
@@ -80,11 +79,14 @@ def _fields(task: Task, sample: Sample) -> dict[str, Any]:
     }
     if task.logic is None:
         return {"task": task.name, "formula": problem, "reference": answer, **counts}
+    formula, reference = polish.parse_formula(problem), answer
+    if own := {symbol: name for symbol, name in names.items() if symbol != name}:
+        formula, reference = formula.renamed(own), polish.rename(answer, own)
     return {
         "logic": task.logic.value,
-        "formula": infix.format_formula(polish.parse_formula(problem)),
-        "reference": _reference(answer, task.logic),
-        "satisfiable": answer != UNSATISFIABLE,
+        "formula": infix.format_formula(formula),
+        "reference": _reference(reference, task.logic),
+        "satisfiable": sample.satisfiable,
         **counts,
         "polish": problem,
         "polish_reference": answer,
