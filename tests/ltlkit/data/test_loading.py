@@ -88,7 +88,8 @@ def test_a_split_keeps_no_text_in_memory_or_in_its_pickle(tmp_path, monkeypatch)
     tracemalloc.start()
     split, (kept, _) = ltlkit.load(path), tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert max(kept, len(pickled := pickle.dumps(split))) < 10 * len(split)
+    pickled = pickle.dumps(split)
+    assert max(kept, len(pickled)) < 10 * len(split)
     assert pickle.loads(pickled)[19_999] == split[0]
     path.write_text("a\n{a}\n")
     for stale in (split, pickle.loads(pickled)):
