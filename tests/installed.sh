@@ -28,6 +28,7 @@ done
 ltlkit equivalent 'a W b' 'G a | (a U b)'
 ltlkit convert -f 'G(p -> F q)' --to spin
 ltlkit evaluate prop-data --model prop --renamings 2 --out report >/dev/null
+ltlkit export ltl-data --prompts --renamings 2 --out prompts.jsonl
 ltlkit solve -f 'a U (b | c)' --solutions 3
 ltlkit experiment "$checkout/examples/experiments/quick.yaml" --dry-run >/dev/null
 ltlkit generate text --from "$checkout/LICENSE" --context 32 --out text-data

@@ -49,11 +49,12 @@ def test_the_example_answers_get_their_outcomes(ltlkit):
     assert (report["correct"], report["incorrect"]) == (3, 1)
 
 
-def test_the_python_page_runs(monkeypatch, tmp_path):
+@pytest.mark.parametrize("page", ["python.md", "data-in-python.md"])
+def test_the_python_pages_run(monkeypatch, tmp_path, page):
     monkeypatch.chdir(tmp_path)
     Path("examples").symlink_to(EXAMPLES)
     failed, attempted = doctest.testfile(
-        str(ROOT / "docs/reference/python.md"), module_relative=False
+        str(ROOT / "docs/reference" / page), module_relative=False
     )
     assert attempted and not failed
 
