@@ -14,6 +14,7 @@ import numpy as np
 from data_gen.compiled.fingerprints import fingerprints
 from data_gen.compiled.text import encode, encode_nodes
 from data_gen.datasets import folder as dataset_folder
+from data_gen.datasets import origins
 from data_gen.datasets.folder import Sample, TrainingData
 from data_gen.pipeline.mix import MixPart, parse_mix
 from data_gen.pipeline.postprocess import Postprocessor
@@ -62,7 +63,7 @@ class Distribution:
 
     task: str
     parts: Sequence[MixPart]
-    hold_out: HoldOut | None = None
+    hold_outs: Sequence[HoldOut] = ()
     folder: Path | None = None  # to blame in an error
 
     @classmethod
@@ -74,8 +75,14 @@ class Distribution:
         if manifest.get("split_rule") != SPLIT_RULE or not isinstance(stored, dict):
             cause = "was not made by this version of `ltlkit generate`, so --fresh could draw"
             raise InputError(f"{cause} its test formulas; generate it again", folder)
+        hold_outs = [hold_out] if hold_out else []
         if mix is not None:
-            return cls(task.name, checked_mix(mix, task), hold_out, folder)
+            if task.logic and stored.get("source") and stored.get("all_test"):
+                # These are test formulas whatever their hash says.
+                hold_outs.append(HoldOut(dataset_folder.split_file(folder, "test")))
+            return cls(task.name, checked_mix(mix, task), hold_outs, folder)
+        if stored.get("templates"):  # The user's own file may have moved.
+            stored = stored | {"templates": folder / origins.TEMPLATES}
         try:
             settings = build(DataSettings, stored, path, {})
             task.require_supported(settings)
@@ -83,7 +90,7 @@ class Distribution:
             raise error.at(path) from None
         if settings.source:
             raise InputError("holds a file's own content, so --fresh has nothing to draw", folder)
-        return cls(task.name, [MixPart(1, settings)], hold_out, folder)
+        return cls(task.name, [MixPart(1, replace(settings, all_test=False))], hold_outs, folder)
 
     @property
     def symbols(self) -> int:
@@ -103,7 +110,9 @@ class Distribution:
             )
             samples += draw_split(TASKS[self.task], own, "train", math.ceil(share * count))
         samples = [sample for sample in samples if sample.answer != TIMED_OUT]
-        if not (samples := self.hold_out.others(samples) if self.hold_out else samples):
+        for hold_out in self.hold_outs:
+            samples = hold_out.others(samples)
+        if not samples:
             raise InputError("has settings that give no training sample", self.folder or self.task)
         return samples
 
@@ -114,8 +123,11 @@ class FreshSamples:
     def __init__(
         self, folder: Path, mix: str | None = None, hold_out: HoldOut | None = None
     ) -> None:
-        self._folder, self._distribution = folder, Distribution.of(folder, mix, hold_out)
-        self.task = TASKS[self._distribution.task]
+        found = Distribution.of(folder, mix, hold_out)
+        # Our models learn from answers, so unsatisfiable formulas would be drawn in vain.
+        parts = [MixPart(share, replace(settings, unsat=0)) for share, settings in found.parts]
+        self.task, self._folder = TASKS[found.task], folder
+        self._distribution = replace(found, parts=parts)
 
     def preview(self) -> TrainingData:
         """Return the folder's validation samples, and enough training samples to size a model."""

@@ -40,6 +40,7 @@ def export_records(
     chosen = evenly(range(len(split)), settings.limit) if settings.limit else range(len(split))
     renamed = _to_rename(split, chosen, settings)
     symbols = settings.symbols or split.symbols
+    has_titles = any(found[0].name for found in split.origins.values())
     for done, index in enumerate(chosen):
         progress(done, len(chosen))
         sample, names = split[index], split.names(index)
@@ -53,6 +54,9 @@ def export_records(
             else:
                 variant = Sample(*(task.tokenizer.rename(line, renaming) for line in sample))
                 fields |= _fields(task, variant, {})
+            if has_titles:
+                found = split.origins.get(sample.problem)
+                fields["name"] = found[0].name if found else None
             if settings.renamings:
                 fields["renaming"] = renaming and {names[old]: new for old, new in renaming.items()}
             if settings.prompts and task.logic:

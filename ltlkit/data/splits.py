@@ -3,6 +3,7 @@
 import operator
 import os
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol, SupportsIndex, overload
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from data_gen.datasets import folder
 from data_gen.datasets.indexed import IndexedSamples, index_file, index_samples
+from data_gen.datasets.origins import Origin, read_origins
 from data_gen.pipeline.stream import stored_settings, symbols_of
 from data_gen.settings import DataSettings
 from data_gen.splits import SPLITS
@@ -86,7 +88,14 @@ class Split(Sequence[Sample]):
         In any other dataset, a symbol is its own name.
         """
         problem = self[index].problem
-        return {name: name for name in find_task(self.task).tokenizer.names_in(problem)}
+        own = found[0].names if (found := self.origins.get(problem)) else {}
+        symbols = find_task(self.task).tokenizer.names_in(problem)
+        return {symbol: own.get(symbol, symbol) for symbol in symbols}
+
+    @cached_property
+    def origins(self) -> dict[str, list[Origin]]:
+        """For each problem that `generate --from` made, the formulas of the file that became it."""
+        return read_origins(self.path.parent) if unpacked_name(self.path).stem in SPLITS else {}
 
 
 def load(

@@ -94,9 +94,9 @@ def stream(
         raise InputError(f"the {task.name} task is cut from a file, and has nothing to draw")
     elif mix is None:
         task.require_supported(own := build(DataSettings, {**task.defaults, **given}, None, {}))
-        distribution = Distribution(task.name, [MixPart(1, own)], held)
+        distribution = Distribution(task.name, [MixPart(1, own)], [held] if held else [])
     else:
-        distribution = Distribution(task.name, checked_mix(mix, task), held)
+        distribution = Distribution(task.name, checked_mix(mix, task), [held] if held else [])
     if held and TASKS[distribution.task].tokenizer is not POLISH:
         raise SettingError("hold_out", "takes formulas, which this task does not have")
     return Stream(distribution, int(seed), position)

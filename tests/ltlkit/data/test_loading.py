@@ -136,6 +136,23 @@ def test_a_stream_follows_its_seed_its_rank_and_its_hold_out(tmp_path, monkeypat
     assert draw() == draw(shard="1/2") != samples
 
 
+def test_a_stream_follows_a_dataset_that_was_made_to_order(tmp_path):
+    (patterns := tmp_path / "patterns.ltl").write_text("G(p -> F q)\nG !p\nF p\n")
+    data = ltlkit.generate("ltl", tmp_path / "a", count=40, templates=patterns, unsat=0.5)
+    patterns.unlink()
+    samples = list(islice(ltlkit.stream(data), 100))
+    assert 30 < sum(sample.satisfiable for sample in samples) < 70
+    assert not any("U" in sample.problem for sample in samples)
+
+
+def test_a_stream_holds_out_a_users_own_test_set(tmp_path):
+    seen = [sample.formula for sample in islice(ltlkit.stream("ltl", size="3..3"), 3)]
+    (source := tmp_path / "own.ltl").write_text("\n".join(map(str, seen)))
+    data = ltlkit.generate("ltl", tmp_path / "own", source=source, all_test=True)
+    drawn = {x.formula.canonical() for x in islice(ltlkit.stream(data, mix="1 --size 3..3"), 30)}
+    assert not ltlkit.load(data) and drawn.isdisjoint(formula.canonical() for formula in seen)
+
+
 def test_reading_data_does_not_load_torch(python, datasets):
     script = f"""
 import sys, ltlkit
