@@ -1,11 +1,14 @@
 import doctest
 import re
+import runpy
 import shlex
 from pathlib import Path
 
 import pytest
 
+import ltlkit as api
 from data_gen.pipeline import stream
+from ltlkit.data import streams
 from ltlkit.models.looped import adapter
 from ltlkit.models.transformer import batches
 from tests.conftest import ROOT
@@ -53,9 +56,7 @@ def test_the_example_answers_get_their_outcomes(ltlkit):
 def test_the_python_pages_run(monkeypatch, tmp_path, page):
     monkeypatch.chdir(tmp_path)
     Path("examples").symlink_to(EXAMPLES)
-    failed, attempted = doctest.testfile(
-        str(ROOT / "docs/reference" / page), module_relative=False
-    )
+    failed, attempted = doctest.testfile(str(ROOT / "docs/reference" / page), module_relative=False)
     assert attempted and not failed
 
 
@@ -66,3 +67,14 @@ def test_the_python_example_of_the_docs_runs():
     names = {}
     exec(example, names)
     assert names["embedding"].learned.grad.any()
+
+
+def test_a_model_of_ones_own_learns_and_is_scored_beside_the_shipped_ones(tmp_path, monkeypatch):
+    monkeypatch.setattr(streams, "_FIRST_DRAW", 4000)
+    source = (EXAMPLES / "own_model.py").read_text()
+    assert len(source.splitlines()) < 80
+    assert set(re.findall(r"ltlkit\.(\w+)", source)) <= set(api.__all__)
+    data = api.generate("prop", tmp_path, count=200, aps=2, size="4..6")
+    result = runpy.run_path(str(EXAMPLES / "own_model.py"))["main"](data.path, 60)
+    assert list(result.scores) == ["mine", "prop-transformer", "prop"]
+    assert result.total == 20 and result.correct > 0.3

@@ -11,7 +11,7 @@ from solvers.logic.formula import Node
 from solvers.logic.operators import ARITY, SPELLING
 from solvers.specs.detect import Syntax
 from solvers.specs.read import read_texts
-from solvers.support.errors import ArgumentError, InputError, require_type
+from solvers.support.errors import ArgumentError, InputError, parses, require_type
 from solvers.syntax import infix, lbt, polish
 from solvers.syntax.dialects import DIALECTS
 from solvers.syntax.export import DialectWriter
@@ -174,6 +174,8 @@ def parse(text: str | Formula, syntax: str | None = None) -> Formula:
         return text
     if syntax is not None and syntax.lower() not in list(Syntax):
         raise InputError(f"syntax must be one of {', '.join(Syntax)}, not {syntax!r}")
+    if syntax is None and " " not in text.strip() and parses(polish.parse_formula, text):
+        return Formula(polish.parse_formula(text).nodes)  # In infix text, `Uab` would be a name.
     file = read_texts([text], "formula", None if syntax is None else Syntax(syntax.lower()))
     if len(file.problems) != 1:
         raise InputError(f"this text holds {len(file.problems)} formulas, and parse reads one")

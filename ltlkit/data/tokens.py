@@ -15,7 +15,7 @@ from ltlkit.data.structure import tree_positions
 from ltlkit.models.transformer.vocabulary import END, PAD, START, Vocabulary
 from solvers.logic.operators import ARITY, OPERATORS
 from solvers.specs.deepltl import UNSATISFIABLE, task_of_answer
-from solvers.support.errors import InputError, parses, require_type
+from solvers.support.errors import InputError, require_type
 
 if TYPE_CHECKING:
     import torch
@@ -136,9 +136,7 @@ class Tokenizer:
             require_type(str, "a Sample or a string", **{"a problem": problem})
             return self._task.normalize_problem(str(problem))
         require_type(str | Formula, "a Sample, a Formula or a string", **{"a problem": problem})
-        normalize = self._task.normalize_problem
-        is_polish = isinstance(problem, str) and parses(normalize, problem)
-        return normalize(str(problem) if is_polish else parse(problem).polish)
+        return self._task.normalize_problem(parse(problem).polish)
 
     def _line_ids(self, line: str) -> list[int]:
         if self._lacks_braces and line == UNSATISFIABLE:

@@ -39,6 +39,11 @@ def test_what_is_printed_parses_to_the_same_formula(formulas, syntax):
     assert [parse(each.format(syntax), syntax) for each in formulas] == formulas
 
 
+def test_a_line_of_a_data_file_is_read_as_polish_notation(formulas):
+    assert [parse(each.polish) for each in formulas] == formulas
+    assert parse("!Uab") == parse("!(a U b)") != parse("!Uab", "spot")
+
+
 def test_renaming_leaves_the_original_and_the_canonical_form_as_they_were():
     formula = parse("b U (a & b)")
     renamed = formula.rename({"a": "Grant", "b": "a", "absent": "a"})

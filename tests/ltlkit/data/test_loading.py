@@ -138,7 +138,9 @@ def test_a_stream_follows_its_seed_its_rank_and_its_hold_out(tmp_path, monkeypat
 
 def test_a_stream_follows_a_dataset_that_was_made_to_order(tmp_path):
     (patterns := tmp_path / "patterns.ltl").write_text("G(p -> F q)\nG !p\nF p\n")
-    data = ltlkit.generate("ltl", tmp_path / "a", count=40, templates=patterns, unsat=0.5)
+    data = ltlkit.generate(
+        "ltl", tmp_path / "a", count=40, templates=patterns, unsat=0.5, size="14..18"
+    )
     patterns.unlink()
     samples = list(islice(ltlkit.stream(data), 100))
     assert 30 < sum(sample.satisfiable for sample in samples) < 70
