@@ -25,7 +25,6 @@ models:
   ordinary, no head start: {embedding: plain, head_start: false}
   lexinvariant, no head start: {random_share: 1, head_start: false}
   lexinvariant, untrained: {random_share: 1, steps: 1, learning_rate: 0}
-  lexinvariant, ten times the steps: {random_share: 1, head_start: false, steps: 12000}
 
 scales:
   paper: # needs a GPU, and a far larger corpus. About 150 million parameters.

@@ -63,6 +63,7 @@ class TrainKeywords(TypedDict, total=False):
     drafts: int
     stray_decay: float
     head_start: bool
+    probe: bool
     loss: str
     width: int
     heads: int

@@ -225,6 +225,7 @@ class DecoderOnlySettings(TransformerSettings):
     """The decoder-only transformer's view of the settings."""
 
     head_start: bool = option(True, "Initialise a decoder's heads to match and copy tokens.")
+    probe: bool = option(True, "Beside a lexinvariant model of text, train the probe of decipher.")
 
 
 @dataclass(frozen=True)

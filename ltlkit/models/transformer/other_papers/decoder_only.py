@@ -36,7 +36,8 @@ class DecoderOnlyTransformer(TokenNetwork):
         # They are registered apart from the layers, where weight files and optimizers expect them.
         self.lags = nn.ModuleList(convolutions)
         self.problem_norm = nn.LayerNorm(settings.width) if self.copy_head else None
-        has_probe = is_text and isinstance(self.embeddings[0], LexinvariantEmbedding)
+        is_lexinvariant = isinstance(self.embeddings[0], LexinvariantEmbedding)
+        has_probe = settings.probe and is_text and is_lexinvariant
         self.probe = Probe(settings.width, symbols) if has_probe else None
         if settings.head_start:
             self._start_as_induction_heads(is_text)
@@ -130,7 +131,7 @@ class ConvolvedAttention(SelfAttention):
         queries_keys, values = functional.linear(x, weight).split(2 * width, dim=2)
         recent = queries_keys.new_zeros(len(x), _TAPS - 1, 2 * width) if causal else cache.past[2]
         queries_keys = torch.cat([recent, queries_keys], dim=1)
-        convolved = self.convolve(queries_keys).contiguous().unflatten(2, (2 * self.heads, -1))
+        convolved = self.convolve(queries_keys).unflatten(2, (2 * self.heads, -1))
         queries, keys = rotate(convolved, rotation).transpose(1, 2).chunk(2, dim=1)
         keys, values = cache.extend(keys, values.unflatten(2, (self.heads, -1)).transpose(1, 2))
         cache.past += (queries_keys[:, 1 - _TAPS :],)  # what the next convolution looks back at
@@ -161,5 +162,9 @@ class CausalConvolution(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         """Convolve (batch, length, channels). The first `_TAPS - 1` positions give no output."""
-        kernel = self.weight[:, None, None]
-        return functional.conv2d(x.mT[:, :, None], kernel, groups=len(kernel))[:, :, 0].mT
+        # On a CPU, the gradient of torch's own depthwise convolution takes up to four times as long.
+        length, taps = x.shape[1] - _TAPS + 1, self.weight.T.contiguous().to(x.dtype)
+        mixed = x[:, :length] * taps[0]
+        for start in range(1, _TAPS):
+            mixed = torch.addcmul(mixed, x[:, start : start + length], taps[start])
+        return mixed
