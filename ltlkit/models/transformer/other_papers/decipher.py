@@ -33,7 +33,7 @@ class Decipherer:
         ):
             raise InputError("is not a lexinvariant decoder, which deciphering needs")
         if network.probe is None:
-            raise InputError("was not trained on text")
+            raise InputError("has no probe: it was not trained on text, or with --no-probe")
         self._network, self._probe, self._embedding = network, network.probe, embedding
         self._window = model.metadata.largest_problem + 1
         self._characters, self._unseen = model.metadata.symbols, model.metadata.unseen

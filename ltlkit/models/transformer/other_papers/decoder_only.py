@@ -162,7 +162,7 @@ class CausalConvolution(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         """Convolve (batch, length, channels). The first `_TAPS - 1` positions give no output."""
-        # On a CPU, the gradient of torch's own depthwise convolution takes up to four times as long.
+        # On a CPU, torch's own depthwise convolution takes up to four times as long to train.
         length, taps = x.shape[1] - _TAPS + 1, self.weight.T.contiguous().to(x.dtype)
         mixed = x[:, :length] * taps[0]
         for start in range(1, _TAPS):

@@ -179,7 +179,8 @@ def test_a_model_of_text_deciphers_and_takes_the_other_character_tasks(ltlkit, d
     Path("book.txt").write_text(" ".join(rng.choices(words, k=6000)))
     ltlkit("generate", "text", "--from", "book.txt", "--context", 64, "--out", "data")
     flags = ("--random-share", "0..1", "--steps", 300)
-    ltlkit("train", "data", *SMALL, *flags, "--out", "run")
+    trained = ltlkit("train", "data", *SMALL, *flags, "--out", "run")
+    assert trained.code == 0, trained.err
 
     text = " ".join(rng.choices(words, k=30))
     Path("cipher.txt").write_text(text.translate(str.maketrans("abcd ", "Ж?a c")))
