@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from ltlkit.cli.flags import Clusters, JsonFlag
+from ltlkit.cli.studies import print_drift
 from ltlkit.cli.terminal import print_table, printable
 from ltlkit.config.shipped import PRETRAINED, locate
 from ltlkit.runs.run_files import WEIGHTS
@@ -26,6 +27,9 @@ _HISTOGRAMS = {
 
 def inspect(
     what: Annotated[str, typer.Argument(metavar="DATA|MODEL", help="A dataset or a model.")],
+    other: Annotated[
+        str | None, typer.Argument(metavar="[OTHER]", help="A model to compare with.")
+    ] = None,
     unseen: Annotated[
         str | None, typer.Option(metavar="REGEX", help="The unseen tokens. Default: detected.")
     ] = None,
@@ -40,11 +44,18 @@ def inspect(
 
     MODEL is the run folder of a transformer, or hf:NAME for a model from Hugging Face. The report
     says how similar the embeddings of unseen tokens are, which are those that training never met,
-    and lists the tightest clusters.
+    and lists the tightest clusters. With OTHER, such as a fine-tuned form of MODEL, it says instead
+    how far the output embeddings have moved.
     """
     report: Mapping[str, Any]
     is_run = ((Path(what) if Path(what).exists() else locate(what)) / WEIGHTS).is_file()
-    if is_run or what.startswith(PRETRAINED):
+    if other is not None:
+        if unseen or clusters:
+            raise InputError("--unseen and --clusters are for one model, and two were given")
+        from ltlkit.navigation.drift import compare_embeddings
+
+        report, show = compare_embeddings(what, other), print_drift
+    elif is_run or what.startswith(PRETRAINED):
         from ltlkit.navigation.embeddings import describe_embeddings
 
         report, show = describe_embeddings(what, unseen, clusters), _print_embeddings
