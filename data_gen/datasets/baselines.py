@@ -14,12 +14,13 @@ from data_gen.compiled.text import decode, encode
 from data_gen.symbols import SYMBOLS
 from data_gen.tasks import TASKS
 from solvers.compiled.checking import check_traces
-from solvers.compiled.results import CORRECT, EASY, UNDECIDED
-from solvers.compiled.rows import NAME, Array, Rows
+from solvers.compiled.results import CORRECT, LOOSE, SOLVED, UNDECIDED
+from solvers.compiled.rows import ARITIES, NAME, Array, Rows
 from solvers.compiled.shortest import shortest_answers
 from solvers.hardness import is_hard
 from solvers.logic.answers import Trace
 from solvers.logic.formula import Logic
+from solvers.logic.operators import Op
 from solvers.portfolio import Portfolio
 from solvers.support.budget import Undecided
 from solvers.syntax import polish
@@ -28,7 +29,14 @@ _SEARCH_FORMULAS, _CHOICE_FORMULAS = 1000, 20_000
 _FLIPS_PER_START = 100
 _SHAPES_TRIED, _LONGEST_SHAPE = 4, 6
 _RANDOM_GUESSES = 256
-CONSTANT_STEPS = 100_000
+_CONSTANT_STEPS = 100_000
+# The tokens that take each temporal operator's place when every step is like the first.
+_ON_CONSTANT_TRACE: dict[int, list[int]] = {
+    **{op: [] for op in (Op.NEXT, Op.EVENTUALLY, Op.ALWAYS)},
+    **{op: [Op.OR, Op.AND, Op.FALSE] for op in (Op.UNTIL, Op.RELEASE)},  # the second operand
+    Op.WEAK_UNTIL: [Op.OR],
+    Op.STRONG_RELEASE: [Op.AND],
+}
 
 
 @dataclass(frozen=True)
@@ -135,11 +143,19 @@ def best_guess(formulas: Rows, symbols: int, answers: Counter[str]) -> Guess:
 
 def constant_share(formulas: Rows) -> float:
     """Return the share of LTL formulas that some constant trace satisfies."""
-    statuses = shortest_answers(formulas, Logic.LTL, hard=True, steps=CONSTANT_STEPS).statuses
-    easy = int((statuses == EASY).sum())
+    return float(has_constant_trace(formulas).mean())
+
+
+def has_constant_trace(formulas: Rows) -> Array:
+    """Tell, for each LTL formula, whether some constant trace satisfies it."""
+    replacements = Rows.of([_ON_CONSTANT_TRACE.get(x, [x]) for x in range(len(ARITIES))])
+    replaced = replacements.take(formulas.values)
+    reduced = Rows(replaced.values, replaced.bounds[formulas.bounds])
+    statuses = shortest_answers(reduced, Logic.PROP, steps=_CONSTANT_STEPS).statuses
+    is_easy: Array = (statuses == SOLVED) | (statuses == LOOSE)
     with Portfolio() as portfolio:
         for row in np.flatnonzero(statuses == UNDECIDED):
             formula = polish.parse_formula(decode(formulas[row]))
             with suppress(Undecided):  # no constant trace was found
-                easy += not is_hard(formula, Logic.LTL, portfolio)
-    return easy / len(formulas)
+                is_easy[row] = not is_hard(formula, Logic.LTL, portfolio)
+    return is_easy

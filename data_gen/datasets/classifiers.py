@@ -10,12 +10,11 @@ import numpy as np
 
 from data_gen.compiled.fingerprints import fingerprints
 from data_gen.compiled.text import encode
-from data_gen.datasets.baselines import CONSTANT_STEPS, Guess, symbol_count
+from data_gen.datasets.baselines import Guess, has_constant_trace, symbol_count
 from data_gen.datasets.folder import Sample
 from solvers.compiled.checking import check_traces
-from solvers.compiled.results import CORRECT, EASY
+from solvers.compiled.results import CORRECT
 from solvers.compiled.rows import NAME, Array, Rows
-from solvers.compiled.shortest import shortest_answers
 from solvers.logic.formula import Logic
 from solvers.specs.deepltl import TIMED_OUT, UNSATISFIABLE
 from solvers.syntax import polish
@@ -53,8 +52,7 @@ class Cues(NamedTuple):
             "two_guesses": _satisfies(True, formulas) | _satisfies(False, formulas),
         }
         if logic.is_temporal:
-            statuses = shortest_answers(formulas, logic, hard=True, steps=CONSTANT_STEPS).statuses
-            categories["constant_trace"] = statuses == EASY
+            categories["constant_trace"] = has_constant_trace(formulas)
         counts = np.column_stack([counts, fingerprints(formulas).name_counts])
         return cls(np.array(is_unsat, np.bool_), counts, categories)
 
