@@ -91,10 +91,11 @@ class Quotas:
         planned: Array = np.ceil(asks * min(1, limit / max(1, int(asks.sum()))))
         return planned.astype(np.int64)
 
-    def record(self, result: RoundCounts, shards: Array) -> None:
+    def record(self, result: RoundCounts, shards: Array, patience: int | None = None) -> None:
         """Update the estimates after a round, and close the cells that have run out.
 
-        `shards` says, for each cell, among how many shards its problems are divided.
+        `shards` says, for each cell, among how many shards its problems are divided. With
+        `patience`, a cell also runs out when none of so many candidates is usable.
         """
         self.filled += result.accepted
         weight = result.asked[:, None] + _PRIOR_WEIGHT
@@ -107,6 +108,8 @@ class Quotas:
         # A shard that owns nothing of a small cell learns so from far fewer candidates.
         is_foreign = (self.owned == 0) & (self.asked >= _USABLE_TO_JUDGE * shards)
         is_due = (self.usable >= _USABLE_TO_JUDGE) | (self.owned >= _ASKED_TO_JUDGE) | is_foreign
+        if patience:
+            is_due |= (self.usable == 0) & (self.owned >= patience)
         expected = np.maximum(self.usable[is_due, None], 1) * _SHARES
         self.novelty[is_due] = self.fresh[is_due] / expected
         for tally in (self.asked, self.owned, self.usable, self.fresh):

@@ -28,6 +28,7 @@ from solvers.compiled.rows import Array
 from solvers.support.processes import Map
 
 JOB_CANDIDATES = 4096
+_TEMPLATE_PATIENCE = 1500  # Long conjunctions of a user's templates may all be unsatisfiable.
 _SEQUENCES_PER_JOB, _SEQUENCE_JOBS_PER_ROUND = 1000, 32
 
 
@@ -110,7 +111,8 @@ class RowSource:
         groups = cell[added] * len(SPLITS) + batch.splits[added]
         accepted = np.bincount(groups, minlength=room.size).reshape(room.shape)
         result = RoundCounts(self._plan, drawn.ravel(), owned.ravel(), usable, fresh, accepted)
-        self._quotas.record(result, self._shards)
+        patience = _TEMPLATE_PATIENCE if self._settings.templates else None
+        self._quotas.record(result, self._shards, patience)
         return batch.sorted(added)
 
     def _admit(self, batch: SampleBatch, cell: Array, room: Array) -> tuple[Array, Array, Array]:

@@ -1,9 +1,10 @@
 """What comes before training: opening the data, and sizing a model to it."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
-from data_gen.datasets.folder import TrainingData, folder_task, open_for_training
+from data_gen.datasets.folder import TrainingData, folder_task, open_for_training, read_manifest
 from data_gen.pipeline.stream import FreshSamples, HoldOut
 from data_gen.tokenizers import POLISH
 from ltlkit.config.metadata import TrainingMetadata
@@ -20,6 +21,10 @@ def open_data(folder: Path, settings: TrainSettings) -> tuple[TrainingData, Fres
     if settings.hold_out and folder_task(folder).tokenizer is not POLISH:
         raise SettingError("hold_out", "takes formulas, which this task does not have")
     hold_out = HoldOut(settings.hold_out) if settings.hold_out else None
+    stored = read_manifest(folder).get("settings")
+    if isinstance(stored, dict) and stored.get("unsat") and settings.mix is None:
+        message = "training skips the unsatisfiable formulas of %s, since a model learns answers"
+        logging.getLogger("ltlkit").warning(message, folder)
     if settings.fresh or settings.mix is not None:
         fresh = FreshSamples(folder, settings.mix, hold_out)
         return fresh.preview(), fresh

@@ -1,10 +1,15 @@
 from collections import Counter
 from pathlib import Path
+from random import Random
 
 import pytest
 
+from data_gen.compiled.text import encode_nodes
+from data_gen.datasets.baselines import has_constant_trace
 from data_gen.tasks import TASKS
+from solvers.compiled.rows import Rows
 from solvers.syntax import infix, polish
+from tests import oracles
 from tests.folders import read
 from tests.oracles import holds, valuations
 
@@ -83,3 +88,11 @@ def test_one_file_and_the_copy_task_can_be_inspected(ltlkit, datasets):
     (report,) = ltlkit("inspect", datasets / "copy" / "val.txt", "--json").records
     sizes = Counter(str(len(s.problem)) for s in read(datasets / "copy", "copy")["val"])
     assert report["splits"]["val"]["sizes"] == sizes and "baselines" not in report
+
+
+def test_constant_traces_are_found_for_every_operator():
+    rng = Random(0)
+    formulas = [oracles.random_formula(rng, rng.randint(1, 12)) for _ in range(300)]
+    found = has_constant_trace(Rows.of([encode_nodes(formula.nodes) for formula in formulas]))
+    assert found.tolist() == [oracles.has_model_of_length(formula, 1) for formula in formulas]
+    assert 10 < found.sum() < 290

@@ -55,6 +55,13 @@ def test_a_name_without_a_mark_stays_fixed(ltlkit, caplog):
     assert copy.text == "a -> $1\n" and copy.fixed
 
 
+def test_sizes_that_are_never_satisfiable_pass_on_their_share(ltlkit):
+    Path("t.txt").write_text("G p\n")
+    flags = (*FLAGS, "--aps", 2, "--size", "5..9", "--count", 4)
+    assert ltlkit("generate", "ltl", "--templates", "t.txt", *flags).code == 0
+    assert all(sample.problem.count("G") == 2 for sample in everything("d", "ltl"))
+
+
 def test_a_dataset_follows_the_content_of_its_templates(ltlkit):
     command = ("generate", "ltl", "--templates", "t.txt", *FLAGS)
     Path("t.txt").write_text("G(p -> X q)\n")

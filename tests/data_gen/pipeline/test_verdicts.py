@@ -7,10 +7,12 @@ from pathlib import Path
 import pytest
 
 from data_gen.datasets.classifiers import verdict_baselines
-from data_gen.datasets.folder import Sample, open_for_training
+from data_gen.datasets.folder import Sample
 from data_gen.pipeline import generation, quotas
 from data_gen.settings import DataSettings
 from data_gen.tasks import TASKS
+from ltlkit.config.settings import TrainSettings
+from ltlkit.training.setup import open_data
 from solvers.logic.formula import Logic
 from solvers.syntax import polish
 from tests.folders import contents, everything, manifest, read
@@ -59,12 +61,13 @@ def test_an_interrupted_run_ends_with_the_same_bytes(tmp_path, monkeypatch):
     assert contents(tmp_path / "resumed") == contents(tmp_path / "whole")
 
 
-def test_inspect_shows_that_size_gives_nothing_away_and_training_skips_the_marks(ltlkit):
+def test_inspect_shows_that_size_gives_nothing_away_and_training_skips_the_marks(ltlkit, caplog):
     generate(ltlkit, "ltl --unsat 0.5 --count 1000 --size 11..20 --audit 1")
     scores = json.loads(ltlkit("inspect", "d", "--json").out)["classifiers"]["test"]
     assert scores["majority"] == scores["size"] == 0.5 and scores["constant_trace"] > 0.9
     assert "% of verdicts correct" in ltlkit("inspect", "d").out
-    assert len(open_for_training(Path("d")).train) == 400
+    assert len(open_data(Path("d"), TrainSettings())[0].train) == 400
+    assert "training skips the unsatisfiable formulas" in caplog.text
 
 
 def test_each_classifier_finds_its_own_cue_and_is_fitted_on_the_known_samples_only():
