@@ -7,8 +7,10 @@ import pytest
 
 from data_gen.datasets.origins import TEMPLATES
 from data_gen.formulas.templates import Templates
+from data_gen.pipeline.stream import FreshSamples
 from data_gen.settings import DataSettings
 from data_gen.tasks import TASKS
+from ltlkit.experiments.store import Store
 from tests.folders import everything, manifest
 
 FLAGS = ("--count", 100, "--size", 25, "--audit", 5, "--workers", 1, "--out", "d")
@@ -69,8 +71,17 @@ def test_a_dataset_follows_the_content_of_its_templates(ltlkit):
     assert "source_digest" in manifest("d") and "left as it is" in ltlkit(*command).err
     Path("t.txt").write_text("p U q\n")
     assert "already holds a dataset" in ltlkit(*command).err
+    assert all("G->" in sample.problem for sample in FreshSamples(Path("d")).draw(20, "0"))
     ltlkit("generate", "ltl", *FLAGS, "--overwrite")
     assert not Path("d", TEMPLATES).exists()
+
+
+def test_an_experiment_makes_new_data_when_its_templates_change(tmp_path):
+    settings, folders = DataSettings(templates=tmp_path / "t.txt"), set()
+    for text in ("p U q", "G p"):
+        settings.templates.write_text(text)
+        folders.add(Store(tmp_path).data(TASKS["ltl"], settings))
+    assert len(folders) == 2
 
 
 @pytest.mark.parametrize(
