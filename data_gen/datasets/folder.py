@@ -4,6 +4,7 @@ A folder has one file for each split, in DeepLTL's two-line format, and a manife
 that says how it was made. DeepLTL's own folders have no manifest.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -29,6 +30,7 @@ from solvers.support.files import (
     plain_or_packed,
     read_bytes,
     read_lines,
+    split_lines,
     unpacked_name,
 )
 from solvers.support.options import read_yaml, require_version
@@ -42,6 +44,7 @@ MANIFEST = "dataset.yaml"
 UNFINISHED = "unfinished"  # the folder in which `generate` works
 
 FAST_PATH_BYTES = 100_000  # a smaller file is read in less time than the kernel takes to load
+_START_BYTES = 1 << 22
 
 
 class Sample(NamedTuple):
@@ -137,7 +140,7 @@ def file_task(path: Path) -> Task:
     """Tell the task of a data file from the manifest beside it, or else from its first lines."""
     if unpacked_name(path).stem in SPLITS and (manifest := read_manifest(path.parent)):
         return find_task(manifest["task"])
-    lines = read_lines(path)
+    lines = split_lines(_read_start(path))
     if logic := detect_logic(lines):
         return TASKS[logic]
     texts = [text for _, text in islice(content_lines(lines), 2)]
@@ -145,6 +148,15 @@ def file_task(path: Path) -> Task:
         return TASKS["copy"]
     cause = "has no samples in DeepLTL's two-line format"
     raise InputError(f"{cause}; a split of another task needs its {MANIFEST} beside it", path)
+
+
+def _read_start(path: Path) -> bytes:
+    """Read enough of a data file to tell its task, since all of it may not fit in memory."""
+    if path.is_file() and not is_packed(path) and path.stat().st_size > _START_BYTES:
+        with suppress(OSError), path.open("rb") as file:
+            if b"\0" not in (start := file.read(_START_BYTES)):
+                return start
+    return read_bytes(path)[:_START_BYTES]  # This explains why a file cannot be read.
 
 
 def read_answered(path: Path, task: Task) -> list[Sample]:

@@ -83,13 +83,14 @@ def test_time_outs_are_left_out_and_unsatisfiable_samples_are_kept(tmp_path, tas
 
 def test_a_split_keeps_no_text_in_memory_or_in_its_pickle(tmp_path, monkeypatch):
     monkeypatch.setattr(indexed, "_BLOCK_BYTES", 10_000)
+    monkeypatch.setattr("data_gen.datasets.folder._START_BYTES", 10_000)
     (path := tmp_path / "data.txt").write_text(("X" * 40 + "1\n{1}\n") * 20_000)
     ltlkit.load(path)  # loads the kernel
     tracemalloc.start()
-    split, (kept, _) = ltlkit.load(path), tracemalloc.get_traced_memory()
+    split, (kept, peak) = ltlkit.load(path), tracemalloc.get_traced_memory()
     tracemalloc.stop()
     pickled = pickle.dumps(split)
-    assert max(kept, len(pickled)) < 10 * len(split)
+    assert max(kept, len(pickled)) < 10 * len(split) and peak < path.stat().st_size
     assert pickle.loads(pickled)[19_999] == split[0]
     path.write_text("a\n{a}\n")
     for stale in (split, pickle.loads(pickled)):
