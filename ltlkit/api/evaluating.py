@@ -107,6 +107,8 @@ def evaluate(
     }
     is_one = isinstance(models, str | os.PathLike) or hasattr(models, "path")
     runs = [_path("a model", each) for each in ([models] if is_one else as_list("models", models))]
+    if getattr(data, "task", None) in list(Logic):  # A split knows which grid it is.
+        logic = logic or getattr(data, "task", None)
     named = parse_choice(Logic, logic) if logic else None
     content = compare(
         Path(_path("data", data)), runs, chosen, outside=outside, extract=rules.extract, logic=named

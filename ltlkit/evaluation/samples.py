@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from data_gen.compiled.text import encode
-from data_gen.datasets import baselines
+from data_gen.datasets import baselines, classifiers
 from data_gen.datasets.folder import (
     Sample,
     file_task,
@@ -18,12 +18,14 @@ from data_gen.datasets.folder import (
     read_samples,
     split_file,
 )
+from data_gen.datasets.origins import Origin, read_origins
 from data_gen.pipeline.stream import draw_split
 from data_gen.settings import DataSettings
+from data_gen.splits import SPLITS
 from data_gen.task import Task
 from data_gen.tasks import is_solved
 from solvers.compiled.rows import Rows
-from solvers.logic.formula import Formula
+from solvers.logic.formula import Formula, Logic
 from solvers.specs.deepltl import MARKS, TIMED_OUT
 from solvers.support.errors import InputError
 from solvers.support.files import unpacked_name
@@ -46,13 +48,13 @@ class TestSet:
     numbers: Sequence[int] = ()  # the place of each sample in its file, from 1
     unscored: Sequence[str] = ()  # the problems that were skipped, or that the limit left out
     classified: Sequence[Sample] = ()  # validation samples, with the unsatisfiable ones
-    # For a problem that came from the user's own file, each way in which that file names it.
-    names: Mapping[str, Sequence[Mapping[str, str]]] = field(default_factory=dict)
+    origins: Mapping[str, Sequence[Origin]] = field(default_factory=dict)  # with `--from`
 
     def spellings(self, problem: str) -> list[Formula]:
         """List a problem's formula under the user's own names, if any, and then as it stands."""
         formula = polish.parse_formula(problem)
-        return list(dict.fromkeys([*map(formula.renamed, self.names.get(problem, ())), formula]))
+        own = [formula.renamed(origin.names) for origin in self.origins.get(problem, ())]
+        return list(dict.fromkeys([*own, formula]))
 
 
 def evenly(items: Sequence[T], most: int | None) -> list[T]:
@@ -94,6 +96,7 @@ def open_test_set(data: Path, limit: int | None, with_unsat: bool = False) -> Te
         numbers=[index + 1 for index in chosen],
         unscored=[x.problem for index, x in enumerate(everything) if index not in chosen],
         classified=known,
+        origins=read_origins(test.parent) if unpacked_name(test).stem in SPLITS else {},
     )
 
 
@@ -130,5 +133,5 @@ def baseline_scores(test_set: TestSet) -> dict[str, float]:
 
 def classifier_scores(test_set: TestSet) -> dict[str, float]:
     """Score the verdicts of trivial classifiers, which are fitted to the validation samples."""
-    satisfiable = sum(sample.has_answer for sample in test_set.samples) / len(test_set.samples)
-    return {"majority": max(satisfiable, 1 - satisfiable)}
+    logic = Logic(test_set.task.name)
+    return classifiers.verdict_baselines(test_set.classified, test_set.samples, logic)

@@ -112,6 +112,28 @@ def test_a_function_stands_beside_a_model_in_the_whole_report(ltlkit, datasets):
     assert "a Python function" in Page("r/report.html").texts
 
 
+def test_records_may_have_the_names_of_the_users_own_file(ltlkit):
+    Path("f.txt").write_text("G(req -> F ack) & req\nb U (go & X a)\n")
+    ltlkit("generate", "ltl", "--from", "f.txt", "--all-test", "--out", "d")
+    ltlkit("export", "d", "--out", "e.jsonl", "--renamings", 3)
+    records = [record | {"answer": record["reference"]} for record in read("e.jsonl")]
+    assert any("req" in record["formula"] for record in records)
+    result = api.evaluate("d", records)
+    assert (result.json["exact"], result.alpha_covariance, result.problems) == (2, 1, [])
+
+
+def test_a_loaded_split_and_the_grid_are_test_sets(datasets):
+    def nothing(formulas):
+        return [None] * len(formulas)
+
+    split = api.load(datasets / "prop", "val")
+    assert api.evaluate(split, nothing, renamings=0).json["unknown"] == len(split)
+    assert api.check(split[0].formula, split[0].answer) and api.equivalent(*[split[0].formula] * 2)
+    assert api.solve(split[0].formula, engine="classical").verified
+    with pytest.raises(api.LtlkitError, match="there are two grids"):
+        api.evaluate("grid", nothing)
+
+
 def test_the_strict_rule_is_the_default_and_free_text_can_be_scored(ltlkit):
     Path("d.txt").write_text("G|ab\n{a}\nFa\n{a}\n")
     answers = {"G(a | b)": "Answer: cycle{a | b}", "F a": "I say `cycle{a}`."}
