@@ -1,7 +1,7 @@
 """Finding the answer in free text, such as the reply of a language model.
 
 Only the text decides, never the formula or the checker. So a reply with several answers gets one
-of them judged, and gains nothing by hedging. Every pattern takes time linear in the text.
+of them judged, and gains nothing by hedging.
 """
 
 import re
@@ -32,6 +32,7 @@ _LOOP_IN_LATEX = re.compile(r"\\(?:text|math|operatorname)[a-z]*+\{\s*+cycle\s*+
 _LETTERED = re.compile(rf"\\(?:text|math)[a-z]*+\{{({_BRACED})\}}")
 _BRACES = {"{": "\ue000", "}": "\ue001"}  # private characters, which LaTeX's grouping leaves alone
 _LONGEST_TIDIED = 20_000
+MAX_ESCAPED_QUOTES = 100  # From each of them, the search for a closing quote starts anew.
 
 
 def extract(text: str) -> str | None:
@@ -49,6 +50,11 @@ def extract(text: str) -> str | None:
     return max(_candidates(text), default=(False, 0, None))[2]
 
 
+def answer_in(text: str) -> str:
+    """Return the last answer in free text, or all of the text if nothing marks one."""
+    return extract(text) or text.strip()
+
+
 def _candidates(text: str) -> Iterator[tuple[bool, int, str]]:
     """Yield whether each candidate is meant as an answer, where it starts, and its text."""
     for pattern in _ANNOUNCED:
@@ -63,7 +69,7 @@ def _candidates(text: str) -> Iterator[tuple[bool, int, str]]:
 def _tidied(text: str) -> str:
     """Take off the punctuation of the sentence, the emphasis and the LaTeX around an answer."""
     text = text.strip()
-    if len(text) > _LONGEST_TIDIED:
+    if len(text) > _LONGEST_TIDIED or text.count('\\"') > MAX_ESCAPED_QUOTES:
         return text
     text = _SENTENCE_END.split(text, maxsplit=1)[0]
     if wrapped := _WRAPPED.match(text):

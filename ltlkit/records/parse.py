@@ -180,8 +180,11 @@ def with_answer(
     if is_lenient and rules.strict:
         answer, is_lenient = Malformed(raw, NOT_LITERALS), False
     if has_values and isinstance(answer, Answer):
-        formula, answer = values.restated(formula, atoms, domains, answer)
-    elif has_values:
+        try:
+            return Reading(*values.restated(formula, atoms, domains, answer), is_lenient)
+        except InputError as error:  # It is past a limit. If the formula is, that is raised below.
+            answer = Malformed(raw, error.cause)
+    if has_values:
         formula = interpret(formula.names, atoms, domains).applied(formula, logic.is_temporal)
     return Reading(formula, answer, is_lenient)
 

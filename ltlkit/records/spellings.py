@@ -56,7 +56,7 @@ def read_answer(given: Any, extract: bool = False) -> tuple[Status | None, Any]:
         return None, {name: value for name, value in given.items() if value is not None}
     if not isinstance(given, str):
         return None, given
-    if extract and not (given := extraction.extract(given) or given.strip()):
+    if extract and not (given := extraction.answer_in(given)):
         return Status.UNKNOWN, None
     if "cycle{" in given and "#" not in given and '"' not in given:
         return None, given

@@ -7,6 +7,7 @@ Compiled code settles the ordinary pairs. Each of the others becomes a record, a
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from ltlkit.records.extraction import MAX_ESCAPED_QUOTES, answer_in
 from ltlkit.records.parse import decode_prediction, logic_of, read_formula, with_answer
 from ltlkit.records.record import Malformed, Record, Status
 from ltlkit.records.spellings import NOT_LITERALS, Rules, read_answer
@@ -28,7 +29,10 @@ Given = tuple[Status | None, Any]  # a claim such as `unsat`, or else the JSON v
 
 _CORRECT = Judgement(Outcome.CORRECT)
 _NOT_LITERALS = Judgement(Outcome.MALFORMED, NOT_LITERALS)
-_TOO_LONG = Malformed(None, f"it is longer than the limit of {MAX_ANSWER_CHARACTERS:,} characters")
+_PAST_THE_LIMIT = Malformed(
+    None,
+    f"it has over {MAX_ANSWER_CHARACTERS:,} characters or {MAX_ESCAPED_QUOTES} escaped quotes",
+)
 
 
 class _Claim(NamedTuple):
@@ -44,13 +48,13 @@ class BadFormula(InputError):
 
 
 def read_given(answer: Any, rules: Rules) -> Given:
-    """Read an answer in any spelling. One that is too long to be parsed becomes `Malformed`."""
-    if rules.extract and isinstance(answer, str):
-        answer = answer[-10 * MAX_ANSWER_CHARACTERS :]
-    elif isinstance(answer, str) and len(answer) > MAX_ANSWER_CHARACTERS:
-        return None, _TOO_LONG
-    claim, raw = read_answer(answer, rules.extract)
-    return claim, _TOO_LONG if isinstance(raw, str) and len(raw) > MAX_ANSWER_CHARACTERS else raw
+    """Read an answer in any spelling. One that would take long to parse becomes `Malformed`."""
+    if isinstance(answer, str):
+        if rules.extract and not (answer := answer_in(answer[-10 * MAX_ANSWER_CHARACTERS :])):
+            return Status.UNKNOWN, None
+        if len(answer) > MAX_ANSWER_CHARACTERS or answer.count('\\"') > MAX_ESCAPED_QUOTES:
+            return None, _PAST_THE_LIMIT
+    return read_answer(answer)
 
 
 def pair_record(parsed: ParsedFormula, given: Given, named: Logic | None, rules: Rules) -> Record:

@@ -78,6 +78,10 @@ def test_every_spelling_is_taken_by_check_and_in_a_record(formula, answer):
         ("a & !a", "sat or unsat", "malformed"),
         ("F a", "cycle{!a} # cycle{a}", "incorrect"),
         pytest.param("F a", "a; " * 40_000 + "cycle{a}", "malformed", id="huge"),
+        pytest.param("F a", "cycle{" + '\\"' * 40_000 + "}", "malformed", id="quotes"),
+        pytest.param(
+            "n > 3", " ".join(f'"n != {n}" = 1' for n in range(300)), "malformed", id="comparisons"
+        ),
     ],
     ids=str,
 )
