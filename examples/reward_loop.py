@@ -1,8 +1,8 @@
-"""Train a small network from the checker's reward alone, without any label.
+"""Train a tiny policy from the checker's reward alone, without any label.
 
     python examples/reward_loop.py
 
-The network reads a propositional formula, and gives each proposition a probability of being true.
+The policy reads a propositional formula, and gives each proposition a probability of being true.
 Several assignments are sampled for each formula, and those that beat their group are made more
 likely. That is REINFORCE (Williams, 1992), with the group's mean reward as its baseline.
 """
@@ -16,25 +16,34 @@ from torch import nn
 import ltlkit
 
 NAMES = list("abcde")
-OPERATORS = [None, "!", "&", "|", "<->", "xor", "0", "1"]  # None stands for any proposition.
+OPERATORS = ["!", "&", "|", "<->", "xor"]
 FORMULAS, GROUP = 32, 8  # in a step, and the answers to each formula
 
 
+def occurrences(formula, above=()):
+    """Yield each occurrence of a proposition, with the operators above it."""
+    if formula.name:
+        yield formula.name, above
+    for child in formula.children:
+        yield from occurrences(child, (*above, formula.operator))
+
+
 class Policy(nn.Module):
-    def __init__(self, width=48):
+    """Each occurrence of a name votes with the product of the weights of the operators above it."""
+
+    def __init__(self):
         super().__init__()
-        self.embed = nn.Embedding(len(OPERATORS), width)
-        self.read = nn.GRU(width, width, batch_first=True)
-        self.vote = nn.Linear(width, 1)
+        self.weights = nn.Parameter(torch.ones(len(OPERATORS)))
 
     def forward(self, formulas):
-        """Give a logit for each name, which is the sum of the votes of its occurrences."""
-        parts = [list(formula.walk()) for formula in formulas]
-        tokens = [torch.tensor([OPERATORS.index(x.operator) for x in row]) for row in parts]
-        places = [torch.tensor([[x.name == name for name in NAMES] for x in row]) for row in parts]
-        tokens, places = (nn.utils.rnn.pad_sequence(x, batch_first=True) for x in (tokens, places))
-        votes = self.vote(self.read(self.embed(tokens))[0])  # (formulas, tokens, 1)
-        return (votes * places).sum(1)  # (formulas, names)
+        places, counts = [], []
+        for row, formula in enumerate(formulas):
+            for name, above in occurrences(formula):
+                places.append(row * len(NAMES) + NAMES.index(name))
+                counts.append([above.count(operator) for operator in OPERATORS])
+        votes = (self.weights ** torch.tensor(counts)).prod(1)
+        logits = torch.zeros(len(formulas) * len(NAMES)).index_add(0, torch.tensor(places), votes)
+        return logits.view(len(formulas), len(NAMES))
 
 
 def assignments(values):
@@ -42,7 +51,7 @@ def assignments(values):
 
 
 def train(policy, formulas, steps):
-    optimizer = torch.optim.Adam(policy.parameters(), lr=0.01)
+    optimizer = torch.optim.Adam(policy.parameters(), lr=0.1)
     for step in range(steps):
         batch = random.sample(formulas, FORMULAS)
         distribution = torch.distributions.Bernoulli(logits=policy(batch))
@@ -53,11 +62,11 @@ def train(policy, formulas, steps):
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
-        if step % 50 == 0:
+        if step % 20 == 0:
             print(f"step {step}: mean reward {rewards.mean():.2f}")
 
 
-def main(steps=300, count=10_000):
+def main(steps=100, count=10_000):
     random.seed(0)
     torch.manual_seed(0)
     with tempfile.TemporaryDirectory() as folder:

@@ -5,12 +5,13 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 from ltlkit.api.arguments import PathLike, as_list, parse_choice, positive, require_types
 from ltlkit.api.checking import AnswerLike, plain_answer
 from ltlkit.api.solving import Result
 from ltlkit.api.verifying import numbered_lines
+from ltlkit.data.splits import HasPath, path_of
 from ltlkit.evaluation.evaluate import compare, report_json
 from ltlkit.evaluation.outside import Function, Outside, Predictions
 from ltlkit.evaluation.settings import EvaluationSettings
@@ -25,11 +26,6 @@ from solvers.support.options import build
 Answerer = Callable[[list[str]], Iterable[AnswerLike]]
 System = Answerer | PathLike | Iterable[Result | Mapping[str, Any]]
 _log = logging.getLogger("ltlkit")
-
-
-class _Stored(Protocol):
-    @property
-    def path(self) -> Path | None: ...
 
 
 @dataclass(frozen=True)
@@ -69,10 +65,10 @@ class Evaluation:
 
 
 def evaluate(
-    data: PathLike | _Stored,
+    data: PathLike | HasPath,
     systems: System | Mapping[str, System] | None = None,
     *,
-    models: PathLike | _Stored | Iterable[PathLike | _Stored] = (),
+    models: PathLike | HasPath | Iterable[PathLike | HasPath] = (),
     strict: bool = True,
     extract: bool = False,
     logic: Literal["ltl", "prop"] | None = None,
@@ -106,12 +102,12 @@ def evaluate(
         for name, system in _by_name(systems).items()
     }
     is_one = isinstance(models, str | os.PathLike) or hasattr(models, "path")
-    runs = [_path("a model", each) for each in ([models] if is_one else as_list("models", models))]
+    runs = [str(path_of(each)) for each in ([models] if is_one else as_list("models", models))]
     if getattr(data, "task", None) in list(Logic):  # A split knows which grid it is.
         logic = logic or getattr(data, "task", None)
     named = parse_choice(Logic, logic) if logic else None
     content = compare(
-        Path(_path("data", data)), runs, chosen, outside=outside, extract=rules.extract, logic=named
+        path_of(data), runs, chosen, outside=outside, extract=rules.extract, logic=named
     )
     for problem in content.missing:
         _log.warning("%s", problem)
@@ -120,13 +116,6 @@ def evaluate(
         folder.write_report(Path(out), content, report)
     scores = {model.name: model.scores[0] for model in section.models}
     return Evaluation(scores, dict(section.baselines), content.missing, report, as_text(content))
-
-
-def _path(name: str, value: object) -> str:
-    """Give the path that a value is, or at which a dataset, a split or a run is stored."""
-    path: Any = getattr(value, "path", value)
-    require_type(str | os.PathLike, "a path, or something that is stored at one", **{name: path})
-    return str(os.fspath(path))
 
 
 def _by_name(systems: object) -> Mapping[str, Any]:

@@ -5,7 +5,7 @@ from tests.conftest import ROOT
 
 
 def test_the_example_learns_from_the_reward_alone():
-    result = runpy.run_path(str(ROOT / "examples/reward_loop.py"))["main"](steps=30, count=2000)
+    result = runpy.run_path(str(ROOT / "examples/reward_loop.py"))["main"](steps=40, count=2000)
     assert result.correct > max(result.baselines.values()) + 0.05
 
 
