@@ -102,7 +102,7 @@ def evaluate(
         for name, system in _by_name(systems).items()
     }
     is_one = isinstance(models, str | os.PathLike) or hasattr(models, "path")
-    runs = [str(path_of(each)) for each in ([models] if is_one else as_list("models", models))]
+    runs = [str(path_of(each)) for each in as_list("models", [models] if is_one else models)]
     if getattr(data, "task", None) in list(Logic):  # A split knows which grid it is.
         logic = logic or getattr(data, "task", None)
     named = parse_choice(Logic, logic) if logic else None
