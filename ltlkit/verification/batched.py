@@ -44,8 +44,13 @@ def score_batches(
 
 
 def _score_batch(lines: Sequence[Line], board: Scoreboard, rules: Rules) -> list[Line]:
-    records, kinds, triples = zip(*[_read_ordinary(line, rules) for _, line in lines], strict=True)
-    text = "".join(texts := [text for triple in triples for text in triple])
+    records, kinds, texts = [], [], list[str]()
+    for _, line in lines:
+        fields, kind, triple = _read_ordinary(line, rules)
+        records.append(fields)
+        kinds.append(kind)
+        texts += triple
+    text = "".join(texts)
     values = np.frombuffer(bytearray(text, "ascii"), np.uint8)
     parsed = parse_groups(Rows.of_lengths(values, np.fromiter(map(len, texts), np.int64)), 3)
     is_assignment = np.array(kinds)
@@ -85,9 +90,14 @@ def _has_other_than_literals(traces: Rows) -> Array:
     """Tell of each trace whether the strict rule refuses it, as `has_only_literals` would."""
     tokens = traces.values
     is_beyond = _BEYOND_LITERALS[tokens]
-    is_beyond[1:] |= (tokens[:-1] == Op.NOT) & (tokens[1:] == Op.AND)
+    is_beyond[1:] |= (tokens[:-1] == Op.NOT.value) & (tokens[1:] == Op.AND.value)
     found: Array = np.logical_or.reduceat(is_beyond, traces.bounds[:-1])
     return found
+
+
+def _is_plain_trace(value: object) -> bool:
+    """Tell whether a value needs no conversion. The parser declines it if it is no trace at all."""
+    return type(value) is str and "cycle{" in value and value.isascii()
 
 
 def _read_ordinary(line: str, rules: Rules) -> _Ordinary:
@@ -98,12 +108,16 @@ def _read_ordinary(line: str, rules: Rules) -> _Ordinary:
     try:
         fields, end = JSON.raw_decode(line)
         get = fields.get
-        answer = read_answer(fields["answer"], rules.extract)[1]
-        trace, is_assignment = ordinary.answer_text(answer, fields["formula"])
-        formula = ordinary.formula_text(fields["formula"], None if rules.strict else answer)
-        reference, is_alike = _NO_REFERENCE, is_assignment
-        if (given := get("reference")) is not None:
-            reference, is_alike = ordinary.answer_text(read_answer(given)[1], formula)
+        formula, answer, reference = fields["formula"], fields["answer"], get("reference")
+        trace, is_assignment = answer, False
+        if rules.extract or not _is_plain_trace(answer):
+            answer = read_answer(answer, rules.extract)[1]
+            trace, is_assignment = ordinary.answer_text(answer, formula)
+        formula, is_alike = ordinary.formula_text(formula, None if rules.strict else answer), False
+        if reference is None:
+            reference, is_alike = _NO_REFERENCE, is_assignment
+        elif not _is_plain_trace(reference):
+            reference, is_alike = ordinary.answer_text(read_answer(reference)[1], formula)
         hash((get("engine"), get("candidate"), get("solution")))  # a list cannot be grouped by
         if (
             end == len(line)

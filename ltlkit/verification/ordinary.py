@@ -33,7 +33,7 @@ def formula_text(text: str, answer: Any = None) -> str:
     """Write a formula in infix. It is empty if `answer` might change how the formula is read."""
     if not text.isascii():
         return ""
-    if _POLISH_START.match(text) and " " not in text.strip():
+    if " " not in text.strip() and _POLISH_START.match(text):
         is_polish = answer is None or (type(answer) is str and "cycle" not in answer)
         return (
             _from_polish(text) if is_polish or not text.lstrip("!XFG \t\r\n")[0].isalnum() else ""
