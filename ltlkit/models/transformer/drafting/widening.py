@@ -35,9 +35,10 @@ def widened(
     factor: int,
 ) -> DraftingTransformer:
     """Return a copy of the network that is `factor` times as wide, for answering only."""
-    sizes = {"width": factor * settings.width, "random_width": factor * settings.random_width}
+    width, random_width = factor * settings.width, factor * settings.random_width
+    wider = replace(settings, width=width, random_width=random_width)
     with torch.random.fork_rng(devices=()):
-        wide = DraftingTransformer(replace(settings, **sizes), tokens, 1, network.steps)
+        wide = DraftingTransformer(wider, tokens, 1, network.steps)
     wide.loss, wide.most_drafts = network.loss, network.most_drafts
     wide.to(network.readout.weight.device).eval()
 
@@ -47,12 +48,12 @@ def widened(
             weight.copy_(_split(narrow, weight.shape, isinstance(module, nn.Linear)))
     for module in wide.modules():
         if isinstance(module, Attention):
-            module.query.weight /= math.sqrt(factor)  # A score now sums over all the copies.
+            module.query.weight.div_(math.sqrt(factor))  # A score now sums over all the copies.
     for layer in wide.decoder:
         _keep_frequencies(layer.self_attention, factor)
     if not settings.normalize_features:  # A token's logit, too, sums over all the copies.
         for weight in wide.decoder_norm.parameters():
-            weight /= math.sqrt(factor)
+            weight.div_(math.sqrt(factor))
     return wide
 
 
