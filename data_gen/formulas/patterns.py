@@ -47,7 +47,9 @@ def draw_conjunctions(
         parts: list[list[int]] = []
         size = -1
         for _ in range(target):  # bounded, since with one proposition the patterns run out
-            if size < target and (part := draw_part()) not in parts:
+            if size >= target:
+                break
+            if (part := draw_part()) not in parts:
                 parts.append(part)
                 size += len(part) + 1
         tokens = [*[Op.AND.value] * (len(parts) - 1), *(token for part in parts for token in part)]

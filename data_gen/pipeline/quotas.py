@@ -20,6 +20,7 @@ _PRIOR_WEIGHT = 20  # a past rate counts as this many candidates
 # A cell is judged on this many usable candidates, or this many of any kind. It has run out when
 # few of them are new: a quarter if a cell with plenty left can take its share, else hardly any.
 _USABLE_TO_JUDGE, _ASKED_TO_JUDGE = 1000, 50_000
+_MOST_PER_SAMPLE = 20  # candidates in one round, if patience is limited
 _PLENTY, _FEW, _HARDLY_ANY = 0.5, 0.25, 0.002
 
 
@@ -78,14 +79,16 @@ class Quotas:
         room: Array = np.where(self.is_open, target - self.filled, 0)
         return room
 
-    def plan(self, pending: Array, round_share: float = 1) -> Array:
+    def plan(self, pending: Array, round_share: float = 1, patience: int | None = None) -> Array:
         """Return how many candidates to draw for each cell, besides those that are `pending`.
 
-        They fill at most `round_share` of a usual round.
+        They fill at most `round_share` of a usual round. `patience` is as in `record`.
         """
         room = self.room()
         # A little extra saves the rounds that would go to making up for bad luck.
         needed = ((room + np.sqrt(room)) / self.rate).max(axis=1)
+        if patience:  # A cell that yields nothing would otherwise take a whole round to show it.
+            needed = np.minimum(needed, np.maximum(patience, _MOST_PER_SAMPLE * room.sum(axis=1)))
         asks = np.maximum(needed - pending, 0)
         limit = ROUND_CANDIDATES * round_share
         planned: Array = np.ceil(asks * min(1, limit / max(1, int(asks.sum()))))
@@ -95,7 +98,7 @@ class Quotas:
         """Update the estimates after a round, and close the cells that have run out.
 
         `shards` says, for each cell, among how many shards its problems are divided. With
-        `patience`, a cell also runs out when none of so many candidates is usable.
+        `patience`, a cell is also judged when under one in so many candidates is usable.
         """
         self.filled += result.accepted
         weight = result.asked[:, None] + _PRIOR_WEIGHT
@@ -109,7 +112,7 @@ class Quotas:
         is_foreign = (self.owned == 0) & (self.asked >= _USABLE_TO_JUDGE * shards)
         is_due = (self.usable >= _USABLE_TO_JUDGE) | (self.owned >= _ASKED_TO_JUDGE) | is_foreign
         if patience:
-            is_due |= (self.usable == 0) & (self.owned >= patience)
+            is_due |= self.owned >= patience * (1 + self.usable)
         expected = np.maximum(self.usable[is_due, None], 1) * _SHARES
         self.novelty[is_due] = self.fresh[is_due] / expected
         for tally in (self.asked, self.owned, self.usable, self.fresh):

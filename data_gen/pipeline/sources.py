@@ -28,7 +28,7 @@ from solvers.compiled.rows import Array
 from solvers.support.processes import Map
 
 JOB_CANDIDATES = 4096
-_TEMPLATE_PATIENCE = 1500  # Long conjunctions of a user's templates may all be unsatisfiable.
+_TEMPLATE_PATIENCE = 500  # Long conjunctions of a user's templates may all be unsatisfiable.
 _SEQUENCES_PER_JOB, _SEQUENCE_JOBS_PER_ROUND = 1000, 32
 
 
@@ -46,6 +46,7 @@ class RowSource:
     ) -> None:
         self.total = sum(counts)
         self._settings, self._draw = settings, draw
+        self._patience = _TEMPLATE_PATIENCE if settings.templates else None
         is_possible, shards = self._cells(task)
         self._shape = is_possible.shape
         self._shards = np.tile(shards, len(is_possible))
@@ -76,7 +77,7 @@ class RowSource:
         """Yield a batch per round. The next round is started first, so that no worker waits."""
         results = self._start(run, self._round, self._plan)
         while self._quotas.room().any():
-            next_plan = self._quotas.plan(self._plan, self._SCALE)
+            next_plan = self._quotas.plan(self._plan, self._SCALE, self._patience)
             next_results = self._start(run, self._round + 1, next_plan)
             batch = self._collect(results) if self._plan.any() else None
             self._round, self._plan, results = self._round + 1, next_plan, next_results
@@ -111,8 +112,7 @@ class RowSource:
         groups = cell[added] * len(SPLITS) + batch.splits[added]
         accepted = np.bincount(groups, minlength=room.size).reshape(room.shape)
         result = RoundCounts(self._plan, drawn.ravel(), owned.ravel(), usable, fresh, accepted)
-        patience = _TEMPLATE_PATIENCE if self._settings.templates else None
-        self._quotas.record(result, self._shards, patience)
+        self._quotas.record(result, self._shards, self._patience)
         return batch.sorted(added)
 
     def _admit(self, batch: SampleBatch, cell: Array, room: Array) -> tuple[Array, Array, Array]:
