@@ -151,7 +151,7 @@ class Formula:
         """Give each node's path from the root, as an array of shape (size, 2 * depth)."""
         from ltlkit.data import structure
 
-        return structure.tree_positions([list(map(arity, self.nodes))], depth)[0]
+        return structure.tree_positions([list(map(arity, self.nodes))], depth).squeeze(0)
 
     def __str__(self) -> str:
         return infix.format_formula(self._flat)

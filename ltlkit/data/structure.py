@@ -42,7 +42,8 @@ class Graph(NamedTuple):
 
 def graph(nodes: Sequence[Node], merge: bool) -> Graph:
     """Make the graph of a formula, with its nodes in prefix order."""
-    kinds, propositions, edges = [], [], []
+    kinds: list[int] = []
+    propositions, edges = [], []
     places: list[int] = []  # each token's node in the graph
     names: dict[str, tuple[int, int]] = {}  # each proposition's index, and its first node
     arities = [0 if isinstance(node, str) else ARITY[node] for node in nodes]
