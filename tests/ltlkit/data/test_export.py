@@ -119,7 +119,7 @@ def test_a_set_from_the_users_file_has_their_names(ltlkit):
     assert originals["served"]["formula"] == "G(request -> F a) & request"
     assert originals["broken"]["reference"] == "unsat"
     file = answered("x.jsonl", lambda record: record["reference"])
-    for command in [("verify", file)]:
+    for command in (("verify", file), ("evaluate", "own", "--predictions", f"labels={file}")):
         (report,) = ltlkit(*command, "--json").records
         assert (report["total"], report["correct"], report["alpha_covariance"]) == (2, 2, 1)
 
