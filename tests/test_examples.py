@@ -69,7 +69,7 @@ def test_the_python_example_of_the_docs_runs():
     assert names["embedding"].learned.grad.any()
 
 
-def test_a_model_of_ones_own_is_trained_and_is_scored_beside_the_shipped_ones(tmp_path, monkeypatch):
+def test_a_model_of_ones_own_is_trained_and_scored_beside_the_shipped_ones(tmp_path, monkeypatch):
     monkeypatch.setattr(streams, "_FIRST_DRAW", 4000)
     source = (EXAMPLES / "own_model.py").read_text()
     assert len(source.splitlines()) < 80
