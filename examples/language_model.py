@@ -12,6 +12,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 # Starting the reply like this skips the reasoning. To allow it, use "" and many more tokens.
 OPENING, MAX_NEW_TOKENS = "Answer:", 32
 BATCH_SIZE = 16
+CHAT = {"tokenize": False, "add_generation_prompt": True, "enable_thinking": False}
 
 name, prompts, answers = sys.argv[1:]
 records = [json.loads(line) for line in Path(prompts).read_text("utf-8").splitlines()]
@@ -23,8 +24,7 @@ with Path(answers).open("w", encoding="utf-8") as file:
     for start in range(0, len(records), BATCH_SIZE):
         batch = records[start : start + BATCH_SIZE]
         chats = [[{"role": "user", "content": record["prompt"]}] for record in batch]
-        texts = tokenizer.apply_chat_template(chats, tokenize=False, add_generation_prompt=True)
-        texts = [text + OPENING for text in texts]
+        texts = [text + OPENING for text in tokenizer.apply_chat_template(chats, **CHAT)]
         inputs = tokenizer(texts, return_tensors="pt", padding=True, add_special_tokens=False)
         outputs = model.generate(**inputs, max_new_tokens=MAX_NEW_TOKENS, do_sample=False)
         new_tokens = outputs[:, inputs["input_ids"].shape[1] :]

@@ -144,6 +144,8 @@ def _print_study(report: Mapping[str, Any]) -> None:
         for place, x in report["probe"].items()
     ]
     print_table(["ranks 11-100, by the top 10's clusters", "tokens", "% right"], rows, True)
+    if report["probe_gain"]:
+        print(f"outside minus inside, over the questions: {_interval(report['probe_gain'])}")
 
 
 def _print_formula_study(report: Mapping[str, Any]) -> None:

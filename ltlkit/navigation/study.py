@@ -137,9 +137,20 @@ def run_study(
         "k": k,
         "clusters": len(set(assigned)),
         "probe": {place: probed(place) for place in ("inside", "outside")},
+        "probe_gain": _probe_gain([result["probe"] for result in results]),
         "ways": {name: summary(name) for name in results[0]["ways"]},
         "questions": results,
     }
+
+
+def _probe_gain(probes: list[dict[str, dict[str, int]]]) -> intervals.Interval | None:
+    """Give the interval, over the questions, of the share correct outside minus that inside."""
+    shares = [
+        {place: count["correct"] / count["total"] for place, count in probe.items()}
+        for probe in probes
+        if all(count["total"] for count in probe.values())
+    ]
+    return intervals.of_gain([x["outside"] - x["inside"] for x in shares]) if shares else None
 
 
 def _scored(question: OpenQuestion, answers: list[str], k: int) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import torch
 from ltlkit.navigation.embeddings import cluster
 from ltlkit.navigation.huggingface import LanguageModel, ReplyLimit
 from ltlkit.navigation.questions import OpenQuestion, read_questions
-from ltlkit.navigation.study import Strategies
+from ltlkit.navigation.study import Strategies, _probe_gain
 from tests.conftest import ROOT
 from tests.language_models import WORDS, save_with_tokenizer, tiny_network
 
@@ -75,6 +75,16 @@ def test_the_ways_choose_first_tokens_as_described():
     assert ways["by cluster"] == WORDS[:28:4]
     assert ways["navigation"] == ways["navigation by list"] == [*WORDS[:5], "w39", "w38"]
     assert strategies.probe() == [{"inside": [False] * 2, "outside": [False] * 8 + [True] * 20}]
+
+
+def test_the_probe_is_compared_within_each_question():
+    def probe(inside, outside, total=10):
+        counts = {"inside": (inside, total), "outside": (outside, 10)}
+        return {place: {"correct": x, "total": n} for place, (x, n) in counts.items()}
+
+    ends = _probe_gain([probe(1, 2), probe(5, 8), probe(0, 9, total=0)])
+    assert sum(ends) / 2 == pytest.approx(0.2)
+    assert _probe_gain([probe(0, 9, total=0)]) is None
 
 
 def test_clusters_are_found_beside_a_shared_direction():
