@@ -53,7 +53,7 @@ def _writer(path: Path) -> Callable[[Iterator[dict[str, Any]], Path], None]:
         cause = "must end in .jsonl or .csv, which may be packed as in .csv.gz, or in .parquet"
         raise InputError(cause, path)
     if find_spec("pyarrow") is None:
-        raise ToolError("Parquet needs pyarrow: pip install 'ltlkit[parquet]'")
+        raise ToolError("Parquet needs pyarrow: pip install '.[parquet]'")
     return _write_parquet
 
 

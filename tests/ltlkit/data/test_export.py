@@ -161,5 +161,5 @@ def test_a_file_is_replaced_only_on_request_and_only_when_complete(ltlkit, datas
     monkeypatch.setattr(records, "export_records", fail_late)
     assert "x.parquet: No space left" in ltlkit(*command, "--overwrite").err
     monkeypatch.setattr(writers, "find_spec", lambda name: None)
-    assert "ltlkit[parquet]" in ltlkit(*command, "--overwrite").err
+    assert ".[parquet]" in ltlkit(*command, "--overwrite").err
     assert [path.read_text() for path in Path().iterdir()] == ["old"]
