@@ -22,3 +22,7 @@ tests:
 evaluate: {renamings: 0, spread: 0, draws: 1}
 models:
   lexinvariant: {random_share: 1}
+
+scales:
+  large: # needs a GPU, and a larger corpus
+    train: {width: 512, heads: 8, feed_forward: 2048, decoder_layers: 6, batch_size: 256, steps: 50000}

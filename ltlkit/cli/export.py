@@ -23,7 +23,7 @@ def export(
     overwrite: Overwrite = False,
     **flags: Any,
 ) -> None:
-    """Write samples as JSON Lines, CSV or Parquet, for models of your own.
+    """Write samples as JSON Lines, CSV or Parquet, for other tools.
 
     Add an "answer" to each record of a JSON Lines file, and verify and evaluate will score it.
 

@@ -184,9 +184,13 @@ def some_notation(rng):
     )
 
 
+def as_record(entry):
+    return attempt(parse_record, entry) if isinstance(entry, str) else entry
+
+
 def read_notation(text, folder):
-    for _, line in (attempt(read_records, saved(text, folder / "text")) or [[]])[0]:
-        attempt(parse_record, line)
+    for _, entry in (attempt(read_records, saved(text, folder / "text")) or [[]])[0]:
+        as_record(entry)
     for syntax in (Syntax.SPOT, Syntax.SPIN, Syntax.BLACK):
         attempt(partial(read_formulas, source="text", syntax=syntax), text.split("\n"))
     read_and_convert(text, folder)
@@ -200,8 +204,8 @@ def saved(text, path):
 def read_predictions(text, folder):
     path, formulas = saved(text, folder / "p"), EXAMPLES / "polish-formulas.txt"
     for files in ((path,), (formulas, path)):
-        for _, line in (attempt(lambda x: read_records(*x), files) or [[]])[0]:
-            if (record := attempt(parse_record, line)) and not isinstance(record.formula, str):
+        for _, entry in (attempt(lambda x: read_records(*x), files) or [[]])[0]:
+            if (record := as_record(entry)) and not isinstance(record.formula, str):
                 again = attempt(parse_record, record.to_json())
                 assert again and again.formula == record.formula and again.logic in Logic
 

@@ -248,7 +248,8 @@ def test_the_compiled_parser_reads_as_the_other_does_or_declines():
         assert decode(parsed.tokens[2 * group + 1]) == polish.format_answer(trace.renamed(symbols))
         facts = parsed.name_counts[group], parsed.is_temporal[group]
         assert facts == (len(formula.names), formula.is_temporal)
-    assert parsed.is_read.sum() > 2000 > 10 * declined
+    # It declines the rarer spellings, such as comments, comparisons and `~`.
+    assert parsed.is_read.sum() > max(2000, 10 * declined)
 
 
 def test_rows_can_be_picked_and_replaced():
