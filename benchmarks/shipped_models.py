@@ -33,6 +33,7 @@ from ltlkit.models.looped.adapter import LoopedModel
 from ltlkit.models.looped.inference import Stage, search
 from ltlkit.runs import model_files
 from solvers.compiled.rows import Rows
+from solvers.logic.formula import Logic
 from solvers.syntax import infix
 
 KINDS = ("standard", "grid", "wide", "hard")
@@ -48,9 +49,17 @@ def formulas_of(records: list[dict]) -> Rows:
 
 def baseline_scores(formulas: Rows, logic: str) -> list[str]:
     symbols = baselines.symbol_count(formulas)
-    guesses = (baselines.random_guesses(symbols), [baselines.Guess(((True,) * symbols,))])
+    guesses = (
+        baselines.random_guesses(symbols, Logic.LTL),
+        [baselines.Guess(((True,) * symbols,))],
+    )
     shares = [f"{100 * baselines.score(formulas, some):.1f}" for some in guesses]
-    return [*shares, f"{100 * baselines.constant_share(formulas):.1f}" if logic == "ltl" else ""]
+    return [
+        *shares,
+        f"{100 * baselines.has_constant_trace(formulas, Logic.LTL).mean():.1f}"
+        if logic == "ltl"
+        else "",
+    ]
 
 
 def without_halting(name: str, formulas: Rows) -> str:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ltlkit.api.checking import Outcome, check, check_all
     from ltlkit.api.comparing import Equivalence, equivalent
     from ltlkit.api.evaluating import Evaluation, evaluate
+    from ltlkit.api.monitoring import Finding, verify_log
     from ltlkit.data.formulas import Formula, parse
     from ltlkit.data.samples import Sample
     from ltlkit.data.splits import Split, load
@@ -34,6 +35,7 @@ __all__ = [
     "DualPartEmbedding",
     "Equivalence",
     "Evaluation",
+    "Finding",
     "Formula",
     "Graph",
     "LtlkitError",
@@ -60,6 +62,7 @@ __all__ = [
     "stream",
     "train",
     "verify",
+    "verify_log",
 ]
 
 # A name is imported on first use, so that the commands that need no torch do not load it.
@@ -67,6 +70,7 @@ _MODULES = dict.fromkeys(__all__, "ltlkit.api") | {
     **dict.fromkeys(("Outcome", "check", "check_all"), "ltlkit.api.checking"),
     **dict.fromkeys(("Equivalence", "equivalent"), "ltlkit.api.comparing"),
     **dict.fromkeys(("Evaluation", "evaluate"), "ltlkit.api.evaluating"),
+    **dict.fromkeys(("Finding", "verify_log"), "ltlkit.api.monitoring"),
     "extract": "ltlkit.records.extraction",
     "AdaCos": "ltlkit.models.transformer.losses",
     "DualPartEmbedding": "ltlkit.models.transformer.embeddings.dual_part",

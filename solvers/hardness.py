@@ -10,9 +10,13 @@ HARD_NAMES, HARD_ONE_IN = 4, 8
 def is_hard(formula: Formula, logic: Logic, portfolio: Portfolio) -> bool:
     """Tell whether a satisfiable formula is hard.
 
-    A temporal formula is hard if no constant trace satisfies it. A propositional one is hard if it
-    has at least `HARD_NAMES` propositions, and at most one assignment in `HARD_ONE_IN` is a model.
+    A temporal formula is hard if no constant trace satisfies it, or on finite traces none of one
+    step. A propositional one is hard if it has at least `HARD_NAMES` propositions, and at most one
+    assignment in `HARD_ONE_IN` is a model.
     """
+    if logic.is_finite:
+        one_step = Formula((Op.AND, Op.NOT, Op.NEXT, Op.TRUE, *formula.nodes))
+        return not portfolio.is_satisfiable(one_step, logic)
     if logic.is_temporal:
         return not portfolio.is_satisfiable(_on_constant_trace(formula), Logic.PROP)
     most = 2 ** len(formula.names) // HARD_ONE_IN

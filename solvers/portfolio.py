@@ -2,7 +2,8 @@
 
 By default the built-in search goes first, for `_FIRST_STEPS`: about as long as a worker takes to
 start. (`_FIRST_SECONDS` matter only in huge formulas, where a step is slow.) If that does not
-decide, a portfolio of solvers races in parallel, and the first answer counts.
+decide, a portfolio of solvers races in parallel, and the first answer counts. Finite traces and
+past operators are first translated into future-time LTL.
 """
 
 import math
@@ -17,8 +18,10 @@ from solvers import builtin
 from solvers.backends.race import Member, Race
 from solvers.backends.worker import Worker
 from solvers.builtin.shortest import shortest_answer
+from solvers.builtin.translated import restored, verdict_by_evaluation, verdict_by_search
 from solvers.logic.answers import Answer, Trace, Verdict
-from solvers.logic.formula import Formula, Logic
+from solvers.logic.formula import Formula, Logic, negation
+from solvers.logic.translation import Translation, needs_translation, translated, unused_stem
 from solvers.support.budget import QUICK_STEPS, Budget, Undecided
 from solvers.support.errors import ToolError
 
@@ -40,7 +43,7 @@ _MEMBERS = {
 _BACKEND = "solvers.backends.{}_backend"
 _QUICKER = {("spot", "solve"): "solve_quickly"}  # In a race, any witness will do.
 
-_TOOLS = {Logic.LTL: "spot", Logic.PROP: "pysat"}
+_TOOLS = {Logic.LTL: "spot", Logic.LTLF: "spot", Logic.PROP: "pysat"}
 _INSTALL = {
     "spot": "Spot is not installed (conda install -c conda-forge spot)",
     "pysat": "PySAT is not installed (pip install python-sat)",
@@ -93,6 +96,8 @@ class Portfolio:
 
     def check(self, formula: Formula, answer: Answer) -> Verdict:
         """Tell whether the answer is correct, with a counterexample if it is not."""
+        if isinstance(answer, Trace) and needs_translation(formula, answer.is_finite):
+            return self._check_translated(formula, answer)
         logic = Logic.LTL if isinstance(answer, Trace) else Logic.PROP
         search = partial(builtin.check, formula, answer)
         # Evaluation settles most checks, and no worker could do that part any quicker.
@@ -100,6 +105,12 @@ class Portfolio:
 
     def solve(self, formula: Formula, logic: Logic, rivals: Sequence[Member] = ()) -> Solution:
         """Find an answer, a short one if that is cheap. `rivals` join the race if there is one."""
+        if needs_translation(formula, logic.is_finite):
+            translation = self._translated(formula, logic.is_finite)
+            model, solver = self.solve(translation.formula, Logic.LTL)
+            if isinstance(model, Trace):
+                model = restored(formula, translation, model, Budget(seconds=self.timeout))
+            return Solution(model, solver)
 
         def search(budget: Budget) -> Answer | None:
             # The search for a short answer is limited, since any answer is better than none.
@@ -112,6 +123,8 @@ class Portfolio:
 
     def is_satisfiable(self, formula: Formula, logic: Logic) -> bool:
         """Decide satisfiability. This is quicker than `solve`, since no answer is built."""
+        if needs_translation(formula, logic.is_finite):
+            formula, logic = self._translated(formula, logic.is_finite).formula, Logic.LTL
 
         def search(budget: Budget) -> bool:
             return builtin.solve(formula, logic, budget) is not None
@@ -131,6 +144,8 @@ class Portfolio:
         """
         if self.checker != Checker.AUTO or not find_spec("pysat"):
             raise Undecided("the chosen solver gives no cores")
+        if needs_translation(formula, logic.is_finite):
+            formula = translated(formula, logic.is_finite).formula
         name = "lasso" if logic.is_temporal else "pysat"
         member = Member(name, _BACKEND.format(name), "unsat_core", (formula, selectors))
         core: list[int] = self._race.run([member], self._budget)[0]
@@ -150,6 +165,27 @@ class Portfolio:
     @property
     def _budget(self) -> Budget:
         return self._shared_budget or Budget(seconds=self.timeout)
+
+    def _translated(
+        self, formula: Formula, is_finite: bool, taken: tuple[str, ...] = ()
+    ) -> Translation:
+        """Translate into future-time LTL. As the ground truth, Spot does what it can of that."""
+        if self.checker != Checker.SPOT or formula.has_past:
+            return translated(formula, is_finite, taken)
+        require_tool(Logic.LTLF)
+        alive = f"{unused_stem(formula.names + taken)}alive"
+        request = (_BACKEND.format("spot"), "from_finite", formula, alive)
+        worker, seconds = self._race.worker("spot"), self._budget.seconds_left
+        return Translation(worker.call(*request, seconds=seconds), alive)
+
+    def _check_translated(self, formula: Formula, trace: Trace) -> Verdict:
+        budget = self._budget
+        if self.checker != Checker.SPOT and (
+            found := verdict_by_evaluation(formula, trace, budget)
+        ):
+            return found
+        violation = self._translated(negation(formula), trace.is_finite, trace.names)
+        return verdict_by_search(formula, trace, violation, self.check, budget)
 
     def _run(
         self,

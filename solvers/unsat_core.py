@@ -8,6 +8,7 @@ to the formulas that one SAT-based proof of unsatisfiability uses.
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from solvers.logic.formula import Formula, Logic, Node, all_of
@@ -17,7 +18,6 @@ from solvers.support.budget import Budget, Undecided
 from solvers.support.errors import InputError
 
 _FEW = 12  # So few formulas are searched in less time than a SAT solver takes to start.
-_MONOTONE = (Op.AND, Op.ALWAYS, Op.EVENTUALLY, Op.NEXT)
 
 
 class UnsatCore(NamedTuple):
@@ -69,21 +69,23 @@ def minimal_unsat_core(
         stem = "@" * (1 + max(map(len, all_of(formulas).names), default=0))
         selectors = [f"{stem}{index}" for index in members]
         with suppress(Undecided, InputError), portfolio.shared_time_limit(portfolio.timeout * 0.75):
-            guarded = in_context(all_of(list(map(_guarded, formulas, selectors))))
+            guarded = in_context(all_of(list(map(partial(_guarded, logic), formulas, selectors))))
             members = portfolio.unsat_core(guarded, selectors, logic) or members[:1]
     members = quick_xplain([], members, False)
     return UnsatCore(members, len(members) == 1 or (is_minimal and budget.seconds_left > 0))
 
 
-def _guarded(formula: Formula, selector: str) -> Formula:
+def _guarded(logic: Logic, formula: Formula, selector: str) -> Formula:
     """Return a formula that is this one if `selector` always holds, and true if it never does.
 
     The selector goes below `&`, `G`, `F` and `X`, so that the solver still sees the invariants.
+    On finite traces it stays above `X`, since `X 1` can be false there.
     """
+    passed = (Op.AND, Op.ALWAYS, Op.EVENTUALLY, *[Op.NEXT] * (not logic.is_finite))
     nodes: list[Node] = []
     missing = 0  # the operands that the guarded subformula still lacks
     for node in formula.nodes:
-        if not missing and node not in _MONOTONE:
+        if not missing and node not in passed:
             nodes += (Op.IMPLIES, selector)
             missing = 1
         if missing:

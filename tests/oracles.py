@@ -4,12 +4,13 @@ from itertools import product
 
 from solvers.logic.answers import Assignment, Trace
 from solvers.logic.formula import Formula, Logic
-from solvers.logic.operators import ARITY, Op
+from solvers.logic.operators import ARITY, PAST_OPERATORS, Op
 
 PROPOSITIONAL = Logic.PROP.operators
+FUTURE = tuple(Logic.LTL.operators)
 
 
-def random_formula(rng, size, operators=tuple(Logic.LTL.operators), names="abc"):
+def random_formula(rng, size, operators=FUTURE, names="abc"):
     def nodes(size):
         if size == 1:
             return (rng.choice([*names, *names, Op.TRUE, Op.FALSE]),)
@@ -22,12 +23,14 @@ def random_formula(rng, size, operators=tuple(Logic.LTL.operators), names="abc")
     return Formula(nodes(size))
 
 
-def random_trace(rng, names="abc"):
+def random_trace(rng, names="abc", is_finite=False):
     def steps(count):
         return tuple(
             random_formula(rng, rng.randint(1, 4), PROPOSITIONAL, names) for _ in range(count)
         )
 
+    if is_finite:
+        return Trace(steps(rng.randint(1, 4)), ())
     return Trace(steps(rng.randint(0, 2)), steps(rng.randint(1, 3)))
 
 
@@ -40,7 +43,13 @@ def valuations(names):
 
 
 def holds(formula, word, loop_start=0):
-    """Evaluate a formula by the textbook semantics, on a lasso of full valuations."""
+    """Evaluate a formula by the textbook semantics, on a lasso of full valuations.
+
+    The word is finite if its loop starts past its end. Each past operator may need one more pass
+    through the loop before its values repeat.
+    """
+    passes = list(word[loop_start:]) * sum(node in PAST_OPERATORS for node in formula.nodes)
+    word, loop_start = [*word, *passes], loop_start + len(passes)
     steps = range(len(word))
 
     def future(step):
@@ -54,6 +63,9 @@ def holds(formula, word, loop_start=0):
         path = future(step)
         return any(left[j] and all(right[i] for i in path[: k + 1]) for k, j in enumerate(path))
 
+    def since(left, right, step):
+        return any(right[j] and all(left[j + 1 : step + 1]) for j in range(step + 1))
+
     meanings = {
         Op.TRUE: lambda i: True,
         Op.FALSE: lambda i: False,
@@ -63,13 +75,19 @@ def holds(formula, word, loop_start=0):
         Op.IMPLIES: lambda a, b, i: not a[i] or b[i],
         Op.EQUIV: lambda a, b, i: a[i] == b[i],
         Op.XOR: lambda a, b, i: a[i] != b[i],
-        Op.NEXT: lambda a, i: a[future(i)[1]],
+        Op.NEXT: lambda a, i: any(a[j] for j in future(i)[1:2]),
         Op.EVENTUALLY: lambda a, i: any(a[j] for j in future(i)),
         Op.ALWAYS: lambda a, i: all(a[j] for j in future(i)),
         Op.UNTIL: until,
         Op.WEAK_UNTIL: lambda a, b, i: until(a, b, i) or all(a[j] for j in future(i)),
         Op.STRONG_RELEASE: strong_release,
         Op.RELEASE: lambda a, b, i: strong_release(a, b, i) or all(b[j] for j in future(i)),
+        Op.YESTERDAY: lambda a, i: i > 0 and a[i - 1],
+        Op.WEAK_YESTERDAY: lambda a, i: i == 0 or a[i - 1],
+        Op.ONCE: lambda a, i: any(a[: i + 1]),
+        Op.HISTORICALLY: lambda a, i: all(a[: i + 1]),
+        Op.SINCE: since,
+        Op.TRIGGERED: lambda a, b, i: all(b[j] or any(a[j + 1 : i + 1]) for j in range(i + 1)),
     }
     return formula.fold(
         lambda name: [valuation[name] for valuation in word],
@@ -82,11 +100,11 @@ def every_completion_satisfies(formula, assignment):
     return all(holds(formula, [row | given]) for row in valuations(formula.names))
 
 
-def has_model_of_length(formula, length):
+def has_model_of_length(formula, length, is_finite=False):
     return any(
         holds(formula, word, loop_start)
         for word in product(valuations(formula.names), repeat=length)
-        for loop_start in range(length)
+        for loop_start in ([length] if is_finite else range(length))
     )
 
 
@@ -105,9 +123,11 @@ def refutes(counterexample, formula, trace):
     """Tell whether a fully valued lasso is allowed by `trace` and violates `formula`."""
     blank = dict.fromkeys(trace.names, False)
     word = [literals(step) for step in counterexample.steps]
+    if trace.is_finite and len(word) != len(trace.steps):
+        return False
     horizon = len(word) + len(trace.steps) + len(counterexample.loop) * len(trace.loop)
     allowed = all(
         holds(step_at(trace, time), [blank | literals(step_at(counterexample, time))])
-        for time in range(horizon)
+        for time in range(len(word) if trace.is_finite else horizon)
     )
     return allowed and not holds(formula, word, len(counterexample.prefix))

@@ -19,7 +19,8 @@ def test_the_fuzzer_notices_a_foreign_error(monkeypatch):
     assert list(fuzz.findings("lbt", 0, lambda cases: cases < 5))
 
 
-def test_the_solvers_agree_with_spot_and_pysat(needs_spot):
-    command = [sys.executable, "-m", "tests.campaigns.differential", "--cases", "1000"]
+@pytest.mark.parametrize("flags", [(), ("--extended",)])
+def test_the_solvers_agree_with_spot_and_pysat(needs_spot, flags):
+    command = [sys.executable, "-m", "tests.campaigns.differential", "--cases", "1000", *flags]
     result = subprocess.run(command, capture_output=True, text=True, cwd=ROOT)
     assert result.stdout.endswith("1,000 cases, 0 disagreements\n"), result.stdout + result.stderr

@@ -19,7 +19,7 @@ ORDER = {
     "ltlkit": "__main__ cli * api navigation data experiments evaluation reports solving"
     " training runs models verification records metrics runtime config",
     "data_gen": "pipeline datasets tasks formulas compiled *",
-    "solvers": "compiled * backends specs builtin syntax logic support",
+    "solvers": "compiled * backends logs specs builtin syntax logic support",
 }
 LAYERS = [f"{package}.{layer}" for package, layers in ORDER.items() for layer in layers.split()]
 MAX_LOOSE_FILES = 8

@@ -4,4 +4,6 @@ import sys
 
 import spot
 
-print("unsat" if spot.formula(sys.stdin.read()).translate("low", "any").is_empty() else "sat")
+formula = spot.formula(sys.stdin.read())
+formula = spot.from_ltlf(formula) if "--finite" in sys.argv else formula
+print("unsat" if formula.translate("low", "any").is_empty() else "sat")

@@ -43,7 +43,8 @@ _ON_CONSTANT_TRACE: dict[int, list[int]] = {
 class Guess:
     """A guess is a lasso trace with a value for every proposition at every step.
 
-    Leaving a proposition open could only make an answer wrong more often.
+    The trace is finite if its loop starts past its last step. Leaving a proposition open could
+    only make an answer wrong more often.
     """
 
     steps: tuple[tuple[bool, ...], ...]
@@ -77,20 +78,20 @@ def spread(formulas: Rows, count: int) -> Rows:
 
 def lasso_shape(trace: str) -> tuple[int, int]:
     """Return the length of a Polish trace, and the step at which its loop starts."""
-    return trace.count(";") + 1, trace.partition("{")[0].count(";")
+    return trace.count(";") + (not trace.endswith(";")), trace.partition("{")[0].count(";")
 
 
 def scores(formulas: Rows, logic: Logic, symbols: int, fixed: Guess | None) -> dict[str, float]:
     """Return the share of the formulas that each baseline answers correctly."""
     guesses = {
-        "random_values": random_guesses(symbols),
-        "everything_true": [Guess(((True,) * symbols,))],
+        "random_values": random_guesses(symbols, logic),
+        "everything_true": [Guess(((True,) * symbols,), logic.is_finite)],
     }
     if fixed:
         guesses["best_fixed_answer"] = [fixed]
     shares = {key: score(formulas, some) for key, some in guesses.items()}
     if logic.is_temporal:
-        shares["best_constant_trace"] = constant_share(formulas)
+        shares["best_constant_trace"] = float(has_constant_trace(formulas, logic).mean())
     return shares
 
 
@@ -100,21 +101,22 @@ def score(formulas: Rows, guesses: list[Guess]) -> float:
     turns: Array = np.arange(len(formulas)) % len(guesses)
     traces = Rows.of([encode(text) for text in texts]).take(turns)
     statuses = check_traces(formulas, traces).statuses
+    task = TASKS[Logic.LTLF if guesses[0].trace.is_finite else Logic.LTL]
     undecided = (
-        TASKS["ltl"].is_correct(decode(formulas[row]), texts[turns[row]])
+        task.is_correct(decode(formulas[row]), texts[turns[row]])
         for row in np.flatnonzero(statuses == UNDECIDED)
     )
     return (int((statuses == CORRECT).sum()) + sum(undecided)) / len(formulas)
 
 
-def random_guesses(symbols: int) -> list[Guess]:
+def random_guesses(symbols: int, logic: Logic) -> list[Guess]:
     """Return random constant traces, which are the same on every call."""
     rng = Random(0)
     rows = (tuple(rng.random() < 0.5 for _ in range(symbols)) for _ in range(_RANDOM_GUESSES))
-    return [Guess((row,)) for row in rows]
+    return [Guess((row,), logic.is_finite) for row in rows]
 
 
-def best_guess(formulas: Rows, symbols: int, answers: Counter[str]) -> Guess:
+def best_guess(formulas: Rows, logic: Logic, symbols: int, answers: Counter[str]) -> Guess:
     """Find a good fixed answer by hill climbing, over the commonest shapes of `answers`."""
     search_set = spread(formulas, _SEARCH_FORMULAS)
 
@@ -134,21 +136,18 @@ def best_guess(formulas: Rows, symbols: int, answers: Counter[str]) -> Guess:
             shapes[shape] += count
     starts = [
         Guess(((value,) * symbols,) * length, loop_start)
-        for length, loop_start in {(1, 0): 0} | dict(shapes.most_common(_SHAPES_TRIED))
+        for length, loop_start in {(1, int(logic.is_finite)): 0}
+        | dict(shapes.most_common(_SHAPES_TRIED))
         for value in (True, False)
     ]
     selection_set = spread(formulas, _CHOICE_FORMULAS)
     return max([*starts, *map(hill_climb, starts)], key=lambda guess: score(selection_set, [guess]))
 
 
-def constant_share(formulas: Rows) -> float:
-    """Return the share of LTL formulas that some constant trace satisfies."""
-    return float(has_constant_trace(formulas).mean())
-
-
-def has_constant_trace(formulas: Rows) -> Array:
-    """Tell, for each LTL formula, whether some constant trace satisfies it."""
-    replacements = Rows.of([_ON_CONSTANT_TRACE.get(x, [x]) for x in range(len(ARITIES))])
+def has_constant_trace(formulas: Rows, logic: Logic) -> Array:
+    """Tell, for each formula, whether some trace of one step satisfies it, repeated or finite."""
+    reductions = _ON_CONSTANT_TRACE | ({Op.NEXT: [Op.AND, Op.FALSE]} if logic.is_finite else {})
+    replacements = Rows.of([reductions.get(x, [x]) for x in range(len(ARITIES))])
     replaced = replacements.take(formulas.values)
     reduced = Rows(replaced.values, replaced.bounds[formulas.bounds])
     statuses = shortest_answers(reduced, Logic.PROP, steps=_CONSTANT_STEPS).statuses
@@ -157,5 +156,5 @@ def has_constant_trace(formulas: Rows) -> Array:
         for row in np.flatnonzero(statuses == UNDECIDED):
             formula = polish.parse_formula(decode(formulas[row]))
             with suppress(Undecided):  # no constant trace was found
-                is_easy[row] = not is_hard(formula, Logic.LTL, portfolio)
+                is_easy[row] = not is_hard(formula, logic, portfolio)
     return is_easy

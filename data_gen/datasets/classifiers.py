@@ -49,10 +49,10 @@ class Cues(NamedTuple):
             "majority": np.zeros(count, np.int64),
             "size": sizes,
             "first_tokens": kinds[places] @ (NAME + 1) ** np.arange(_FIRST_TOKENS),
-            "two_guesses": _satisfies(True, formulas) | _satisfies(False, formulas),
+            "two_guesses": _satisfies(True, formulas, logic) | _satisfies(False, formulas, logic),
         }
         if logic.is_temporal:
-            categories["constant_trace"] = has_constant_trace(formulas)
+            categories["constant_trace"] = has_constant_trace(formulas, logic)
         counts = np.column_stack([counts, fingerprints(formulas).name_counts])
         return cls(np.array(is_unsat, np.bool_), counts, categories)
 
@@ -81,9 +81,9 @@ def scores(known: Cues, tested: Cues) -> dict[str, float]:
     return {key: float((x == tested.is_unsat).mean()) for key, x in (ordered | predictions).items()}
 
 
-def _satisfies(value: bool, formulas: Rows) -> Array:
+def _satisfies(value: bool, formulas: Rows, logic: Logic) -> Array:
     """Tell which formulas hold if every proposition always has this value."""
-    trace = polish.format_answer(Guess(((value,) * symbol_count(formulas),)).trace)
+    trace = polish.format_answer(Guess(((value,) * symbol_count(formulas),), logic.is_finite).trace)
     traces = Rows.of([encode(trace)]).take(np.zeros(len(formulas), np.int64))
     is_correct: Array = check_traces(formulas, traces).statuses == CORRECT
     return is_correct

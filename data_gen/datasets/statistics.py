@@ -149,7 +149,7 @@ def _add_baselines(report: DatasetStatistics, splits: dict[str, _Split], logic: 
     """Choose the fixed answer on the first split, and score the baselines on every split."""
     symbols = max(baselines.symbol_count(split.answered) for split in splits.values())
     chosen_on, first = next(iter(splits.items()))
-    best = baselines.best_guess(first.answered, symbols, first.answers)
+    best = baselines.best_guess(first.answered, logic, symbols, first.answers)
     report["baselines"] = {}
     for name, split in splits.items():
         formulas = baselines.spread(split.answered, BASELINE_FORMULAS)

@@ -73,7 +73,7 @@ class Auditor:
 
     def _agrees(self, sample: Sample) -> bool:
         formula, portfolio = polish.parse_formula(sample.problem), self.portfolio
-        is_large = self.logic.is_temporal and formula.size > _MAX_UNREDUCED_SIZE
+        is_large = self.logic == Logic.LTL and formula.size > _MAX_UNREDUCED_SIZE
         if sample.answer == UNSATISFIABLE:
             formula = reduced_for_solving(formula) if is_large else formula
             return not portfolio.is_satisfiable(formula, self.logic)

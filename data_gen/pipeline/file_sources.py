@@ -75,11 +75,11 @@ class FormulaFileSource(FileSource):
                 if len(formula.names) > MAX_SYMBOLS:
                     cause = f"has more than the limit of {MAX_SYMBOLS} propositions for a dataset"
                     raise InputError(cause)
+                symbols = place(formula.names, 26)
+                text = polish.format_formula(formula.renamed(symbols))
             except InputError as error:
                 errors.append(error if error.source else error.at(name, problem.line))
             else:
-                symbols = place(formula.names, 26)
-                text = polish.format_formula(formula.renamed(symbols))
                 names = {symbol: own for own, symbol in symbols.items()}
                 origins.append(Origin(text, problem.line, problem.name, names))
         if not origins:

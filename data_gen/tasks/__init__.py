@@ -11,6 +11,7 @@ from solvers.support.errors import InputError
 
 _TASKS: list[Task] = [
     LogicTask(Logic.LTL, "! X U & 0 1", headroom=0),
+    LogicTask(Logic.LTLF, "! X U & 0 1", headroom=0),
     LogicTask(Logic.PROP, "! & | <->:0.5 xor:0.5 0 1", headroom=0.6),
     CopyTask(),
     HornTask(),

@@ -1,4 +1,4 @@
-"""The tasks `ltl` and `prop` ask for an answer that satisfies a formula, as in DeepLTL."""
+"""The tasks `ltl`, `ltlf` and `prop` ask for an answer that satisfies a formula, as in DeepLTL."""
 
 from random import Random
 from typing import TYPE_CHECKING
@@ -35,7 +35,7 @@ class LogicTask(PolishFormat, RowTask):
     def __init__(self, logic: Logic, default_operators: str, headroom: float) -> None:
         super().__init__(logic)
         self.name, self.audit_logic = logic.value, logic
-        punctuation = (";", "{", "}") if logic.is_temporal else ()
+        punctuation = {Logic.LTL: ";{}", Logic.LTLF: ";", Logic.PROP: ""}[logic]
         self.tokens = (*(SPELLING[op] for op in logic.operators), *punctuation)
         self._default_operators, self._headroom = default_operators, headroom
 
@@ -47,6 +47,8 @@ class LogicTask(PolishFormat, RowTask):
         if self.logic.is_temporal:
             if settings.cnf:
                 raise SettingError("cnf", "is propositional, and needs the prop task")
+            if settings.trace_length and self.logic.is_finite:
+                raise SettingError("trace_length", "builds lassos, and needs the ltl task")
             return
         if settings.patterns:
             raise SettingError("patterns", "are temporal, and need the ltl task")

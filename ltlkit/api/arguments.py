@@ -37,7 +37,7 @@ _TYPES: dict[str, tuple[Any, str]] = {
         ("workers", "renamings", "solutions", "batch_size"), (SupportsIndex, "a whole number")
     ),
     "timeout": (float | SupportsFloat, "a number of seconds"),
-    "out": (str | os.PathLike, "a path"),
+    **dict.fromkeys(("out", "log"), (str | os.PathLike, "a path")),
 }
 
 

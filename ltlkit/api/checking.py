@@ -55,7 +55,7 @@ def check(
     *,
     strict: bool = True,
     extract: bool = False,
-    logic: Literal["ltl", "prop"] | None = None,
+    logic: Literal["ltl", "ltlf", "prop"] | None = None,
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Outcome:
     """Judge an answer to a formula. A bad answer gets its outcome, and a bad formula raises.
@@ -82,7 +82,7 @@ def check_all(
     *,
     strict: bool = True,
     extract: bool = False,
-    logic: Literal["ltl", "prop"] | None = None,
+    logic: Literal["ltl", "ltlf", "prop"] | None = None,
     timeout: float = DEFAULT_TIMEOUT,
 ) -> list[Outcome]:
     """Do as `check` does for each pair, in order, and several times as quickly.

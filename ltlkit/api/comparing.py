@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, overload
 
@@ -19,6 +19,7 @@ from ltlkit.api.arguments import (
 from ltlkit.records.record import EncodedAnswer, encode_answer
 from ltlkit.solving.session import compare, read_source
 from ltlkit.solving.solver import Engine, SolveOptions
+from solvers.logic.formula import Logic
 from solvers.portfolio import DEFAULT_TIMEOUT, Checker, Portfolio
 from solvers.specs.detect import Syntax
 from solvers.specs.excerpts import Extraction
@@ -61,6 +62,7 @@ def equivalent(  # type: ignore[overload-overlap]  # A string is iterable too.
     first: Side | None,
     second: Side,
     *,
+    logic: Literal["ltl", "ltlf", "prop"] | None = None,
     syntax: str | None = None,
     checker: Literal["auto", "spot", "builtin"] = "auto",
     timeout: float = DEFAULT_TIMEOUT,
@@ -70,6 +72,7 @@ def equivalent(
     first: Iterable[Side | None],
     second: Side | Iterable[Side],
     *,
+    logic: Literal["ltl", "ltlf", "prop"] | None = None,
     syntax: str | None = None,
     checker: Literal["auto", "spot", "builtin"] = "auto",
     timeout: float = DEFAULT_TIMEOUT,
@@ -78,6 +81,7 @@ def equivalent(
     first: Any,
     second: Any,
     *,
+    logic: str | None = None,
     syntax: str | None = None,
     checker: str = "auto",
     timeout: float = DEFAULT_TIMEOUT,
@@ -94,6 +98,7 @@ def equivalent(
     """
     require_types(locals())
     options = SolveOptions(
+        logic=parse_choice(Logic, logic) if logic else None,
         syntax=parse_choice(Syntax, syntax) if syntax else None,
         engine=Engine.CLASSICAL,
         checker=parse_choice(Checker, checker),
@@ -129,7 +134,7 @@ def _read(side: object, label: str, options: SolveOptions, context: str = "") ->
     else:
         found = Extraction([single(formula_text(side), 1)])
         syntax = options.syntax if isinstance(side, str) else None
-        file = read_excerpts(found, label, syntax, context, may_be_black=False)
+        file = read_excerpts(found, label, syntax, context, may_be_black=False, logic=options.logic)
     for problem in file.problems:
         problem.parsed()  # raises its error
     for note in file.notes:
@@ -142,6 +147,7 @@ def _graded(
 ) -> Equivalence:
     # The reference shows what the names are, but is itself read without regard to the candidate.
     context = "\n".join(problem.text for problem in reference.problems)
+    options = replace(options, logic=Logic.LTLF) if reference.logic.is_finite else options
     try:
         file = _read("" if candidate is None else candidate, "first", options, context)
         record, _ = compare(file, reference, options, portfolio)

@@ -71,7 +71,7 @@ def evaluate(
     models: PathLike | HasPath | Iterable[PathLike | HasPath] = (),
     strict: bool = True,
     extract: bool = False,
-    logic: Literal["ltl", "prop"] | None = None,
+    logic: Literal["ltl", "ltlf", "prop"] | None = None,
     notation: Literal["infix", "polish"] = "infix",
     batch_size: int = 256,
     out: PathLike | None = None,

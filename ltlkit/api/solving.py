@@ -69,7 +69,7 @@ def solve(
     formula: Formulas,
     *,
     valid: bool = False,
-    logic: Literal["ltl", "prop"] | None = None,
+    logic: Literal["ltl", "ltlf", "prop"] | None = None,
     syntax: str | None = None,
     column: str | None = None,
     engine: Literal["auto", "model", "classical"] = "auto",
@@ -96,7 +96,7 @@ def solve(
     """
     require_types(locals())
     options = replace(_options(locals()), together=not is_formula(formula))
-    session = Session(_source(formula), options)
+    session = Session(source_of(formula), options)
     for record in session.pending:
         if record.status == "error":
             raise InputError(str(record.message))
@@ -109,7 +109,7 @@ def solve_each(
     formulas: Formulas,
     *,
     valid: bool = False,
-    logic: Literal["ltl", "prop"] | None = None,
+    logic: Literal["ltl", "ltlf", "prop"] | None = None,
     syntax: str | None = None,
     column: str | None = None,
     engine: Literal["auto", "model", "classical"] = "auto",
@@ -131,10 +131,11 @@ def solve_each(
     """
     require_types(locals())
     options = _options(locals())
-    return _results(Session(_source(formulas), options))
+    return _results(Session(source_of(formulas), options))
 
 
-def _source(formulas: Any) -> FormulaSource:
+def source_of(formulas: Any) -> FormulaSource:
+    """Take a `Path` as a file, and anything else as one formula or several."""
     if isinstance(formulas, os.PathLike):
         return Path(formulas)
     is_one = is_formula(formulas) or isinstance(formulas, bytes)

@@ -13,6 +13,7 @@ from ltlkit.records.record import Line
 from ltlkit.records.spellings import Rules
 from ltlkit.verification.scoreboard import Failure, Tally, Verdicts
 from ltlkit.verification.verify import read_records, score
+from solvers.logic.formula import Logic
 from solvers.portfolio import DEFAULT_TIMEOUT, Checker, Portfolio
 from solvers.support.errors import ArgumentError, InputError, require_type
 from solvers.support.files import describe
@@ -54,11 +55,13 @@ def verify(
     timeout: float = DEFAULT_TIMEOUT,
     strict: bool = False,
     extract: bool = False,
+    logic: Literal["ltl", "ltlf", "prop"] | None = None,
 ) -> Report:
     """Check the answers in results, records or a predictions file, and count the outcomes.
 
     With `answers`, the first file holds formulas and the second has an answer for each. `strict`
-    and `extract` are as for `check`, but the default here is DeepLTL's rule.
+    and `extract` are as for `check`, but the default here is DeepLTL's rule. With `logic="ltlf"`,
+    the traces of records that name no logic are finite.
 
     >>> from ltlkit import solve
     >>> verify(solve("F a")).correct
@@ -70,10 +73,13 @@ def verify(
     kinds = (os.PathLike, Result, Iterable)
     require_type(kinds, "a path, a result, a record or a list of those", predictions=predictions)
     errors: list[InputError] = []
-    rules = Rules(bool(strict), bool(extract))
+    named = parse_choice(Logic, logic) if logic else None
+    rules = Rules(bool(strict), bool(extract), named == Logic.LTLF)
     if isinstance(predictions, str | os.PathLike):
         path = Path(predictions)
-        lines, errors = read_records(path, None if answers is None else Path(answers), rules=rules)
+        lines, errors = read_records(
+            path, None if answers is None else Path(answers), None, named, rules
+        )
         source = describe(path)
     elif answers is not None:
         raise InputError("`answers` goes with the path of a file of formulas")

@@ -20,6 +20,7 @@ def convert(
         Syntax | None, flags.choice_option(metavar="NAME", help="The syntax to write.")
     ] = None,
     syntax: flags.SyntaxFlag = None,
+    logic: flags.LogicFlag = None,
     column: flags.Column = None,
     together: Annotated[bool, typer.Option("--all", help="Write one conjunction.")] = False,
     out: Annotated[Path | None, typer.Option(help="Write to this file.")] = None,
@@ -37,8 +38,8 @@ def convert(
     target = target_of(str(out), to)
     if out:
         require_writable(out, overwrite)
-    formulas = read_source(source, SolveOptions(syntax=syntax, column=column))
-    result = converted(formulas, target, together)
+    formulas = read_source(source, SolveOptions(logic=logic, syntax=syntax, column=column))
+    result = converted(formulas, target, together, is_for_spot=to == Syntax.SPOT)
     announce(formulas, [*formulas.notes, *result.notes], minor=result.stand_ins)
     for error in result.errors:
         say(f"error: {error}")

@@ -1,12 +1,13 @@
 """`ltlkit equivalent` compares two specifications, with `compare` of `solving/session.py`."""
 
 import os.path
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ltlkit.cli.flags import CheckerFlag, Column, JsonFlag, SyntaxFlag, Timeout
+from ltlkit.cli.flags import CheckerFlag, Column, JsonFlag, LogicFlag, SyntaxFlag, Timeout
 from ltlkit.cli.results import NOT_A_RUN, is_beside_the_model, print_answer
 from ltlkit.cli.terminal import announce, exit_code, printable, say
 from ltlkit.records.record import Status, answer_text, encode_answer
@@ -27,12 +28,13 @@ _FILE_SUFFIXES: tuple[str, ...] = (
     ".cnf",
     ".lbt",
 )
-_FILE_SUFFIXES += (".json", ".jsonl", ".tex", ".prom", ".promela", ".dimacs", ".xlsx")
+_FILE_SUFFIXES += (".json", ".jsonl", ".tex", ".prom", ".promela", ".dimacs", ".decl", ".xlsx")
 
 
 def equivalent(
     first: Annotated[str, typer.Argument(metavar="A", help="A formula, or a file of formulas.")],
     second: Annotated[str, typer.Argument(metavar="B", help="The formula or file to compare.")],
+    logic: LogicFlag = None,
     syntax: SyntaxFlag = None,
     column: Column = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
@@ -44,7 +46,7 @@ def equivalent(
     A file stands for the conjunction of its formulas. If the two differ, the command prints a trace
     or an assignment on which only one of them holds, and exits with 1.
     """
-    options = SolveOptions(syntax=syntax, column=column, timeout=timeout, checker=checker)
+    options = SolveOptions(logic, syntax=syntax, column=column, timeout=timeout, checker=checker)
     files = _read_both(_source(first, "A"), _source(second, "B"), options)
     for file in files:
         announce(file, file.notes)
@@ -77,7 +79,8 @@ def _read_both(
 
     def read(source: FormulaSource, other: FormulaFile | None) -> FormulaFile:
         context = "\n".join(problem.text for problem in other.problems) if other else ""
-        return read_source(source, options, context=context)
+        logic = other.logic if other and other.logic.is_finite else options.logic
+        return read_source(source, replace(options, logic=logic), context=context)
 
     def is_pipe(source: FormulaSource) -> bool:  # It cannot be read twice.
         return isinstance(source, Path) and not source.is_file()
@@ -86,7 +89,8 @@ def _read_both(
         return _read_both(second, first, options)[::-1]
     one = read(first, None)
     other = read(second, one)
-    return read(first, other) if one.notes and not is_pipe(first) else one, other
+    is_in_doubt = one.notes or one.logic.is_finite != other.logic.is_finite
+    return read(first, other) if is_in_doubt and not is_pipe(first) else one, other
 
 
 def _source(argument: str, label: str) -> FormulaSource:

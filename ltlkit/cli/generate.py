@@ -36,7 +36,8 @@ def generate(
       copy         strings of symbols, to be copied
 
     \b
-    Tasks for the studies of other papers:
+    Tasks for finite traces, and for the studies of other papers:
+      ltlf         LTL formulas on finite traces, each with a shortest trace
       horn         questions about Horn rules, each with a proof
       stories      short stories with a question, in which names are symbols
       text         pieces of a text file (--from), to be continued

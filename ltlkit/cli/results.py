@@ -9,7 +9,6 @@ from ltlkit.records.record import CONJUNCTION_ID, Record, Status, answer_text, e
 from solvers.logic.answers import Assignment, Trace
 from solvers.logic.formula import Formula
 from solvers.specs.read import NO_TRANSITIONS
-from solvers.syntax.infix import format_formula
 
 NOT_A_RUN = "perhaps no run of the model, whose transitions are left out"
 
@@ -56,7 +55,7 @@ def _row(record: Record, answer_title: str, timelines: bool) -> dict[str, str]:
     if is_drawn and isinstance(trace, Trace) and isinstance(formula, Formula):
         is_needless = len(answer) > _LONGEST_DRAWN_ANSWER and fits(trace, formula.names)
         answer = "(drawn below)" if is_needless else answer
-    text = format_formula(record.stated) if record.stated else record.formula_text
+    text = record.text_of(record.stated) if record.stated else record.formula_text
     if sys.stdout.isatty():
         answer = clipped(answer, _LONGEST_ANSWER_ON_SCREEN)
     if record.status == Status.UNKNOWN:

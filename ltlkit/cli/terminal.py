@@ -14,7 +14,7 @@ from solvers.support.progress import ProgressCallback
 
 _WIDEST_PADDING = 60  # A longer cell pushes only its own row out of line.
 _STYLES = {"sat": "green", "unsat": "cyan", "unknown": "yellow", "error": "red"}
-_STYLES |= {"valid": "green", "invalid": "red"}
+_STYLES |= {"valid": "green", "invalid": "red", "satisfied": "green", "violated": "red"}
 _LONGEST_FORMULA = 200
 _MOST_NOTES = 10
 

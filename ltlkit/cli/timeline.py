@@ -42,7 +42,7 @@ def timeline(trace: Trace, names: Sequence[str], width: int) -> Iterator[str]:
     cubes = list(map(_satisfying_cube, trace.steps[:_MOST_STEPS]))
     digits = len(str(len(cubes) - 1))
     header = [
-        f"{'[' if step == start else ' '}{step:>{digits}}{']' if step == last else ' '}"
+        f"{'[' if step == start else ' '}{step:>{digits}}{']' if start <= step == last else ' '}"
         for step in range(len(cubes))
     ]
     rows = [("step", header)] + [
@@ -56,10 +56,11 @@ def timeline(trace: Trace, names: Sequence[str], width: int) -> Iterator[str]:
         for label, cells in rows:
             yield (label.ljust(margin) + "".join(cells[first : first + per_block])).rstrip()
     loop = f"step {last} repeats" if start == last else f"steps {start} to {last} repeat"
+    ending = f"the trace ends with step {last}" if trace.is_finite else f"loop: {loop} for ever"
     is_open = any(name not in cube for cube in cubes for name in names)
     is_cut = not fits(trace, names)
     cut = f"; only the first {_MOST_STEPS} steps and {_MOST_ROWS} names are shown" * is_cut
-    yield f"loop: {loop} for ever{'; . is either value' * is_open}{cut}"
+    yield f"{ending}{'; . is either value' * is_open}{cut}"
 
 
 def _satisfying_cube(step: Formula) -> Cube:

@@ -19,11 +19,13 @@ from ltlkit.cli.terminal import (
     say,
 )
 from ltlkit.cli.timeline import print_timeline
+from ltlkit.cli.verify_log import report_log
 from ltlkit.records.parse import decode_answer, parse_record
 from ltlkit.records.record import answer_text
 from ltlkit.records.spellings import Rules
 from ltlkit.reports.tables import percent
 from ltlkit.verification.judge import ALLOWS_COUNTEREXAMPLE
+from ltlkit.verification.logs import is_log, read_specification
 from ltlkit.verification.scoreboard import Failure, Tally, VerifyReport
 from ltlkit.verification.verify import read_records, score
 from solvers.builtin.explain import explain
@@ -31,9 +33,9 @@ from solvers.logic.answers import Trace
 from solvers.logic.formula import Formula, Logic
 from solvers.portfolio import DEFAULT_TIMEOUT, Checker, Portfolio
 from solvers.support.budget import QUICK_STEPS, Budget, Undecided
-from solvers.support.errors import InputError
-from solvers.support.files import describe
-from solvers.syntax.infix import format_formula
+from solvers.support.errors import InputError, parses
+from solvers.support.files import describe, read_lines
+from solvers.syntax.infix import dialect_of, format_formula, parse_trace
 
 _FAILURES_SHOWN = 5
 _LONGEST_TEXT = 1000
@@ -51,7 +53,8 @@ def verify(
     answers: Annotated[
         Path | None,
         typer.Argument(
-            help="With a file of formulas: their answers, one a line, or a SAT solver's output."
+            help="With a file of formulas: their answers, one a line; a SAT solver's output; or a "
+            "CSV log, with a row for each step and a column for each variable."
         ),
     ] = None,
     syntax: SyntaxFlag = None,
@@ -64,15 +67,25 @@ def verify(
     extract: ExtractFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Check each answer in a predictions file, and score them."""
+    """Check and score the answers in a file, or check a log.
+
+    \b
+    Examples:
+      ltlkit verify predictions.jsonl
+      ltlkit verify requirements.ltl run.csv
+    """
+    given = read_lines(answers) if answers and answers != predictions else None
+    if answers and given is not None and not extract and is_log(given, describe(answers)):
+        specification = read_specification(predictions, syntax, logic)
+        raise typer.Exit(report_log(specification, given, describe(answers), as_json))
     errors: list[str] = []
-    rules = Rules(strict, extract)
+    rules = Rules(strict, extract, logic == Logic.LTLF)
 
     def complain(error: InputError) -> None:
         errors.append(str(error))
         say(f"error: {error}")
 
-    lines, bad_formulas = read_records(predictions, answers, syntax, logic, rules)
+    lines, bad_formulas = read_records(predictions, answers, syntax, logic, rules, given)
     for error in bad_formulas:
         complain(error)
     with Portfolio(checker, timeout) as portfolio, progress_bar("checking") as update:
@@ -147,7 +160,9 @@ def _print_failure(failure: Failure, rules: Rules) -> None:
             print(printable(f"  {key:<14}  {clipped(answer_text(failure[key]), _LONGEST_TEXT)}"))
     if failure["counterexample"] is None:
         return
-    logic = Logic.LTL if isinstance(failure["counterexample"], str) else Logic.PROP
+    logic = Logic.PROP
+    if isinstance(text := failure["counterexample"], str):
+        logic = Logic.LTL if parses(parse_trace, text) else Logic.LTLF
     written = {"formula": failure["formula"], "answer": failure["answer"], "logic": logic}
     formula = parse_record(json.dumps(written), rules).formula
     example = decode_answer(failure["counterexample"], logic)
@@ -156,7 +171,8 @@ def _print_failure(failure: Failure, rules: Rules) -> None:
         with suppress(Undecided):
             part, step, is_true = explain(formula, example, Budget(QUICK_STEPS))
             when = f" at step {step}" * isinstance(example, Trace)
-            why = f"{clipped(format_formula(part))} is {str(is_true).lower()}{when}"
+            text = clipped(format_formula(part, dialect_of(logic)))
+            why = f"{text} is {str(is_true).lower()}{when}"
             print(printable(f"  {'because':<14}  {why}"))
     if isinstance(example, Trace):
         print_timeline(example, formula.names, indent=" " * 4)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from data_gen.symbols import SYMBOLS
 from solvers.logic import formula as internal
-from solvers.logic.formula import Node
+from solvers.logic.formula import Logic, Node
 from solvers.logic.operators import ARITY, SPELLING
 from solvers.specs.detect import Syntax
 from solvers.specs.read import read_texts
@@ -160,23 +160,27 @@ class Formula:
         return f"parse({str(self)!r})"
 
 
-def parse(text: str | Formula, syntax: str | None = None) -> Formula:
+def parse(text: str | Formula, syntax: str | None = None, logic: str | None = None) -> Formula:
     """Read one formula, in any syntax that `solve` reads. It is detected unless it is given.
 
-    A comparison such as `x < 3` becomes a proposition with that text as its name.
+    A comparison such as `x < 3` becomes a proposition with that text as its name. With
+    `logic="ltlf"`, `WX a` becomes `!X !a`, and `last` becomes `!X 1`.
 
     >>> parse("&!cU1a") == parse("!c && (true until a)")
     True
     """
     require_type(str | Formula, "a string", text=text)
-    require_type(str | None, "a string", syntax=syntax)
+    require_type(str | None, "a string", syntax=syntax, logic=logic)
     if isinstance(text, Formula):
         return text
     if syntax is not None and syntax.lower() not in list(Syntax):
         raise InputError(f"syntax must be one of {', '.join(Syntax)}, not {syntax!r}")
+    if logic is not None and logic.lower() not in list(Logic):
+        raise InputError(f"logic must be one of {', '.join(Logic)}, not {logic!r}")
     if syntax is None and " " not in text.strip() and parses(polish.parse_formula, text):
         return Formula(polish.parse_formula(text).nodes)  # In infix text, `Uab` would be a name.
-    file = read_texts([text], "formula", None if syntax is None else Syntax(syntax.lower()))
+    named = None if logic is None else Logic(logic.lower())
+    file = read_texts([text], "formula", None if syntax is None else Syntax(syntax.lower()), named)
     if len(file.problems) != 1:
         raise InputError(f"this text holds {len(file.problems)} formulas, and parse reads one")
     formula = Formula(file.problems[0].parsed().nodes)

@@ -18,22 +18,33 @@ class Example(NamedTuple):
 TEMPORAL_EXAMPLE = Example(
     "rain & X !rain & G F(wind & !rain)", "rain; !rain; cycle{wind & !rain; 1}"
 )
+FINITE_EXAMPLE = Example(TEMPORAL_EXAMPLE.formula, "rain; wind & !rain")
 PROPOSITIONAL_EXAMPLE = Example("(rain | snow) & !wind & (rain -> wind)", "rain=0, snow=1, wind=0")
 
 _CONNECTIVES = (
     "! (not), & (and), | (or), -> (implies), <-> (if and only if) and xor (exclusive or). "
     "1 is true and 0 is false."
 )
+_OPERATORS = f"""\
+The Boolean operators are {_CONNECTIVES} The temporal operators are X (next), F (eventually), \
+G (always), U (until), W (weak until), R (release) and M (strong release)."""
+_STEP = """\
+A step is one or more propositions, each with or without "!", joined by "&". The step "1" \
+sets no proposition. A proposition that a step leaves out may have either value there, and the \
+formula must hold whichever it has."""
 _TEMPORAL = f"""\
 Find a trace that satisfies a formula of linear temporal logic (LTL).
 
-The Boolean operators are {_CONNECTIVES} The temporal operators are X (next), F (eventually), \
-G (always), U (until), W (weak until), R (release) and M (strong release).
+{_OPERATORS}
 
 A trace is a list of steps, separated by ";". It ends with "cycle{{...}}", whose steps repeat for \
-ever. A step is one or more propositions, each with or without "!", joined by "&". The step "1" \
-sets no proposition. A proposition that a step leaves out may have either value there, and the \
-formula must hold whichever it has."""
+ever. {_STEP}"""
+_FINITE = f"""\
+Find a finite trace that satisfies a formula of linear temporal logic on finite traces (LTLf).
+
+{_OPERATORS} X is false at the last step.
+
+A trace is a list of one or more steps, separated by ";". {_STEP}"""
 _PROPOSITIONAL = f"""\
 Find an assignment that satisfies a formula of propositional logic.
 
@@ -46,11 +57,11 @@ _UNSATISFIABLE = ' If nothing satisfies the formula, the answer is "unsat".'
 
 def prompt(formula: str, logic: Logic, may_be_unsatisfiable: bool) -> str:
     """Write the prompt for a formula, which is given in infix notation."""
-    task, example, kind = (
-        (_TEMPORAL, TEMPORAL_EXAMPLE, "trace")
-        if logic.is_temporal
-        else (_PROPOSITIONAL, PROPOSITIONAL_EXAMPLE, "assignment")
-    )
+    task, example, kind = {
+        Logic.LTL: (_TEMPORAL, TEMPORAL_EXAMPLE, "trace"),
+        Logic.LTLF: (_FINITE, FINITE_EXAMPLE, "trace"),
+        Logic.PROP: (_PROPOSITIONAL, PROPOSITIONAL_EXAMPLE, "assignment"),
+    }[logic]
     return (
         f"{task}{_UNSATISFIABLE * may_be_unsatisfiable}\n\n"
         f"Here is an example.\nFormula: {example.formula}\nAnswer: {example.answer}\n\n"

@@ -12,7 +12,7 @@ from typing import Any
 from ltlkit.evaluation.samples import TestSet
 from ltlkit.evaluation.scoring import Reply, cell_of, score_samples, score_variants, summarize
 from ltlkit.evaluation.settings import EvaluationSettings
-from ltlkit.records.parse import parse_fields, read_formula, renaming_of, status_of
+from ltlkit.records.parse import named_logic, parse_fields, read_formula, renaming_of, status_of
 from ltlkit.records.record import Entry, Record
 from ltlkit.records.spellings import Rules
 from ltlkit.reports.results import NamedRecord, RecordFaults, Score
@@ -90,8 +90,12 @@ class Predictions:
     @property
     def logic(self) -> Logic:
         """Tell which grid these are answers to."""
-        formulas = (parsed.formula for _, _, parsed in self._parsed([]))
-        return Logic.LTL if any(formula.is_temporal for formula in formulas) else Logic.PROP
+        for _, fields, parsed in self._parsed([], Rules()):
+            if (
+                is_finite := named_logic(fields, Rules()) == Logic.LTLF
+            ) or parsed.formula.is_temporal:
+                return Logic.LTLF if is_finite else Logic.LTL
+        return Logic.PROP
 
     def score(
         self,
@@ -104,8 +108,8 @@ class Predictions:
         task, errors = test_set.task, list(self.errors)
         if task.logic is None:
             raise InputError(f"predictions are for formulas, and {test_set.name} holds {task.name}")
-        matcher = _Matcher(test_set)
-        for line, fields, parsed in self._parsed(errors):
+        matcher, rules = _Matcher(test_set), replace(rules, is_finite=task.logic.is_finite)
+        for line, fields, parsed in self._parsed(errors, rules):
             try:
                 matcher.add(line, fields, parsed, rules)
             except InputError as error:
@@ -131,12 +135,12 @@ class Predictions:
         return {**_score(board, "a file of predictions", self.source), **faults}
 
     def _parsed(
-        self, errors: list[InputError]
+        self, errors: list[InputError], rules: Rules
     ) -> Iterator[tuple[int, Mapping[str, Any], ParsedFormula]]:
         for line, entry in self.entries:
             try:
                 fields = parse_fields(entry) if isinstance(entry, str) else entry.written
-                yield line, fields, read_formula(fields["formula"])
+                yield line, fields, read_formula(fields["formula"], named_logic(fields, rules))
             except InputError as error:
                 errors.append(InputError(error.cause, self.source, line))
 

@@ -124,7 +124,7 @@ def baseline_scores(test_set: TestSet) -> dict[str, float]:
     formulas, others = (Rows.of([encode(s.problem) for s in x]) for x in (test_set.samples, known))
     symbols = max(map(baselines.symbol_count, (formulas, others)))
     answers = Counter(sample.answer for sample in known)
-    fixed = baselines.best_guess(others, symbols, answers) if known else None
+    fixed = baselines.best_guess(others, task.logic, symbols, answers) if known else None
     shares = baselines.scores(formulas, task.logic, symbols, fixed)
     if unsatisfiable := sum(not sample.has_answer for sample in test_set.samples):
         shares["always_unsat"] = unsatisfiable / len(formulas)

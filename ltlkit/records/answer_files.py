@@ -81,7 +81,7 @@ def records_of_table(
     # An empty cell is no answer, and not the empty assignment.
     given = [(row.line, row.cell(answers[0]) or TIMED_OUT) for row in rows]
     context = "" if rules.strict else "\n".join(text for _, text in given)
-    formulas = read_excerpts(found, source, syntax, context)
+    formulas = read_excerpts(found, source, syntax, context, logic=logic)
     is_temporal = any(
         isinstance(p.formula, Formula) and p.formula.is_temporal for p in formulas.problems
     )
@@ -112,7 +112,7 @@ def _records(
     rules: Rules,
 ) -> Records:
     """Make a record of each formula with its answer, and with its `others` fields."""
-    named = logic
+    named = logic = Logic.LTLF if formulas.logic.is_finite else logic
     if logic is None:
         has_traces = any("{" in t and isinstance(_read(t, rules)[1], str) for _, t in answers)
         logic = Logic.LTL if has_traces and formulas.syntax != Syntax.DEEPLTL else formulas.logic
@@ -141,7 +141,7 @@ def warn_of_opaque(expressions: Collection[str]) -> None:
 
 def records_of_data_file(lines: list[str], source: str, rules: Rules) -> Records:
     """Make records of a file in DeepLTL's two-line format, taking its answers as predictions."""
-    logic = deepltl.detect_logic(lines) or Logic.LTL
+    logic = deepltl.detect_logic(lines) or (Logic.LTLF if rules.is_finite else Logic.LTL)
     records: list[Entry] = []
     errors = []
     for number, entry in enumerate(deepltl.entries(lines), start=1):
@@ -155,15 +155,16 @@ def records_of_data_file(lines: list[str], source: str, rules: Rules) -> Records
 
 
 def _record(
-    given: Mapping[str, Any], parsed: ParsedFormula, text: str, named: Logic | None, rules: Rules
+    given: Mapping[str, Any], parsed: ParsedFormula, line: str, named: Logic | None, rules: Rules
 ) -> str | Record:
-    status, raw = _read(text, rules)
+    status, raw = _read(line, rules)
     logic = logic_of(parsed.formula.is_temporal, raw, named, rules)
     formula, decoded, is_lenient = with_answer(parsed, raw, logic, rules)
     reference = read_answer(given.get("reference"))[1]
     if reference is not None and (parsed.atoms or parsed.domains):
         reference = encode_answer(with_answer(parsed, reference, logic).answer)
-    fields = {**given, "logic": named or logic, "formula": infix.format_formula(formula)}
+    text = infix.format_formula(formula, infix.dialect_of(logic))
+    fields = {**given, "logic": named or logic, "formula": text}
     fields |= {"status": status, "answer": encode_answer(decoded), "reference": reference}
     is_restated = parsed.atoms or parsed.domains or gives_values(raw, parsed.formula)
     if is_restated and not isinstance(decoded, Malformed):

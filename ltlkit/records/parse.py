@@ -16,14 +16,13 @@ from ltlkit.records.spellings import (
     has_only_literals,
     read_answer,
 )
-from solvers.logic.answers import Answer, Assignment
+from solvers.logic.answers import Answer, Assignment, Trace
 from solvers.logic.comparisons import interpret
 from solvers.logic.formula import Formula, Logic, require_logic
 from solvers.specs import evidence
 from solvers.support.errors import InputError, parses
 from solvers.support.options import require_version
 from solvers.syntax import infix, polish
-from solvers.syntax.dialects import SPOT
 from solvers.syntax.parser import ParsedFormula
 
 
@@ -78,13 +77,13 @@ def record_of(fields: Mapping[str, Any], rules: Rules) -> Record:
     if fields.get("dimacs") is not None:  # `formula` only describes the file that this names.
         answer = decode_prediction(raw, Logic.PROP)
         return Record(fields.get("id"), Logic.PROP, text, status, answer, written=fields)
+    named, written = named_logic(fields, rules), read_answer(fields.get("reference"))[1]
     try:
-        parsed = read_formula(text) if rules.strict else _read_beside(text, raw)
+        parsed = read_formula(text, named) if rules.strict else _read_beside(text, raw, named)
     except InputError as error:
         if status == Status.ERROR and raw is None:
             return Record(fields.get("id"), Logic.LTL, text, status, written=fields)
         raise _within("formula", error) from None
-    named, written = _logic(fields), read_answer(fields.get("reference"))[1]
     if named and (status != Status.ERROR or raw is not None):
         require_logic(parsed.formula, named)
     if not rules.strict and not named and _looks_temporal(written):
@@ -93,11 +92,13 @@ def record_of(fields: Mapping[str, Any], rules: Rules) -> Record:
     formula, answer, is_lenient = with_answer(parsed, raw, logic, rules)
     if not rules.strict and answer is not None and _may_be_ambiguous(text):
         with suppress(InputError):
-            is_lenient |= read_formula(text).formula != parsed.formula
+            is_lenient |= read_formula(text, logic).formula != parsed.formula
 
     reference = message = None
     try:
-        kind = logic_of(parsed.formula.is_temporal, written, None, rules) if rules.strict else logic
+        kind = logic
+        if rules.strict and not logic.is_finite:
+            kind = logic_of(parsed.formula.is_temporal, written, None, rules)
         if written is not None and values.gives_values(written, parsed.formula):
             written = encode_answer(with_answer(parsed, written, kind).answer)
         reference = decode_answer(written, kind)
@@ -124,7 +125,7 @@ def logic_of(is_temporal: bool, raw: object, named: Logic | None, rules: Rules) 
     A formula without temporal operators belongs to both logics, and LTL datasets hold some. The
     strict rule takes an assignment for it, or a trace unless the logic is named as propositional.
     """
-    if not rules.strict:
+    if not rules.strict or named == Logic.LTLF:
         return named or (Logic.LTL if is_temporal or _looks_temporal(raw) else Logic.PROP)
     is_trace = isinstance(raw, str) and "{" in raw and named != Logic.PROP
     return Logic.LTL if is_temporal or is_trace else Logic.PROP
@@ -134,13 +135,13 @@ def _looks_temporal(raw: object) -> bool:
     return isinstance(raw, str) and ("{" in raw or not parses(polish.parse_assignment, raw))
 
 
-def read_formula(text: str) -> ParsedFormula:
+def read_formula(text: str, logic: Logic | None = None) -> ParsedFormula:
     """Parse infix or Polish text by itself. A word that could be either, as `Uab`, is Polish."""
     if " " not in text.strip():
         with suppress(InputError):
             return ParsedFormula(polish.parse_formula(text))
     try:
-        return _read_infix(text, "")
+        return _read_infix(text, "", logic)
     except InputError:
         if parses(polish.parse_formula, text):
             return ParsedFormula(polish.parse_formula(text))
@@ -151,22 +152,29 @@ def _may_be_ambiguous(text: str) -> bool:
     return " " not in text.strip() or evidence.may_be_glued(text)
 
 
-def _read_beside(text: str, answer: object) -> ParsedFormula:
+def _read_beside(text: str, answer: object, logic: Logic | None) -> ParsedFormula:
     """Parse infix or Polish text. `Uab` could be either, so the answer's notation decides."""
     readers = (polish.parse_trace, polish.parse_assignment)
     is_polish = isinstance(answer, str) and "cycle{" not in answer
     is_polish = is_polish and any(parses(read, str(answer)) for read in readers)
+    is_polish |= logic == Logic.LTLF and isinstance(answer, str) and _is_finite_polish(answer)
     is_polish = is_polish or (" " not in text.strip() and not parses(infix.read_formula, text))
     if is_polish and parses(polish.parse_formula, text):
         return ParsedFormula(polish.parse_formula(text))
-    return _read_infix(text, " ".join(answer) if isinstance(answer, dict) else str(answer))
+    return _read_infix(text, " ".join(answer) if isinstance(answer, dict) else str(answer), logic)
 
 
-def _read_infix(text: str, names: str) -> ParsedFormula:
+def _is_finite_polish(text: str) -> bool:
+    """Tell whether a finite trace is written as a data file has it. `a;b;` is the same in infix."""
+    return " " not in text.strip() and ";" in text and parses(polish.parse_finite_trace, text)
+
+
+def _read_infix(text: str, names: str, logic: Logic | None) -> ParsedFormula:
     """Parse infix text. Other `names` show whether `Fship` is `F ship`."""
+    dialect = infix.dialect_of(logic)
     if evidence.may_be_glued(text):
-        return infix.read_formula(text, evidence.with_splits(SPOT, f"{text}\n{names}"))
-    return infix.read_formula(text)
+        dialect = evidence.with_splits(dialect, f"{text}\n{names}")
+    return infix.read_formula(text, dialect)
 
 
 def with_answer(
@@ -201,6 +209,8 @@ def decode_answer(raw: object, logic: Logic) -> Answer | None:
     """Convert a JSON value, in infix or Polish notation, to an answer, or raise `InputError`."""
     if raw is None:
         return None
+    if logic.is_finite:
+        return _finite_trace(raw)
     if isinstance(raw, str) and not logic.is_temporal:
         if "=" in raw and '"' not in raw:
             raise InputError("an assignment must give each name one value, as in 'a=1, b=0'")
@@ -220,9 +230,21 @@ def decode_answer(raw: object, logic: Logic) -> Answer | None:
     return Assignment.of({name: bool(value) for name, value in raw.items()})
 
 
-def _logic(fields: Mapping[str, Any]) -> Logic | None:
+def _finite_trace(raw: object) -> Trace:
+    """Read a finite trace. An assignment is a trace of one step."""
+    if not isinstance(raw, str):
+        if not isinstance(raw, dict) or any(value not in (True, False) for value in raw.values()):
+            raise InputError('an LTLf answer must be a string such as "a; b"')
+        return Trace.of_cubes([{name: bool(value) for name, value in raw.items()}], 1)
+    if not parses(infix.parse_finite_trace, raw) and parses(polish.parse_finite_trace, raw):
+        return polish.parse_finite_trace(raw)
+    return infix.parse_finite_trace(raw)
+
+
+def named_logic(fields: Mapping[str, Any], rules: Rules) -> Logic | None:
+    """Return the logic that a record names, or else the one that the rules do, if any."""
     if (name := fields.get("logic")) is None:
-        return None
+        return Logic.LTLF if rules.is_finite else None
     if (logic := str(name).strip().lower()) not in list(Logic):
         raise InputError(f'"logic" must be one of {", ".join(Logic)}, not {name!r}')
     return Logic(logic)

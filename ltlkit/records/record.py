@@ -32,6 +32,7 @@ class Question(StrEnum):
     EQUIVALENT = "equivalent"
 
 
+_VERDICT_WORDS = ("sat", "satisfiable", "unsat", "unsatisfiable", "unknown")
 _REFUTED = {Question.VALID: "invalid", Question.EQUIVALENT: "different"}
 
 
@@ -120,7 +121,11 @@ class Record:
 
     @property
     def formula_text(self) -> str:
-        return self.formula if isinstance(self.formula, str) else infix.format_formula(self.formula)
+        return self.formula if isinstance(self.formula, str) else self.text_of(self.formula)
+
+    def text_of(self, formula: Formula) -> str:
+        """Write a formula of this record's logic."""
+        return infix.format_formula(formula, infix.dialect_of(self.logic))
 
     @property
     def is_first(self) -> bool:
@@ -147,7 +152,7 @@ class Record:
             "formula": self.formula_text,
             "answer": encode_answer(self.answer),
             "verdict": self.question and self.verdict,
-            "stated": self.stated and infix.format_formula(self.stated),
+            "stated": self.stated and self.text_of(self.stated),
             "opaque": list(self.opaque) or None,
             "notes": list(self.notes) or None,
             "reference": encode_answer(self.reference),
@@ -164,7 +169,8 @@ Entry = tuple[int, str | Record]  # a `Line`, or a record that its JSON would no
 def encode_answer(answer: Answer | Malformed | None) -> Any:
     """Convert an answer to its JSON value. A malformed one stays as it was given."""
     if isinstance(answer, Trace):
-        return infix.format_trace(answer)
+        text = infix.format_trace(answer)
+        return f"{text};" if text.lower() in _VERDICT_WORDS else text  # one step, and no claim
     if isinstance(answer, Assignment):
         return dict(answer.literals)
     return answer.raw if answer else None

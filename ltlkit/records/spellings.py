@@ -36,11 +36,13 @@ class Rules:
     """The rules by which answers are read. The defaults are DeepLTL's.
 
     If `strict`, a step may hold only literals, and the answer has no say in how its formula is
-    read. With `extract`, the answer is looked for in free text.
+    read. With `extract`, the answer is looked for in free text. With `is_finite`, a record that
+    names no logic is about finite traces.
     """
 
     strict: bool = False
     extract: bool = False
+    is_finite: bool = False
 
 
 DEEPLTL = Rules()

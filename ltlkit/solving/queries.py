@@ -16,7 +16,7 @@ from solvers.portfolio import Portfolio
 from solvers.specs.excerpts import listed
 from solvers.specs.read import FormulaFile, Problem
 from solvers.support.errors import InputError
-from solvers.syntax.infix import format_formula
+from solvers.syntax.infix import dialect_of, format_formula
 from solvers.unsat_core import minimal_unsat_core
 
 
@@ -60,8 +60,9 @@ class QueryBuilder:
         core, is_minimal = minimal_unsat_core(
             formulas, self.logic, portfolio, lambda f: meaning.applied(f, self.logic.is_temporal)
         )
+        dialect = dialect_of(self.logic)
         clash: list[ClashMember] = [
-            {"line": p.line, "name": p.name, "formula": format_formula(p.parsed())}
+            {"line": p.line, "name": p.name, "formula": format_formula(p.parsed(), dialect)}
             for p in (problems[index] for index in core)
         ]
         return replace(record, clash=clash, minimal=is_minimal)

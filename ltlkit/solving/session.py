@@ -83,8 +83,9 @@ class Session:
         run = shipped.locate(options.model) if options.model and uses_model else None
         model = _load_logic_model(run, options.device) if run else None
         model_logic = Logic(model.task.name) if model else Logic.PROP
-        if model and not model_logic.is_temporal and options.logic is None:
-            options = replace(options, logic=model_logic)  # A temporal line then fails alone.
+        if model and model_logic != Logic.LTL and options.logic is None:
+            # With a propositional model, a temporal line then fails alone.
+            options = replace(options, logic=model_logic)
         self.file = file = read_source(source, options, model_logic)
         if model and file.logic != model_logic:
             cause = f"is a model for {model_logic}, but {file.source} is {file.logic}"
@@ -99,7 +100,10 @@ class Session:
         else:
             self.pending = list(build(file, options.valid))
         self.notes = [*file.notes, *queries.notes]
-        if uses_model and run is None and not file.clauses:
+        if run is None and file.logic.is_finite:
+            if engine == Engine.MODEL or options.decoding != Decoding():
+                raise InputError("no model for ltlf is shipped; train one, and give it as --model")
+        elif uses_model and run is None and not file.clauses:
             run = shipped.FOLDER / file.logic
             if engine == Engine.MODEL or options.decoding != Decoding():
                 model = _load_logic_model(run, options.device)
@@ -162,9 +166,13 @@ def compare(
         file.logic.is_temporal or any(problem.parsed().is_temporal for problem in file.problems)
         for file in (first, second)
     )
-    queries = QueryBuilder(Logic.LTL if is_temporal else Logic.PROP)
+    if (is_finite := first.logic.is_finite) != second.logic.is_finite:
+        raise InputError("only one of the two is about finite traces; give the logic as ltlf")
+    queries = QueryBuilder(Logic.LTLF if is_finite else Logic.LTL if is_temporal else Logic.PROP)
     *directions, either = queries.differences(first, second)
-    run = None if options.engine == Engine.CLASSICAL else shipped.FOLDER / queries.logic
+    run = (
+        None if options.engine == Engine.CLASSICAL or is_finite else shipped.FOLDER / queries.logic
+    )
     portfolio.timeout, records = options.timeout / len(directions), []
     for record in Solver(portfolio, options, run).solve(directions):
         if record.status == Status.SAT:

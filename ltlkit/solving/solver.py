@@ -33,6 +33,7 @@ _TOKENS_PER_BATCH = 1 << 17  # Results come out, and survive an interrupt, a bat
 # In `auto`, a larger formula meets the model only in the race, where the time limit can stop it.
 _LARGEST_BATCHED = 2000
 _MODEL_DELAY = 2.0  # The model joins the race after these seconds, about torch's time to load.
+_NO_PAST = "no model knows the past operators; --engine classical does"
 _MODEL_BACKEND = "ltlkit.solving.model_backend"
 
 
@@ -136,7 +137,7 @@ class Solver:
             formula, count = record.formula, self.options.renamings
             if not (self.model and count and isinstance(formula, Formula)):
                 continue
-            if 0 < len(formula.names) <= MAX_SYMBOLS:
+            if 0 < len(formula.names) <= MAX_SYMBOLS and not formula.has_past:
                 text, symbols = polish.format_formula(formula), self.model.metadata.symbols
                 for renaming in renamings(formula.names, text, symbols, count):
                     renamed = formula.renamed(renaming)
@@ -152,9 +153,11 @@ class Solver:
             for index, record in enumerate(batch)
             if isinstance(record.formula, Formula) and record.formula.size <= largest
         }
+        known = {index: formula for index, formula in formulas.items() if not formula.has_past}
         with explain_out_of_memory(WHEN_ANSWERING):
-            candidates = self.model.propose(list(formulas.values()), self._decoding)
-        return dict(zip(formulas, candidates, strict=True))
+            candidates = self.model.propose(list(known.values()), self._decoding)
+        refusals: dict[int, Candidates] = dict.fromkeys(formulas, LtlkitError(_NO_PAST))
+        return refusals | dict(zip(known, candidates, strict=True))
 
     def _checked_candidate(self, record: Record, formula: Formula, text: str) -> Record:
         record = replace(record, engine="model")

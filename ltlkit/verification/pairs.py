@@ -78,7 +78,7 @@ def judge_pairs(
 ) -> list[Judgement]:
     """Judge each answer, or raise `BadFormula` before any slow check has begun."""
     settled: dict[int, Judgement] = {}
-    for start in range(0, len(formulas), ordinary.BATCH_SIZE):
+    for start in range(0, 0 if named == Logic.LTLF else len(formulas), ordinary.BATCH_SIZE):
         part = slice(start, start + ordinary.BATCH_SIZE)
         found = _settle(formulas[part], answers[part], named, rules)
         settled |= {start + index: judgement for index, judgement in found.items()}
@@ -86,7 +86,7 @@ def judge_pairs(
     for index in (index for index in range(len(formulas)) if index not in settled):
         try:
             records[index] = pair_record(
-                read_formula(formulas[index]), answers[index], named, rules
+                read_formula(formulas[index], named), answers[index], named, rules
             )
         except InputError as error:
             bad = BadFormula(error.cause, column=error.column)

@@ -11,6 +11,7 @@ from ltlkit.records.parse import parse_record
 from ltlkit.records.record import Entry, Line, Record
 from ltlkit.records.spellings import DEEPLTL, Rules
 from ltlkit.verification.judge import judge
+from ltlkit.verification.logs import is_log
 from ltlkit.verification.scoreboard import Scoreboard, VerifyReport, as_written, origin_of
 from ltlkit.verification.variants import Original, Originals
 from solvers.logic.formula import Formula, Logic
@@ -35,13 +36,20 @@ def read_records(
     syntax: Syntax | None = None,
     logic: Logic | None = None,
     rules: Rules = DEEPLTL,
+    answer_lines: list[str] | None = None,
 ) -> tuple[Sequence[Entry], list[InputError]]:
-    """Read the records of a predictions file, a data file, or formulas with their `answers`."""
+    """Read the records of a predictions file, a data file, or formulas with their `answers`.
+
+    A caller that has read the answers gives their lines, since a pipe cannot be read twice.
+    """
     source = describe(path)
     if answers == path:
         raise InputError("is given both as the formulas and as the answers", source)
     if answers is not None:
-        lines, given = read_lines_or_clauses(path, syntax), (read_lines(answers), describe(answers))
+        lines = read_lines_or_clauses(path, syntax)
+        given = read_lines(answers) if answer_lines is None else answer_lines, describe(answers)
+        if not rules.extract and is_log(*given):
+            raise InputError("is a log, and no file of answers; give it to verify_log", given[1])
         if isinstance(lines, ClauseFile):
             return list(dimacs_answers.of_clauses(lines, *given)), []
         context = "" if rules.strict else "\n".join(given[0])
@@ -79,7 +87,7 @@ def score(
     texts = [(number, line) for number, line in lines if isinstance(line, str)]
     board, originals, total = Scoreboard(), Originals(texts, rules), len(lines)
     opaque: dict[str, None] = {}
-    if portfolio.checker != Checker.SPOT and len(texts) >= BATCHES_FROM:
+    if portfolio.checker != Checker.SPOT and not rules.is_finite and len(texts) >= BATCHES_FROM:
         from ltlkit.verification.batched import score_batches
 
         left = score_batches(texts, board, progress, rules)

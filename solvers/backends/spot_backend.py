@@ -71,8 +71,16 @@ def check(formula: Formula, trace: Trace) -> Verdict:
     return Verdict(False, Trace.of_cubes(cubes, len(symbolic.prefix)))
 
 
-def _build(formula: Formula) -> Any:
-    return formula.fold(spot.formula.ap, lambda op, *operands: _BUILDERS[op](*operands))
+def from_finite(formula: Formula, alive: str) -> Formula:
+    """Give Spot's translation into LTL of a formula on finite traces, which last while `alive`."""
+    plain = _plain_names((*formula.names, alive))
+    finite = _build(formula.renamed(plain), _BUILDERS | {Op.NEXT: spot.formula.strong_X})
+    text = spot.from_ltlf(finite, plain[alive]).to_str("spot", True)
+    return infix.parse_formula(text).renamed({new: old for old, new in plain.items()})
+
+
+def _build(formula: Formula, builders: dict[Op, Any] = _BUILDERS) -> Any:
+    return formula.fold(spot.formula.ap, lambda op, *operands: builders[op](*operands))
 
 
 def _plain_names(names: tuple[str, ...]) -> dict[str, str]:

@@ -1,15 +1,19 @@
-"""Finding the subformula that a counterexample violates, and the step at which it does."""
+"""Finding the subformula that a trace violates, and the step at which it does."""
 
-from functools import cache
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from solvers.builtin.solver import literals_of, satisfying_cube
-from solvers.builtin.three_valued import stated_steps, sure_steps
-from solvers.logic.answers import Answer, Trace
-from solvers.logic.circuit import Circuit
+from solvers.builtin.semantics import Timeline, Value, on_cubes
+from solvers.builtin.solver import cubes_of
+from solvers.logic.answers import Answer, Cube, Trace
 from solvers.logic.formula import Formula
-from solvers.logic.operators import ARITY, Op
+from solvers.logic.operators import Op
+from solvers.logic.subformulas import Subformulas
 from solvers.support.budget import Budget
+
+# For each wrong value, the operators that one step of their last operand can give that value.
+_LOOKS_AHEAD = {True: (Op.EVENTUALLY,), False: (Op.ALWAYS, Op.RELEASE)}
+_LOOKS_BACK = {True: (Op.ONCE,), False: (Op.HISTORICALLY, Op.TRIGGERED)}
 
 
 class Explanation(NamedTuple):
@@ -21,50 +25,45 @@ class Explanation(NamedTuple):
 
 
 def explain(formula: Formula, counterexample: Answer, budget: Budget) -> Explanation:
-    """Descend from the root for as long as a single operand explains the wrong value."""
+    """Say why a formula is false on a counterexample."""
+    cubes: Sequence[Cube]
     if isinstance(counterexample, Trace):
-        cube_of = cache(lambda step: literals_of(step) or satisfying_cube(step, budget) or {})
-        cubes = list(map(cube_of, counterexample.steps))
-        loop_start = len(counterexample.prefix)
+        cubes, loop_start = cubes_of(counterexample, budget) or [{}], len(counterexample.prefix)
     else:
         cubes, loop_start = [dict(counterexample.literals)], 0
-    circuit, nodes = Circuit(), formula.nodes
-    signals, ends = [0] * len(nodes), [0] * len(nodes)  # of the subformula at each node
-    for index, op in reversed(list(enumerate(nodes))):
-        operands, ends[index] = [], index + 1
-        for _ in range(0 if isinstance(op, str) else ARITY[op]):
-            operands.append(signals[ends[index]])
-            ends[index] = ends[ends[index]]
-        signal = circuit.operator(op, *operands) if isinstance(op, Op) else circuit.input(op)
-        signals[index] = signal
-    given = stated_steps(circuit, cubes)
-    sure = sure_steps(circuit, max(signals), given, len(cubes), loop_start, budget)
+    parts = Subformulas(formula)
+    return descend(parts, *on_cubes(parts, cubes, loop_start, budget))
 
-    def first_wrong(node: int, step: int, is_true: bool, or_later: bool) -> int | None:
-        """Return `step`, or the first later one, at which the subformula has this value."""
-        steps = sure[signals[node] ^ (not is_true)]
-        for start in (step, loop_start) if or_later else (step,):
-            if rest := steps >> start & (-1 if or_later else 1):
-                return start + (rest & -rest).bit_length() - 1
-        return None
 
-    node, step, is_true = 0, 0, False
-    while isinstance(op := nodes[node], Op) and ARITY[op]:
-        left, is_repeated = node + 1, op == (Op.EVENTUALLY if is_true else Op.ALWAYS)
+def descend(
+    parts: Subformulas, values: Sequence[Value], timeline: Timeline, step: int = 0
+) -> Explanation:
+    """Go down from the root, which is false at `step`, while one operand explains the value."""
+
+    def having(part: int, value: bool) -> int:
+        return values[part].sure if value else timeline.everywhere ^ values[part].possible
+
+    part, is_true = parts.root, False
+    while operands := parts.rows[part][1]:
+        op, here, wanted = parts.rows[part][0], 1 << step, is_true
         if op == Op.NOT:
-            causes = [(left, step, not is_true)]
-        elif op == Op.NEXT:
-            causes = [(left, step + 1 if step + 1 < len(cubes) else loop_start, is_true)]
-        elif is_repeated:
-            causes = [(left, step, is_true)]
+            places, wanted = [here], not is_true
         elif op == (Op.OR if is_true else Op.AND):
-            causes = [(left, step, is_true), (ends[left], step, is_true)]
-        else:
-            causes = []
-        for operand, start, value in causes:
-            if (found := first_wrong(operand, start, value, is_repeated)) is not None:
-                node, step, is_true = operand, found, value
-                break
+            places = [here]
+        elif op == Op.NEXT:
+            is_last = step == timeline.length - 1 and timeline.loop_start is not None
+            places = [1 << (timeline.loop_start or 0) if is_last else timeline.yesterday(here)]
+        elif op in (Op.YESTERDAY, Op.WEAK_YESTERDAY):
+            places = [timeline.next(here) & here - 1]
+        elif op in _LOOKS_AHEAD[is_true]:
+            places, operands = [-here, -1 << (timeline.loop_start or 0)], operands[-1:]
+        elif op in _LOOKS_BACK[is_true]:
+            latest = (having(operands[-1], is_true) & 2 * here - 1).bit_length()
+            places, operands = [1 << latest >> 1], operands[-1:]
         else:
             break
-    return Explanation(Formula(nodes[node : ends[node]]), step, is_true)
+        causes = ((x, having(x, wanted) & place) for x in operands for place in places)
+        if (cause := next((cause for cause in causes if cause[1]), None)) is None:
+            break
+        part, step, is_true = cause[0], (cause[1] & -cause[1]).bit_length() - 1, wanted
+    return Explanation(parts.formula(part), step, is_true)

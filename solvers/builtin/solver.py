@@ -4,7 +4,7 @@ from itertools import product
 
 from solvers.builtin.tableau import find_cube, find_lasso
 from solvers.builtin.three_valued import evaluate
-from solvers.logic.answers import Answer, Assignment, Trace
+from solvers.logic.answers import Answer, Assignment, Cube, Trace
 from solvers.logic.circuit import Circuit
 from solvers.logic.formula import Formula, Logic
 from solvers.logic.operators import Op
@@ -38,6 +38,21 @@ def literals_of(formula: Formula) -> dict[str, bool] | None:
         elif not (value and (node is Op.AND or node is Op.TRUE)):
             return None
     return literals
+
+
+def cubes_of(trace: Trace, budget: Budget, only_stated: bool = False) -> list[Cube] | None:
+    """List, for each step, literals that make it true, or give None if some step has none.
+
+    With `only_stated`, a step that is more than a conjunction of literals gets no literals.
+    """
+    cubes: dict[Formula, Cube] = {}
+    for step in dict.fromkeys(trace.steps):  # A long trace has few distinct steps.
+        if (cube := literals_of(step)) is None:
+            cube = {} if only_stated else satisfying_cube(step, budget)
+        if cube is None:
+            return None
+        cubes[step] = cube
+    return [cubes[step] for step in trace.steps]
 
 
 def count_models(formula: Formula, limit: int, budget: Budget) -> int:

@@ -10,13 +10,20 @@ import numpy as np
 
 from solvers.compiled import rows
 from solvers.compiled.bmc import add_model_to_trace, has_model_of_shape
-from solvers.compiled.circuit import add_formula, add_names, finish_circuit, start_circuit
+from solvers.compiled.circuit import (
+    add_alive,
+    add_formula,
+    add_names,
+    finish_circuit,
+    start_circuit,
+)
 from solvers.compiled.propagate import GIVEN, hold, next_transition, start_search
 from solvers.compiled.results import CORRECT, EMPTY, REFUTED, UNDECIDED
 from solvers.compiled.rows import LOOP_CLOSE, LOOP_OPEN, NAME, STEP_END, Array, Arrays, Rows
 from solvers.compiled.tableau import has_model
-from solvers.compiled.three_valued import evaluate, start_trace
+from solvers.compiled.three_valued import evaluate, start_finite_trace, start_trace
 from solvers.compiled.workspace import MAX_LENGTH, Workspace, is_stuck, workspace
+from solvers.logic.circuit import TRUE
 from solvers.logic.operators import Op
 from solvers.support.jit import helper, kernel
 
@@ -40,10 +47,11 @@ class CheckedTraces(NamedTuple):
 def check_traces(formulas: Rows, traces: Rows, steps: int = STEPS) -> CheckedTraces:
     """Check well-formed pairs. An assignment is given as a loop of one step.
 
+    The counterexample to a finite trace has one more step and one more name, which mark its end.
     A wrong answer whose counterexamples all have another shape than itself is left UNDECIDED.
     """
     statuses = np.empty(len(formulas), np.int8)
-    out = np.empty(len(formulas.values) + len(traces.values) + 2 * len(formulas), np.int64)
+    out = np.empty(len(formulas.values) + len(traces.values) + 3 * len(formulas), np.int64)
     bounds = np.zeros(len(formulas) + 1, np.int64)
     _check_all(workspace(), formulas.arrays, traces.arrays, steps, (statuses, out, bounds))
     return CheckedTraces(statuses, Rows(out[: bounds[-1]], bounds))
@@ -75,6 +83,8 @@ def check_trace(work: Workspace, formula: _Span, trace: _Span, steps: int) -> in
     start_circuit(work, steps)
     add_names(work, *formula)
     add_names(work, *trace)
+    if trace[0][trace[2] - 1] == STEP_END:
+        add_alive(work)
     root, fits = add_formula(work, *formula), _add_steps(work, *trace)
     finish_circuit(work)
     status = _check(work, root) if fits and not is_stuck(work) else UNDECIDED
@@ -99,9 +109,12 @@ def _add_steps(work: Workspace, tokens: Array, start: int, end: int) -> bool:
         if tokens[position] == LOOP_OPEN:
             loop_start = length
         length += tokens[position] == STEP_END or tokens[position] == LOOP_CLOSE
-    if length > MAX_LENGTH:
+    if length + (work.alive != TRUE) > MAX_LENGTH:
         return False
-    start_trace(work, length, loop_start)
+    if work.alive == TRUE:
+        start_trace(work, length, loop_start)
+    else:
+        start_finite_trace(work, length)
     for step in range(length):
         start += tokens[start] == LOOP_OPEN
         end = _step_end(tokens, start)

@@ -19,7 +19,7 @@ def start_circuit(work: Workspace, steps: int) -> None:
     for index in range(work.name_count):
         work.inputs[work.names[index]] = 0
     work.name_count = work.steps = 0
-    work.limit = steps
+    work.limit, work.alive = steps, TRUE
 
 
 @helper
@@ -31,6 +31,24 @@ def add_names(work: Workspace, tokens: Array, start: int, end: int) -> None:
             work.inputs[token] = gate(work, INPUT, work.name_count, 0, 0)
             work.names[work.name_count] = token
             work.name_count += 1
+
+
+@helper
+def add_alive(work: Workspace) -> None:
+    """Read the next formulas on finite traces, as `solvers.logic.translation` does.
+
+    One more input, the last, tells the trace's own steps from the loop of one step after them.
+    """
+    work.alive = gate(work, INPUT, work.name_count, 0, 0)
+    work.names[work.name_count] = 0
+    work.name_count += 1
+
+
+@helper
+def ends_some_time(work: Workspace) -> int:
+    """Return the signal which says that `alive` holds for one or more steps, and then never."""
+    is_over = gate(work, UNTIL, TRUE, work.alive, 1) ^ 1
+    return both(work, work.alive, gate(work, UNTIL, work.alive, is_over, 1))
 
 
 @helper
@@ -126,12 +144,13 @@ def _bucket(left: int, right: int) -> int:
 def _until(work: Workspace, left: int, right: int) -> int:
     if right <= FALSE or left == FALSE or left == right:
         return right
-    return gate(work, UNTIL, left, right, 1)
+    return gate(work, UNTIL, left, both(work, work.alive, right), 1)
 
 
 @helper
 def _operator(work: Workspace, op: int, a: int, b: int) -> int:
     if op == Op.NEXT.value:
+        a = both(work, work.alive, a)
         return a if a <= FALSE else gate(work, NEXT, a & ~1, 0, 1) ^ (a & 1)
     if op == Op.AND.value:
         return both(work, a, b)

@@ -8,13 +8,22 @@ import numpy as np
 
 from solvers.compiled import rows
 from solvers.compiled.bmc import add_model_to_trace, has_model_of_shape
-from solvers.compiled.circuit import add_formula, add_names, finish_circuit, start_circuit
+from solvers.compiled.circuit import (
+    add_alive,
+    add_formula,
+    add_names,
+    both,
+    ends_some_time,
+    finish_circuit,
+    start_circuit,
+)
 from solvers.compiled.results import EASY, LOOSE, SOLVED, UNDECIDED, UNSATISFIABLE, Labelled
 from solvers.compiled.rows import TOKEN, Array, Arrays, Rows, constant_token, span
 from solvers.compiled.tableau import has_model
-from solvers.compiled.three_valued import evaluate, start_trace
+from solvers.compiled.three_valued import evaluate, start_finite_trace, start_trace
 from solvers.compiled.truth_tables import smallest_assignments
 from solvers.compiled.workspace import MAX_LENGTH, Workspace, is_stuck, workspace
+from solvers.logic.circuit import TRUE
 from solvers.logic.formula import Logic
 from solvers.logic.operators import Op
 from solvers.support.jit import helper, kernel
@@ -29,20 +38,20 @@ def shortest_answers(
 ) -> Labelled:
     """Label well-formed formulas. With `hard`, those that are not hard get the status EASY."""
     if logic.is_temporal:
-        return _searched(formulas, True, hard, steps)
+        return _searched(formulas, logic, hard, steps)
     statuses, answers = smallest_assignments(formulas, hard)
     too_wide = np.flatnonzero(statuses == UNDECIDED)
     if len(too_wide) and not hard:
-        statuses[too_wide], found = _searched(formulas.take(too_wide), False, False, steps)
+        statuses[too_wide], found = _searched(formulas.take(too_wide), logic, False, steps)
         answers = answers.with_rows(too_wide, found)
     return Labelled(statuses, answers)
 
 
-def _searched(formulas: Rows, as_trace: bool, hard: bool, steps: int) -> Labelled:
+def _searched(formulas: Rows, logic: Logic, hard: bool, steps: int) -> Labelled:
     statuses = np.empty(len(formulas), np.int8)
     bounds = np.zeros(len(formulas) + 1, np.int64)
     out = np.empty(len(formulas.values) + _MAX_ANSWER_TOKENS, TOKEN)
-    options = (as_trace, hard, steps)
+    options = (logic.is_temporal, logic.is_finite, hard, steps)
     while not _label(workspace(), formulas.arrays, options, (statuses, out, bounds)):
         out = np.empty(4 * len(out), TOKEN)
     return Labelled(statuses, Rows(out[: bounds[-1]], bounds))
@@ -50,10 +59,10 @@ def _searched(formulas: Rows, as_trace: bool, hard: bool, steps: int) -> Labelle
 
 @kernel
 def _label(
-    records: Array, formulas: Arrays, options: tuple[bool, bool, int], results: Arrays
+    records: Array, formulas: Arrays, options: tuple[bool, bool, bool, int], results: Arrays
 ) -> bool:
     """Label each formula, and tell whether `out` had room for all the answers."""
-    (as_trace, hard, steps), (statuses, out, out_bounds) = options, results
+    (as_trace, is_finite, hard, steps), (statuses, out, out_bounds) = options, results
     work = records[0]
     for row in range(len(statuses)):
         at = out_bounds[row]
@@ -61,10 +70,14 @@ def _label(
             return False
         start_circuit(work, steps)
         add_names(work, *span(formulas, row))
+        if is_finite:
+            add_alive(work)
         root = add_formula(work, *span(formulas, row))
+        if is_finite:
+            root = both(work, root, ends_some_time(work))
         finish_circuit(work)
         status = UNDECIDED if is_stuck(work) else _find_shortest(work, root)
-        if status == SOLVED and hard and work.length == 1:
+        if status == SOLVED and hard and work.length == 1 + is_finite:
             status = EASY
         elif status == SOLVED:
             drop_needless_literals(work, root)
@@ -82,9 +95,13 @@ def _find_shortest(work: Workspace, root: int) -> int:
     there is one. So they take turns, the tableau with more steps each time.
     """
     turn, is_satisfiable = _FIRST_TABLEAU_STEPS, False
-    for length in range(1, MAX_LENGTH + 1):
-        for loop_start in range(length - 1, -1, -1):
-            start_trace(work, length, loop_start)
+    is_finite = work.alive != TRUE
+    for length in range(1, MAX_LENGTH + 1 - is_finite):
+        for loop_start in range(0 if is_finite else length - 1, -1, -1):
+            if is_finite:
+                start_finite_trace(work, length)
+            else:
+                start_trace(work, length, loop_start)
             evaluate(work)
             if has_model_of_shape(work, root):
                 add_model_to_trace(work)
@@ -119,14 +136,14 @@ def _ask_tableau(work: Workspace, root: int, steps: int, is_lenient: bool) -> in
 @helper
 def drop_needless_literals(work: Workspace, root: int) -> None:
     """Thin out the trace, last literal first. Once stuck, drop only what evaluation allows."""
-    certain = work.certain
+    certain, last_literal = work.certain, _last_literal(work)
     evaluate(work)
     if not certain[root] & 1:  # Unrolling assumed that an open name repeats, so make it false.
-        for signal in range(2, 2 * work.name_count + 2, 2):
+        for signal in range(2, last_literal, 2):
             certain[signal + 1] = certain[signal] ^ ((1 << work.length) - 1)
     for step in range(work.length - 1, -1, -1):
         bit = 1 << step
-        for signal in range(2 * work.name_count + 1, 1, -1):
+        for signal in range(last_literal, 1, -1):
             if not certain[signal] & bit:
                 continue
             # Most literals are needed, and the opposite literal shows that at once.
@@ -139,6 +156,12 @@ def drop_needless_literals(work: Workspace, root: int) -> None:
 
 
 @helper
+def _last_literal(work: Workspace) -> int:
+    """Return the highest signal of the formula's own propositions."""
+    return int(2 * work.name_count + 1 - 2 * (work.alive != TRUE))
+
+
+@helper
 def _may_fail(work: Workspace, root: int) -> bool:
     """Tell whether the current trace may allow a sequence that violates `root`."""
     evaluate(work)
@@ -146,7 +169,8 @@ def _may_fail(work: Workspace, root: int) -> bool:
         return False
     if is_stuck(work) or has_model_of_shape(work, root ^ 1):
         return True
-    return (work.gates[root >> 1].temporal != 0 and has_model(work, root ^ 1)) or is_stuck(work)
+    has_loop = work.gates[root >> 1].temporal != 0 and work.alive == TRUE
+    return (has_loop and has_model(work, root ^ 1)) or is_stuck(work)
 
 
 @helper
@@ -159,16 +183,17 @@ def write_answer(work: Workspace, as_trace: bool, out: Array, at: int) -> int:
                 out[at + 1] = constant_token(work.certain[2 * index + 2] & 1)
                 at += 2
         return at
-    for step in range(work.length):
+    is_finite, last_literal = work.alive != TRUE, _last_literal(work)
+    for step in range(work.length - is_finite):
         out[at] = rows.LOOP_OPEN
         at += step == work.loop_start
         literals = 0
-        for signal in range(2, 2 * work.name_count + 2):
+        for signal in range(2, last_literal + 1):
             literals += work.certain[signal] >> step & 1
         for _ in range(abs(literals - 1)):
             out[at] = Op.AND.value if literals else Op.TRUE.value
             at += 1
-        for signal in range(2, 2 * work.name_count + 2):
+        for signal in range(2, last_literal + 1):
             if work.certain[signal] >> step & 1:
                 out[at] = Op.NOT.value
                 at += signal & 1
@@ -176,5 +201,5 @@ def write_answer(work: Workspace, as_trace: bool, out: Array, at: int) -> int:
                 at += 1
         out[at] = rows.STEP_END
         at += 1
-    out[at - 1] = rows.LOOP_CLOSE
+    out[at - 1] = rows.STEP_END if is_finite else rows.LOOP_CLOSE
     return at

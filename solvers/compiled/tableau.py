@@ -38,7 +38,7 @@ def has_model(work: Workspace, root: int) -> bool:
             new.first, new.entry_promises = alive, transition.promises
             new.never_kept = _EVERY_PROMISE
             target.number = alive
-            work.path[depth] = work.alive[alive] = transition.target
+            work.path[depth] = work.open_states[alive] = transition.target
             depth, alive, components = depth + 1, alive + 1, components + 1
             _find_transitions(work, transition.target)
         elif target.number != _DEAD:
@@ -57,7 +57,7 @@ def has_model(work: Workspace, root: int) -> bool:
                 components -= 1
                 while alive > work.components[components].first:
                     alive -= 1
-                    work.states[work.alive[alive]].number = _DEAD
+                    work.states[work.open_states[alive]].number = _DEAD
             depth -= 1
             if not depth:
                 return False

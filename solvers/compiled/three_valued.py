@@ -20,6 +20,13 @@ def start_trace(work: Workspace, length: int, loop_start: int) -> None:
 
 
 @helper
+def start_finite_trace(work: Workspace, length: int) -> None:
+    """Make the current trace a finite one that allows everything. Its loop stands for its end."""
+    start_trace(work, length + 1, length)
+    work.certain[work.alive], work.certain[work.alive ^ 1] = (1 << length) - 1, 1 << length
+
+
+@helper
 def evaluate(work: Workspace) -> None:
     """Compute `certain` for every gate from the entries of the inputs."""
     certain, last, loop_start = work.certain, work.length - 1, work.loop_start

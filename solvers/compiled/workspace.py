@@ -44,9 +44,10 @@ _WORKSPACE: list[Any] = [
     *_numbers("steps limit"),
     # circuit.py
     *_numbers("name_count gate_count formula_gates"),
+    *_numbers("alive"),  # the signal of the steps that a finite trace has, or else TRUE
     ("gates", _GATE, MAX_GATES),
     ("gate_buckets", "i4", BUCKETS),
-    ("names", "i2", MAX_NAMES),  # tokens, in order of first appearance
+    ("names", "i2", MAX_NAMES + 1),  # tokens, in order of first appearance
     ("inputs", "i8", NAME + MAX_NAMES),  # per token: its signal, or 0
     ("promise_bit", "i8", MAX_FORMULA_GATES),
     ("operands", "i8", MAX_TOKENS + 2),
@@ -72,7 +73,7 @@ _WORKSPACE: list[Any] = [
     ("states", _STATE, MAX_STATES),
     ("state_buckets", "i8", BUCKETS),
     ("path", "i8", MAX_STATES),
-    ("alive", "i8", MAX_STATES),
+    ("open_states", "i8", MAX_STATES),
     ("components", _COMPONENT, MAX_STATES),
 ]
 _per_thread = threading.local()

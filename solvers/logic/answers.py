@@ -1,4 +1,4 @@
-"""The answers to formulas, which are lasso traces and partial assignments, and their verdicts."""
+"""The answers to formulas, which are traces and partial assignments, and their verdicts."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ class Trace:
 
     Each step is a propositional formula, and the trace allows every sequence of valuations that
     satisfies each step in turn. A proposition that a step leaves open may take another value on
-    each pass through the loop.
+    each pass through the loop. A finite trace is all prefix, and has no loop.
     """
 
     prefix: tuple[Formula, ...]
@@ -28,6 +28,10 @@ class Trace:
         step_of = cache(conjunction)  # A long trace has few distinct steps.
         steps = tuple(step_of(tuple(cube.items())) for cube in cubes)
         return cls(steps[:loop_start], steps[loop_start:])
+
+    @property
+    def is_finite(self) -> bool:
+        return not self.loop
 
     @property
     def steps(self) -> tuple[Formula, ...]:

@@ -36,6 +36,9 @@ def extends(answer: Answer, other: Answer) -> bool:
     starts = [len(x.prefix) if isinstance(x, Trace) else 0 for x in pair]
     loops = [len(steps) - start for steps, start in zip(both, starts, strict=True)]
 
+    if 0 in loops:  # Finite traces of different lengths have nothing in common.
+        return starts[0] == starts[1] and all(map(set.issuperset, *both))
+
     def at(time: int, which: int) -> set[Hashable]:
         start = starts[which]
         return both[which][time if time < start else start + (time - start) % loops[which]]

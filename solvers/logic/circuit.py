@@ -101,3 +101,4 @@ class Circuit:
                 return self.until(b ^ 1, self.both(a ^ 1, b ^ 1)) ^ 1
             case Op.STRONG_RELEASE:
                 return self.until(b, self.both(a, b))
+        raise ValueError(f"{op.name} has no gate, and must be translated first")

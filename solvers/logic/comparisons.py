@@ -90,7 +90,11 @@ class Meaning:
     def applied(self, formula: Formula, is_temporal: bool) -> Formula:
         """Conjoin `formula` with the rule, which a temporal logic imposes at every step."""
         rules = [rule] if (rule := self.rule) else []
-        rules += [Formula((Op.EQUIV, name, Op.NEXT, name)) for name in self.frozen * is_temporal]
+        for name in (
+            self.frozen * is_temporal
+        ):  # `a <-> X a` could fail at the end of a finite trace.
+            rules.append(Formula((Op.IMPLIES, Op.NEXT, name, name)))
+            rules.append(Formula((Op.IMPLIES, Op.NEXT, Op.NOT, name, Op.NOT, name)))
         if rules:
             formula = all_of([formula, Formula((Op.ALWAYS,) * is_temporal + all_of(rules).nodes)])
         if formula.size > MAX_SIZE:

@@ -1,4 +1,4 @@
-"""Immutable formulas of future-time LTL and propositional logic.
+"""Immutable formulas of linear temporal logic and propositional logic.
 
 A formula is a flat tuple of nodes in prefix order, not a tree of objects. Comparing, hashing,
 pickling and walking it therefore never recurse, however deep it nests.
@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import chain
 from typing import TypeVar
 
-from solvers.logic.operators import ARITY, BOOLEAN, FUTURE, TABLE, TEMPORAL, Op
+from solvers.logic.operators import ARITY, BOOLEAN, FUTURE, PAST_OPERATORS, TABLE, TEMPORAL, Op
 from solvers.support.errors import InputError
 
 MAX_SIZE = 200_000
@@ -24,6 +24,7 @@ class Logic(StrEnum):
     """A logic decides which operators a formula may have, and what an answer to it is."""
 
     LTL = "ltl"
+    LTLF = "ltlf"  # LTL on finite traces. Its `X` is strong, and so false at the last step.
     PROP = "prop"
 
     @cached_property
@@ -32,12 +33,19 @@ class Logic(StrEnum):
         return _FRAGMENTS[self] != {BOOLEAN}
 
     @property
+    def is_finite(self) -> bool:
+        return self is Logic.LTLF
+
+    @property
     def operators(self) -> list[Op]:
-        """List the logic's operators and constants, sorted by code."""
+        """List the operators and constants of the logic's datasets, sorted by code.
+
+        A temporal formula may have past operators as well, but no dataset or model does.
+        """
         return [op for op, row in TABLE.items() if row.fragment in _FRAGMENTS[self]]
 
 
-_FRAGMENTS = {Logic.LTL: {BOOLEAN, FUTURE}, Logic.PROP: {BOOLEAN}}
+_FRAGMENTS = {Logic.LTL: {BOOLEAN, FUTURE}, Logic.LTLF: {BOOLEAN, FUTURE}, Logic.PROP: {BOOLEAN}}
 Node = Op | str  # a string is the name of a proposition
 
 
@@ -59,6 +67,10 @@ class Formula:
     @property
     def is_temporal(self) -> bool:
         return not TEMPORAL.isdisjoint(self.nodes)
+
+    @property
+    def has_past(self) -> bool:
+        return not PAST_OPERATORS.isdisjoint(self.nodes)
 
     def renamed(self, renaming: Mapping[str, str]) -> "Formula":
         """Rename propositions. Those that `renaming` does not mention stay as they are."""
@@ -83,6 +95,10 @@ def require_logic(formula: Formula, logic: Logic) -> None:
     """Raise an `InputError` if the formula is temporal and the logic is not."""
     if formula.is_temporal and not logic.is_temporal:
         raise InputError("a propositional formula cannot hold a temporal operator")
+
+
+def negation(formula: Formula) -> Formula:
+    return Formula((Op.NOT, *formula.nodes))
 
 
 def all_of(formulas: Sequence[Formula]) -> Formula:

@@ -4,7 +4,7 @@ An operator's code is its number in rows of tokens, in the hashes that assign fo
 and in stored weights, so a code never changes. The order of the rows means nothing, and whatever
 is derived from the table is sorted by code.
 
-To add an operator, give it a row with one of the free codes, 19 to 31. (The codes 15 to 18 are
+To add an operator, give it a row with one of the free codes, 25 to 31. (The codes 15 to 18 are
 the punctuation of traces, and propositions start at 32; see `solvers.compiled.rows`.) Put it in a
 new fragment. The fragments of a `Logic` decide what `--operators all` draws and which tokens a
 model has, so the existing ones must stay as they are.
@@ -13,7 +13,7 @@ model has, so the existing ones must stay as they are.
 from dataclasses import dataclass
 from enum import IntEnum, unique
 
-BOOLEAN, FUTURE = "Boolean", "future"  # the fragments; every one but the first is temporal
+BOOLEAN, FUTURE, PAST = "Boolean", "future", "past"  # the fragments; all but the first are temporal
 _IMPLIES = "implies imply implication then => --> ==> → ⇒ ⟶ ⟹ ⊃"
 _EQUIV = "equivalent equiv equal equals double_implies iff xnor <=> <--> <==> ↔ ⇔ ⟷ ⟺ ≡"
 
@@ -52,6 +52,12 @@ class Op(IntEnum):
     RELEASE = Definition(12, 2, FUTURE, "R", "release releases V", lbt="V R")
     WEAK_UNTIL = Definition(13, 2, FUTURE, "W", "weakuntil weak_until")
     STRONG_RELEASE = Definition(14, 2, FUTURE, "M", "strong_release")
+    YESTERDAY = Definition(19, 1, PAST, "Y", "yesterday previously ● ⊖")
+    WEAK_YESTERDAY = Definition(20, 1, PAST, "Z", "")
+    ONCE = Definition(21, 1, PAST, "O", "once ◆ ⧫ ♦ ⟐")
+    HISTORICALLY = Definition(22, 1, PAST, "H", "historically ■ ◼ ⊟")
+    SINCE = Definition(23, 2, PAST, "S", "since")
+    TRIGGERED = Definition(24, 2, PAST, "T", "triggered")
 
     def __new__(cls, definition: Definition) -> "Op":
         op = int.__new__(cls, definition.code)
@@ -67,5 +73,7 @@ class Op(IntEnum):
 TABLE = {op: op.definition for op in sorted(Op)}
 ARITY = {op: row.arity for op, row in TABLE.items()}
 SPELLING = {op: row.spelling for op, row in TABLE.items()}
-OPERATORS = {text: op for op, text in SPELLING.items()}
+PAST_OPERATORS = frozenset(op for op, row in TABLE.items() if row.fragment == PAST)
+# The tokens of Polish notation. With past operators, a name such as `Top` would be a formula.
+OPERATORS = {text: op for op, text in SPELLING.items() if op not in PAST_OPERATORS}
 TEMPORAL = frozenset(op for op, row in TABLE.items() if row.fragment != BOOLEAN)

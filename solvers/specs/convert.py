@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from solvers.logic.comparisons import Atoms
 from solvers.logic.formula import Formula, all_of
+from solvers.logic.operators import Op
+from solvers.logic.translation import translated, unused_stem
 from solvers.specs.carried_clauses import carried_clauses
 from solvers.specs.detect import CONTAINERS, JSON_SYNTAXES, TABLE_SEPARATORS, Syntax, by_suffix
 from solvers.specs.read import FormulaFile, Problem
@@ -27,6 +29,14 @@ _FOREIGN_SUFFIXES = (
     ".toml .tex .zip .tar .tgz .7z .rar .zst .lzma .hoa .aag .aig .tlsf .smt2 .wcnf .qdimacs"
 )
 _WITH_COMPARISONS = (Syntax.SPIN, Syntax.NUSMV, *CONTAINERS)
+_WITH_PAST = (Syntax.NUSMV, Syntax.BLACK, Syntax.UNICODE)
+_ONLY_INFINITE = (Syntax.SPIN, Syntax.NUSMV, Syntax.LBT)
+_SPOT_ON_FINITE_TRACES = replace(SPOT, spelling={**SPOT.spelling, Op.NEXT: "X[!]"})
+_TRANSLATED = (
+    "{} has no {}, so they are encoded by new propositions that start with {}; this keeps the "
+    "formulas' satisfiability but not validity"
+)
+_FINITE_FLAG = "read it with --logic ltlf, or the other tool's flag for finite traces"
 _PREFIX: dict[Syntax, Callable[[Formula], str]] = {
     Syntax.LBT: lbt.format_formula,
     Syntax.POLISH: polish.format_formula,
@@ -51,8 +61,15 @@ def target_of(path: str, asked: Syntax | None) -> Syntax:
     return asked or by_suffix(path) or Syntax.SPOT
 
 
-def convert(file: FormulaFile, target: Syntax, together: bool = False) -> Converted:
-    """Write the file's formulas in the syntax `target`, or their conjunction if `together`."""
+def convert(
+    file: FormulaFile, target: Syntax, together: bool = False, is_for_spot: bool = False
+) -> Converted:
+    """Write the file's formulas in the syntax `target`, or their conjunction if `together`.
+
+    Our own infix syntax is Spot's with more in it. If the text `is_for_spot`, it keeps to Spot's.
+    """
+    if target == Syntax.DECLARE:
+        raise InputError("convert reads Declare, and cannot write it")
     if target == Syntax.DEEPLTL:
         raise InputError("a DeepLTL file needs answers; make one with `ltlkit generate --from`")
     errors = [p.formula for p in file.problems if isinstance(p.formula, InputError)]
@@ -69,14 +86,25 @@ def convert(file: FormulaFile, target: Syntax, together: bool = False) -> Conver
 
     keeps_comparisons = target in _WITH_COMPARISONS
     dialect, verbatim = DIALECTS.get(target, SPOT), _verbatim(file, target, whole, atoms)
+    is_own = target in CONTAINERS or (target == Syntax.SPOT and not is_for_spot)
+    is_finite = file.logic.is_finite
+    if is_finite and (is_own or target in (Syntax.SPOT, Syntax.UNICODE)):
+        dialect = replace(dialect, is_finite=True) if not is_for_spot else _SPOT_ON_FINITE_TRACES
+    lacks_past = not is_own and target not in _WITH_PAST
+    lacks_finite = is_finite and target in _ONLY_INFINITE
+    stem, is_translated = unused_stem(whole.names), False
     writer = DialectWriter(dialect, whole.names, atoms if keeps_comparisons else {}, verbatim)
     meanings, notes = carried_clauses(problems, keeps_comparisons)
     written: list[tuple[Problem, str]] = []
-    for problem, meaning in zip(problems, meanings, strict=True):
+    for number, (problem, meaning) in enumerate(zip(problems, meanings, strict=True), start=1):
         try:
             if isinstance(meaning, InputError):
                 raise meaning
             formula = meaning.applied(problem.parsed(), file.logic.is_temporal)
+            if is_finite and lacks_past and formula.has_past and not lacks_finite:
+                raise InputError(f"{target} has no past operators; black has them on finite traces")
+            if lacks_finite or (lacks_past and formula.has_past):
+                formula, is_translated = _translated(formula, is_finite, stem, number), True
             text = _PREFIX.get(target, writer.text)(formula)
         except InputError as error:
             errors.append(error.at(file.source, problem.line))
@@ -85,6 +113,12 @@ def convert(file: FormulaFile, target: Syntax, together: bool = False) -> Conver
         written.append(
             (problem, f"({text})" if is_quoted else text)
         )  # or it may pass for a formula
+    if is_translated:
+        notes.append(
+            _TRANSLATED.format(target, "finite traces" if is_finite else "past operators", stem)
+        )
+    elif is_finite:
+        notes.append(f"the text does not say that its traces are finite; {_FINITE_FLAG}")
     if target == Syntax.LBT and lbt.needs_spot(whole):
         notes.append("this is Spot's extension of LBT, which has names in quotes, W and M")
     if target not in (*_WITH_COMPARISONS, Syntax.SPOT) and any(p.name for p, _ in written):
@@ -94,6 +128,13 @@ def convert(file: FormulaFile, target: Syntax, together: bool = False) -> Conver
         for name, stand_in in writer.stand_ins.items()
     ]
     return Converted(_file_text(written, target) if written else "", notes, errors, stand_ins)
+
+
+def _translated(formula: Formula, is_finite: bool, stem: str, number: int) -> Formula:
+    """Translate into future-time LTL. The formulas of a file share only the end of their trace."""
+    translation = translated(formula, is_finite, (stem[:-1],))
+    new = set(translation.formula.names).difference(formula.names, [translation.alive])
+    return translation.formula.renamed({name: f"{name}_{number}" for name in new})
 
 
 def _verbatim(file: FormulaFile, target: Syntax, whole: Formula, atoms: Atoms) -> set[str]:

@@ -76,6 +76,8 @@ def task_of_answer(line: str) -> str | None:
     shape = _QUOTED_OR_COMMENT.sub(lambda match: "" if match[1] else "a", line)
     if shape in MARKS:
         return ""
+    if shape.endswith(";") and "{" not in shape:
+        return "ltlf"
     if "{" in shape or ";" in shape:
         return "ltl"
     return "prop" if _ASSIGNMENT.fullmatch(shape) else None

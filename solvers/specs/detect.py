@@ -4,7 +4,7 @@ import re
 from enum import StrEnum
 from itertools import islice
 
-from solvers.specs import deepltl, json_records, nusmv, promela
+from solvers.specs import declare, deepltl, json_records, nusmv, promela
 from solvers.specs.excerpts import MAX_CHARACTERS
 from solvers.support.errors import InputError, parses
 from solvers.support.files import content_lines, inner_suffix
@@ -31,6 +31,7 @@ class Syntax(StrEnum):
     TSV = "tsv"
     JSON = "json"
     JSONL = "jsonl"
+    DECLARE = "declare"
 
 
 TABLE_SEPARATORS = {Syntax.CSV: ",", Syntax.TSV: "\t"}
@@ -41,6 +42,7 @@ _SUFFIXES = {
     ".json": Syntax.JSON,
     **dict.fromkeys((".pml", ".prom", ".promela"), Syntax.SPIN),
     **dict.fromkeys((".cnf", ".dimacs"), Syntax.DIMACS),
+    ".decl": Syntax.DECLARE,
     ".smv": Syntax.NUSMV,
     ".pltl": Syntax.BLACK,
     ".lbt": Syntax.LBT,
@@ -66,6 +68,8 @@ def by_structure(lines: list[str]) -> Syntax | None:
         return Syntax.DIMACS
     if json_records.is_json("\n".join(first)):
         return Syntax.JSON
+    if declare.is_declare([text for _, text in islice(content_lines(lines), LINES_TO_GUESS_FROM)]):
+        return Syntax.DECLARE
     text = "\n".join(lines)
     if "{" in text and (tlsf := _TLSF.search(text)):
         cause = "TLSF is not supported; SyFCo can turn it into LTL (syfco -f ltlxba)"

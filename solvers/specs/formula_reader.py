@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from solvers.specs import detect, evidence
+from solvers.specs import declare, detect, evidence
 from solvers.specs.detect import LINES_TO_GUESS_FROM, Syntax
 from solvers.specs.excerpts import MAX_CHARACTERS, Excerpt, listed
 from solvers.support.errors import InputError, parses
@@ -21,6 +21,12 @@ _DEFINITION = re.compile(r"\s*(\w+)\s*=\s*\(*\s*(?:[FGX]+[\s(!]|\[\]|<>|[□◇�
 _FREE_NAME = re.compile(r"(?!p[0-9]+$)(?:[a-z]\w+|[a-dghj-su-z])")  # LBT's own are p0, p1, ...
 _UNQUOTED = Ambiguity(
     "a formula in quotes is read without them", "parentheses around it make it a name", True
+)
+_STRONG_TWICE = "X is read as strong, just as X[!] is; --syntax spot makes a plain X weak"
+_TEMPLATE = Ambiguity(
+    "a Declare template is read as a name",
+    "give each constraint a line, and --syntax declare",
+    True,
 )
 _TILDE = Ambiguity("'~' is read as LaTeX's space", r"negation is \neg", outlasts_naming=True)
 
@@ -39,6 +45,7 @@ class FormulaReader:
         is_known: bool,
         context: str,
         may_be_black: bool,
+        is_finite: bool,
     ) -> None:
         self.syntax, self.remark, self._is_known = syntax, "", is_known
         self._may_be_black = may_be_black
@@ -50,6 +57,12 @@ class FormulaReader:
         quoted = [_ALL_QUOTED.fullmatch(text) for text in texts[:LINES_TO_GUESS_FROM]]
         self._all_are_quoted = all(quoted) and any(m and _is_logic(m[1][1:-1]) for m in quoted)
         self._dialect = self._dialect_of(texts, context) if syntax in DIALECTS else None
+        if self._dialect and is_finite:
+            has_weak_next = is_known and syntax == Syntax.SPOT
+            self._dialect = replace(self._dialect, is_finite=True, has_weak_next=has_weak_next)
+            self.remark += f", with X {'weak' if has_weak_next else 'strong'}"
+            if not has_weak_next and any("!]" in text for text in texts):
+                self.notes.append(_STRONG_TWICE)
         if not is_known:
             self.notes += _other_readings(texts[:LINES_TO_GUESS_FROM], syntax)
 
@@ -72,6 +85,8 @@ class FormulaReader:
         ambiguities = dict.fromkeys(found, 1) | parsed.ambiguities
         if '"' in text or "=" in text:
             ambiguities |= dict.fromkeys(self._doubts(text, parsed), 1)
+        if any(name[-1] in "])" and declare.is_constraint(name) for name in parsed.formula.names):
+            ambiguities[_TEMPLATE] = 1
         notes = []
         for (reading, remedy, outlasts_naming), column in ambiguities.items():
             if outlasts_naming or not self._is_known:

@@ -25,12 +25,14 @@ _FIELD = re.compile(r"formula[es]?|ltl|propert(?:y|ies)|specs?|specifications?|l
 _SAMPLE = 50  # values of each key, from which the key of formulas is guessed
 
 
-class _Text(NamedTuple):
+class JsonText(NamedTuple):
+    """A JSON string, with its line."""
+
     text: str
     line: int
 
 
-class _Record(dict[str, Any]):
+class JsonObject(dict[str, Any]):
     """A JSON object, with the line at which it starts."""
 
     line = 1
@@ -40,7 +42,7 @@ class _Cell(NamedTuple):
     """A value in the file, and the record that holds it."""
 
     value: Any
-    record: _Record
+    record: JsonObject
     name: str | None = None  # its key, if it is in an object that maps names to formulas
 
 
@@ -50,16 +52,17 @@ def is_json(first_lines: str) -> bool:
 
 def find(lines: list[str], column: str | None, is_formula: Callable[[str], bool]) -> Extraction:
     """Extract the values of the key `column`, or else of the key that holds formulas."""
-    lines = ["" if line.lstrip().startswith(("#", "//", "```")) else line for line in lines]
-    documents, faults = _documents(lines)
+    found, faults = documents(lines)
     cells: dict[str, list[_Cell]] = defaultdict(list)
-    records: dict[str, list[_Record]] = defaultdict(list)  # for each path, the objects there
+    records: dict[str, list[JsonObject]] = defaultdict(list)  # for each path, the objects there
 
-    def collect(value: Any, path: str, record: _Record, name: str | None, is_listed: bool) -> None:
+    def collect(
+        value: Any, path: str, record: JsonObject, name: str | None, is_listed: bool
+    ) -> None:
         if isinstance(value, list):
             for element in value:
                 collect(element, path, record, name, True)
-        elif not isinstance(value, _Record):
+        elif not isinstance(value, JsonObject):
             cells[path].append(_Cell(value, record, name))
         elif not is_listed and _is_map(value, column, is_formula):
             for key, element in value.items():
@@ -69,13 +72,15 @@ def find(lines: list[str], column: str | None, is_formula: Callable[[str], bool]
             for key, element in value.items():
                 collect(element, f"{path}.{key}" if path else key, value, name, is_listed)
 
-    is_one = len(documents) == 1 and not faults
-    collect(documents[0] if is_one else documents, "", _Record(), None, False)
+    is_one = len(found) == 1 and not faults
+    collect(found[0] if is_one else found, "", JsonObject(), None, False)
     if not cells:
         return Extraction(faults)
     paths = list(cells)
     texts = ((i, cell.value) for i, path in enumerate(paths) for cell in cells[path][:_SAMPLE])
-    scores = Counter(i for i, value in texts if isinstance(value, _Text) and is_formula(value.text))
+    scores = Counter(
+        i for i, value in texts if isinstance(value, JsonText) and is_formula(value.text)
+    )
     endings = [path for path in paths if column and path.lower().endswith(f".{column.lower()}")]
     if column not in paths and len(endings) == 1:
         column = endings[0]
@@ -88,8 +93,9 @@ def find(lines: list[str], column: str | None, is_formula: Callable[[str], bool]
     return Extraction(excerpts, f"the key '{path}'" if path else "JSON", notes)
 
 
-def _documents(lines: list[str]) -> tuple[list[Any], list[Excerpt]]:
+def documents(lines: list[str]) -> tuple[list[Any], list[Excerpt]]:
     """Decode the values that follow one another. In JSON Lines, a bad line spoils only itself."""
+    lines = ["" if line.lstrip().startswith(("#", "//", "```")) else line for line in lines]
     try:
         return list(_decoded("\n".join(lines), 1)), []
     except InputError:
@@ -97,13 +103,13 @@ def _documents(lines: list[str]) -> tuple[list[Any], list[Excerpt]]:
         is_whole = sum(text[0] + text[-1] in ("{}", '""') for text in texts)
         if 2 * is_whole < len(texts) or texts[0] in ("{", "[") or texts[0].endswith("["):
             raise
-    documents, faults = [], []
+    found, faults = [], []
     for number, text in content_lines(lines):
         try:
-            documents += list(_decoded(text, number))
+            found += list(_decoded(text, number))
         except InputError as error:
             faults.append(Excerpt(text, number, None, fault=error.cause))
-    return documents, faults
+    return found, faults
 
 
 def _decoded(text: str, line: int) -> Iterator[Any]:
@@ -126,8 +132,8 @@ def _decoded(text: str, line: int) -> Iterator[Any]:
         line += text.count("\n", start, position)
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> _Record:
-    record = _Record(pairs)
+def _without_repeats(pairs: list[tuple[str, Any]]) -> JsonObject:
+    record = JsonObject(pairs)
     if len(record) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
         raise InputError(f"the key '{key}' occurs twice in one object")
@@ -150,27 +156,27 @@ def _located(value: Any, lines: Iterator[int]) -> Any:
     """Give each object and each string its line."""
     if isinstance(value, str):
         # Half of a surrogate pair can be escaped in JSON, but cannot be printed.
-        return _Text(re.sub("[\ud800-\udfff]", "\ufffd", value), next(lines))
-    if isinstance(value, _Record):
+        return JsonText(re.sub("[\ud800-\udfff]", "\ufffd", value), next(lines))
+    if isinstance(value, JsonObject):
         value.line = next(lines)
         value.update({key: _located(element, lines) for key, element in value.items()})
     return [_located(element, lines) for element in value] if isinstance(value, list) else value
 
 
-def _is_map(record: _Record, column: str | None, is_formula: Callable[[str], bool]) -> bool:
+def _is_map(record: JsonObject, column: str | None, is_formula: Callable[[str], bool]) -> bool:
     """Tell whether an object's keys are names of formulas or of records, and not of fields."""
     keys = [key.lower() for key in record]
     asked = (column or "").lower().split(".")
     if any(key in asked or _FIELD.fullmatch(key) for key in keys):
         return False
     values = list(record.values())
-    if all(isinstance(value, _Record) for value in values):
+    if all(isinstance(value, JsonObject) for value in values):
         return (
             len(values) > 1
             and not values[0].keys().isdisjoint(values[1])
             and not any(all(map(str.isdigit, value)) for value in values)
         )
-    if not all(isinstance(value, _Text) for value in values):
+    if not all(isinstance(value, JsonText) for value in values):
         return all(map(str.isdigit, keys))
     sample = values[:_SAMPLE]
     return all(map(str.isdigit, keys)) or 2 * sum(is_formula(v.text) for v in sample) >= len(sample)
@@ -180,15 +186,15 @@ def _excerpt(cell: _Cell) -> Excerpt:
     keys = list(cell.record)
     index = columns.name_column(keys, -1) if len(keys) < 100 else None
     named = None if index is None else cell.record[keys[index]]
-    name = cell.name or (named.text if isinstance(named, _Text) else named)
+    name = cell.name or (named.text if isinstance(named, JsonText) else named)
     name = str(name) if isinstance(name, str | int) else None
-    if isinstance(cell.value, _Text):
+    if isinstance(cell.value, JsonText):
         return Excerpt(cell.value.text, cell.value.line, None, name)
     fault = "expected a formula as a string"
     return Excerpt(json.dumps(cell.value), cell.record.line, None, name, fault)
 
 
-def _lacking(path: str, records: dict[str, list[_Record]]) -> Iterator[Excerpt]:
+def _lacking(path: str, records: dict[str, list[JsonObject]]) -> Iterator[Excerpt]:
     """Yield an error for each record on the way to `path` that lacks the next key."""
     for place, found in records.items():
         if place and not path.startswith(f"{place}."):

@@ -9,7 +9,17 @@ from functools import partial
 from solvers.logic.answers import Answer
 from solvers.logic.comparisons import Atoms, Domains, interpret
 from solvers.logic.formula import Formula, Logic, require_logic
-from solvers.specs import csv_columns, deepltl, detect, formula_lines, json_records, nusmv, promela
+from solvers.specs import (
+    csv_columns,
+    declare,
+    deepltl,
+    detect,
+    formula_lines,
+    fret,
+    json_records,
+    nusmv,
+    promela,
+)
 from solvers.specs.detect import (
     CONTAINERS,
     JSON_SYNTAXES,
@@ -109,13 +119,16 @@ def read_texts(
     context: str = "",
 ) -> FormulaFile:
     """Read texts that each hold one formula, such as arguments. Their numbers serve as lines."""
+    if syntax == Syntax.DECLARE or (len(texts) > 1 and not syntax and declare.is_declare(texts)):
+        return read_formulas("\n".join(texts).splitlines(), source, Syntax.DECLARE, logic)
     is_file_format = syntax in (Syntax.DIMACS, Syntax.DEEPLTL, *CONTAINERS)
     if len(texts) == 1 and (is_file_format or detect.by_structure(texts[0].splitlines())):
         lines = texts[0].splitlines()
         return read_formulas(lines, source, syntax, logic, if_no_temporal_operator, None, context)
     chosen = Syntax.POLISH if syntax == Syntax.DEEPLTL else syntax
     excerpts = [formula_lines.single(text, number) for number, text in enumerate(texts, start=1)]
-    file = read_excerpts(Extraction(excerpts), source, chosen, context, may_be_black=False)
+    found = Extraction(excerpts)
+    file = read_excerpts(found, source, chosen, context, may_be_black=False, logic=logic)
     return _with_logic(file, logic, if_no_temporal_operator)
 
 
@@ -126,12 +139,14 @@ def read_excerpts(
     context: str = "",
     guess: Syntax | None = None,
     may_be_black: bool = True,
+    logic: Logic | None = None,
 ) -> FormulaFile:
     """Parse excerpts in the syntax that is `given`, or else in the one that they seem to have."""
     sample = [excerpt.text for excerpt in found.excerpts[:LINES_TO_GUESS_FROM]]
     syntax = given or guess or detect.by_vote(sample)
     syntax = Syntax.POLISH if syntax == Syntax.DEEPLTL else syntax
-    reader = FormulaReader(found.excerpts, syntax, given is not None, context, may_be_black)
+    is_known, is_finite = given is not None, logic == Logic.LTLF
+    reader = FormulaReader(found.excerpts, syntax, is_known, context, may_be_black, is_finite)
     joined: list[str] = []
     growth = 0
 
@@ -162,9 +177,8 @@ def read_excerpts(
     notes = [*shared, *reader.summary(), *[_joined_note(joined)] * bool(joined)]
     reading = f"{syntax} syntax" + f", from {found.description}" * bool(found.description)
     reading += reader.remark
-    return FormulaFile(
-        source, read, Logic.PROP, syntax, reading, notes, None, shared, found.defined
-    )
+    logic = Logic.LTLF if is_finite else Logic.PROP
+    return FormulaFile(source, read, logic, syntax, reading, notes, None, shared, found.defined)
 
 
 def _read(
@@ -185,14 +199,19 @@ def _read(
     if syntax == Syntax.DIMACS:
         problems = [Problem(1, source, dimacs.parse_formula(lines))] if texts else []
         return FormulaFile(source, problems, Logic.PROP, syntax, "dimacs syntax")
+    if syntax == Syntax.DECLARE:
+        return _declare_file(lines, source, logic)
     if syntax == structure and syntax in (Syntax.SPIN, Syntax.NUSMV):
         model = promela if syntax == Syntax.SPIN else nusmv
-        return read_excerpts(model.find(whole, source), source, syntax)
+        return read_excerpts(model.find(whole, source), source, syntax, logic=logic)
 
     given = None if given in CONTAINERS else given
     is_formula = partial(holds_formula, given)
     if syntax in JSON_SYNTAXES or structure in JSON_SYNTAXES:
-        return read_excerpts(json_records.find(lines, column, is_formula), source, given, context)
+        if fret.is_fret(whole) and (form := fret.form_of(column, logic == Logic.LTLF)):
+            return _fret_file(lines, source, logic, form)
+        found = json_records.find(lines, column, is_formula)
+        return read_excerpts(found, source, given, context, logic=logic)
     is_table = column is not None or syntax in TABLE_SEPARATORS or suffix in TABLE_SEPARATORS
     is_table |= bool(texts) and csv_columns.is_header(texts[0])
     if syntax is None and not is_table:
@@ -210,7 +229,7 @@ def _read(
     if is_table:
         found = csv_columns.find(lines, column, is_formula) if whole.strip() else Extraction([])
         syntax = None if syntax in (Syntax.SPOT, *CONTAINERS) else syntax
-    return read_excerpts(found, source, given, context, syntax)
+    return read_excerpts(found, source, given, context, syntax, logic=logic)
 
 
 def _joined_note(ranges: Sequence[str]) -> str:
@@ -241,9 +260,33 @@ def _with_logic(file: FormulaFile, logic: Logic | None, otherwise: Logic) -> For
 
     if logic is not None:
         return replace(file, logic=logic, problems=[checked(p, logic) for p in file.problems])
+    if file.logic.is_finite:
+        return file
     if any(isinstance(p.formula, Formula) and p.formula.is_temporal for p in file.problems):
         return replace(file, logic=Logic.LTL)
     return file if file.syntax == Syntax.DEEPLTL else replace(file, logic=otherwise)
+
+
+def _declare_file(lines: list[str], source: str, logic: Logic | None) -> FormulaFile:
+    if logic not in (None, Logic.LTLF):
+        raise InputError(f"Declare is about finite traces, but the logic given is {logic}")
+    constraints, notes = declare.find(lines)
+    problems = [
+        Problem(line, text, x.at(source, line), name=name)
+        if isinstance(x, InputError)
+        else Problem(line, text, x.formula, None, name or text.rstrip("| \t;"), x.atoms, x.domains)
+        for line, text, name, x in constraints
+    ]
+    reading = "Declare, with one activity a step"
+    return FormulaFile(source, problems, Logic.LTLF, Syntax.DECLARE, reading, notes, None, notes)
+
+
+def _fret_file(lines: list[str], source: str, logic: Logic | None, form: str) -> FormulaFile:
+    """Read one form of FRET's requirements, in the logic that the form is written for."""
+    own = Logic.LTL if form == fret.INFINITE else Logic.LTLF
+    if logic not in (None, own):
+        raise InputError(f"FRET's {form} is {own}, but the logic given is {logic}")
+    return read_excerpts(fret.find(lines, form), source, Syntax.NUSMV, logic=own)
 
 
 def _data_file(lines: list[str], source: str, logic: Logic | None) -> FormulaFile:

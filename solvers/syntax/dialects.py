@@ -7,10 +7,10 @@ in every dialect.
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from solvers.logic.formula import Logic
-from solvers.logic.operators import ARITY, OPERATORS, SPELLING, Op
+from solvers.logic.operators import ARITY, OPERATORS, PAST_OPERATORS, SPELLING, Op
 
 UNARY = 10  # above every dialect's binary operators
+_PAST = " ".join(SPELLING[op] for op in PAST_OPERATORS)
 
 
 def _levels(*loosest_first: str) -> dict[Op, int]:
@@ -20,13 +20,13 @@ def _levels(*loosest_first: str) -> dict[Op, int]:
         for level, signs in enumerate(loosest_first, start=1)
         for sign in signs.split()
     }
+    levels |= dict.fromkeys((Op.SINCE, Op.TRIGGERED), levels[Op.UNTIL])
     return levels | {op: UNARY for op in Op if ARITY[op] == 1}
 
 
 def _spelling(changes: Mapping[str, str], lacks: str = "") -> dict[Op, str]:
-    """Spell LTL's operators canonically but for `changes`, and leave out those in `lacks`."""
-    canonical = {op: SPELLING[op] for op in Logic.LTL.operators}
-    return {op: changes.get(s, s) for op, s in canonical.items() if s not in lacks.split()}
+    """Spell the operators canonically but for `changes`, and leave out those in `lacks`."""
+    return {op: changes.get(s, s) for op, s in SPELLING.items() if s not in lacks.split()}
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,10 @@ class Dialect:
     closes_one_level: bool = False  # An operator ends the right operand of only one other.
     tight_signs: frozenset[str] = frozenset()  # C's bitwise operators
     words: Mapping[str, Op] = field(default_factory=dict)  # that only this tool has
+    is_finite: bool = (
+        False  # Traces are finite, so that `WX` differs from `X`, and `last` is known.
+    )
+    has_weak_next: bool = False  # On finite traces `X` is weak and `X[!]` strong, as in Spot.
     # The last two hold what one file shows of its words.
     splits: Mapping[str, str] = field(default_factory=dict)  # from `Fship` to `F ship`
     constants: frozenset[str] = frozenset()  # words that stand only on the right of `=`
@@ -58,11 +62,13 @@ class Dialect:
 SPOT = Dialect(
     "spot",
     _levels("-> <->", "|", "xor", "&", "U R W M"),
-    frozenset(OPERATORS[sign] for sign in ("->", "<->", "U", "R", "W", "M")),
+    frozenset(OPERATORS[sign] for sign in ("->", "<->", "U", "R", "W", "M"))
+    | {Op.SINCE, Op.TRIGGERED},
     "XFGURWMV",
     SPELLING,
     splits_words=True,
 )
+FINITE = replace(SPOT, is_finite=True)
 UNICODE = replace(
     SPOT,
     name="unicode",
@@ -77,7 +83,8 @@ SPIN = Dialect(
     frozenset(),
     "XUWV",
     _spelling(
-        {"0": "false", "1": "true", "F": "<>", "G": "[]", "&": "&&", "|": "||", "R": "V"}, "xor M"
+        {"0": "false", "1": "true", "F": "<>", "G": "[]", "&": "&&", "|": "||", "R": "V"},
+        f"xor M {_PAST}",
     ),
     tight_signs=frozenset("|^&"),
     words={"skip": Op.TRUE},
@@ -104,8 +111,8 @@ AALTA = Dialect(
     _levels("<->", "->", "|", "xor", "&", "R", "U", "W M"),
     frozenset(),
     "XFGURWV",
-    _spelling({"0": "false", "1": "true"}, "xor W M"),
-    words={"N": Op.NEXT},  # a weak next is the only kind on an infinite trace
+    _spelling({"0": "false", "1": "true"}, f"xor W M {_PAST}"),
+    words={"N": Op.NEXT},  # the weak next
 )
 
 DIALECTS = {dialect.name: dialect for dialect in (SPOT, UNICODE, SPIN, NUSMV, BLACK, AALTA)}

@@ -51,6 +51,8 @@ class DialectWriter:
     def text(self, formula: Formula) -> str:
         """Print the formula, after rewriting the operators that the tool lacks."""
         operators = self._dialect.spelling.keys()
+        if formula.has_past and Op.SINCE not in operators:
+            raise InputError(f"{self._dialect.name} has no past operators")
         if any(isinstance(node, Op) and node not in operators for node in formula.nodes):
             if (rewritten := with_operators(formula, operators, MAX_SIZE)) is None:
                 raise InputError(f"{TOO_LARGE} with the operators of {self._dialect.name}")

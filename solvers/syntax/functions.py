@@ -1,4 +1,4 @@
-"""The values of numerals, sets, case expressions and NuSMV's built-in functions."""
+"""The values of numerals, sets, case expressions and the functions of NuSMV and FRET."""
 
 import re
 from collections.abc import Sequence
@@ -6,11 +6,19 @@ from fractions import Fraction
 from functools import reduce
 
 from solvers.logic.formula import MAX_SIZE, TOO_LARGE
+from solvers.logic.operators import Op
 from solvers.support.errors import InputError
 from solvers.syntax import terms, trees
 from solvers.syntax.trees import Term, Value
 
 _WORD_CONSTANT = re.compile(r"0([us]?)([bodh])([0-9]*)_(\w+)")
+_DURATIONS = {
+    "persisted": Op.HISTORICALLY,
+    "occurred": Op.ONCE,
+    "persists": Op.ALWAYS,
+    "occurs": Op.EVENTUALLY,
+}
+_BINARY = ("min", "max", "case", "preBool", *_DURATIONS)
 _BASES = {"b": 2, "o": 8, "d": 10, "h": 16}
 
 
@@ -28,10 +36,20 @@ def bracketed(opening: str, inside: Sequence[Value]) -> Value:
     if name == "count":
         flags = [terms.as_term(terms.as_formula(value), name) for value in inside]
         return terms.grouped(reduce(lambda a, b: terms.arithmetic("+", a, b, True), flags))
-    if len(inside) != (2 if name in ("min", "max", "case") else 1):
+    if len(inside) != (2 if name in _BINARY else 1):
         raise InputError(f"'{name}' has the wrong number of parts")
     if name == "next":
         return terms.next_value(first)
+    if name == "preBool":  # the second part one step ago, or at the start the first
+        before = trees.applied(Op.YESTERDAY, terms.as_formula(inside[1]))
+        return trees.joined(
+            Op.OR, before, trees.joined(Op.AND, trees.FIRST, terms.as_formula(first))
+        )
+    if name in _DURATIONS:
+        steps = terms.as_term(first, name).constant
+        if not isinstance(steps, int) or steps < 0:
+            raise InputError(f"the first part of '{name}' must be a number of steps")
+        return trees.bounded(_DURATIONS[name], [terms.as_formula(inside[1])], 0, steps, False)
     if name == "bool":
         return terms.compare("!=", first, terms.constant(0)) if isinstance(first, Term) else first
     if name == "toint":

@@ -1,22 +1,26 @@
 """The reader and writer of infix formulas and traces, by default in Spot's dialect.
 
-A formula looks like `G(req -> F grant)`, and a trace like `a; cycle{!a & b}`.
+A formula looks like `G(req -> F grant)`, a trace like `a; cycle{!a & b}`, and a finite trace like
+`a; !a & b`.
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import repeat
 
 from solvers.logic.answers import Trace
-from solvers.logic.formula import Formula
+from solvers.logic.formula import Formula, Logic, Node
 from solvers.logic.operators import ARITY, Op
 from solvers.support.errors import InputError
-from solvers.syntax.dialects import SPOT, Dialect
+from solvers.syntax.dialects import FINITE, SPOT, Dialect
 from solvers.syntax.lexer import ANY_QUOTES, CONSTANTS, LETTERS, quote
 from solvers.syntax.parser import ParsedFormula, Parser
 from solvers.syntax.references import Scope
 
-NO_LOOP = "a trace must end with its loop, as in 'a; cycle{b}'; finite ones are not supported"
+NO_LOOP = "a trace must end with its loop, as in 'a; cycle{b}', unless the logic is ltlf"
+NEEDLESS_LOOP = "a finite trace has no loop: it is just its steps, as in 'a; b'"
+EMPTY_TRACE = "a finite trace needs at least one step"
 
 # Spot reads any other word that starts with F, G or X as an operator and its operand.
 _BARE_NAME = re.compile(r"(?:[a-zA-EH-WYZ_]|[FGX][0-9])[a-zA-Z0-9_.]*")
@@ -65,6 +69,25 @@ def parse_trace(text: str) -> Trace:
     raise InputError(NO_LOOP)
 
 
+@lru_cache(2)
+def parse_finite_trace(text: str) -> Trace:
+    """Read steps such as `a & !b; b`. A last `;` may follow."""
+    steps, start = [], 0
+    marks = [mark for mark in _MARK.finditer(text) if mark["mark"]]
+    if any(mark[0] != ";" for mark in marks):
+        raise InputError(NEEDLESS_LOOP)
+    for end in (*(mark.start() for mark in marks), len(text)):
+        if end < len(text) or not _NOTHING.fullmatch(text, start):
+            try:
+                steps.append(_step(text[start:end]))
+            except InputError as error:
+                raise InputError(error.cause, column=start + (error.column or 1)) from None
+        start = end + 1
+    if not steps:
+        raise InputError(EMPTY_TRACE)
+    return Trace(tuple(steps), ())
+
+
 @lru_cache(4096)  # a long trace, and a file of traces, has few distinct steps
 def _step(text: str) -> Formula:
     if (formula := parse_formula(text)).is_temporal:
@@ -78,6 +101,11 @@ def format_name(name: str) -> str:
     return name if _BARE_NAME.fullmatch(name) and not reserved else quote(name)
 
 
+def dialect_of(logic: Logic | None) -> Dialect:
+    """Return the dialect in which our own records hold a formula of this logic."""
+    return FINITE if logic and logic.is_finite else SPOT
+
+
 def format_formula(
     formula: Formula, dialect: Dialect = SPOT, name_text: Callable[[str], str] = format_name
 ) -> str:
@@ -86,16 +114,18 @@ def format_formula(
     pieces: list[str] = []
     # What is still to be printed: fixed text, or a slot for an operand of an operator.
     pending: list[str | tuple[Op | None, bool]] = [(None, False)]
-    for node in formula.nodes:
+    for node, text in (
+        _with_finite_words(formula.nodes) if dialect.is_finite else zip(formula.nodes, repeat(""))
+    ):
         while isinstance(slot := pending.pop(), str):
             pieces.append(slot)
         parent, is_left = slot
         if isinstance(node, str):
-            pieces.append(name_text(node))
+            pieces.append(text or name_text(node))
         elif ARITY[node] == 0:
             pieces.append(spelling[node])
         elif ARITY[node] == 1:
-            pieces.append(spelling[node] + " " * (node != Op.NOT))
+            pieces.append((text or spelling[node]) + " " * (node != Op.NOT))
             pending.append((node, False))
         else:
             continues_chain = parent == node and is_left and node in (Op.AND, Op.OR)
@@ -108,8 +138,26 @@ def format_formula(
     return "".join(pieces) + "".join(map(str, reversed(pending)))
 
 
+def _with_finite_words(nodes: Sequence[Node]) -> Iterator[tuple[Node, str]]:
+    """Yield each node with any special text, so that `!X 1` is `last` and `!X !a` is `WX a`."""
+    index = 0
+    while index < len(nodes):
+        node, ahead = nodes[index], tuple(nodes[index : index + 4])
+        if ahead[:3] == (Op.NOT, Op.NEXT, Op.TRUE):
+            yield "last", "last"
+            index += 3
+        elif ahead[:3] == (Op.NOT, Op.NEXT, Op.NOT) and ahead[3] not in (Op.NOT, Op.TRUE, Op.FALSE):
+            yield Op.NEXT, "WX"
+            index += 3
+        else:
+            yield node, quote(node) if isinstance(node, str) and node.lower() == "last" else ""
+            index += 1
+
+
 def format_trace(trace: Trace) -> str:
     text = cache(format_formula)
+    if trace.is_finite:
+        return "; ".join(map(text, trace.steps))
     return join_steps(map(text, trace.prefix), map(text, trace.loop))
 
 

@@ -3,11 +3,13 @@
 import re
 
 from solvers.logic.formula import MAX_SIZE, TOO_LARGE, Formula, Node
-from solvers.logic.operators import ARITY, OPERATORS, TABLE, Op
+from solvers.logic.operators import ARITY, OPERATORS, PAST, TABLE, Op
 from solvers.support.errors import InputError
-from solvers.syntax.lexer import PAST, QUOTED, quote, unknown_operator, unquote
+from solvers.syntax.lexer import QUOTED, past_operator, quote, unquote
 
-_SPELLINGS = {op: row.lbt.split() or [row.spelling] for op, row in TABLE.items()}
+_SPELLINGS = {
+    op: row.lbt.split() or [row.spelling] for op, row in TABLE.items() if row.fragment != PAST
+}
 _OPERATORS = {text: op for op, texts in _SPELLINGS.items() for text in texts}
 _OPERATORS |= {s: OPERATORS[s] for s in ("->", "<->", "xor")} | {"true": Op.TRUE, "false": Op.FALSE}
 _TOKEN = re.compile(rf"{QUOTED}|#.*|\w[\w.]*|<?->|\S")
@@ -27,8 +29,8 @@ def parse_formula(text: str) -> Formula:
         if word[0] == "#":
             continue
         op = _OPERATORS.get(word)
-        if len(word) == 1 and PAST.fullmatch(word):
-            raise unknown_operator(word, column)
+        if len(word) == 1 and past_operator(word):
+            raise InputError(f"LBT's syntax has no past operator '{word}'", column=column)
         if op is None and not (word[0].isalpha() or word[0] == "_" or word[1:].endswith('"')):
             raise InputError(f"unexpected {word!r} in an LBT formula", column=column)
         if not missing:
@@ -50,6 +52,8 @@ def needs_spot(formula: Formula) -> bool:
 
 def format_formula(formula: Formula) -> str:
     """Write a formula. Names other than LBT's own `p0`, `p1`, ... are quoted, as Spot does."""
+    if formula.has_past:
+        raise InputError("LBT's syntax has no past operators")
     return " ".join(
         _SPELLINGS[n][0] if isinstance(n, Op) else n if _NUMBERED.fullmatch(n) else quote(n)
         for n in formula.nodes

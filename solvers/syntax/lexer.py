@@ -9,7 +9,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from solvers.logic.formula import MAX_SIZE, TOO_LARGE
-from solvers.logic.operators import ARITY, TABLE, Op
+from solvers.logic.operators import ARITY, PAST_OPERATORS, TABLE, TEMPORAL, Op
 from solvers.support.errors import InputError
 from solvers.syntax.dialects import BLACK, NUSMV, SPIN, Dialect
 
@@ -43,7 +43,8 @@ class Token(NamedTuple):
     text: str
     column: int
     op: Op = Op.FALSE  # of an operator or a constant
-    bounds: tuple[int, int | None] | None = None  # of `X[n]`, `F[m..n]` and `G[m..n]`
+    bounds: tuple[int, int | None] | None = None  # of an operator, as in `X[n]` and `F[m..n]`
+    is_strong: bool = False  # It is marked so, as in `X[!]` and `G[m..n!]`.
 
 
 class Ambiguity(NamedTuple):
@@ -62,17 +63,20 @@ COMPARISONS = {sign: sign for sign in ("=", "!=", "<", "<=", ">", ">=")}
 COMPARISONS |= {"==": "=", "≠": "!=", "≤": "<=", "≥": ">="}
 CONSTANTS = {text: op for text, op in _SPELLINGS.items() if text.islower() and not ARITY[op]}
 # These are operators only where a name could not stand, so `next` and `R` may still be names.
-WORDS = {text: op for text, op in _SPELLINGS.items() if text.islower() and ARITY[op]}
-LETTERS = {text: op for text, op in _SPELLINGS.items() if text.isupper()}
+_FUTURE = {text: op for text, op in _SPELLINGS.items() if op not in PAST_OPERATORS}
+WORDS = {text: op for text, op in _FUTURE.items() if text.islower() and ARITY[op]}
+LETTERS = {text: op for text, op in _FUTURE.items() if text.isupper()}
+# These stay apart, since as names they are never quoted, split off a word, or joined across lines.
+_PAST_WORDS = {x: op for x, op in _SPELLINGS.items() if op in PAST_OPERATORS and x.isalpha()}
 PAST = re.compile(
-    r"[FGX]*[YZOH][FGXYZOH]*|[ST]|(?i:once|historically|yesterday|previously|since|triggered)"
+    r"[FGX]*[YZOH][FGXYZOH]*|[ST]|(?i:" + "|".join(filter(str.islower, _PAST_WORDS)) + ")"
 )
 CTL = re.compile(r"[AE](?:[AE]?B?[FGX])*")
 
 _FUNCTIONS = frozenset({"count", "toint", "bool", "abs", "min", "max"})  # of NuSMV
+_FUNCTIONS |= {"persisted", "occurred", "persists", "occurs"}  # which FRET adds to its syntax
 _ARITHMETIC = ["+", "-", "*", "/", "%", "<<", ">>", "::", "..", "∈"]
 _BOOLEAN_SIGNS = {"*": Op.AND, "+": Op.OR, "0": Op.FALSE, "1": Op.TRUE}
-_PAST_SIGNS = "⧫◆♦■◼●⊖⊟⟐"
 _SIGN = "|".join(map(re.escape, sorted([*SIGNS, *COMPARISONS, *_ARITHMETIC], key=len)[::-1]))
 WORD = r"[^\W\d][\w.$\u0300-\u0304\u0306-\u036f]*(?:#\w[\w.$]*)*"
 _LEXEME = re.compile(
@@ -91,7 +95,12 @@ _GLUED_IN_SPOT = re.compile(r"[FGX]+(?![0-9])")
 _SUSPECT_NAME = re.compile(
     rf"(?:[FGX]*[YZOH]|[AE][FGX]){LETTER}|[FGX]*{LETTER}(?:[URWMV][FGX]*{LETTER})+|[FGX]{{2,}}[a-z]\w+"
 )
-_BOUNDS = re.compile(r"\s*\[\s*(?:!|([0-9]{1,9})(?:\s*(\.\.|[:,])\s*([0-9]{1,9}|\$)?)?)\s*\]")
+_BOUNDS = re.compile(
+    r"\s*\[\s*(?=[!0-9])(?:([0-9]{1,9})(?:\s*(\.\.|[:,])\s*([0-9]{1,9}|\$)?)?)?\s*(!?)\s*\]"
+)
+_SPACED_BOUND = re.compile(rf"(?=\s){_BOUNDS.pattern}")
+_ONE_STEP = (Op.NEXT, Op.YESTERDAY, Op.WEAK_YESTERDAY)
+_NEVER_BOUNDED = (Op.WEAK_UNTIL, Op.STRONG_RELEASE, Op.XOR)
 _SUFFIX = re.compile(r"(?:[.@]\w|-\w|:[^\W\d])[\w.$#]*|\?{0,2}[ \t]*\[(?!\])|[ \t]*\(")
 # After a space, only these parentheses are a call. Any others may follow a mistyped operator.
 _SPACED_CALL = re.compile(
@@ -118,6 +127,30 @@ def unquote(text: str) -> str:
     return re.sub(r"\\(.)", r"\1", text[1:-1]) if text[0] in '"{' else text[1:-1]
 
 
+def past_operator(word: str) -> Op | None:
+    """Return the past operator that a word is where no name can stand, if any."""
+    return _PAST_WORDS.get(word if len(word) == 1 else word.lower())
+
+
+def is_bound(op: Op, text: str) -> bool:
+    """Tell whether a text such as `[1..3]` can be a bound of the operator."""
+    return op not in _NEVER_BOUNDED and _BOUNDS.fullmatch(text) is not None
+
+
+def bounds_of(op: Op, text: str, column: int) -> tuple[int, int | None] | None:
+    """Read the text of an operator's bound, such as `[1..3]`. `[!]` alone gives None."""
+    if not (match := _BOUNDS.fullmatch(text)) or match[1] is None:
+        return None
+    low = int(match[1])
+    high = low if not match[2] else None if match[3] in (None, "$") else int(match[3])
+    if op in _ONE_STEP and high != low:
+        letter = TABLE[op].spelling
+        raise InputError(f"{letter} takes one number of steps, as in {letter}[3]", column=column)
+    if high is not None and high < low:
+        raise InputError(f"the range {low}..{high} is empty", column=column)
+    return low, high
+
+
 def looks_like_logic(text: str) -> bool:
     """Tell whether text has the sign of a logical operator."""
     return _LOGIC.search(text) is not None
@@ -137,9 +170,12 @@ def unknown_operator(word: str, column: int) -> InputError:
     """Make the error for a word that stands where only an operator can."""
     if CTL.fullmatch(word):
         return InputError(f"CTL is not supported: '{word}' quantifies over paths", column=column)
-    if PAST.fullmatch(word):
-        return InputError(f"the past operator '{word}' is not supported", column=column)
-    hint = f"; it is written {word.upper()}" if set(word.upper()) <= LETTERS.keys() else ""
+    if PAST.fullmatch(word) and not past_operator(word):
+        return InputError(
+            f"'{word}' is one word; as operators, write {' '.join(word)}", column=column
+        )
+    is_letters = word.islower() and set(word.upper()) <= {*LETTERS, *_PAST_WORDS}
+    hint = f"; it is written {word.upper()}" if is_letters else ""
     return InputError(f"'{word}' is not an operator{hint}", column=column)
 
 
@@ -202,9 +238,7 @@ class Lexer:
             return name.end()
         if character == "[" and CTL.fullmatch(previous):
             raise unknown_operator(previous, start + 1)
-        if character in _PAST_SIGNS:
-            cause = f"the past operator '{character}' is not supported"
-        elif command := re.match(r"\\[a-zA-Z]+", self._text[start : start + 50]):
+        if command := re.match(r"\\[a-zA-Z]+", self._text[start : start + 50]):
             cause = f"the LaTeX command {command[0]} is not supported"
         else:
             cause = {
@@ -215,20 +249,13 @@ class Lexer:
 
     def _operator(self, text: str, start: int, op: Op) -> int:
         """Add an operator or a constant, with a bound such as `[1..3]` if one follows."""
-        end, bounds = start + len(text), None
-        takes_bounds = op is Op.NEXT or op is Op.EVENTUALLY or op is Op.ALWAYS
-        if takes_bounds and (match := _BOUNDS.match(self._text, end)):
-            end = match.end()
-            if match[1] is not None:  # `X[!]` is the strong next.
-                low = int(match[1])
-                high = low if not match[2] else None if match[3] in (None, "$") else int(match[3])
-                if op == Op.NEXT and high != low:
-                    raise InputError("X takes one number of steps, as in X[3]", column=start + 1)
-                if high is not None and high < low:
-                    raise InputError(f"the range {low}..{high} is empty", column=start + 1)
-                bounds = low, high
+        end, bounds, is_strong = start + len(text), None, False
+        if (op in TEMPORAL or op is Op.XOR) and (match := _BOUNDS.match(self._text, end)):
+            if op in _NEVER_BOUNDED:
+                raise InputError(f"a bound on '{text}' is not supported", column=start + 1)
+            end, bounds, is_strong = match.end(), bounds_of(op, match[0], start + 1), bool(match[4])
         kind = Kind.OPERATOR if ARITY[op] else Kind.CONSTANT
-        self.tokens.append(Token(kind, text, start + 1, op, bounds))
+        self.tokens.append(Token(kind, text, start + 1, op, bounds, is_strong))
         return end
 
     def _word(self, word: str, start: int) -> int:
@@ -249,15 +276,16 @@ class Lexer:
             if word in "FGX":
                 return self._operator(word, start, LETTERS[word])
             if self._follows_operand():
-                if _BOUNDS.match(text, end):
-                    raise InputError(f"a bound on '{word}' is not supported", column=start + 1)
                 return self._operator(word, start, LETTERS.get(word, Op.XOR))
+        elif word in _PAST_WORDS and len(word) == 1:
+            if _SPACED_BOUND.match(text, end):  # `O[2]` may be a name, but `O [2]` cannot.
+                return self._operator(word, start, _PAST_WORDS[word])
         elif lower in CONSTANTS or dialect.words.get(word) is Op.TRUE:
             return self._operator(word, start, CONSTANTS.get(lower, Op.TRUE))
         elif self._has_cases and word in ("case", "esac"):
             self.tokens.append(Token(Kind.OPEN if word == "case" else Kind.CLOSE, word, start + 1))
             return end
-        elif (word == "next" or (self._is_nusmv and word in _FUNCTIONS)) and (
+        elif (word in ("next", "preBool") or (self._is_nusmv and word in _FUNCTIONS)) and (
             opening := _OPENING.match(text, end)
         ):
             self.tokens.append(Token(Kind.OPEN, f"{word}(", start + 1))
@@ -343,7 +371,8 @@ class Lexer:
     def _follows_operand(self) -> bool:
         if not self.tokens or self.tokens[-1].kind not in _ENDS_OPERAND:
             return False
-        return self.tokens[-1].text.lower() not in WORDS  # The parser knows which that one is.
+        word = self.tokens[-1].text.partition("[")[0]  # The parser knows if it is an operator.
+        return not (word.lower() in WORDS or word in LETTERS or past_operator(word))
 
     def _follows_sign(self) -> bool:
         return bool(self.tokens) and self.tokens[-1].kind in (Kind.COMPARISON, Kind.ARITHMETIC)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from solvers.logic.operators import TEMPORAL, Op
+from solvers.logic.operators import PAST_OPERATORS, TEMPORAL, Op
 from solvers.support.errors import InputError
 from solvers.syntax import functions, terms, trees
 from solvers.syntax.dialects import NUSMV, Dialect
@@ -21,9 +21,20 @@ def logical(token: Token, operands: Sequence[Value], dialect: Dialect) -> Value:
     if has_term and token.op not in TEMPORAL and (term := _bitwise(token, operands, dialect)):
         return term
     formulas = list(map(terms.as_formula, operands))
-    if token.bounds:
-        return trees.bounded(token.op, formulas[0], *token.bounds)
+    is_weak = _is_weak(token, dialect)
+    if token.bounds or (is_weak and token.op is Op.NEXT):
+        return trees.bounded(token.op, formulas, *(token.bounds or (1, 1)), is_weak)
     return trees.applied(token.op, *formulas, written=token.text)
+
+
+def _is_weak(token: Token, dialect: Dialect) -> bool:
+    """Tell whether an operator is content with a step that lies outside the trace."""
+    if token.op in PAST_OPERATORS:
+        return token.op in (Op.WEAK_YESTERDAY, Op.HISTORICALLY, Op.TRIGGERED)
+    if not dialect.is_finite or token.is_strong or token.op is Op.UNTIL:
+        return False
+    is_named_weak = token.text.lower() in ("wx", "n")
+    return dialect.has_weak_next or is_named_weak or token.op in (Op.ALWAYS, Op.RELEASE)
 
 
 def _bitwise(token: Token, operands: Sequence[Value], dialect: Dialect) -> Term | None:

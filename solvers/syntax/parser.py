@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from solvers.logic.comparisons import Comparison, Domain
 from solvers.logic.formula import Formula
-from solvers.logic.operators import ARITY, Op
+from solvers.logic.operators import ARITY, PAST_OPERATORS, Op
 from solvers.support.errors import InputError
 from solvers.syntax import functions, grouping, lexer, operations, references, terms, trees
 from solvers.syntax.dialects import NUSMV, SPIN, UNARY, Dialect
@@ -21,6 +21,7 @@ _TIGHT = {"|": UNARY - 0.3, "^": UNARY - 0.2, "&": UNARY - 0.1}
 _COMPARISON = UNARY + 1
 _TERM_LEVELS = ("in ∈", "union", "..", "<< >>", "+ -", "* / % mod div", "::")  # loosest first
 _TERM_SIGNS = {s: _COMPARISON + n for n, row in enumerate(_TERM_LEVELS, 1) for s in row.split()}
+_TERM_WORDS = frozenset(filter(str.isalpha, _TERM_SIGNS))
 _MINUS = _COMPARISON + len(_TERM_LEVELS) + 1
 _CONDITIONAL = NUSMV.precedence[Op.EQUIV] + 0.5
 _LEAVES = frozenset({Kind.NAME, Kind.QUOTED, Kind.NUMBER, Kind.REFERENCE, Kind.TERM, Kind.CONSTANT})
@@ -74,16 +75,32 @@ class Parser:
 
     def _word_operator(self, token: Token) -> Op | None:
         """Return the operator that a name stands for where only an operator can stand, if any."""
-        op = lexer.LETTERS.get(token.text) or self._dialect.words.get(token.text)
-        return op or lexer.WORDS.get(token.text.lower()) if token.kind is Kind.NAME else None
+        if token.kind is not Kind.NAME and token.kind is not Kind.REFERENCE:
+            return None
+        word, bracket, rest = token.text.partition("[")
+        op = lexer.LETTERS.get(word) or self._dialect.words.get(word)
+        op = op or lexer.WORDS.get(word.lower()) or lexer.past_operator(word)
+        if not bracket or op is None:
+            return op
+        return op if len(word) == 1 and lexer.is_bound(op, bracket + rest) else None
+
+    def _as_operator(self, token: Token, op: Op) -> Token:
+        """Make an operator of a name, whose index is then its bound, as in `O[0,5]`."""
+        word, bracket, rest = token.text.partition("[")
+        bounds = lexer.bounds_of(op, bracket + rest, token.column)
+        return Token(Kind.OPERATOR, word, token.column, op, bounds, "!" in rest)
 
     def _operand(self, index: int) -> bool:
         """Take a token where an operand is due, and tell whether one still is."""
         token = self._tokens[index]
-        if token.kind is Kind.NAME:
+        if token.kind is Kind.NAME or token.kind is Kind.REFERENCE:
             op = self._word_operator(token)
-            if op and ARITY[op] == 1 and self._starts_operand(index + 1):
-                token = token._replace(kind=Kind.OPERATOR, op=op)
+            if op and ARITY[op] == 1 and self._starts_operand(index + 1, op in PAST_OPERATORS):
+                token = self._as_operator(token, op)
+            elif self._dialect.is_finite and self._is_last_step(index):
+                self._values.append(trees.LAST)
+                self._roots.append(None)
+                return False
             elif token.text == "xor":
                 token = token._replace(kind=Kind.OPERATOR, op=Op.XOR)
         elif token.text in ("F", "G", "X") and self._is_name(index):
@@ -109,14 +126,28 @@ class Parser:
             )
         return True
 
-    def _starts_operand(self, index: int) -> bool:
+    def _is_last_step(self, index: int) -> bool:
+        """Tell whether a token is the constant `last`, and not a variable or a value."""
+        if self._tokens[index].text.lower() != "last":
+            return False
+        beside = self._tokens[max(0, index - 1) : index + 2]
+        is_in_set = bool(self._waiting) and self._waiting[-1][1].text == "{"
+        is_term = any(x.kind is Kind.COMPARISON or x.text in _TERM_SIGNS for x in beside)
+        return not (is_in_set or is_term)
+
+    def _starts_operand(self, index: int, may_be_number: bool) -> bool:
+        """Tell whether an operand starts here, which makes the word before it an operator."""
         for token in self._tokens[index : index + 1]:
             op = self._word_operator(token)
-            if op and ARITY[op] == 2:  # `next and b`, but `always release` and `always R U b`
+            if may_be_number and token.text == "<>" and not self._dialect.has_c_terms:
+                return False  # `Y <> 3`
+            is_binary = ARITY[op] == 2 if op else may_be_number and token.text in _TERM_WORDS
+            if is_binary:  # `next and b`, but `always release` and `always R U b`
                 after = self._tokens[index + 1 : index + 3]
                 if after and (then := self._word_operator(after[0])) and ARITY[then] == 2:
                     return any(map(_opens_operand, after[1:]))
-                return not any(map(_opens_operand, after[:1]))
+                is_signed = may_be_number and op is not None and after[:1] and after[0].text == "-"
+                return not (is_signed or any(map(_opens_operand, after[:1])))
             return _opens_operand(token)
         return False
 
@@ -194,7 +225,7 @@ class Parser:
         if op := self._word_operator(token):
             if token.text.lower() in ("equal", "equals"):
                 self._note(token, f"'{token.text}' is read as '<->'", "to compare values, write =")
-            return token._replace(kind=Kind.OPERATOR, op=op)
+            return self._as_operator(token, op)
         return token
 
     def _mark(self, token: Token) -> bool:
@@ -305,15 +336,13 @@ def _placed(error: InputError, token: Token) -> InputError:
 
 
 def _missing_operator(previous: Token, token: Token) -> InputError:
-    if token.text in ("S", "T") or token.text.lower() in ("since", "triggered"):
-        return unknown_operator(token.text, token.column)
     word = previous.text.partition("[")[0].rstrip()
-    if lexer.PAST.fullmatch(word) or lexer.CTL.fullmatch(word):
+    if lexer.CTL.fullmatch(word) or (lexer.PAST.fullmatch(word) and not lexer.past_operator(word)):
         return unknown_operator(word, previous.column)
-    if (word := token.text.partition("[")[0].rstrip()) in ("S", "T", "BU", "u"):
+    if (word := token.text.partition("[")[0].rstrip()) in ("BU", "u", "s"):
         return unknown_operator(word, token.column)
     if previous.text in ("x", "f", "g"):
         return unknown_operator(previous.text, previous.column)
-    if previous.kind is Kind.NAME and previous.text in lexer.LETTERS:
+    if previous.kind is Kind.NAME and previous.text in (*lexer.LETTERS, "S", "T"):
         return InputError(f"expected an operand before '{previous.text}'", column=previous.column)
     return InputError(f"expected a binary operator before '{token.text}'", column=token.column)

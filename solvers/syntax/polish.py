@@ -1,7 +1,8 @@
 """The reader and writer of DeepLTL's Polish (prefix) notation.
 
 A formula looks like `&!cU1a`, a trace like `&a!c;{1}`, and an assignment like `a1b0`. DeepLTL's
-names are single lower-case letters. Here any other name is written in double quotes.
+names are single lower-case letters. Here any other name is written in double quotes. A finite trace
+ends each step with `;`, as in `a;!b;`, so that it never looks like a formula.
 """
 
 import re
@@ -88,6 +89,14 @@ def parse_trace(text: str) -> Trace:
     return Trace(_steps(tokens[:start]), _steps([*tokens[start + 1 : -1], ";"]))
 
 
+def parse_finite_trace(text: str) -> Trace:
+    if not (tokens := tokenize(text)):
+        raise InputError(infix.EMPTY_TRACE)
+    if "{" in tokens:
+        raise InputError(infix.NEEDLESS_LOOP)
+    return Trace(_steps(tokens if tokens[-1] == ";" else [*tokens, ";"]), ())
+
+
 def parse_assignment(text: str) -> Assignment:
     tokens = tokenize(text)
     names, values = tokens[::2], tokens[1::2]
@@ -102,16 +111,22 @@ def parse_assignment(text: str) -> Assignment:
 
 def parse_answer(text: str, logic: Logic) -> Answer:
     """Read a trace if the logic is temporal, and otherwise an assignment."""
+    if logic.is_finite:
+        return parse_finite_trace(text)
     return parse_trace(text) if logic.is_temporal else parse_assignment(text)
 
 
 def format_formula(formula: Formula) -> str:
+    if formula.has_past:
+        raise InputError("datasets, models and Polish notation have no past operators")
     return join(token_of(n) if isinstance(n, str) else SPELLING[n] for n in formula.nodes)
 
 
 def format_answer(answer: Answer) -> str:
     if isinstance(answer, Assignment):
         return "".join(f"{token_of(name)}{value:d}" for name, value in answer.literals)
+    if answer.is_finite:
+        return "".join(f"{format_formula(step)};" for step in answer.steps)
     loop = "{" + ";".join(map(format_formula, answer.loop)) + "}"
     return ";".join([*map(format_formula, answer.prefix), loop])
 

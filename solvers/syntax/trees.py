@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from solvers.logic.comparisons import Comparison, Domain, Number
 from solvers.logic.formula import MAX_SIZE, TOO_LARGE, Formula, Node
-from solvers.logic.operators import SPELLING, TEMPORAL, Op
+from solvers.logic.operators import PAST_OPERATORS, SPELLING, TEMPORAL, Op
 from solvers.support.errors import InputError
 
 MAX_EXPRESSION = 100_000  # characters of an opaque expression
@@ -94,14 +94,34 @@ def later(tree: Tree, steps: int) -> Tree:
     return tree
 
 
-def bounded(op: Op, operand: Tree, low: int, high: int | None) -> Tree:
-    """Expand a bounded operator, so that `F[1..3] a` becomes `X(a | X(a | X a))`."""
-    if low + ((high or low) - low) * (operand.size + 2) > MAX_SIZE:
+def bounded(op: Op, operands: Sequence[Tree], low: int, high: int | None, is_weak: bool) -> Tree:
+    """Expand a bounded operator, so that `F[1..3] a` becomes `X(a | X(a | X a))`.
+
+    The left operand of `U` or `S` must hold from the present step on, also before the range. If the
+    operator `is_weak`, a step past either end of the trace counts as satisfying it.
+    """
+    *left, goal = operands
+    if low + ((high or low) - low) * (goal.size + 2) > MAX_SIZE:
         raise InputError(EXPANDED_TOO_LARGE)
-    tree = applied(op, operand) if high is None else operand
+    is_universal = op in (Op.ALWAYS, Op.RELEASE, Op.HISTORICALLY, Op.TRIGGERED)
+    between_goals, beside_left = (Op.AND, Op.OR) if is_universal else (Op.OR, Op.AND)
+
+    def onward(tree: Tree) -> Tree:
+        if op in PAST_OPERATORS:
+            tree = applied(Op.WEAK_YESTERDAY if is_weak else Op.YESTERDAY, tree)
+        else:
+            tree = negation(later(negation(tree), 1)) if is_weak else later(tree, 1)
+        return applied(beside_left, *left, tree) if left else tree
+
+    tree = applied(op, *operands) if high is None else goal
     for _ in range(low, high or low):
-        tree = applied(Op.AND if op == Op.ALWAYS else Op.OR, operand, later(tree, 1))
-    return later(tree, low)
+        tree = applied(between_goals, goal, onward(tree))
+    for _ in range(low):
+        tree = onward(tree)
+    return tree
+
+
+FIRST, LAST = (negation(applied(op, TRUE)) for op in (Op.YESTERDAY, Op.NEXT))  # of a trace's steps
 
 
 def spelled(*pieces: str | Value) -> str:

@@ -24,6 +24,8 @@ from ltlkit.navigation.questions import read_questions
 from ltlkit.records.parse import parse_record
 from ltlkit.verification.verify import read_records
 from solvers.logic.formula import Logic
+from solvers.logs.monitor import Monitor, variables_of
+from solvers.logs.table import Log
 from solvers.specs.convert import convert
 from solvers.specs.detect import Syntax
 from solvers.specs.read import read_formulas
@@ -31,10 +33,11 @@ from solvers.support.errors import LtlkitError
 from solvers.support.files import read_lines
 from solvers.support.options import build, read_yaml
 from solvers.syntax import dimacs, infix, lbt, polish, sat_output
-from solvers.syntax.dialects import DIALECTS
+from solvers.syntax.dialects import DIALECTS, FINITE, NUSMV
 from tests.ltlkit.records import test_values
 from tests.oracles import PROPOSITIONAL, random_assignment, random_formula, random_trace
-from tests.solvers.specs import test_nusmv, test_promela, test_readings
+from tests.solvers.logs import test_monitor
+from tests.solvers.specs import test_declare, test_fret, test_nusmv, test_promela, test_readings
 from tests.solvers.syntax.test_dimacs_blocks import assert_readers_agree, some_text
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -46,6 +49,7 @@ PIECES = [
     *["ltl p {", "LTLSPEC ", "#define ", "/*", "*/", "--", "p cnf ", "9" * 30, "1e999", "nan"],
     *["null", '"id": ', ": ", "- ", "\n  ", "&a ", "*a", "<<: ", "!!", "..", "\\u", "\\ud800"],
     *["case ", " esac", " in ", "next(", " ? ", "##", "\\\n", "array 0..1 of ", "self.", "0ub2_1"],
+    *[" S ", "Y ", " O[0,2] ", "H", " U[1..2] ", "[!]", "WX ", "last", "preBool(", "persisted(1,"],
 ]
 
 
@@ -210,6 +214,40 @@ def read_predictions(text, folder):
                 assert again and again.formula == record.formula and again.logic in Logic
 
 
+def some_finite_specification(rng):
+    past = infix.format_formula(formula(rng, list(NUSMV.spelling)), NUSMV)
+    requirements = [test_fret.requirement("R1", "(G preBool(FALSE,(x > top)))", damaged(rng, past))]
+    variables = [test_fret.variable("x", "double"), test_fret.variable("top", "double", "2.0")]
+    export = json.dumps({"requirements": requirements, "variables": variables}, indent=1)
+    constraints = rng.sample(sorted(test_declare.MEANINGS), 3)
+    return rng.choice([test_declare.MODEL, "\n".join(constraints), export, past])
+
+
+def read_finite_specification(text, folder):
+    file = read_formulas(read_lines(saved(text, folder / "text")), "text", logic=Logic.LTLF)
+    for problem in file.problems:
+        if parsed := attempt(problem.with_meaning, file.logic):
+            assert infix.parse_formula(infix.format_formula(parsed, FINITE), FINITE) == parsed
+    convert(file, [Syntax.SPOT, Syntax.BLACK, Syntax.NUSMV, Syntax.SPIN][len(text) % 4])
+
+
+def some_log(rng):
+    expression = (
+        "G(abs(next(time) - speed) / preInt(1, time) < 3 | next(mode) = mode | grant = request)"
+    )
+    specification = rng.choice([test_monitor.SPECIFICATION, expression, "Response[idle, run]"])
+    log = test_monitor.LOG.replace(",", rng.choice(",,;\t "))
+    log = log.replace("mode", "activity").replace("grant", "case") if "[" in specification else log
+    return f"{specification}\n\n\n{log}"
+
+
+def read_log(text, folder):
+    specification, _, log = text.partition("\n\n\n")
+    file = read_formulas(specification.splitlines(), "text", logic=Logic.LTLF)
+    lines = read_lines(saved(log, folder / "log.csv"))
+    list(Monitor(file, Log(lines, "log.csv", variables_of(file))).findings())
+
+
 def read_dataset(text, folder):
     path = saved(text, folder / "test.txt")
     read_samples(path, file_task(path))
@@ -242,6 +280,8 @@ PARSERS = {
     "specifications": (lambda rng: rng.choice(specifications()), read_specification),
     "models": (some_model, read_and_convert),  # NuSMV, Promela and the preprocessor
     "notations": (some_notation, read_notation),  # LaTeX, JSON, tables, and answers with values
+    "finite": (some_finite_specification, read_finite_specification),  # with Declare and FRET
+    "logs": (some_log, read_log),
     "predictions": (
         lambda rng: rng.choice(texts(STORED, "*.jsonl") + texts(EXAMPLES, "polish-answers.txt")),
         read_predictions,

@@ -8,6 +8,7 @@ from solvers import builtin
 from solvers.backends import lasso_backend, pysat_backend
 from solvers.backends.lasso import transitions
 from solvers.logic.formula import Logic, all_of
+from solvers.logic.translation import translated
 from solvers.portfolio import Portfolio
 from solvers.support.budget import Budget
 from solvers.syntax.infix import parse_formula
@@ -46,12 +47,19 @@ def test_the_formulas_of_a_core_are_unsatisfiable(monkeypatch, logic):
     backend, operators = (
         (lasso_backend, ()) if logic.is_temporal else (pysat_backend, [PROPOSITIONAL])
     )
+
+    def as_ltl(formula):
+        return translated(formula, logic.is_finite).formula
+
     for _ in range(200):
         formulas = [random_formula(rng, rng.randint(3, 7), *operators) for _ in selectors]
         if builtin.solve(all_of(formulas), logic, Budget()) is None:
-            core = backend.unsat_core(all_of(list(map(_guarded, formulas, selectors))), selectors)
+            guarded = all_of(
+                [_guarded(logic, *pair) for pair in zip(formulas, selectors, strict=True)]
+            )
+            core = backend.unsat_core(as_ltl(guarded), selectors)
             assert builtin.solve(all_of([formulas[i] for i in core]), logic, Budget()) is None
             sizes.append(len(core))
         else:
-            assert backend.is_satisfiable(all_of(formulas))
+            assert backend.is_satisfiable(as_ltl(all_of(formulas)))
     assert len(sizes) > 30 and sum(sizes) < 3 * len(sizes)

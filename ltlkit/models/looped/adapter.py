@@ -22,6 +22,7 @@ from ltlkit.models.base import Candidates, Model
 from ltlkit.models.looped.batches import SampleStream
 from ltlkit.models.looped.inference import (
     ASSIGNMENT_STAGES,
+    FINITE_STAGES,
     LASSO_STAGES,
     MAX_DEPTH,
     Candidate,
@@ -32,12 +33,13 @@ from ltlkit.models.looped.objective import Pool
 from ltlkit.runtime.distributed import ProcessGroup
 from solvers.compiled.rows import NAME, Rows
 from solvers.logic.answers import Assignment, Trace
-from solvers.logic.formula import Formula
+from solvers.logic.formula import Formula, Logic
 from solvers.support.errors import LtlkitError
 from solvers.support.options import SettingError
 from solvers.syntax import polish
 
 _FRESH_SAMPLES = 1 << 15  # drawn at a time
+_STAGES = {Logic.LTL: LASSO_STAGES, Logic.LTLF: FINITE_STAGES, Logic.PROP: ASSIGNMENT_STAGES}
 
 
 class LoopedModel(Model):
@@ -78,7 +80,7 @@ class LoopedModel(Model):
             if formula.size <= MAX_LOOPED_TOKENS and len(names := formula.names) <= MAX_SYMBOLS
         }
         rows = [encode_nodes(formulas[i].renamed(placed).nodes) for i, placed in symbols.items()]
-        stages = LASSO_STAGES if self._logic.is_temporal else ASSIGNMENT_STAGES
+        stages = _STAGES[self._logic]
         beam, iterations = self.budget(decoding).values()
         lassos = search(self.network, Rows.of(rows), stages, iterations, beam)
         found = dict(zip(symbols, lassos, strict=True))
@@ -98,6 +100,8 @@ class LoopedModel(Model):
             cubes[step][names[token]] = value
         if not self._logic.is_temporal:
             return polish.format_answer(Assignment.of(cubes[0]))
+        if self._logic.is_finite:
+            return polish.format_answer(Trace.of_cubes(cubes, len(cubes)))
         return polish.format_answer(Trace.of_cubes(*_rolled_up(cubes, lasso.prefix)))
 
 

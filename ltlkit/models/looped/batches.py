@@ -111,7 +111,9 @@ class SampleStream:
         halves = [sample.answer.partition("{") for sample in samples]
         prefixes = np.array([prefix.count(";") for prefix, _, _ in halves], np.int64)
         loops = np.array([loop.count(";") + 1 for _, _, loop in halves], np.int64)
-        if self._logic.is_temporal:
+        if self._logic.is_finite:
+            loops -= 1
+        elif self._logic.is_temporal:
             # Any lasso can be written with a longer prefix, or with its loop several times over.
             is_stretched = rng.random(len(samples)) < _STRETCHED_SHARE
             longest = np.maximum(prefixes, next_depths(formulas) + _SPARE_STEPS)

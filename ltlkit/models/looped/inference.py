@@ -25,6 +25,7 @@ class Stage:
     spare_steps: int | None  # of the prefix, beyond the depth of `X`; None for no prefix
     loop: int
     share: float
+    follows_depth: bool = True  # If not, `spare_steps` is the whole prefix.
 
 
 # The few formulas that outlast a short try start over together, so that no batch waits for its own.
@@ -36,6 +37,13 @@ LASSO_STAGES = (
     Stage(4, 6, 1 / 16),
     Stage(2, 2, 1 / 4),
     Stage(10, 12, 2 / 3),
+)
+# No finite trace can stand in for a shorter one, so each length is tried, and then for longer.
+FINITE_STAGES = (
+    *(Stage(length, 0, 1 / 128, follows_depth=False) for length in range(1, 13)),
+    *(Stage(length, 0, 1 / 16, follows_depth=False) for length in range(1, 13)),
+    Stage(1, 0, 1 / 16),
+    Stage(12, 0, 1 / 16),
 )
 _LEAST_ITERATIONS = 3
 
@@ -72,7 +80,11 @@ def search(
     best: list[Candidate | None] = [None] * len(copies)
     rows = np.arange(len(copies))
     for stage in stages:
-        prefixes = depths * 0 if stage.spare_steps is None else depths + stage.spare_steps
+        prefixes = (
+            depths * 0
+            if stage.spare_steps is None
+            else depths * stage.follows_depth + stage.spare_steps
+        )
         budget = max(_LEAST_ITERATIONS, round(stage.share * iterations))
         for batch in _batches(rows, copies.lengths * (prefixes + stage.loop)):
             attempt = _Attempt(copies.take(batch), prefixes[batch], stage.loop, clocks[batch])

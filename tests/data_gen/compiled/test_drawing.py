@@ -19,7 +19,7 @@ from solvers.logic.simplify import build
 from solvers.support.budget import Budget
 from solvers.syntax import polish
 from tests.folders import everything, manifest, up_to_renaming
-from tests.oracles import holds, random_formula, valuations
+from tests.oracles import FUTURE, holds, random_formula, valuations
 
 ALL = dict.fromkeys(Logic.LTL.operators, 1.0)
 
@@ -32,7 +32,7 @@ def formulas_in(folder, task):
     return [polish.parse_formula(sample.problem) for sample in everything(folder, task)]
 
 
-@pytest.mark.parametrize("operators", [tuple(Op), (Op.AND, Op.OR, Op.NOT, Op.NEXT)])
+@pytest.mark.parametrize("operators", [FUTURE, (Op.AND, Op.OR, Op.NOT, Op.NEXT)])
 def test_the_compiled_identities_are_the_uncompiled_ones(operators):
     rng = Random(0)
     for _ in range(3000):
@@ -174,7 +174,7 @@ def test_specifications_use_every_operator_and_can_need_long_loops(ltlkit):
     pairs = [(polish.parse_formula(p), polish.parse_trace(a)) for p, a in samples]
     assert all(builtin.check(*pair, Budget()).correct for pair in pairs)
     used = {node for formula, _ in pairs for node in formula.nodes}
-    assert used == {*Op, *"abcde"} - {Op.TRUE, Op.FALSE}
+    assert used == {*FUTURE, *"abcde"} - {Op.TRUE, Op.FALSE}
     assert max(len(trace.loop) for _, trace in pairs) >= 2
     assert not any("!!" in sample.problem for sample in samples)
 

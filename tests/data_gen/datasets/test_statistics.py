@@ -8,6 +8,7 @@ from data_gen.compiled.text import encode_nodes
 from data_gen.datasets.baselines import has_constant_trace
 from data_gen.tasks import TASKS
 from solvers.compiled.rows import Rows
+from solvers.logic.formula import Logic
 from solvers.syntax import infix, polish
 from tests import oracles
 from tests.folders import read
@@ -93,6 +94,8 @@ def test_one_file_and_the_copy_task_can_be_inspected(ltlkit, datasets):
 def test_constant_traces_are_found_for_every_operator():
     rng = Random(0)
     formulas = [oracles.random_formula(rng, rng.randint(1, 12)) for _ in range(300)]
-    found = has_constant_trace(Rows.of([encode_nodes(formula.nodes) for formula in formulas]))
+    found = has_constant_trace(
+        Rows.of([encode_nodes(formula.nodes) for formula in formulas]), Logic.LTL
+    )
     assert found.tolist() == [oracles.has_model_of_length(formula, 1) for formula in formulas]
     assert 10 < found.sum() < 290

@@ -86,7 +86,7 @@ def test_the_api_raises_one_kind_of_error_and_reads_files():
     )
     for call, message in [
         (lambda: api.solve("a &"), "column 4"),
-        (lambda: api.solve(["a", "Y a"]), "past operator"),
+        (lambda: api.solve(["a", "AG a"]), "CTL"),
         (lambda: api.solve("a", syntax="latex"), "syntax must be one of"),
         (lambda: api.verify("absent.jsonl"), "cannot read"),
         (lambda: api.generate("ltl", "unused", cuont=3), "did you mean 'count'"),

@@ -15,10 +15,9 @@ from ltlkit.records.spellings import Rules
 from ltlkit.verification import pairs
 from ltlkit.verification.judge import judge
 from solvers.logic.formula import Logic
-from solvers.logic.operators import Op
 from solvers.portfolio import Portfolio
 from solvers.syntax import infix, polish
-from tests.oracles import PROPOSITIONAL, random_assignment, random_formula, random_trace
+from tests.oracles import FUTURE, PROPOSITIONAL, random_assignment, random_formula, random_trace
 
 
 @pytest.mark.parametrize(
@@ -120,7 +119,7 @@ def test_a_bare_verdict_is_scored_apart_from_the_reward():
     assert api.check("F a", outcomes[1].counterexample)
 
 
-@pytest.mark.parametrize("formula", ["a &", "", "a) | (b", "Y a", "&a", "cycle{a}"])
+@pytest.mark.parametrize("formula", ["a &", "", "a) | (b", "AG a", "&a", "cycle{a}"])
 @pytest.mark.parametrize("answer", ["cycle{a}", "a=1", "unsat", "nonsense", None])
 def test_a_bad_formula_raises_whatever_the_answer(formula, answer):
     with pytest.raises(api.LtlkitError, match=re.escape("formulas[1]")) as caught:
@@ -148,9 +147,7 @@ def varied_pairs(count):
     rng, names = Random(1), ["a", "b", "x", "o", "r"]
     for _ in range(count):
         is_ltl = rng.random() < 0.6
-        formula = random_formula(
-            rng, rng.randint(1, 9), list(Op) if is_ltl else PROPOSITIONAL, names
-        )
+        formula = random_formula(rng, rng.randint(1, 9), FUTURE if is_ltl else PROPOSITIONAL, names)
         answer = (random_trace if is_ltl ^ (rng.random() < 0.1) else random_assignment)(rng, names)
         encoded = encode_answer(answer)
         texts = [encoded, answer_text(encoded), polish.format_answer(answer)]

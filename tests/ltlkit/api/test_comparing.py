@@ -23,7 +23,7 @@ def test_a_batch_has_a_grade_for_each_translation():
         ("Fship", "F ship", "equivalent"),
         ("F ship", "Fship", "different"),  # A translation has no say in how its reference is read.
         ("a", "G a", "different"),
-        *((text, "a", "malformed") for text in ("a &", "", None, "Y a", "MODULE main\nLTLSPEC a")),
+        *((text, "a", "malformed") for text in ("a &", "", None, "AG a", "MODULE main\nLTLSPEC a")),
     ]
     first, second, verdicts = zip(*pairs, strict=True)
     results = api.equivalent(first, second)

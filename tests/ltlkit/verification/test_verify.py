@@ -12,9 +12,8 @@ from ltlkit.records.record import encode_answer
 from ltlkit.records.spellings import Rules
 from ltlkit.verification.batched import score_batches
 from ltlkit.verification.scoreboard import Scoreboard
-from solvers.logic.operators import Op
 from solvers.syntax import infix
-from tests.oracles import PROPOSITIONAL, random_assignment, random_formula, random_trace
+from tests.oracles import FUTURE, PROPOSITIONAL, random_assignment, random_formula, random_trace
 
 
 @pytest.fixture
@@ -107,7 +106,10 @@ def test_alpha_covariance_undoes_renamings_and_needs_two_variants(verify):
         ("[" * 100_000, "nests too deeply"),
         ('{"formula": "a"}', 'the record has no "answer"'),
         ('{"formula": "a &", "answer": {}}', 'in "formula", at its character 4'),
-        ('{"formula": "a", "answer": {}, "logic": "ctl"}', '"logic" must be one of ltl, prop'),
+        (
+            '{"formula": "a", "answer": {}, "logic": "ctl"}',
+            '"logic" must be one of ltl, ltlf',
+        ),
         ('{"formula": "a", "answer": {}, "id": 1, "renaming": [1]}', '"renaming" must map'),
         ('{"formula": "a", "answer": {}, "format_version": 2}', "version 2 is newer"),
     ],
@@ -208,9 +210,7 @@ def varied_records(count):
     ]
     for number in range(count):
         is_ltl = rng.random() < 0.6
-        formula = random_formula(
-            rng, rng.randint(1, 9), list(Op) if is_ltl else PROPOSITIONAL, names
-        )
+        formula = random_formula(rng, rng.randint(1, 9), FUTURE if is_ltl else PROPOSITIONAL, names)
         draw = random_trace if is_ltl else random_assignment
         answer, other = (encode_answer(draw(rng, names)) for _ in "12")
         record = {"id": number, "formula": infix.format_formula(formula), "answer": answer}

@@ -12,7 +12,7 @@ from solvers.support.budget import Budget, Undecided
 from solvers.syntax import infix
 from solvers.syntax.rewriting import with_operators
 from tests import oracles
-from tests.oracles import PROPOSITIONAL, random_assignment, random_formula, random_trace
+from tests.oracles import FUTURE, PROPOSITIONAL, random_assignment, random_formula, random_trace
 
 
 def is_correct(formula, answer):
@@ -143,9 +143,7 @@ def test_shortest_assignments_have_no_spare_literal(names):
                 assert not is_correct(formula, rest)
 
 
-@pytest.mark.parametrize(
-    ("logic", "operators"), [(Logic.LTL, list(Op)), (Logic.PROP, PROPOSITIONAL)]
-)
+@pytest.mark.parametrize(("logic", "operators"), [(Logic.LTL, FUTURE), (Logic.PROP, PROPOSITIONAL)])
 def test_a_renamed_formula_gets_the_renamed_answer(logic, operators):
     rng, renaming = Random(5), {"a": "c", "b": "zebra", "c": "a"}
     for _ in range(200):

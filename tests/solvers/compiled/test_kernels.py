@@ -22,7 +22,7 @@ from solvers.portfolio import Checker, Portfolio
 from solvers.support.budget import Budget
 from solvers.support.errors import InputError
 from solvers.syntax import infix, polish
-from tests.oracles import PROPOSITIONAL, literals, random_formula, random_trace, refutes
+from tests.oracles import FUTURE, PROPOSITIONAL, literals, random_formula, random_trace, refutes
 
 
 def rows_of(formulas):
@@ -42,7 +42,7 @@ def label(formulas, logic=Logic.LTL, **options):
     ]
 
 
-def conjunctions(seed, count, operators=tuple(Op), names="abc", size=9):
+def conjunctions(seed, count, operators=FUTURE, names="abc", size=9):
     """Unlike single random formulas, these are often unsatisfiable or need several steps."""
     rng = Random(seed)
     parts = ([random_formula(rng, size, operators, names) for _ in "123"] for _ in range(count))
@@ -112,7 +112,7 @@ def test_past_the_truth_tables_an_assignment_has_no_needless_literal(ground_trut
 
 @pytest.mark.parametrize("logic", Logic)
 def test_a_renamed_formula_gets_the_renamed_label_in_any_batch(logic):
-    formulas = conjunctions(3, 300, PROPOSITIONAL if logic == Logic.PROP else tuple(Op))
+    formulas = conjunctions(3, 300, PROPOSITIONAL if logic == Logic.PROP else FUTURE)
     renaming = {"a": "p99", "b": "a", "c": "b"}
     renamed = label([formula.renamed(renaming) for formula in reversed(formulas)], logic)
     expected = [(s, answer and answer.renamed(renaming)) for s, answer in label(formulas, logic)]
@@ -121,7 +121,7 @@ def test_a_renamed_formula_gets_the_renamed_label_in_any_batch(logic):
 
 @pytest.mark.parametrize("logic", Logic)
 def test_easy_formulas_are_told_from_hard_ones(logic, ground_truth):
-    formulas = conjunctions(4, 400, PROPOSITIONAL if logic == Logic.PROP else tuple(Op), "abcde")
+    formulas = conjunctions(4, 400, PROPOSITIONAL if logic == Logic.PROP else FUTURE, "abcde")
     statuses = [status for status, _ in label(formulas, logic, hard=True)]
     assert min(map(statuses.count, (results.EASY, results.SOLVED))) > 10
     for formula, status in zip(formulas, statuses, strict=True):

@@ -13,10 +13,10 @@ from solvers.logic.operators import SPELLING, TABLE, Op
 
 ROOT = Path(__file__).parents[3]
 NEW_ROWS = [
-    '    SINCE = Definition(31, 2, "past", "S", "since")\n',
-    '    YESTERDAY = Definition(19, 1, "past", "Y", "yesterday ⊖")\n',
+    '    BEFORE = Definition(31, 2, "other", "B", "before")\n',
+    '    NOW = Definition(25, 1, "other", "K", "now ⊙")\n',
     '    WEAK_NEXT = Definition(27, 1, "finite", "wX", "")\n',
-    '    LAST = Definition(20, 0, "finite", "last", "")\n',
+    '    LAST = Definition(26, 0, "finite", "last", "")\n',
 ]
 # A grid has cells that only construction fills, so both ways of making a formula are used.
 GENERATE = """

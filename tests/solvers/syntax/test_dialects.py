@@ -71,16 +71,12 @@ def test_what_people_write_is_read(text, expected):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        *[
-            (t, "past operator")
-            for t in ("Y a", "O(a)", "H !a", "a T b", "GH(a)", "O[0,3] a", "⧫a")
-        ],
-        *[(t, "past operator") for t in ("once(a)", "a since b", "G(a -> Z b)", "(a) S (b)")],
+        ("GH(a)", "write G H"),
         *[
             (t, "CTL")
             for t in ("AG p", "EF(p)", "A[p U q]", "E [p U q]", "A(F p)", "A[] p", "AGEF p")
         ],
-        ("a U[1..2] b", "bound on 'U'"),
+        ("a W[1..2] b", "bound on 'W'"),
         ("{a;b}[]-> c", "PSL"),
         ("c ? a : b", "conditional"),
         ("g(a -> b)", "it is written G"),

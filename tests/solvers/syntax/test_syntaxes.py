@@ -63,7 +63,7 @@ def test_printing_adds_no_needless_quotes_or_parentheses(text):
         ("a)", "column 2: this ')' closes nothing"),
         ("a b", "column 3: expected a binary operator before 'b'"),
         ("a $ b", "column 3: unexpected '$'"),
-        ("a S b", "column 3: the past operator 'S' is not supported"),
+        ("a s b", "column 3: 's' is not an operator; it is written S"),
         ('a & "b', "column 5: empty or unclosed quotes"),
     ],
 )

@@ -48,7 +48,7 @@ def unroll(formulas: Rows, prefixes: Array, loops: Array) -> Circuits:
     """Build a circuit for each formula, on a lasso of `prefixes[i]` + `loops[i]` steps.
 
     The circuit is true exactly if the formula holds on the lasso that its variables describe. A
-    proposition has a variable at each step where it is read.
+    proposition has a variable at each step where it is read. With no loop, a trace is finite.
     """
     sizes = formulas.lengths * (prefixes + loops)
     room = _GATES_PER_TOKEN_AND_STEP * sizes + 2
@@ -157,7 +157,10 @@ def _add_operators(
         elif token == Op.NOT:
             _negate(stack[top], steps)
         elif token == Op.NEXT:
-            again = stack[top, prefix]
+            # After the last step of a finite trace, nothing holds.
+            again = (
+                stack[top, prefix] if prefix < steps else _gate(gates, AND, _ABSENT, _ABSENT) ^ 1
+            )
             for step in range(steps - 1):
                 stack[top, step] = stack[top, step + 1]
             stack[top, steps - 1] = again

@@ -26,6 +26,8 @@ class DraftingModel(TransformerModel):
     def _new_network(self, tokens: Sequence[str], symbols: int) -> DraftingTransformer:
         if not self.task.is_tree:
             raise SettingError("drafts", f"are for formulas, which {self.task.name} does not have")
+        if self.task.logic and self.task.logic.is_finite:
+            raise SettingError("drafts", "have a fixed length, and so cannot be finite traces")
         steps = TRACE_STEPS if self.vocabulary.has_traces else 1
         return DraftingTransformer(self.settings, tokens, symbols, steps)
 

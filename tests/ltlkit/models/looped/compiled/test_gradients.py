@@ -9,8 +9,7 @@ from data_gen.compiled.text import encode_nodes
 from ltlkit.models.looped.compiled.gradients import relaxed_gradients, sampled_gradients
 from ltlkit.models.looped.compiled.unrolling import VARIABLE, XOR, evaluate, unroll
 from solvers.compiled.rows import Rows
-from solvers.logic.operators import Op
-from tests.oracles import PROPOSITIONAL, random_formula
+from tests.oracles import FUTURE, PROPOSITIONAL, random_formula
 
 
 def circuit(formula, prefix=0, loop=1):
@@ -34,7 +33,7 @@ def slow_relaxed_loss(circuits, logits, weights):
 def test_relaxed_slopes_are_those_of_autograd():
     rng, generator, compared = Random(0), np.random.default_rng(0), 0
     for _ in range(200):
-        circuits = circuit(random_formula(rng, rng.randint(2, 14), tuple(Op)), 1, 2)
+        circuits = circuit(random_formula(rng, rng.randint(2, 14), FUTURE), 1, 2)
         logits, weights = generator.normal(size=(2, len(circuits.kinds)))
         slopes = relaxed_gradients(circuits, logits, weights)
         assert np.isfinite(slopes).all()

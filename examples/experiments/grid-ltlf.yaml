@@ -1,0 +1,14 @@
+title: The grid on finite traces
+about: >
+  Both architectures train on LTLf formulas with at most 5 propositions and size 35, and are tested
+  on up to 10 and 50.
+task: ltlf
+data: {count: 200000}
+train: {batch_size: 64, steps: 2500, report_seconds: 60, validation_samples: 200}
+tests:
+  grid: {grid: true, count: 82000} # 20 test formulas a cell
+evaluate: {renamings: 10, renamed: 30, spread: 0}
+models:
+  dual-part with our additions:
+    {embedding: dual-part, symbol_heads: true, draw_per_sample: true, random_method: orthogonal, random_width: 14}
+  looped: {architecture: looped, steps: 1000}

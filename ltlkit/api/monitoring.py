@@ -1,0 +1,41 @@
+"""`verify_log` checks a recorded run against a specification."""
+
+import logging
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from ltlkit.api.arguments import FormulaLike, PathLike, parse_choice, require_types
+from ltlkit.api.solving import source_of
+from ltlkit.solving.session import read_source
+from ltlkit.solving.solver import SolveOptions
+from ltlkit.verification.logs import monitor
+from solvers.logic.formula import Logic
+from solvers.logs.monitor import Finding
+from solvers.specs.detect import Syntax
+from solvers.support.files import describe, read_lines
+
+__all__ = ["Finding", "verify_log"]
+
+
+def verify_log(
+    formulas: FormulaLike | Iterable[FormulaLike] | os.PathLike[str],
+    log: PathLike,
+    *,
+    syntax: str | None = None,
+) -> list[Finding]:
+    """Tell whether a CSV file, as a finite trace, satisfies each formula of a list or `Path`.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = (log := Path(folder, "run.csv")).write_text("speed\\n3\\n7\\n")
+    ...     [(x.verdict, x.row) for x in verify_log(["F(speed > 5)", "G(speed < 5)"], log)]
+    [('satisfied', None), ('violated', 2)]
+    """
+    require_types(locals())
+    options = SolveOptions(Logic.LTLF, parse_choice(Syntax, syntax) if syntax else None)
+    specification = read_source(source_of(formulas), options)
+    checked, notes = monitor(specification, read_lines(Path(log)), describe(Path(log)))
+    for note in (*specification.notes, *notes):
+        logging.getLogger("ltlkit").warning("%s", note)
+    return list(checked.findings())
