@@ -58,7 +58,7 @@ def _row(number: int, finding: "Finding") -> dict[str, str]:
     others = (finding.failed_cases or 1) - 1
     return {
         "#": str(number),
-        "name": finding.name or "",
+        "name": finding.name if finding.name and finding.name != finding.formula else "",
         "formula": clipped(finding.formula),
         "verdict": finding.verdict,
         "case": (finding.case or "") + f" and {others:,} more" * (others > 0),

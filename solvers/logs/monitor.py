@@ -90,12 +90,7 @@ class Monitor:
     def findings(self) -> Iterator[Finding]:
         """Yield a finding for each formula, in order."""
         for problem, atoms in zip(self._specification.problems, self._atoms, strict=True):
-            formula = problem.formula
-            text = (
-                infix.format_formula(formula, FINITE)
-                if isinstance(formula, Formula)
-                else problem.text
-            )
+            text = " ".join(problem.text.split())  # as the user wrote it, with its bounds
             try:
                 yield self._judged(Finding(problem.name, text, "satisfied"), problem, atoms)
             except InputError as error:

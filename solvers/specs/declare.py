@@ -97,7 +97,7 @@ def find(lines: list[str]) -> tuple[list[Constraint], list[str]]:
                 formula: Formula | InputError = _formula(excerpt.text.strip())
             except InputError as error:
                 formula = error
-            found.append((number, excerpt.text.strip(), excerpt.name, formula))
+            found.append((number, excerpt.text.strip("| \t;"), excerpt.name, formula))
     used = dict.fromkeys(n for *_, x in found if isinstance(x, Formula) for n in x.names)
     # Unless the model lists its activities, a step may also have some other one.
     domain = Domain(values=(*(declared | used), *[""] * (not declared)))

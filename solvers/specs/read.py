@@ -274,7 +274,7 @@ def _declare_file(lines: list[str], source: str, logic: Logic | None) -> Formula
     problems = [
         Problem(line, text, x.at(source, line), name=name)
         if isinstance(x, InputError)
-        else Problem(line, text, x.formula, None, name or text.rstrip("| \t;"), x.atoms, x.domains)
+        else Problem(line, text, x.formula, None, name or text, x.atoms, x.domains)
         for line, text, name, x in constraints
     ]
     reading = "Declare, with one activity a step"
