@@ -62,9 +62,10 @@ def variables_of(specification: FormulaFile) -> set[str]:
     names = set(_ACTIVITY_TITLES if specification.syntax == Syntax.DECLARE else ())
     for problem in specification.problems:
         for name in problem.formula.names if isinstance(problem.formula, Formula) else ():
-            if comparison := problem.atoms.get(name):
-                names.add(comparison.variable)
-            names.update(Expression(name).names if name in problem.atoms else (), [name])
+            names.add(name)
+            if name in problem.atoms:
+                comparison = problem.atoms[name]
+                names.update([comparison.variable] if comparison else Expression(name).names)
     return names
 
 

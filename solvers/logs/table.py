@@ -5,14 +5,17 @@ import re
 import unicodedata
 from array import array
 from collections.abc import Collection, Iterator
-from itertools import islice
+from itertools import islice, product
 from typing import NamedTuple
 
-from solvers.specs.excerpts import MAX_CHARACTERS, listed
+from solvers.specs.excerpts import MAX_CHARACTERS, listed, skipped
 from solvers.support.errors import InputError
 
 _SEPARATORS = ",;\t| "
 _HEADER_WITHIN = 200  # lines
+_LONGEST_HEADER = 1_000_000  # characters
+_COMMENTS = ("#", "```")
+_HASHED = re.compile(r"#\S")
 _WINDOW = 1 << 15  # rows
 
 
@@ -68,53 +71,67 @@ class Log:
         return csv.reader(texts, delimiter=separator, skipinitialspace=True)
 
     def _header(self, wanted: set[str]) -> tuple[int, str, list[str]]:
-        """Choose the line and separator that give the most wanted titles, and the most cells."""
-        trials = []
+        """Choose the first line, and the separator, that give the most wanted titles."""
         stated = self._lines and re.fullmatch(r'"?sep=(.)"?', self._lines[0].strip(" "))
-        for line, text in enumerate(self._lines[:_HEADER_WITHIN], start=1):
-            if not text.strip(_SEPARATORS) or (stated and line == 1):
-                continue
-            is_comment = text.lstrip().startswith("#")  # numpy writes its header as a comment.
-            for separator in stated[1] if stated else _SEPARATORS:
-                cells = next(
-                    csv.reader([text[:MAX_CHARACTERS]], delimiter=separator, skipinitialspace=True)
-                )
-                titles = [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
-                titles[0] = titles[0].lstrip("# ")
-                hits = len(wanted.intersection(map(_folded, titles)))
-                merit = (hits, not is_comment, line, len(titles) * (separator != " "))
-                if not (is_comment and separator == " " and hits < len(wanted)):
-                    trials.append((merit, (line, separator, titles)))
-            if not is_comment:
-                break
+        texts = enumerate(self._lines[:_HEADER_WITHIN], start=1)
+        lines = {
+            n: text for n, text in texts if text.strip(_SEPARATORS) and not (stated and n == 1)
+        }
+        trials = []
+        for line, separator in product(lines, stated[1] if stated else _SEPARATORS):
+            text = lines[line][:_LONGEST_HEADER]
+            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
+            titles = [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
+            titles[0] = titles[0].lstrip("# ")  # numpy writes its header as a comment.
+            hits = len(wanted.intersection(map(_folded, titles)))
+            is_comment, is_spaced = text.lstrip().startswith(_COMMENTS), separator == " "
+            # Any sentence has spaces, so they separate titles only if nothing else does.
+            rank = (hits > 0, hits * (not is_spaced), not is_comment, hits, -line)
+            trials.append(((*rank, len(titles) * (not is_spaced)), (line, separator, titles)))
         if not trials:
             raise InputError("is empty; a log has a line of titles, and a row a step", self.source)
-        return max(trials, key=lambda trial: trial[0])[1]
+        header = max(trials, key=lambda trial: trial[0])[1]
+        if above := [
+            n for n in lines if n < header[0] and not lines[n].lstrip().startswith(_COMMENTS)
+        ]:
+            self.notes.append(f"{self.source}: {skipped(above, 'the titles come later')}")
+        return header
 
     def _rows(self) -> Iterator[list[str]]:
         reader = self._reader(self._header_line + 1, self.separator)
         width = max((i for i, title in enumerate(self.titles, start=1) if title), default=1)
-        line, empty, gaps = self._header_line + 1, list[int](), list[int]()
+        line, empty, gaps, hashed = self._header_line + 1, list[int](), list[int](), list[int]()
         try:
             for cells in reader:
                 first = cells[0].strip() if cells else ""
                 if not first and not "".join(cells).strip():
                     empty += [line] * (len(cells) > 1 or width == 1)
-                elif first[:1] != "#" or (len(cells) == len(self.titles) and first[1:2].isdigit()):
+                # `#7` and `#N/A` are cells, if the row is whole.
+                elif not first.startswith(_COMMENTS) or (
+                    len(cells) >= width and _HASHED.match(first)
+                ):
                     if len(cells) != width and (
                         len(cells) < width or "".join(cells[width:]).strip()
                     ):
                         cause = f"this row has {len(cells)} cells, but there are {width} titles"
                         raise InputError(cause, self.source, line)
                     if empty:
-                        gaps, empty = gaps + empty[:1], []
+                        gaps.append(empty[0])
+                        empty.clear()
+                    if first[:1] == "#":
+                        hashed.append(line)
                     self.row_lines.append(line)
                     yield cells
                 line = self._header_line + reader.line_num + 1
         except csv.Error as error:
             raise InputError(f"not a valid table: {error}", self.source, line) from None
-        if gaps:
-            self.notes.append(f"{self.source}, line {listed(gaps)}: empty, and so not a step")
+        causes = {
+            "empty, and so not a step": gaps,
+            "a row; a comment has a space after '#'": hashed,
+        }
+        self.notes += (
+            f"{self.source}, line {listed(x)}: {cause}" for cause, x in causes.items() if x
+        )
 
 
 def _folded(title: str) -> str:

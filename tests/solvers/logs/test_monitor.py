@@ -63,6 +63,10 @@ def test_verdicts_are_the_textbook_ones(check):
         lambda x: "# a run, of three steps\n" + x.replace("\n1,", "\n# halfway, or so\n1,"),
         lambda x: x.replace("\n", ",\n") + ",,,,,\n",
         lambda x: "\n".join('"' + line.replace(",", '","') + '"' for line in x.split()),
+        lambda x: "The mode and speed at each request and grant\n\n" + x,
+        lambda x: f"```csv\n{x}```",
+        lambda x: x.replace(",", ",,"),
+        lambda x: x.replace("\n1,", "\n#N/A,"),
         str.upper,
     ],
 )
