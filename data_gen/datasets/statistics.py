@@ -119,6 +119,7 @@ def _describe(split: _Split, task: Task) -> SplitStatistics:
     )
     if task.logic and task.logic.is_temporal:
         statistics["answer_steps"] = dict(sorted(steps.items()))
+    if task.logic == Logic.LTL:
         statistics["loop_steps"] = dict(sorted(loops.items()))
     return statistics
 
