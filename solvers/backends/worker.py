@@ -47,7 +47,8 @@ class Worker:
         try:
             if (process := self._process) is None:
                 with _interrupts_deferred():  # Ctrl-C is for the parent, which ends the worker.
-                    process = Popen(_COMMAND, stdin=PIPE, stdout=PIPE, start_new_session=True)
+                    # Linux may schedule each session apart, and would then ignore a low priority.
+                    process = Popen(_COMMAND, stdin=PIPE, stdout=PIPE, process_group=0)
                     self._process = process
             assert process.stdin
             if is_late:
