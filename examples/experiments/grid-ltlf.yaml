@@ -11,4 +11,5 @@ evaluate: {renamings: 10, renamed: 30, spread: 0}
 models:
   dual-part with our additions:
     {embedding: dual-part, symbol_heads: true, draw_per_sample: true, random_method: orthogonal, random_width: 14}
-  looped: {architecture: looped, steps: 1000}
+  looped: # a step costs more, so it gets fewer
+    {architecture: looped, width: 32, feed_forward: 96, learning_rate: 0.01, weight_decay: 0.02, steps: 1000}

@@ -31,7 +31,7 @@ models:
   dual-part: {embedding: dual-part, normalize_rows: true, random_width: 32}
   dual-part with our additions:
     {embedding: dual-part, normalize_rows: true, random_width: 32, symbols: null, heads: 2,
-     draw_per_sample: true, symbol_heads: true, seeds: 3}
+     draw_per_sample: true, symbol_heads: true}
   dual-part, a draw for each sample:
     {embedding: dual-part, normalize_rows: true, random_width: 32, symbols: null, heads: 2,
      draw_per_sample: true}

@@ -19,7 +19,7 @@ models:
   lexinvariant: {embedding: lexinvariant}
   dual-part, copy head: {random_width: 32, copy_head: true, seeds: 3}
   dual-part with our additions:
-    {random_width: 32, heads: 2, draw_per_sample: true, symbol_heads: true, seeds: 3}
+    {random_width: 32, heads: 2, draw_per_sample: true, symbol_heads: true}
 
 scales:
   large: # needs a GPU
