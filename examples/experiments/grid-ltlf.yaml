@@ -13,3 +13,9 @@ models:
     {embedding: dual-part, symbol_heads: true, draw_per_sample: true, random_method: orthogonal, random_width: 14}
   looped: # a step costs more, so it gets fewer
     {architecture: looped, width: 32, feed_forward: 96, learning_rate: 0.01, weight_decay: 0.02, steps: 1000}
+
+scales:
+  large: # needs a GPU
+    seeds: 3
+    data: {count: 1000000}
+    train: {width: 128, heads: 8, feed_forward: 512, batch_size: 768, steps: 52100}
