@@ -51,7 +51,8 @@ _CONSTRAINT = re.compile(
     re.IGNORECASE,
 )
 _DECLARATION = re.compile(r"\s*+activity\s++(\w.*+)", re.IGNORECASE)
-_ATTRIBUTE = re.compile(r"\s*+bind\s[^:]*+:.*+|[^\[\]()|]*:\s[^\[\]|]*+", re.IGNORECASE)
+_BINDING = re.compile(r"\s*+bind\s[^:]*+:(.*+)", re.IGNORECASE)
+_RANGE = re.compile(r"\s*+(?:integer|float) between [-+.\w]++ and [-+.\w]++\s*+", re.IGNORECASE)
 _COMMENT = re.compile(r"(?<!\S)(?:#(?!\S)|//).*")
 _ARGUMENT = re.compile(r'\s*+(?:"([^"]++)"\s*+|([^,"]++))(?:,|$)')
 
@@ -77,7 +78,7 @@ def is_declare(texts: Sequence[str]) -> bool:
     texts = [_COMMENT.sub("", text) for text in texts if len(text) < 10_000]
     constraints = sum(is_constraint(single(text, 0).text) for text in texts)
     activities = sum(bool(re.fullmatch(r"activity [\w ]+", text.strip())) for text in texts)
-    others = sum(bool(text.strip()) and not _ATTRIBUTE.fullmatch(text) for text in texts)
+    others = sum(bool(text.strip()) for text in texts) - len(_attribute_lines(texts))
     return (constraints > 0 or activities > 2) and 2 * (constraints + activities) > others
 
 
@@ -85,14 +86,13 @@ def find(lines: list[str]) -> tuple[list[Constraint], list[str]]:
     """Read the constraints of a model, and return them with notes."""
     declared: dict[str, None] = {}
     found: list[tuple[int, str, str | None, Formula | InputError]] = []
-    attributes = []
-    for number, line in content_lines([_COMMENT.sub("", line) for line in lines]):
+    lines = [_COMMENT.sub("", line) for line in lines]
+    attributes = _attribute_lines(lines)
+    for number, line in content_lines(lines):
         excerpt = single(line, number)
         if declaration := _DECLARATION.fullmatch(line):
             declared[declaration[1].strip().strip('"')] = None
-        elif _ATTRIBUTE.fullmatch(line) and not _CONSTRAINT.fullmatch(excerpt.text.strip()):
-            attributes.append(number)
-        else:
+        elif number not in attributes:
             try:
                 formula: Formula | InputError = _formula(excerpt.text.strip())
             except InputError as error:
@@ -112,8 +112,24 @@ def find(lines: list[str]) -> tuple[list[Constraint], list[str]]:
         }
         return ParsedFormula(formula, atoms, {ACTIVITY: domain})
 
-    notes = [skipped(attributes, "attributes constrain no activity")] if attributes else []
+    notes = [skipped(sorted(attributes), "attributes constrain no activity")] if attributes else []
     return [Constraint(line, text, name, parsed(x)) for line, text, name, x in found], notes
+
+
+def _attribute_lines(lines: Sequence[str]) -> set[int]:
+    """Find the lines that bind attributes, or give their values.
+
+    A list of values looks like a named formula, and so counts only for attributes that are bound.
+    """
+    bindings = {n: x for n, line in enumerate(lines, start=1) if (x := _BINDING.fullmatch(line))}
+    bound = {name.strip() for binding in bindings.values() for name in binding[1].split(",")}
+
+    def gives_values(line: str) -> bool:
+        names, colon, values = line.partition(": ")
+        is_bound = bound.issuperset(map(str.strip, names.split(","))) and "[" not in values
+        return bool(colon) and (is_bound or _RANGE.fullmatch(values) is not None)
+
+    return {n for n, line in enumerate(lines, start=1) if n in bindings or gives_values(line)}
 
 
 def _key(match: re.Match[str]) -> str:

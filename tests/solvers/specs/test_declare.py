@@ -120,6 +120,16 @@ def test_a_constraint_that_cannot_be_read_is_named_and_withholds_the_verdict(
     assert [record["status"] for record in result.records] == ["error", "unknown"]
 
 
+def test_a_named_formula_is_never_skipped_as_an_attribute(ltlkit, tmp_path):
+    (tmp_path / "mixed.txt").write_text("safe: G !a\nlive: F a\nInit[b]")
+    assert ltlkit("solve", "mixed.txt", "--all", "--json").records[0]["status"] == "unsat"
+    colours = "bind pay: colour, org:role\ncolour, org:role: dark red, blue\n"
+    (tmp_path / "order.decl").write_text(MODEL + colours + "safe: G !pay")
+    result = ltlkit("solve", "order.decl", "--all", "--json")
+    assert "lines 4, 5, 9, 10 are skipped" in result.err and "order.decl, line 11" in result.err
+    assert [record["status"] for record in result.records] == ["error", "unknown"]
+
+
 def test_arrays_stay_names_and_a_template_inside_a_formula_is_noted():
     assert read_formulas(["Init[0]", "End[1] | x", "choice[i]"], "f").logic == Logic.PROP
     assert "Declare template" in read_formulas(["Init[a] & Response[a, b]"], "f").notes[0]
