@@ -39,7 +39,7 @@ from solvers.syntax import infix
 KINDS = ("standard", "grid", "wide", "hard")
 SAMPLE = 1000  # of each set, for the slower measures
 RENAMED, RENAMINGS = 200, 10
-FIXED_SHAPES = {"ltl": Stage(4, 6, 1), "prop": Stage(None, 1, 1)}
+FIXED_SHAPES = {"ltl": Stage(4, 6, 1), "prop": Stage(0, 1, 1, follows_depth=False)}
 
 
 def formulas_of(records: list[dict]) -> Rows:

@@ -225,17 +225,20 @@ def decode_answer(raw: object, logic: Logic) -> Answer | None:
         if not isinstance(raw, str):
             raise InputError('an LTL answer must be a string such as "a; cycle{b}"')
         return infix.parse_trace(raw)
+    return Assignment.of(_cube(raw, 'a propositional answer must be an object such as {"a": true}'))
+
+
+def _cube(raw: object, fault: str) -> dict[str, bool]:
+    """Read a JSON object of truth values, and raise `fault` for any other value."""
     if not isinstance(raw, dict) or any(value not in (True, False) for value in raw.values()):
-        raise InputError('a propositional answer must be an object such as {"a": true}')
-    return Assignment.of({name: bool(value) for name, value in raw.items()})
+        raise InputError(fault)
+    return {name: bool(value) for name, value in raw.items()}
 
 
 def _finite_trace(raw: object) -> Trace:
     """Read a finite trace. An assignment is a trace of one step."""
     if not isinstance(raw, str):
-        if not isinstance(raw, dict) or any(value not in (True, False) for value in raw.values()):
-            raise InputError('an LTLf answer must be a string such as "a; b"')
-        return Trace.of_cubes([{name: bool(value) for name, value in raw.items()}], 1)
+        return Trace.of_cubes([_cube(raw, 'an LTLf answer must be a string such as "a; b"')], 1)
     if not parses(infix.parse_finite_trace, raw) and parses(polish.parse_finite_trace, raw):
         return polish.parse_finite_trace(raw)
     return infix.parse_finite_trace(raw)

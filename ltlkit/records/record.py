@@ -32,7 +32,8 @@ class Question(StrEnum):
     EQUIVALENT = "equivalent"
 
 
-_VERDICT_WORDS = ("sat", "satisfiable", "unsat", "unsatisfiable", "unknown")
+VERDICT_WORDS = {"sat": Status.SAT, "satisfiable": Status.SAT, "unknown": Status.UNKNOWN}
+VERDICT_WORDS |= {"unsat": Status.UNSAT, "unsatisfiable": Status.UNSAT}
 _REFUTED = {Question.VALID: "invalid", Question.EQUIVALENT: "different"}
 
 
@@ -170,7 +171,7 @@ def encode_answer(answer: Answer | Malformed | None) -> Any:
     """Convert an answer to its JSON value. A malformed one stays as it was given."""
     if isinstance(answer, Trace):
         text = infix.format_trace(answer)
-        return f"{text};" if text.lower() in _VERDICT_WORDS else text  # one step, and no claim
+        return f"{text};" if text.lower() in VERDICT_WORDS else text  # one step, and no claim
     if isinstance(answer, Assignment):
         return dict(answer.literals)
     return answer.raw if answer else None

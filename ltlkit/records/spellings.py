@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import Any
 
 from ltlkit.records import extraction
-from ltlkit.records.record import Status
+from ltlkit.records.record import VERDICT_WORDS, Status
 from solvers.logic.answers import Answer, Trace
 from solvers.logic.operators import Op
 from solvers.specs.deepltl import TIMED_OUT, UNSATISFIABLE
@@ -20,9 +20,7 @@ from solvers.syntax.lexer import QUOTED, unquote
 NOT_LITERALS = "a step must be a conjunction of literals, such as 'a & !b', or 1"
 LITERAL_OPERATORS = (Op.AND, Op.NOT, Op.TRUE, Op.FALSE)
 
-_CLAIMS = {UNSATISFIABLE: Status.UNSAT, "unsat": Status.UNSAT, "unsatisfiable": Status.UNSAT}
-_CLAIMS |= {"sat": Status.SAT, "satisfiable": Status.SAT}
-_CLAIMS |= {TIMED_OUT: Status.UNKNOWN, "unknown": Status.UNKNOWN}
+_CLAIMS = VERDICT_WORDS | {UNSATISFIABLE: Status.UNSAT, TIMED_OUT: Status.UNKNOWN}
 _COMMENT = re.compile(rf"({QUOTED}|(?<=\w)#\w(?=[^#]*[=}}]))|#.*")  # `#` may be in a name.
 _PAIR = re.compile(rf"({QUOTED}|[\w.\[\]]++)\s*+==?\s*+({QUOTED}|-?[\w.]++)[\s,;&]*+")
 _PAIRS = re.compile(rf"(?:{_PAIR.pattern})+")

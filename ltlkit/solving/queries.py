@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from ltlkit.records.record import CONJUNCTION_ID, ClashMember, Question, Record, Status
 from solvers.logic.comparisons import Domain, Meaning, interpret
-from solvers.logic.formula import Formula, Logic, all_of
+from solvers.logic.formula import Formula, Logic, all_of, negation
 from solvers.logic.operators import Op
 from solvers.portfolio import Portfolio
 from solvers.specs.excerpts import listed
@@ -87,7 +87,7 @@ class QueryBuilder:
 
     def _pending(self, problems: Sequence[Problem], valid: bool, notes: Sequence[str]) -> Record:
         stated, meaning = _conjunction(problems), self._meaning(problems)
-        formula = Formula((Op.NOT, *stated.nodes)) if valid else stated
+        formula = negation(stated) if valid else stated
         formula = meaning.applied(formula, self.logic.is_temporal)
         question = Question.VALID if valid else None
         notes = (*notes, *meaning.notes)

@@ -10,7 +10,7 @@ from solvers.backends.lasso.encoding import LassoLiterals, TransitionSystem
 from solvers.backends.lasso.transitions import TransitionSolver
 from solvers.builtin.solver import satisfying_cube
 from solvers.logic.answers import Trace, Verdict, completed
-from solvers.logic.formula import Formula, Node, all_of, conjunction
+from solvers.logic.formula import Formula, Node, all_of, conjunction, negation
 from solvers.logic.operators import Op
 from solvers.support.budget import Budget
 
@@ -54,7 +54,7 @@ def check(formula: Formula, trace: Trace) -> Verdict:
     names = dict.fromkeys(formula.names + trace.names)
     stem = "@" * (1 + max(map(len, names), default=0))
     marks = [f"{stem}{index}" for index in range(len(trace.steps))]
-    parts = [Formula((Op.NOT, *formula.nodes)), Formula((marks[0],))]
+    parts = [negation(formula), Formula((marks[0],))]
     successors = [*marks[1:], marks[len(trace.prefix)]]
     for mark, step, after in zip(marks, trace.steps, successors, strict=True):
         nodes: tuple[Node, ...] = (Op.ALWAYS, Op.IMPLIES, mark, Op.AND, Op.NEXT, after)

@@ -5,12 +5,12 @@ integers, each linear in the length. Where a trace leaves a proposition open, th
 `three_valued` does the same on the solvers' circuits, for future-time LTL alone.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from solvers.builtin.three_valued import literal_steps
 from solvers.logic.answers import Cube
 from solvers.logic.formula import Formula
 from solvers.logic.operators import PAST_OPERATORS, Op
@@ -140,16 +140,11 @@ def on_cubes(
             raise Undecided("the past operators nest too deeply for so long a loop")
         cubes = [*cubes, *(loop[step % len(loop)] for step in range(delay))]
         timeline = Timeline(len(cubes), loop_start + delay)
-    # The bits are set in bytes, since each change to a long integer would copy all of it.
-    stated: dict[tuple[str, bool], bytearray] = defaultdict(lambda: bytearray(len(cubes) // 8 + 1))
-    for step, cube in enumerate(cubes):
-        for literal in cube.items():
-            stated[literal][step >> 3] |= 1 << (step & 7)
-
-    def steps(name: str, value: bool) -> int:
-        return int.from_bytes(stated.get((name, value), b""), "little")
-
-    given = {n: Value(steps(n, True), timeline.everywhere ^ steps(n, False)) for n, _ in stated}
+    stated = literal_steps(cubes)
+    given = {
+        name: Value(stated.get((name, True), 0), timeline.everywhere ^ stated.get((name, False), 0))
+        for name, _ in stated
+    }
     return values_of(parts, given, timeline, budget), timeline
 
 

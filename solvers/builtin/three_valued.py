@@ -5,8 +5,10 @@ the propositions.
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from solvers.builtin.tableau import Cubes
+from solvers.logic.answers import Cube
 from solvers.logic.circuit import AND, INPUT, NEXT, Circuit
 from solvers.support.budget import Budget
 
@@ -22,15 +24,20 @@ def evaluate(
     return True if sure[root] & 1 else False if sure[root ^ 1] & 1 else None
 
 
-def stated_steps(circuit: Circuit, cubes: Cubes) -> dict[int, int]:
-    """Map the signal of each literal to a bit mask of the steps whose cubes have it."""
+def literal_steps(cubes: Sequence[Cube]) -> dict[tuple[str, bool], int]:
+    """Map each literal to a bit mask of the steps whose cubes have it."""
     # The bits are set in bytes, since each change to a long integer would copy all of it.
-    stated: dict[int, bytearray] = defaultdict(lambda: bytearray(len(cubes) // 8 + 1))
+    stated: dict[tuple[str, bool], bytearray] = defaultdict(lambda: bytearray(len(cubes) // 8 + 1))
     for step, cube in enumerate(cubes):
-        for label, value in cube.items():
-            if (signal := circuit.inputs.get(label)) is not None:
-                stated[signal ^ (not value)][step >> 3] |= 1 << (step & 7)
-    return {signal: int.from_bytes(steps, "little") for signal, steps in stated.items()}
+        for literal in cube.items():
+            stated[literal][step >> 3] |= 1 << (step & 7)
+    return {literal: int.from_bytes(steps, "little") for literal, steps in stated.items()}
+
+
+def stated_steps(circuit: Circuit, cubes: Cubes) -> dict[int, int]:
+    """Give `literal_steps` by signal, for the literals that the circuit has."""
+    inputs, stated = circuit.inputs, literal_steps(cubes).items()
+    return {inputs[name] ^ (not value): steps for (name, value), steps in stated if name in inputs}
 
 
 def sure_steps(

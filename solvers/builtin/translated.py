@@ -10,7 +10,7 @@ from contextlib import suppress
 from solvers.builtin.semantics import truth
 from solvers.builtin.solver import cubes_of
 from solvers.logic.answers import Cube, Trace, Verdict, completed
-from solvers.logic.formula import Formula, all_of
+from solvers.logic.formula import Formula, all_of, negation
 from solvers.logic.operators import Op
 from solvers.logic.translation import Translation
 from solvers.support.budget import Budget, Undecided
@@ -52,19 +52,19 @@ def verdict_by_evaluation(formula: Formula, trace: Trace, budget: Budget) -> Ver
 def verdict_by_search(
     formula: Formula,
     trace: Trace,
-    negation: Translation,
+    violation: Translation,
     check: Callable[[Formula, Trace], Verdict],
     budget: Budget,
 ) -> Verdict:
-    """Have a checker of LTL look for a model of the translated `negation` that `trace` allows."""
-    if negation.alive:
-        steps = tuple(all_of([Formula((negation.alive,)), step]) for step in trace.steps)
-        trace = Trace(steps, (Formula((Op.NOT, negation.alive)),))
-    verdict = check(Formula((Op.NOT, *negation.formula.nodes)), trace)
+    """Have a checker of LTL look in `trace` for a model of the translated negation, `violation`."""
+    if violation.alive:
+        steps = tuple(all_of([Formula((violation.alive,)), step]) for step in trace.steps)
+        trace = Trace(steps, (Formula((Op.NOT, violation.alive)),))
+    verdict = check(negation(violation.formula), trace)
     if not isinstance(model := verdict.counterexample, Trace):
         return verdict
-    names = tuple(name for name in formula.names + trace.names if name != negation.alive)
-    cubes, loop_start = _projected(names, negation, model, budget)
+    names = tuple(name for name in formula.names + trace.names if name != violation.alive)
+    cubes, loop_start = _projected(names, violation, model, budget)
     return Verdict(False, Trace.of_cubes([completed(x, formula.names) for x in cubes], loop_start))
 
 

@@ -90,9 +90,8 @@ class Meaning:
     def applied(self, formula: Formula, is_temporal: bool) -> Formula:
         """Conjoin `formula` with the rule, which a temporal logic imposes at every step."""
         rules = [rule] if (rule := self.rule) else []
-        for name in (
-            self.frozen * is_temporal
-        ):  # `a <-> X a` could fail at the end of a finite trace.
+        # `a <-> X a` could fail at the end of a finite trace.
+        for name in self.frozen * is_temporal:
             rules.append(Formula((Op.IMPLIES, Op.NEXT, name, name)))
             rules.append(Formula((Op.IMPLIES, Op.NEXT, Op.NOT, name, Op.NOT, name)))
         if rules:

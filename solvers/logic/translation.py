@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from solvers.logic.formula import Formula, Node, all_of
-from solvers.logic.operators import OPERATORS, PAST_OPERATORS, TEMPORAL, Op
+from solvers.logic.operators import OPERATORS, PAST_OPERATORS, TEMPORAL, WEAK_PAST, Op
 from solvers.logic.subformulas import Subformulas
 
 _POSITIVE, _NEGATIVE, _BOTH = 1, 2, 3  # the polarities of a subformula
@@ -44,7 +44,6 @@ _FROM_STEP_BEFORE = {
     Op.SINCE: "| b & a p",
     Op.TRIGGERED: "& b | a p",
 }
-_TRUE_BEFORE_THE_START = (Op.WEAK_YESTERDAY, Op.HISTORICALLY, Op.TRIGGERED)
 
 
 class Translation(NamedTuple):
@@ -105,7 +104,7 @@ class _Translator:
             forms = {_POSITIVE: "G -> {0} {1}", _NEGATIVE: "G -> {1} {0}", _BOTH: "G <-> {0} {1}"}
             return forms[polarity].format(defined, body)
 
-        start = "p" if op in _TRUE_BEFORE_THE_START else "! p"
+        start = "p" if op in WEAK_PAST else "! p"
         if isinstance(op, str) or op not in _FROM_STEP_BEFORE:
             return self._written(f"& {start} {always('X p', 'a')}", p=name, **uses)
         template = f"& {start} & {always('X p', 's')} {always('s', _FROM_STEP_BEFORE[op])}"

@@ -1,7 +1,7 @@
 """Telling whether a log, as a finite trace, satisfies each formula of a specification."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any, Literal
@@ -124,7 +124,7 @@ class Monitor:
             columns = Columns(self._log, window, self._words)
             for atom in (atom for atom in atoms if atom not in self._errors):
                 try:
-                    truths = self._test(*atom)(columns)[window.own]
+                    truths = self._truths_of(atom, columns)[window.own]
                     pieces[atom].append((np.packbits(truths), len(truths)))
                 except InputError as error:
                     self._errors[atom] = error
@@ -142,15 +142,13 @@ class Monitor:
 
         return {atom: rows_of(atom) for atom in atoms if atom not in self._errors}, timeline
 
-    def _test(
-        self, name: str, meaning: Comparison | Expression | None
-    ) -> Callable[[Columns], Cells]:
+    def _truths_of(self, atom: _Atom, columns: Columns) -> Cells:
+        name, meaning = atom
         if isinstance(meaning, Expression):
-            return meaning.truths
+            return meaning.truths(columns)
         if meaning is None and name not in self._numbers:
-            return lambda columns: columns.truths(name)
-        comparison = meaning or Comparison(name, "!=", 0)
-        return lambda columns: self._compared(comparison, columns)
+            return columns.truths(name)
+        return self._compared(meaning or Comparison(name, "!=", 0), columns)
 
     def _compared(self, comparison: Comparison, columns: Columns) -> Cells:
         variable, value, test = comparison.variable, comparison.value, TESTS[comparison.sign]

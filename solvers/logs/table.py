@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from itertools import islice, product
 from typing import NamedTuple
 
+from solvers.specs.csv_columns import stated_separator
 from solvers.specs.excerpts import MAX_CHARACTERS, listed, skipped
 from solvers.support.errors import InputError
 
@@ -64,21 +65,21 @@ class Log:
 
     def cells_at(self, row: int) -> list[str]:
         """Read again one row that `windows` has given."""
-        return [cell.strip() for cell in next(self._reader(self.row_lines[row], self.separator))]
+        return [cell.strip() for cell in next(self._reader(self.row_lines[row]))]
 
-    def _reader(self, line: int, separator: str) -> "csv._reader":  # type: ignore[name-defined]
+    def _reader(self, line: int) -> "csv._reader":  # type: ignore[name-defined]
         texts = (f"{text}\n" for text in islice(self._lines, line - 1, None))
-        return csv.reader(texts, delimiter=separator, skipinitialspace=True)
+        return csv.reader(texts, delimiter=self.separator, skipinitialspace=True)
 
     def _header(self, wanted: set[str]) -> tuple[int, str, list[str]]:
         """Choose the first line, and the separator, that give the most wanted titles."""
-        stated = self._lines and re.fullmatch(r'"?sep=(.)"?', self._lines[0].strip(" "))
+        stated = stated_separator(self._lines)
         texts = enumerate(self._lines[:_HEADER_WITHIN], start=1)
         lines = {
             n: text for n, text in texts if text.strip(_SEPARATORS) and not (stated and n == 1)
         }
         trials = []
-        for line, separator in product(lines, stated[1] if stated else _SEPARATORS):
+        for line, separator in product(lines, stated or _SEPARATORS):
             text = lines[line][:_LONGEST_HEADER]
             cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
             titles = [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
@@ -98,7 +99,7 @@ class Log:
         return header
 
     def _rows(self) -> Iterator[list[str]]:
-        reader = self._reader(self._header_line + 1, self.separator)
+        reader = self._reader(self._header_line + 1)
         width = max((i for i, title in enumerate(self.titles, start=1) if title), default=1)
         line, empty, gaps, hashed = self._header_line + 1, list[int](), list[int](), list[int]()
         try:

@@ -38,6 +38,12 @@ def is_header(line: str) -> bool:
     return is_titles and any(map(columns.FORMULA_TITLE.fullmatch, cells))
 
 
+def stated_separator(lines: list[str]) -> str | None:
+    """Return the separator that Excel's first line `sep=;` names, if there is one."""
+    stated = re.fullmatch(r'"?sep=(.)"?', lines[0].strip(" ")) if lines else None
+    return stated[1] if stated else None
+
+
 class Table(NamedTuple):
     """The rows under a table's header. `scores` counts the formulas in each column."""
 
@@ -57,10 +63,10 @@ def find(lines: list[str], column: str | None, is_formula: Callable[[str], bool]
 def read_table(lines: list[str], column: str | None, is_formula: Callable[[str], bool]) -> Table:
     """Guess the separator and the header. `is_formula` accepts a cell with an operator."""
     csv.field_size_limit(MAX_CHARACTERS)
-    if stated := re.fullmatch(r'"?sep=(.)"?', lines[0].strip(" ")):  # Excel's first line
+    if stated := stated_separator(lines):
         lines = ["", *lines[1:]]
     trials = []
-    for separator in stated[1] if stated else _SEPARATORS:
+    for separator in stated or _SEPARATORS:
         data = (row for row in _rows(lines, separator) if not _is_comment(row))
         rows = list(islice(data, _ROWS_TO_GUESS_FROM))
         formulas = [[i for i, cell in enumerate(row.cells) if is_formula(cell)] for row in rows]

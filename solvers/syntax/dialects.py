@@ -45,9 +45,7 @@ class Dialect:
     closes_one_level: bool = False  # An operator ends the right operand of only one other.
     tight_signs: frozenset[str] = frozenset()  # C's bitwise operators
     words: Mapping[str, Op] = field(default_factory=dict)  # that only this tool has
-    is_finite: bool = (
-        False  # Traces are finite, so that `WX` differs from `X`, and `last` is known.
-    )
+    is_finite: bool = False  # On finite traces, `WX` differs from `X`, and `last` is known.
     has_weak_next: bool = False  # On finite traces `X` is weak and `X[!]` strong, as in Spot.
     # The last two hold what one file shows of its words.
     splits: Mapping[str, str] = field(default_factory=dict)  # from `Fship` to `F ship`

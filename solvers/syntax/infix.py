@@ -53,10 +53,7 @@ def parse_trace(text: str) -> Trace:
             continue
         before, column = text[start : mark.start()], mark.start() + 1
         if mark[0] == ";" or (mark[0] == "}" and len(parts) == 2):
-            try:
-                parts[-1].append(_step(before))
-            except InputError as error:
-                raise InputError(error.cause, column=start + (error.column or 1)) from None
+            parts[-1].append(_step_at(before, start))
         elif mark[0] != "}" and len(parts) == 1 and _NOTHING.fullmatch(before):
             parts.append([])
         else:
@@ -78,14 +75,19 @@ def parse_finite_trace(text: str) -> Trace:
         raise InputError(NEEDLESS_LOOP)
     for end in (*(mark.start() for mark in marks), len(text)):
         if end < len(text) or not _NOTHING.fullmatch(text, start):
-            try:
-                steps.append(_step(text[start:end]))
-            except InputError as error:
-                raise InputError(error.cause, column=start + (error.column or 1)) from None
+            steps.append(_step_at(text[start:end], start))
         start = end + 1
     if not steps:
         raise InputError(EMPTY_TRACE)
     return Trace(tuple(steps), ())
+
+
+def _step_at(text: str, start: int) -> Formula:
+    """Read a step that stands at `start` in its trace, from where an error's column counts."""
+    try:
+        return _step(text)
+    except InputError as error:
+        raise InputError(error.cause, column=start + (error.column or 1)) from None
 
 
 @lru_cache(4096)  # a long trace, and a file of traces, has few distinct steps

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from solvers.logic.operators import PAST_OPERATORS, TEMPORAL, Op
+from solvers.logic.operators import PAST_OPERATORS, TEMPORAL, WEAK_PAST, Op
 from solvers.support.errors import InputError
 from solvers.syntax import functions, terms, trees
 from solvers.syntax.dialects import NUSMV, Dialect
@@ -30,7 +30,7 @@ def logical(token: Token, operands: Sequence[Value], dialect: Dialect) -> Value:
 def _is_weak(token: Token, dialect: Dialect) -> bool:
     """Tell whether an operator is content with a step that lies outside the trace."""
     if token.op in PAST_OPERATORS:
-        return token.op in (Op.WEAK_YESTERDAY, Op.HISTORICALLY, Op.TRIGGERED)
+        return token.op in WEAK_PAST
     if not dialect.is_finite or token.is_strong or token.op is Op.UNTIL:
         return False
     is_named_weak = token.text.lower() in ("wx", "n")

@@ -22,17 +22,17 @@ _LEAST_BUSY = 0.7  # when fewer of a batch's nodes are still at work, it is laid
 class Stage:
     """A shape of lasso to try, and its share of the iterations."""
 
-    spare_steps: int | None  # of the prefix, beyond the depth of `X`; None for no prefix
+    spare_steps: int  # of the prefix, beyond the depth of `X`
     loop: int
     share: float
     follows_depth: bool = True  # If not, `spare_steps` is the whole prefix.
 
 
 # The few formulas that outlast a short try start over together, so that no batch waits for its own.
-ASSIGNMENT_STAGES = (Stage(None, 1, 1 / 128), Stage(None, 1, 1))
+ASSIGNMENT_STAGES = (Stage(0, 1, 1 / 128, follows_depth=False), Stage(0, 1, 1, follows_depth=False))
 # Short answers first. A loop of 6 or 12 steps can also hold one of any length that divides it.
 LASSO_STAGES = (
-    Stage(None, 1, 1 / 256),
+    Stage(0, 1, 1 / 256, follows_depth=False),
     Stage(1, 2, 1 / 64),
     Stage(4, 6, 1 / 16),
     Stage(2, 2, 1 / 4),
@@ -80,11 +80,7 @@ def search(
     best: list[Candidate | None] = [None] * len(copies)
     rows = np.arange(len(copies))
     for stage in stages:
-        prefixes = (
-            depths * 0
-            if stage.spare_steps is None
-            else depths * stage.follows_depth + stage.spare_steps
-        )
+        prefixes = depths * stage.follows_depth + stage.spare_steps
         budget = max(_LEAST_ITERATIONS, round(stage.share * iterations))
         for batch in _batches(rows, copies.lengths * (prefixes + stage.loop)):
             attempt = _Attempt(copies.take(batch), prefixes[batch], stage.loop, clocks[batch])
