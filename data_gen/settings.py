@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields
 from enum import StrEnum
 from pathlib import Path
 
+from data_gen.families import CONSTRUCTIONS, Family
 from data_gen.symbols import MAX_SYMBOLS
 from solvers.logic.operators import ARITY, OPERATORS, Op
 from solvers.portfolio import DEFAULT_TIMEOUT
@@ -34,6 +35,7 @@ _FOR_EVERY_TASK = ("count", "seed", "timeout", "audit", "shard", "all_test")
 # Each of these settings cannot go with the ones listed for it.
 _CONFLICTS = {
     "trace_length": "source templates unsat hard grid wide patterns cnf operators",
+    "family": "source templates unsat hard grid wide patterns cnf operators trace_length effort",
     "templates": "source grid patterns cnf operators",
     "unsat": "source",
 }
@@ -103,6 +105,14 @@ class DataSettings:
         f"N or MIN..MAX, up to {MAX_TRACE_LENGTH}: build formulas whose shortest satisfying trace "
         "has so many steps. --size is then only a limit (default 300).",
     )
+    scale: str | None = option(
+        None,
+        "N or MIN..MAX: a family's size, in vertices, tasks, clients and so on. Each family has "
+        "its own default.",
+    )
+    family: Family | None = option(
+        None, "Build structured problems of this family, each around a known answer."
+    )
     unsat: float = option(
         0.0, "The share of unsatisfiable formulas, from 0 to 1. It holds at every size.", 0
     )
@@ -123,6 +133,10 @@ class DataSettings:
         for key, default in zip(("aps", "size"), defaults, strict=True):
             if getattr(self, key) is None:
                 object.__setattr__(self, key, default)
+        if self.family:
+            self._settle_family()
+        elif self.scale is not None:
+            raise SettingError("scale", "is the size of a family's problems, and needs --family")
         if self.source and presets:
             raise SettingError(presets[0], "shapes the draw, and cannot go with --from")
         if self.patterns and (self.grid or self.operators is not None):
@@ -156,6 +170,17 @@ class DataSettings:
                     flag = "from" if other == "source" else other
                     raise SettingError(key, f"cannot go with --{flag}")
 
+    def _settle_family(self) -> None:
+        construction = CONSTRUCTIONS[Family(str(self.family))]
+        for key, default in zip(("aps", "size"), _DEFAULT_RANGES, strict=True):
+            if getattr(self, key) != default:
+                raise SettingError(key, "cannot go with --family; give the size as --scale")
+        if self.scale is None:
+            object.__setattr__(self, "scale", construction.default_scale)
+        if not construction.least <= self.scales.start <= self.scales[-1] <= construction.most:
+            cause = f"counts the {construction.unit} of {self.family}, from {construction.least}"
+            raise SettingError("scale", f"{cause} to {construction.most:,}, not {self.scale}")
+
     def require_only(self, keys: Collection[str], task: str) -> None:
         """Refuse any setting outside `keys` that was changed, since `task` would ignore it."""
         standard = DataSettings()
@@ -172,6 +197,10 @@ class DataSettings:
     @property
     def trace_lengths(self) -> range:
         return _parse_range("trace_length", str(self.trace_length), None, MAX_TRACE_LENGTH)
+
+    @property
+    def scales(self) -> range:
+        return _parse_range("scale", str(self.scale), None, MAX_COUNT)
 
     @property
     def sizes(self) -> range:

@@ -11,6 +11,7 @@ import numpy as np
 from data_gen.compiled.fingerprints import Fingerprints, fingerprints
 from data_gen.compiled.text import decode, encode, encode_lines, render
 from data_gen.datasets.folder import Sample
+from data_gen.formulas.families.build import build_family
 from data_gen.formulas.long_traces.build import build_formulas
 from data_gen.settings import DataSettings
 from data_gen.splits import SPLITS
@@ -113,8 +114,9 @@ def draw_candidates(task: RowTask, draw: Draw, settings: DataSettings, job: Draw
 
 
 def build_candidates(settings: DataSettings, job: DrawJob) -> Candidates:
-    """Build a job's formulas for `--trace-length`, where a trace's length stands for the size."""
-    problems, lengths, (statuses, answers) = build_formulas(settings, job.wanted, Random(job.seed))
+    """Build a job's formulas. A family's scale or a trace's length stands for the size."""
+    build = build_family if settings.family else build_formulas
+    problems, lengths, (statuses, answers) = build(settings, job.wanted, Random(job.seed))
     hashes = fingerprints(problems)
     # With shapes as keys, a renaming of an earlier formula counts as a repeat.
     hashes = hashes._replace(keys=np.maximum(hashes.shapes, np.uint64(1)))

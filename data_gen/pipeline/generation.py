@@ -31,7 +31,7 @@ from solvers.support.progress import ProgressCallback, ignore_progress
 GENERATOR_VERSION = 1
 CHECKPOINT_SECONDS = 2.0
 # These are stored only if they are set, so other datasets keep the bytes of the first release.
-_LATER_SETTINGS = ("templates", "trace_length", "unsat", "all_test")
+_LATER_SETTINGS = ("templates", "trace_length", "family", "scale", "unsat", "all_test")
 
 SampleSource = RowSource | SequenceSource | FormulaFileSource | TextFileSource
 

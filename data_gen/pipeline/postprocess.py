@@ -10,7 +10,7 @@ from typing import NotRequired, TypedDict, TypeVar
 import numpy as np
 
 from data_gen.datasets.folder import Sample
-from data_gen.pipeline.audit import Auditor
+from data_gen.pipeline.audit import BUILTIN, Auditor
 from data_gen.pipeline.candidates import TOO_EASY, SampleBatch
 from data_gen.settings import DataSettings, Labels
 from data_gen.splits import SPLITS, TRAIN
@@ -18,6 +18,7 @@ from data_gen.symbols import SYMBOLS
 from data_gen.task import Task
 from solvers.compiled.results import LOOSE, SOLVED, UNDECIDED, UNSATISFIABLE
 from solvers.compiled.rows import Array, Rows
+from solvers.logic.formula import Logic
 from solvers.specs import deepltl
 from solvers.support.processes import Map
 from solvers.syntax import polish
@@ -62,6 +63,9 @@ class Postprocessor:
     def _auditor(self) -> Auditor | None:
         """Start the auditor on first use, so that its tool loads while the workers are busy."""
         logic, settings = self._task.audit_logic, self._settings
+        if logic == Logic.LTL and settings.family and settings.labels != Labels.SPOT:
+            # Spot's automata grow exponentially with a family's many rules.
+            return Auditor(logic, BUILTIN, settings.timeout, hard=False)
         return Auditor.best(logic, settings.timeout, settings.hard) if logic else None
 
     @property

@@ -167,6 +167,16 @@ class TraceLengthSource(RowSource):
             logging.getLogger("ltlkit").warning(message, ", ".join(empty))
 
 
+class FamilySource(RowSource):
+    """This source builds a family's problems, spread evenly over their scales."""
+
+    _SCALE = 1 / 64
+
+    def _cells(self, task: RowTask) -> tuple[Array, Array]:
+        scales = np.arange(self._settings.scales.stop)
+        return scales[None] >= self._settings.scales.start, np.ones_like(scales)
+
+
 class SequenceSource:
     """This source draws distinct problems until every split is full or none is new."""
 
@@ -205,9 +215,11 @@ def random_source(
     """
     if not isinstance(task, RowTask):
         return SequenceSource(cast(SequenceTask, task), settings, counts)
-    if settings.trace_length:
+    if settings.trace_length or settings.family:
         build = partial(candidates.build_candidates, settings)
-        return TraceLengthSource(task, build, settings, counts)
+        return (FamilySource if settings.family else TraceLengthSource)(
+            task, build, settings, counts
+        )
     templates = templates or Templates.of(task, settings)
     draw = templates.draw if templates else partial(task.draw, settings)
     draw_job = partial(candidates.draw_candidates, task, draw, settings)

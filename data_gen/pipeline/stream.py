@@ -166,6 +166,8 @@ def symbols_of(task: Task, settings: DataSettings | None) -> int:
     """Count the symbols that a dataset may use in any of its splits, or else guess the letters."""
     if "aps" not in task.accepted_settings:
         return len(task.tokenizer.symbols)
+    if settings and settings.family:
+        return MAX_SYMBOLS
     if settings is None or settings.source:
         return len(ascii_lowercase)
     return settings.skip_symbols + settings.symbol_counts[-1]

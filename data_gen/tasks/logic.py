@@ -3,6 +3,7 @@
 from random import Random
 from typing import TYPE_CHECKING
 
+from data_gen.families import CONSTRUCTIONS
 from data_gen.settings import DataSettings, Labels, parse_weights
 from data_gen.task import RowTask
 from solvers.builtin.shortest import MAX_TABLE_NAMES
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
     from solvers.compiled.rows import Array, Rows
 
 _DEEPLTL_MAX_SIZE = 35
-_OWN_SETTINGS = ("operators", "hard", "patterns", "cnf", "templates", "trace_length", "unsat")
+_BUILDING_SETTINGS = ("trace_length", "family", "scale")
+_OWN_SETTINGS = ("operators", "hard", "patterns", "cnf", "templates", "unsat", *_BUILDING_SETTINGS)
 
 
 class LogicTask(PolishFormat, RowTask):
@@ -44,6 +46,10 @@ class LogicTask(PolishFormat, RowTask):
         self._weights(settings)
         if settings.labels == Labels.SPOT:
             require_tool(self.logic)
+        if settings.family:
+            needed = Logic.LTL if CONSTRUCTIONS[settings.family].is_temporal else Logic.PROP
+            if needed != self.logic:
+                raise SettingError("family", f"{settings.family} needs the {needed} task")
         if self.logic.is_temporal:
             if settings.cnf:
                 raise SettingError("cnf", "is propositional, and needs the prop task")

@@ -28,6 +28,8 @@ class GenerateKeywords(TypedDict, total=False):
     cnf: bool
     templates: str | Path | None
     trace_length: str | int | None
+    family: str | None
+    scale: str | int | None
     unsat: float
     all_test: bool
     depth: str | int

@@ -7,9 +7,10 @@ visits n of them again and again has a loop of at least n steps.
 from random import Random
 from typing import NamedTuple
 
-from data_gen.formulas.long_traces import delays, terms
+from data_gen.formulas import terms
+from data_gen.formulas.long_traces import delays
 from data_gen.formulas.long_traces.registers import draw_register
-from data_gen.formulas.long_traces.terms import (
+from data_gen.formulas.terms import (
     Term,
     always,
     both,

@@ -10,18 +10,13 @@ import numpy as np
 from data_gen.compiled.text import decode
 from data_gen.formulas.long_traces import behaviours
 from data_gen.formulas.long_traces.behaviours import Behaviour
-from data_gen.formulas.long_traces.terms import DoesNotFit, Term, conjunction
 from data_gen.formulas.patterns import draw_pattern
+from data_gen.formulas.terms import DoesNotFit, Term, conjunction, holds
 from data_gen.settings import MAX_TRACE_LENGTH, DataSettings
-from solvers.builtin.three_valued import sure_steps
 from solvers.compiled.results import REFUTED, Labelled
 from solvers.compiled.rows import NAME, Array, Rows
 from solvers.compiled.shortest import STEPS
 from solvers.compiled.thinning import thinned_traces
-from solvers.logic.circuit import Circuit
-from solvers.logic.formula import Formula
-from solvers.logic.operators import Op
-from solvers.support.budget import Budget
 from solvers.support.errors import LtlkitError
 
 _MOST_BITS = 10  # the propositions of a behaviour; any others come from patterns
@@ -30,7 +25,6 @@ _PATTERN_COUNTS = (0, 1, 1, 2, 2)
 _PATTERN_ATTEMPTS = 8
 _ATTEMPTS_PER_KIND = 6
 _MAX_FAILURES = 300  # give a length up after so many in a row
-_OPERATORS = {op.value: op for op in Op}
 
 
 class Kind(NamedTuple):
@@ -140,19 +134,9 @@ def _add_patterns(
         chosen = [*sorted(unused), *(s for s in rng.sample(symbols, 3) if s not in unused)][:3]
         pattern = tuple(draw_pattern(chosen, rng))
         is_useful = pattern not in conjuncts and not (unused and unused.isdisjoint(pattern))
-        if is_useful and _holds(pattern, values, *shape):
+        if is_useful and holds(pattern, values, *shape):
             conjuncts.append(pattern)
             unused.difference_update(pattern)
             wanted -= 1
     if unused:
         raise DoesNotFit
-
-
-def _holds(term: Term, values: list[int], length: int, loop_start: int) -> bool:
-    circuit, everywhere = Circuit(), (1 << length) - 1
-    root = circuit.add(Formula(tuple(_OPERATORS.get(token, str(token)) for token in term)))
-    given = {}
-    for name, signal in circuit.inputs.items():
-        given[signal] = values[int(str(name)) - NAME]
-        given[signal ^ 1] = given[signal] ^ everywhere
-    return bool(sure_steps(circuit, root, given, length, loop_start, Budget())[root] & 1)

@@ -10,9 +10,9 @@ from itertools import pairwise
 from random import Random
 from typing import NamedTuple
 
-from data_gen.formulas.long_traces import terms
+from data_gen.formulas import terms
 from data_gen.formulas.long_traces.registers import draw_register
-from data_gen.formulas.long_traces.terms import (
+from data_gen.formulas.terms import (
     DoesNotFit,
     Term,
     both,

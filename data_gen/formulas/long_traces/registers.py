@@ -6,7 +6,7 @@ from operator import xor as xor_values
 from random import Random
 from typing import NamedTuple
 
-from data_gen.formulas.long_traces.terms import (
+from data_gen.formulas.terms import (
     DoesNotFit,
     Term,
     both,

@@ -9,7 +9,7 @@ import pytest
 
 from data_gen.compiled.text import decode, encode
 from data_gen.formulas.long_traces import build
-from data_gen.formulas.long_traces.terms import DoesNotFit, conjunction
+from data_gen.formulas.terms import DoesNotFit, conjunction
 from data_gen.pipeline import quotas
 from data_gen.pipeline.stream import FreshSamples, draw_split
 from data_gen.settings import DataSettings

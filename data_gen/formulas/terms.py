@@ -6,13 +6,18 @@ bits of an integer. A *cube* is a conjunction of literals: those of a state at t
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, combinations
 from random import Random
 
+from solvers.builtin.three_valued import sure_steps
 from solvers.compiled.rows import NAME
+from solvers.logic.circuit import Circuit
+from solvers.logic.formula import Formula
 from solvers.logic.operators import Op
+from solvers.support.budget import Budget
 
 Term = tuple[int, ...]
+_OPERATORS = {op.value: op for op in Op}
 
 
 class DoesNotFit(Exception):
@@ -36,6 +41,21 @@ def negation(term: Term) -> Term:
 
 def conjunction(terms: Sequence[Term]) -> Term:
     return (*[Op.AND.value] * (len(terms) - 1), *chain.from_iterable(terms))
+
+
+def disjunction(terms: Sequence[Term]) -> Term:
+    if not terms:
+        return (Op.FALSE.value,)
+    return (*[Op.OR.value] * (len(terms) - 1), *chain.from_iterable(terms))
+
+
+def at_most_one(terms: Iterable[Term]) -> list[Term]:
+    """Return a clause for each pair of the terms."""
+    return [either(*pair) for pair in combinations(map(negation, terms), 2)]
+
+
+def exactly_one(terms: Sequence[Term]) -> list[Term]:
+    return [disjunction(terms), *at_most_one(terms)]
 
 
 def recurs(term: Term) -> Term:
@@ -85,3 +105,14 @@ def width_for(count: int, bits: int) -> int:
     if (width := max(2, (count - 1).bit_length())) > bits:
         raise DoesNotFit
     return width
+
+
+def holds(term: Term, values: list[int], length: int, loop_start: int) -> bool:
+    """Evaluate a term on a lasso. For each proposition, `values` has a mask of the true steps."""
+    circuit, everywhere = Circuit(), (1 << length) - 1
+    root = circuit.add(Formula(tuple(_OPERATORS.get(token, str(token)) for token in term)))
+    given = {}
+    for name, signal in circuit.inputs.items():
+        given[signal] = values[int(str(name)) - NAME]
+        given[signal ^ 1] = given[signal] ^ everywhere
+    return bool(sure_steps(circuit, root, given, length, loop_start, Budget())[root] & 1)

@@ -1,0 +1,119 @@
+"""Temporal families in which one thing moves from state to state: a controller, robot or queue."""
+
+from random import Random
+
+from data_gen.formulas.families.planted import Planted
+from data_gen.formulas.terms import (
+    Term,
+    always,
+    both,
+    conjunction,
+    disjunction,
+    either,
+    eventually,
+    iff,
+    implies,
+    negation,
+    next_,
+    recurs,
+    until,
+)
+
+
+def state_machine(count: int, rng: Random) -> Planted:
+    """Give a deterministic machine the inputs that lead it through some of its states."""
+    run = range(rng.randint(2, min(count, 12)))
+    planted, numbers = Planted(len(run), rng.choice(run)), rng.sample(range(count), count)
+    coded = planted.coded(count, numbers[: len(run)], rng)
+    states = [coded[number] for number in numbers]
+    inputs = [planted.name(*(rng.getrandbits(1) for _ in run)) for _ in range(rng.randint(1, 4))]
+    planted.require([states[0]])
+    for index, state in enumerate(states):
+        step = index if index in run else rng.choice(run)
+        read = rng.sample(inputs, rng.randint(0, min(2, len(inputs))))
+        guard = [planted.true_literal(name, step) for name in read]
+        target = states[planted.after(index)] if index in run else rng.choice(states)
+        planted.require([always(implies(conjunction([state, *guard]), next_(target)))])
+        if guard:
+            other, unmet = rng.choice((state, rng.choice(states))), negation(conjunction(guard))
+            planted.require([always(implies(both(state, unmet), next_(other)))])
+    for _ in range(rng.randint(0, 3)):
+        lit = rng.sample(range(count), rng.randint(1, count - 1))
+        output = planted.name(*(step in lit for step in run))
+        planted.require([always(iff(output, disjunction([states[at] for at in lit])))])
+        planted.offer([always(implies(rng.choice(inputs), eventually(output)))])
+    for step in {run[-1], planted.prefix, rng.choice(run)}:
+        planted.require([(eventually if step < planted.prefix else recurs)(states[step])])
+    return planted
+
+
+def patrol(count: int, rng: Random) -> Planted:
+    """Walk among rooms for ever, and fetch things from one to another."""
+    walk = [0]
+    for _ in range(rng.randint(1, 9)):
+        walk.append(rng.choice((walk[-1], *rng.choices(range(count), k=3))))
+    run = range(len(walk))
+    planted = Planted(len(walk), rng.randrange(len(walk) // 2 + 1))
+    rooms, toured = planted.coded(count, walk, rng), walk[planted.prefix :]
+    doors = {(walk[step], walk[planted.after(step)]) for step in run}
+    doors |= {(room, rng.randrange(count)) for room in range(count)}
+    may_stay = rng.random() < 0.7
+    for room, here in enumerate(rooms):
+        near = [
+            at
+            for at in range(count)
+            if {(at, room), (room, at)} & doors or (at == room and may_stay)
+        ]
+        moves = [rooms[at] for at in near]
+        target = rng.choice((next_(disjunction(moves)), disjunction(list(map(next_, moves)))))
+        planted.require([always(implies(here, target))])
+    planted.require([rooms[0], *(recurs(rooms[at]) for at in sorted({*rng.choices(toured, k=3)}))])
+    for _ in range(rng.randint(0, 3)):
+        source, sink = rng.sample(range(count), 2)
+        carrying = [False]
+        for room in walk[:-1]:
+            carrying.append(room == source or (carrying[-1] and room != sink))
+        load = planted.name(*carrying)
+        kept = either(rooms[source], both(load, negation(rooms[sink])))
+        planted.offer([negation(load), always(iff(next_(load), kept))])
+        planted.offer([always(implies(load, until(load, rooms[sink])))])
+        planted.offer([rng.choice((recurs, eventually))(load)])
+    for _ in range(rng.randint(0, 3)):
+        first, second, third = rng.choices(rooms, k=3)
+        planted.offer([always(implies(first, next_(until(negation(second), third))))])
+    return planted
+
+
+def queue(capacity: int, rng: Random) -> Planted:
+    """Fill and empty a bounded queue, into which several producers put one item at a time."""
+    low = rng.randrange(min(capacity, 3))
+    high = rng.randint(low + 1, min(capacity, low + 4))
+    levels = [*range(high), *range(high, low, -1)]
+    for _ in range(rng.randint(0, 3)):
+        step = rng.randrange(len(levels))
+        levels.insert(step, levels[step])
+    planted, run = Planted(len(levels), levels.index(low)), range(len(levels))
+    states = planted.coded(capacity + 1, levels, rng)
+    changes = [levels[planted.after(step)] - levels[step] for step in run]
+    put, get = (planted.name(*(change == sign for change in changes)) for sign in (1, -1))
+    count = rng.randint(1, 4)
+    producers = planted.one_of(count, *(rng.randrange(count) if up > 0 else -1 for up in changes))
+    planted.require([states[0], recurs(states[low]), recurs(states[high])])
+    moves: dict[int, Term] = {
+        1: both(put, negation(get)),
+        -1: both(get, negation(put)),
+        0: iff(put, get),
+    }
+    for level, state in enumerate(states):
+        for change, move in moves.items():
+            if 0 <= level + change <= capacity:
+                planted.require([always(implies(both(state, move), next_(states[level + change])))])
+    planted.require([always(implies(states[0], negation(get)))])
+    planted.require([always(implies(states[-1], negation(put)))])
+    planted.require([always(iff(put, disjunction(producers)))])
+    for index, producer in enumerate(producers):
+        planted.require(always(implies(producer, negation(other))) for other in producers[:index])
+        planted.offer([recurs(producer)])
+        planted.offer([always(implies(producer, next_(negation(producer))))])
+    planted.offer([always(implies(put, eventually(get)))])
+    return planted

@@ -1,0 +1,97 @@
+"""A formula under construction, together with a *planted* answer that satisfies it."""
+
+from collections.abc import Iterable, Sequence
+from random import Random
+
+from data_gen.formulas.terms import (
+    DoesNotFit,
+    Term,
+    always,
+    conjunction,
+    exactly_one,
+    holds,
+    negation,
+)
+from data_gen.symbols import MAX_SYMBOLS
+from solvers.compiled.rows import LOOP_CLOSE, LOOP_OPEN, NAME, STEP_END, constant_token
+from solvers.logic.operators import Op
+
+
+class Planted:
+    """A list of conjuncts, and the value of each proposition at each step of one answer."""
+
+    def __init__(self, length: int = 1, prefix: int = 0) -> None:
+        self.length, self.prefix = length, prefix  # all steps, and those before the loop
+        self.conjuncts: list[Term] = []
+        self._values: list[int] = []  # for each proposition, a mask of the steps where it is true
+
+    def name(self, *values: object) -> Term:
+        """Make a new proposition, which the answer gives these values, one for each step."""
+        if len(self._values) == MAX_SYMBOLS:
+            raise DoesNotFit
+        self._values.append(sum(bool(value) << step for step, value in enumerate(values)))
+        return (NAME + len(self._values) - 1,)
+
+    def one_of(self, count: int, *chosen: int) -> list[Term]:
+        """Make `count` propositions, of which the `chosen` one is true at each step."""
+        return [self.name(*(each == index for each in chosen)) for index in range(count)]
+
+    def coded(self, count: int, chosen: Sequence[int], rng: Random) -> list[Term]:
+        """Give a term for each of `count` states: a proposition of its own, or a binary number."""
+        if count < 3 or rng.random() < 0.6:
+            states = self.one_of(count, *chosen)
+            self.require(map(always, exactly_one(states)))
+            return states
+        places = range((count - 1).bit_length())
+        bits = [self.name(*(state >> place & 1 for state in chosen)) for place in places]
+        states = [
+            conjunction([bits[at] if state >> at & 1 else negation(bits[at]) for at in places])
+            for state in range(1 << len(bits))
+        ]
+        self.require(always(negation(unused)) for unused in states[count:])
+        return states[:count]
+
+    def holds(self, literal: Term, step: int = 0) -> bool:
+        return self._values[literal[-1] - NAME] >> step & 1 != (literal[0] == Op.NOT)
+
+    def after(self, step: int) -> int:
+        return step + 1 if step + 1 < self.length else self.prefix
+
+    def true_literal(self, name: Term, step: int = 0) -> Term:
+        return name if self.holds(name, step) else negation(name)
+
+    def require(self, terms: Iterable[Term]) -> None:
+        self.conjuncts += terms
+
+    def offer(self, terms: Iterable[Term]) -> bool:
+        """Require the terms if the answer satisfies them all, and say whether it does."""
+        terms = list(terms)
+        if terms and not holds(conjunction(terms), self._values, self.length, self.prefix):
+            return False
+        self.require(terms)
+        return True
+
+    def tokens(self, is_temporal: bool, rng: Random) -> tuple[list[int], list[int]]:
+        """Write the formula and its answer, with conjuncts and names in a random order."""
+        if not self.conjuncts:
+            raise DoesNotFit
+        formula = conjunction(rng.sample(self.conjuncts, len(self.conjuncts)))
+        used = sorted({token for token in formula if token >= NAME})
+        rng.shuffle(used)
+        renaming = {token: NAME + index for index, token in enumerate(used)}
+        steps = ([self.holds((token,), step) for token in used] for step in range(self.length))
+        answer = self._trace(steps) if is_temporal else _assignment(next(steps))
+        return [renaming.get(token, token) for token in formula], answer
+
+    def _trace(self, steps: Iterable[list[bool]]) -> list[int]:
+        tokens: list[int] = []
+        for index, values in enumerate(steps):
+            literals = [(Op.NOT.value, NAME + at)[value:] for at, value in enumerate(values)]
+            tokens += [*[LOOP_OPEN] * (index == self.prefix), *conjunction(literals), STEP_END]
+        return [*tokens[:-1], LOOP_CLOSE]
+
+
+def _assignment(values: Iterable[bool]) -> list[int]:
+    return [
+        token for at, value in enumerate(values) for token in (NAME + at, constant_token(value))
+    ]

@@ -1,0 +1,117 @@
+"""Temporal families in which several parties take turns with something that they share."""
+
+from collections.abc import Callable
+from random import Random
+
+from data_gen.formulas.families.planted import Planted
+from data_gen.formulas.terms import (
+    Term,
+    always,
+    at_most_one,
+    both,
+    disjunction,
+    either,
+    eventually,
+    iff,
+    implies,
+    negation,
+    next_,
+    recurs,
+    release,
+    until,
+    weak_until,
+)
+
+_NOBODY = -1
+# What may always hold of a client's request and grant. An arbiter has some of those that do.
+_HANDSHAKES: tuple[Callable[[Term, Term], Term], ...] = (
+    lambda request, grant: implies(request, eventually(grant)),
+    lambda request, grant: implies(both(request, negation(grant)), next_(request)),
+    lambda request, grant: implies(request, until(request, grant)),
+    lambda request, grant: implies(both(request, grant), next_(negation(request))),
+    lambda request, grant: implies(both(request, grant), next_(grant)),
+    lambda request, grant: implies(negation(either(request, grant)), next_(negation(grant))),
+    lambda request, grant: implies(both(negation(request), next_(request)), next_(negation(grant))),
+    lambda request, grant: implies(both(grant, negation(request)), next_(negation(request))),
+    lambda request, grant: implies(negation(grant), weak_until(negation(grant), request)),
+    lambda request, grant: implies(grant, next_(negation(grant))),
+    lambda request, grant: implies(grant, request),
+    lambda request, grant: eventually(iff(request, grant)),
+    lambda request, grant: eventually(negation(both(request, grant))),
+)
+
+
+def arbiter(clients: int, rng: Random) -> Planted:
+    """Grant some clients' requests for ever, one at a time and by the rules of a handshake."""
+    active = rng.sample(range(clients), rng.randint(1, min(clients, 4)))
+    hold, gap, lag = rng.randint(1, 2), rng.randint(0, 1), rng.randint(0, 1)
+    gap = max(gap, 2 * (len(active) == 1))
+    turns = [owner for client in active for owner in [_NOBODY] * gap + [client] * hold]
+    prefix = rng.randint(1, 2)
+    owners = [_NOBODY] * prefix + turns
+    planted, run = Planted(len(owners), prefix), range(len(owners))
+    grants, requests = planted.one_of(clients, *owners), []
+    for client in range(clients):
+        asks = [
+            owners[planted.after(at)] == client or (owners[at] == client and not lag) for at in run
+        ]
+        requests.append(planted.name(*asks))
+    planted.require([*map(negation, grants), *map(always, at_most_one(grants))])
+    planted.require(recurs(rng.choice((requests, grants))[client]) for client in active)
+    planted.offer(map(negation, requests))
+    for rule in _HANDSHAKES:
+        if rule is _HANDSHAKES[0] or rng.random() < 0.6:
+            planted.offer(map(always, map(rule, requests, grants)))
+    if rng.random() < 0.6:
+        busy = planted.name(*(owner != _NOBODY for owner in owners))
+        planted.require([always(iff(busy, disjunction(grants)))])
+        planted.offer([recurs(negation(busy))])
+    if rng.random() < 0.6:
+        _add_last_owner(planted, [active[-1], *owners], grants, rng)
+    if rng.random() < 0.5:  # Nobody is served twice before the next one is.
+        for client, following in zip(active, active[1:] + active[:1], strict=True):
+            leaves = both(grants[client], next_(negation(grants[client])))
+            waits = release(grants[following], negation(grants[client]))
+            planted.offer([always(implies(leaves, next_(waits)))])
+    return planted
+
+
+def _add_last_owner(planted: Planted, owners: list[int], grants: list[Term], rng: Random) -> None:
+    """Add a register that takes a client's number one step after its grant, and else stays."""
+    for step in range(1, len(owners)):
+        owners[step] = owners[step - 1] if owners[step] == _NOBODY else owners[step]
+    states = planted.coded(len(grants), owners[:-1], rng)
+    loads = planted.name(
+        *(any(planted.holds(g, at) for g in grants) for at in range(planted.length))
+    )
+    planted.require([states[owners[0]], always(iff(loads, disjunction(grants)))])
+    for state, grant in zip(states, grants, strict=True):
+        planted.require([always(implies(loads, iff(grant, next_(state))))])
+        planted.require([always(implies(negation(loads), iff(state, next_(state))))])
+
+
+def philosophers(count: int, rng: Random) -> Planted:
+    """Let Dijkstra's dining philosophers all eat. Each needs the forks on both sides."""
+    rounds = [2 if seat == count - 1 and count % 2 else seat % 2 for seat in range(count)]
+    run = range(1 + 2 * (max(rounds) + 1))  # A round is a step to take forks, and a step to eat.
+    planted = Planted(len(run), 1)
+    hungry, eats = (
+        [planted.name(*(at == 2 * r + k for at in run)) for r in rounds] for k in (1, 2)
+    )
+    left, right = (
+        [planted.name(*(0 < at - 2 * r < 3 for at in run)) for r in rounds] for _ in "lr"
+    )
+    must_eat = rng.sample(range(count), rng.randint((count + 1) // 2, count))
+    for seat in range(count):
+        forks = both(left[seat], right[seat])
+        rules = [
+            negation(both(left[seat], right[seat - 1])),
+            negation(both(hungry[seat], eats[seat])),
+            iff(next_(eats[seat]), both(hungry[seat], forks)),
+            implies(hungry[seat], until(hungry[seat], eats[seat])),
+            implies(eats[seat], both(forks, next_(negation(either(left[seat], right[seat]))))),
+            *(implies(own[seat], until(own[seat], eats[seat])) for own in (left, right)),
+        ]
+        planted.require([negation(either(hungry[seat], eats[seat])), *map(always, rules)])
+        planted.require([recurs(eats[seat])] * (seat in must_eat))
+    return planted

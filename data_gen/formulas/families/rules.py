@@ -1,0 +1,104 @@
+"""A temporal family of random rules that a hidden trace happens to keep."""
+
+from collections.abc import Callable
+from functools import partial
+from random import Random
+
+from data_gen.formulas.families.planted import Planted
+from data_gen.formulas.terms import (
+    Term,
+    always,
+    both,
+    conjunction,
+    disjunction,
+    either,
+    eventually,
+    iff,
+    implies,
+    negation,
+    next_,
+    recurs,
+    release,
+    strong_release,
+    until,
+    weak_until,
+    xor,
+)
+from solvers.compiled.rows import NAME
+
+_ATTEMPTS_PER_RULE = 8
+_UNARY = (next_, next_, next_, eventually, eventually, always, negation)
+_BINARY = (
+    both,
+    both,
+    either,
+    either,
+    implies,
+    iff,
+    iff,
+    xor,
+    until,
+    until,
+    release,
+    weak_until,
+    strong_release,
+)
+
+
+def rules(signals: int, rng: Random) -> Planted:
+    """Draw signals, and rules of the form "whenever this, then that" which they all keep."""
+    loop, prefix = rng.choice((1, 2, 2, 2, 3, 4, 4, 5, 6)), rng.choice((0, 1, 1, 2, 3, 4))
+    planted, names = Planted(prefix + loop, prefix), list[Term]()
+    run = range(planted.length)
+    while len(names) < signals:
+        if rng.random() < 0.15:
+            group = rng.randint(2, 5)
+            own = planted.coded(group, rng.choices(range(group), k=len(run)), rng)
+            names += [
+                (token,) for token in dict.fromkeys(t for x in own for t in x) if token >= NAME
+            ]
+        else:
+            values, change = [rng.random() < 0.3], rng.choice((0, 0.2, 0.5, 1))
+            for _ in run[1:]:
+                values.append(values[-1] != (rng.random() < change))
+            names.append(planted.name(*values))
+    planted.require(map(planted.true_literal, rng.sample(names, rng.randint(0, len(names)))))
+    wanted = len(planted.conjuncts) + round(signals * rng.uniform(1, 3))
+    for _ in range(_ATTEMPTS_PER_RULE * wanted):
+        if len(planted.conjuncts) < wanted:
+            planted.offer([_rule(planted, names, rng)])
+    return planted
+
+
+def _rule(planted: Planted, names: list[Term], rng: Random) -> Term:
+    """Draw a rule whose condition is met at some step, more often than not, so that it binds."""
+    step = rng.randrange(planted.length)
+
+    def seen(at: int, most: int) -> list[Term]:
+        return [planted.true_literal(name, at) for name in rng.sample(names, rng.randint(1, most))]
+
+    def literal() -> Term:
+        return rng.choice((name := rng.choice(names), negation(name)))
+
+    later = [next_(each) for each in seen(planted.after(step), 2)]
+    condition = conjunction(seen(step, 3) if rng.random() < 0.8 else [literal(), literal()])
+    term = partial(_term, literal, rng)
+    kinds: list[Callable[[], Term]] = [
+        lambda: always(implies(condition, conjunction(later))),
+        lambda: always(implies(condition, disjunction([later[0], literal()]))),
+        lambda: always(implies(both(condition, later[0]), term(1))),
+        lambda: always(implies(condition, term(2))),
+        lambda: always(implies(condition, term(3))),
+        lambda: always(iff(rng.choice((literal(), later[0])), term(2))),
+        lambda: rng.choice((recurs, eventually))(both(condition, later[0])),
+        lambda: rng.choice((term(3), implies(recurs(literal()), term(3)))),
+    ]
+    return rng.choice(kinds)()
+
+
+def _term(literal: Callable[[], Term], rng: Random, depth: int) -> Term:
+    if not depth or rng.random() < 0.2:
+        return literal()
+    if rng.random() < 0.35:
+        return rng.choice(_UNARY)(_term(literal, rng, depth - 1))
+    return rng.choice(_BINARY)(*(_term(literal, rng, depth - 1) for _ in range(2)))
