@@ -11,7 +11,6 @@ import json
 import sys
 from pathlib import Path
 
-import torch
 from harness import ltlkit, print_table
 from scoring_sets import (
     correct_by_model,
@@ -23,23 +22,23 @@ from scoring_sets import (
     solved,
 )
 
-from data_gen.compiled.text import decode, encode_nodes
+from data_gen.compiled.text import encode_nodes
 from data_gen.datasets import baselines
-from data_gen.symbols import SYMBOLS, place
-from data_gen.tasks import TASKS
+from data_gen.symbols import place
 from ltlkit.config import shipped
 from ltlkit.config.metadata import DEFAULT_ITERATIONS, QUICK_ITERATIONS
-from ltlkit.models.looped.adapter import LoopedModel
-from ltlkit.models.looped.inference import Stage, search
-from ltlkit.runs import model_files
+from ltlkit.models.looped.answering import LoopedProposer, answer_text, rows_of
+from ltlkit.models.looped.inference import Limits, search
+from ltlkit.models.looped.schedules import Stage
+from ltlkit.runs.proposers import load_proposer
 from solvers.compiled.rows import Rows
 from solvers.logic.formula import Logic
-from solvers.syntax import infix
+from solvers.syntax import infix, polish
 
 KINDS = ("standard", "grid", "wide", "hard")
 SAMPLE = 1000  # of each set, for the slower measures
 RENAMED, RENAMINGS = 200, 10
-FIXED_SHAPES = {"ltl": Stage(4, 6, 1), "prop": Stage(0, 1, 1, follows_depth=False)}
+FIXED_SHAPES = {"ltl": Stage(4, 6, QUICK_ITERATIONS), "prop": Stage(0, 1, QUICK_ITERATIONS)}
 
 
 def formulas_of(records: list[dict]) -> Rows:
@@ -62,16 +61,16 @@ def baseline_scores(formulas: Rows, logic: str) -> list[str]:
     ]
 
 
-def without_halting(name: str, formulas: Rows) -> str:
+def without_halting(name: str, records: list[dict]) -> str:
     """One shape of lasso and a fixed number of loops: the network's own verdict plays no part."""
-    model = model_files.load_model(shipped.FOLDER / name, torch.device("cpu"))
-    assert isinstance(model, LoopedModel)
-    stages = (FIXED_SHAPES[model.task.name],)
-    found = search(model.network, formulas, stages, QUICK_ITERATIONS, 1, halts=False)
-    same = {symbol: symbol for symbol in SYMBOLS}
+    model = load_proposer(shipped.FOLDER / name, "cpu")
+    assert isinstance(model, LoopedProposer)
+    task, formulas = model.task, [infix.parse_formula(record["formula"]) for record in records]
+    limits = Limits([FIXED_SHAPES[task.name]], halts=False)
+    found = search(model.weights, model.settings, rows_of(formulas), limits)
     correct = sum(
-        TASKS[model.task.name].is_correct(decode(formulas[row]), model.text(lassos[0], same))
-        for row, lassos in enumerate(found)
+        task.is_correct(polish.format_formula(formula), answer_text(lasso, formula, task.logic))
+        for formula, (lasso,) in zip(formulas, found, strict=True)
     )
     return f"{100 * correct / len(formulas):.1f}"
 
@@ -112,7 +111,7 @@ def scores(name: str, kind: str, test: Path, out: Path) -> list[object]:
         f"{len(records):,}",
         percent_by_model(records),
         f"{checker_picking(name, records, stored('picked')):.2f}",
-        without_halting(name, formulas_of(records[:SAMPLE])),
+        without_halting(name, records[:SAMPLE]),
         f"{100 * covariance:.2f}",
         *baseline_scores(formulas, name.split("-")[0]),
     ]

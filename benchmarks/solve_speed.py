@@ -81,12 +81,14 @@ if __name__ == "__main__":
     parser.add_argument("out", type=Path, help="a folder for the test sets and the peer models")
     parser.add_argument("--logic", choices=list(SETS), help="only this one")
     parser.add_argument("--turns", type=int, default=3)
+    parser.add_argument("--classical", action="store_true", help="leave out the dual-part model")
     arguments = parser.parse_args()
     logics, rest = [arguments.logic] if arguments.logic else SETS, (arguments.out, arguments.turns)
-    print_table(
-        ["model", "beam", "speed over the dual-part model's"],
-        [row for logic in logics for row in against_dual_part(logic, *rest)],
-    )
+    if not arguments.classical:
+        print_table(
+            ["model", "beam", "speed over the dual-part model's"],
+            [row for logic in logics for row in against_dual_part(logic, *rest)],
+        )
     print_table(
         ["set", "formulas", "over the built-in solver's", "over Spot's or PySAT's", "% answered"],
         [against_classical(logic, kind, *rest) for logic in logics for kind in SETS[logic]],

@@ -151,8 +151,8 @@ def test_the_order_names_only_layers_that_exist():
 TIDY = {
     "ltlkit/__init__.py": "",
     "ltlkit/cli/solve.py": "import torch\nfrom solvers.logic import formula",
-    "ltlkit/models/transformer/compiled/simd.py": "",
-    "ltlkit/models/transformer/kernels.py": f"from {COMPILED} import simd",
+    "ltlkit/models/transformer/compiled/stack.py": "",
+    "ltlkit/models/transformer/kernels.py": f"from {COMPILED} import stack",
     "solvers/__init__.py": "",
     "solvers/portfolio.py": "from solvers import logic",
     "solvers/logic/__init__.py": "",
@@ -175,7 +175,7 @@ BREAKS = [
     (torch_outside_ltlkit, {LOW: "import_module('torch')"}),
     (
         kernels_imported_past_the_chooser,
-        {"ltlkit/models/transformer/layers.py": f"from {COMPILED}.simd import LANES"},
+        {"ltlkit/models/transformer/layers.py": f"from {COMPILED}.stack import forward"},
     ),
     (unmirrored_test_folders, {"tests/solvers/search/test_walk.py": ""}),
 ]

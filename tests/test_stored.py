@@ -37,6 +37,18 @@ def test_weights_mean_what_they_did(name, loss):
     assert model.loss_on(samples) == pytest.approx(loss, rel=1e-4)
 
 
+def test_a_looped_run_answers_as_it_did(ltlkit):
+    """The run has had three steps of training, so every value depends on every weight."""
+    flags = ("--model", STORED / "runs/looped", "--engine", "model", "--loops", 32, "--json")
+    (record,) = ltlkit("solve", "-f", "G(a -> X b) & (c U a)", *flags).records
+    assert record["answer"] == (
+        "a & c; a & b & c; a & b & !c; a & b & c; !a & b & c; a & b & c; a & b & c; a & b & !c;"
+        " a & b & !c; a & b & c; a & b & !c; cycle{a & b & !c; a & b & c; a & b & c; a & b & c;"
+        " a & !b & c; !a & b & !c; !a & b & c; a & !b & c; !a & b & c; !a & b & c; a & !b & !c;"
+        " a & b}"
+    )
+
+
 @pytest.mark.parametrize("name", ["looped", "transformer", "decoder"])
 def test_a_run_resumes(ltlkit, name):
     shutil.copytree(STORED, ".", dirs_exist_ok=True)

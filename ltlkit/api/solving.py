@@ -75,7 +75,7 @@ def solve(
     engine: Literal["auto", "model", "classical"] = "auto",
     model: PathLike | None = None,
     beam: int | None = None,
-    timeout: float = DEFAULT_TIMEOUT,
+    timeout: float | None = None,
     solutions: int = 1,
     partial: bool = False,
     loops: int | None = None,
@@ -115,7 +115,7 @@ def solve_each(
     engine: Literal["auto", "model", "classical"] = "auto",
     model: PathLike | None = None,
     beam: int | None = None,
-    timeout: float = DEFAULT_TIMEOUT,
+    timeout: float | None = None,
     solutions: int = 1,
     partial: bool = False,
     loops: int | None = None,
@@ -146,7 +146,7 @@ def source_of(formulas: Any) -> FormulaSource:
 
 def _options(arguments: Mapping[str, Any]) -> SolveOptions:
     """Make options from the keyword arguments that `solve` and `solve_each` share."""
-    logic, syntax, model = (arguments[key] for key in ("logic", "syntax", "model"))
+    logic, syntax, model, timeout = map(arguments.get, ("logic", "syntax", "model", "timeout"))
     beam, loops, solutions = (
         None if arguments[key] is None else int(positive(key, arguments[key]))
         for key in ("beam", "loops", "solutions")
@@ -168,7 +168,8 @@ def _options(arguments: Mapping[str, Any]) -> SolveOptions:
         partial=bool(arguments["partial"]),
         device=arguments["device"],
         checker=parse_choice(Checker, arguments["checker"]),
-        timeout=positive("timeout", arguments["timeout"]),
+        timeout=DEFAULT_TIMEOUT if timeout is None else positive("timeout", timeout),
+        times_model=timeout is not None,
     )
 
 

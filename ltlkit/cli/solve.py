@@ -30,7 +30,12 @@ from solvers.support.files import require_writable
 _MODEL_HELP = f"A run folder, or one of {', '.join(shipped.NAMES)}. Default: ltl or prop."
 _ENGINE_HELP = "model: only the model's first answer. classical: no model. auto: any right answer."
 _LOOPS_HELP = (
-    f"A looped model's iterations. Default: {DEFAULT_ITERATIONS}; in auto, {QUICK_ITERATIONS}."
+    f"A looped model's iterations. Default: {DEFAULT_ITERATIONS} or more, by the formula's size; "
+    f"in auto, {QUICK_ITERATIONS}."
+)
+_TIMEOUT_HELP = (
+    f"The limit for each formula, in seconds. Default: {DEFAULT_TIMEOUT:g} for solvers and "
+    "checkers, and none for a looped model."
 )
 
 
@@ -70,7 +75,7 @@ def solve(
     partial: Annotated[
         bool, typer.Option("--partial", help="Have the checker drop an answer's needless literals.")
     ] = False,
-    timeout: flags.Timeout = DEFAULT_TIMEOUT,
+    timeout: Annotated[float | None, typer.Option(min=0.001, help=_TIMEOUT_HELP)] = None,
     checker: flags.CheckerFlag = Checker.AUTO,
     expect: Annotated[
         Expectation | None, flags.choice_option(help="Exit with 1 if a verdict is the opposite.")
@@ -112,7 +117,8 @@ def solve(
         renamings=renamings,
         solutions=solutions,
         device=device,
-        timeout=timeout,
+        timeout=timeout or DEFAULT_TIMEOUT,
+        times_model=timeout is not None,
         checker=checker,
         partial=partial,
     )

@@ -77,7 +77,11 @@ class TrainKeywords(TypedDict, total=False):
     fresh: bool
     mix: str | int | None
     hold_out: str | Path | None
+    revision: int
     teacher: str
+    correction_weight: float
+    urgency_decay: float
+    stay: int
     minutes: float | None
     steps: float | None
     init: str | Path | None

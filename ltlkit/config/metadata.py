@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from solvers.support.options import SettingError
 
 MAX_BEAM = MAX_SOLUTIONS = 1000
-MAX_LOOPED_TOKENS = 20_000
 DEFAULT_ITERATIONS = 1024
+# From revision 2 on, a looped model gives a large formula more.
+ITERATIONS_PER_TOKEN, MOST_DEFAULT_ITERATIONS = 32, 32_768
 QUICK_ITERATIONS = 64  # for validation, and where a classical solver stands by
 
 
@@ -30,6 +31,7 @@ class Decoding:
     beam: int | None = None
     loops: int | None = None  # the iterations of a looped network
     complete: bool = False  # whether a transformer must give every proposition a value
+    seconds: float | None = None  # a looped network's time limit for each formula
 
     def __post_init__(self) -> None:
         if (self.beam or 0) > MAX_BEAM:

@@ -25,6 +25,7 @@ class Architecture(StrEnum):
 class Supervision(StrEnum):
     OWN_ANSWERS = "own-answers"
     LABELS = "labels"
+    SOLVER = "solver"
 
 
 class Embedding(StrEnum):
@@ -82,10 +83,34 @@ class ModelSettings:
 class LoopedSettings(ModelSettings):
     """The looped network's view of the settings."""
 
+    revision: int = option(
+        1,
+        "The looped network's design: 1 suits small formulas, 2 large and structured ones.",
+        minimum=1,
+    )
     teacher: Supervision = option(
         Supervision.OWN_ANSWERS,
-        "Whether a looped network learns from its own answers or the labels.",
+        "Whether a looped network learns from its own answers, from the labels, or from a "
+        "solver's corrections of its answers.",
     )
+    correction_weight: float = option(
+        2.0, "The weight of the solver's corrections, against that of false conjuncts.", minimum=0
+    )
+    urgency_decay: float = option(
+        0.97,
+        "The factor by which a false conjunct's extra weight fades in an iteration.",
+        minimum=0,
+    )
+    stay: int = option(
+        32, "Steps for which an unsolved formula stays in a looped network's pool.", minimum=1
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.revision > 2:
+            raise SettingError("revision", f"must be 1 or 2, not {self.revision}")
+        if self.urgency_decay > 1:
+            raise SettingError("urgency_decay", "must be at most 1")
 
 
 @dataclass(frozen=True)
@@ -278,10 +303,10 @@ class TrainSettings(LoopedSettings, DecoderOnlySettings, EncoderDecoderSettings)
 
 
 _KEYS = [field.name for field in fields(TrainSettings)]
+_TEACHING_KEYS = ("teacher", "correction_weight", "urgency_decay", "stay")
+_RUN_KEYS = (*TrainSettings.__annotations__, *_TEACHING_KEYS, "precision")
 # A fine-tuned run inherits these from its model.
-MODEL_KEYS = tuple(
-    key for key in _KEYS if key not in (*TrainSettings.__annotations__, "teacher", "precision")
-)
+MODEL_KEYS = tuple(key for key in _KEYS if key not in _RUN_KEYS)
 _FREE_KEYS = ("draw_per_sample", "dropout", "length_penalty", "stray_decay")
 _SCHEDULE_KEYS = ("symbols", "redraw_every", "reset_every", "freeze_symbols")
 # Stored weights depend on these, so fine-tuning cannot change them.

@@ -13,7 +13,8 @@ from data_gen.datasets.folder import Sample
 from ltlkit.evaluation.scoring import parse_reply
 from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.metrics.map_at_k import mean_average_precision
-from ltlkit.models.base import Candidates, Model
+from ltlkit.models.base import Model
+from ltlkit.models.proposer import Candidates
 from solvers.logic.answers import Answer
 from solvers.logic.blocking import blocking, extends
 from solvers.logic.formula import Formula, Logic

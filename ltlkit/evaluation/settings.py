@@ -13,7 +13,7 @@ class EvaluationSettings:
         None, "Beam width; only the top beam is scored. Default: the model's.", minimum=1
     )
     loops: int | None = option(
-        None, f"A looped model's iterations. Default: {DEFAULT_ITERATIONS}.", 1
+        None, f"A looped model's iterations. Default: {DEFAULT_ITERATIONS} or more, by size.", 1
     )
     complete: bool = option(
         False, "Make a propositional transformer set every proposition.", flag="--complete"

@@ -1,7 +1,7 @@
 """What the trainer, the solver and the evaluator ask of a model, whatever its architecture."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar, Protocol
 
 import torch
@@ -12,11 +12,10 @@ from data_gen.pipeline.stream import FreshSamples
 from data_gen.task import Task
 from ltlkit.config.metadata import QUICK_ITERATIONS, Decoding, TrainingMetadata
 from ltlkit.config.settings import TrainSettings
+from ltlkit.models.proposer import Candidates, Proposer
 from solvers.logic.formula import Formula
 from solvers.support.errors import LtlkitError
 from solvers.syntax import polish
-
-Candidates = list[str] | LtlkitError  # answers in Polish text, best first; or why there are none
 
 
 class Network(nn.Module, ABC):
@@ -28,6 +27,14 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def matrices(self) -> list[nn.Parameter]:
         """List the weights that mix features. Muon and weight decay apply to these alone."""
+
+    def stored(self, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        """Give tensors of this network under the names that files have for them."""
+        return renamed(tensors, self.STORED_NAMES)
+
+
+def renamed(tensors: Mapping[str, Tensor], parts: Mapping[str, str]) -> dict[str, Tensor]:
+    return {".".join(parts.get(p, p) for p in name.split(".")): x for name, x in tensors.items()}
 
 
 class Objective(Protocol):
@@ -47,7 +54,7 @@ class Objective(Protocol):
         return
 
 
-class Model(Protocol):
+class Model(Proposer, Protocol):
     """A network together with all that it takes to train it and to put problems to it.
 
     The defaults suit a model that reads only formulas and has no embedding for symbols.
@@ -76,6 +83,9 @@ class Model(Protocol):
 
     def propose(self, formulas: Sequence[Formula], decoding: Decoding) -> list[Candidates]:
         """Give candidate answers to each formula, in the formula's own names. None is checked."""
+
+    def proposals(self, formulas: Sequence[Formula], decoding: Decoding) -> Iterator[Candidates]:
+        return iter(self.propose(formulas, decoding))
 
     def budget(self, decoding: Decoding) -> dict[str, int]:
         """Give the limits on its search for an answer, with its defaults filled in."""

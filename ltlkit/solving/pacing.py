@@ -13,7 +13,7 @@ from ltlkit.records.record import Record
 from ltlkit.solving.enumeration import enumerate_answers
 from ltlkit.solving.solver import Solver, size_of
 
-# What a shipped model takes on one core, with a margin: loading it also costs much memory.
+# What a shipped model takes on one core, with a margin: its first use compiles kernels.
 _LOAD_SECONDS = 5.0
 _PROPOSITIONAL_PACE = 30e-6  # seconds for each operator and name
 _TEMPORAL_PACE = 100e-6

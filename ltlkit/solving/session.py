@@ -7,10 +7,10 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ltlkit.config import shipped
 from ltlkit.config.metadata import Decoding
+from ltlkit.models.proposer import Proposer
 from ltlkit.records.record import Record, Status
 from ltlkit.runs.run_files import WEIGHTS
 from ltlkit.solving import large_dimacs
@@ -27,9 +27,6 @@ from solvers.specs.large_dimacs import ClauseFile, read_lines_or_clauses
 from solvers.specs.read import FormulaFile, Problem, read_formulas, read_texts
 from solvers.support.errors import InputError
 from solvers.support.files import describe, plain_or_packed
-
-if TYPE_CHECKING:
-    from ltlkit.models.base import Model
 
 
 @dataclass(frozen=True)
@@ -148,7 +145,8 @@ class Session:
 
         def load_model_first() -> Solver:
             model = _load_logic_model(run, solver.options.device)
-            model.propose([Formula(("a",))], Decoding())  # Its kernels load now, and are not timed.
+            # Its kernels load now, and are not timed.
+            next(model.proposals([Formula(("a",))], Decoding()))
             return replace(solver, model=model)
 
         return quickest_first(solver, load_model_first, pending)
@@ -182,10 +180,10 @@ def compare(
     return replace(last, formula=either.formula, answer=None, holds=None), list(queries.notes)
 
 
-def _load_logic_model(run: Path, device: str) -> "Model":
-    from ltlkit.runs.model_files import load_model
+def _load_logic_model(run: Path, device: str) -> Proposer:
+    from ltlkit.runs.proposers import load_proposer
 
-    model = load_model(run, device)
+    model = load_proposer(run, device)
     if model.task.name not in list(Logic):
         raise InputError(f"is a model for the {model.task.name} task, which has no formulas", run)
     return model

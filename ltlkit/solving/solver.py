@@ -9,11 +9,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from data_gen.symbols import MAX_SYMBOLS
-from ltlkit.config.metadata import MAX_LOOPED_TOKENS, QUICK_ITERATIONS, Decoding
+from ltlkit.config.metadata import QUICK_ITERATIONS, Decoding
 from ltlkit.metrics.alpha_covariance import renamings
+from ltlkit.models.proposer import Candidates, OutOfTime, Proposer
 from ltlkit.records.parse import decode_answer
 from ltlkit.records.record import Malformed, Record, Status
 from ltlkit.runtime.memory import WHEN_ANSWERING, explain_out_of_memory
@@ -26,13 +27,11 @@ from solvers.support.budget import Undecided
 from solvers.support.errors import InputError, LtlkitError
 from solvers.syntax import polish
 
-if TYPE_CHECKING:
-    from ltlkit.models.base import Candidates, Model
-
-_TOKENS_PER_BATCH = 1 << 17  # Results come out, and survive an interrupt, a batch at a time.
+_TOKENS_PER_BATCH = 1 << 17  # A transformer's answers come out a batch at a time.
 # In `auto`, a larger formula meets the model only in the race, where the time limit can stop it.
 _LARGEST_BATCHED = 2000
-_MODEL_DELAY = 2.0  # The model joins the race after these seconds, about torch's time to load.
+_LARGEST_RACED = 20_000
+_MODEL_DELAY = 2.0  # The model joins the race after these seconds, since it takes a core.
 _NO_PAST = "no model knows the past operators; --engine classical does"
 _MODEL_BACKEND = "ltlkit.solving.model_backend"
 
@@ -63,6 +62,7 @@ class SolveOptions:
     timeout: float = DEFAULT_TIMEOUT
     checker: Checker = Checker.AUTO
     partial: bool = False
+    times_model: bool = False  # whether the user gave `timeout`, which then bounds a network too
 
 
 @dataclass(frozen=True)
@@ -76,20 +76,21 @@ class Solver:
     portfolio: Portfolio
     options: SolveOptions
     run: Path | None
-    model: "Model | None" = None
+    model: Proposer | None = None
 
     def solve(self, pending: Iterable[Record]) -> Iterator[Record]:
         """Yield each record with its answer, in order, followed by its renamed variants."""
         for batch in batches(self._with_variants(pending)):
-            candidates = self._ask_model(batch)
-            for index, record in enumerate(batch):
+            for record, proposed in zip(batch, self._ask_model(batch), strict=True):
                 if isinstance(formula := record.formula, str):
                     yield record
                 elif self.options.engine != Engine.MODEL:
                     with self.portfolio.shared_time_limit():
-                        record = self._any_answer(record, formula, candidates.get(index))
+                        record = self._any_answer(record, formula, proposed)
                     yield record
-                elif isinstance(proposed := candidates[index], LtlkitError):
+                elif isinstance(proposed, OutOfTime):
+                    yield replace(record, engine="model", message=str(proposed))
+                elif not isinstance(proposed, list):
                     message = f"formula {record.id}: {proposed}"
                     yield replace(record, engine="model", status=Status.ERROR, message=message)
                 else:  # The model's first candidate counts, whether it is right or wrong.
@@ -125,7 +126,8 @@ class Solver:
     @property
     def _decoding(self) -> Decoding:
         """In `auto`, a looped model gets few iterations, since a classical solver stands by."""
-        decoding = self.options.decoding
+        seconds = self.options.timeout if self.options.times_model else None
+        decoding = replace(self.options.decoding, seconds=seconds)
         if self.options.engine != Engine.AUTO:
             return decoding
         return replace(decoding, loops=decoding.loops or QUICK_ITERATIONS)
@@ -143,21 +145,21 @@ class Solver:
                     renamed = formula.renamed(renaming)
                     yield Record(record.id, record.logic, renamed, renaming=renaming)
 
-    def _ask_model(self, batch: list[Record]) -> dict[int, "Candidates"]:
-        """Map each index in the batch to the model's candidates, or to why it has none."""
-        if self.model is None:
-            return {}
+    def _ask_model(self, batch: list[Record]) -> Iterator[Candidates | None]:
+        """Yield for each record the model's candidates, why it has none, or None if not asked."""
         largest = _LARGEST_BATCHED if self.options.engine == Engine.AUTO else math.inf
-        formulas = {
-            index: record.formula
-            for index, record in enumerate(batch)
-            if isinstance(record.formula, Formula) and record.formula.size <= largest
-        }
-        known = {index: formula for index, formula in formulas.items() if not formula.has_past}
+        formulas = [
+            each if self.model and isinstance(each, Formula) and each.size <= largest else None
+            for each in (record.formula for record in batch)
+        ]
+        known = [formula for formula in formulas if formula and not formula.has_past]
         with explain_out_of_memory(WHEN_ANSWERING):
-            candidates = self.model.propose(list(known.values()), self._decoding)
-        refusals: dict[int, Candidates] = dict.fromkeys(formulas, LtlkitError(_NO_PAST))
-        return refusals | dict(zip(known, candidates, strict=True))
+            found = self.model.proposals(known, self._decoding) if self.model else iter(())
+            for formula in formulas:
+                if formula is None:
+                    yield None
+                else:
+                    yield LtlkitError(_NO_PAST) if formula.has_past else next(found)
 
     def _checked_candidate(self, record: Record, formula: Formula, text: str) -> Record:
         record = replace(record, engine="model")
@@ -169,7 +171,7 @@ class Solver:
         return self.checked(record, formula, answer)
 
     def _any_answer(
-        self, record: Record, formula: Formula, candidates: "Candidates | None"
+        self, record: Record, formula: Formula, candidates: Candidates | None
     ) -> Record:
         """Take the model's first correct candidate, or else ask the classical solvers."""
         for rank, text in enumerate(candidates if isinstance(candidates, list) else [], start=1):
@@ -178,7 +180,7 @@ class Solver:
                 return replace(attempt, candidate=rank)
         record = replace(record, engine="classical")
         rivals = []
-        if self.run and candidates is None and formula.size <= MAX_LOOPED_TOKENS:
+        if self.run and candidates is None and formula.size <= _LARGEST_RACED:
             arguments = (formula, self.run, self._decoding, self.options.device)
             rivals = [Member("model", _MODEL_BACKEND, "solve", arguments, _MODEL_DELAY)]
         try:

@@ -17,7 +17,7 @@ from solvers.logic.formula import Formula, Logic
 from solvers.support.budget import Budget
 from solvers.syntax import polish
 
-_STRETCHED_SHARE = 0.8  # the share of lassos that are longer than the label's
+_STRETCHED_SHARE = {1: 0.8, 2: 0.5}  # by revision: of lassos that are longer than the label's
 _SPARE_STEPS = 3  # of a prefix, at most, beyond the depth of `X`
 _LOOP_FACTORS = (1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 4, 6)
 _LONGEST_STRETCHED_LOOP = 12
@@ -115,8 +115,9 @@ class SampleStream:
             loops -= 1
         elif self._logic.is_temporal:
             # Any lasso can be written with a longer prefix, or with its loop several times over.
-            is_stretched = rng.random(len(samples)) < _STRETCHED_SHARE
-            longest = np.maximum(prefixes, next_depths(formulas) + _SPARE_STEPS)
+            is_stretched = rng.random(len(samples)) < _STRETCHED_SHARE[self._settings.revision]
+            spare = _SPARE_STEPS * (self._settings.revision > 1)
+            longest = np.maximum(prefixes + spare, next_depths(formulas) + _SPARE_STEPS)
             prefixes = np.where(is_stretched, rng.integers(prefixes, longest + 1), prefixes)
             longer = loops * rng.choice(_LOOP_FACTORS, len(samples))
             loops = np.where(is_stretched & (longer <= _LONGEST_STRETCHED_LOOP), longer, loops)

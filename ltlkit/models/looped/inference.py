@@ -1,51 +1,26 @@
 """Iterating until the network predicts that its answer is right. No formula is evaluated here."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from time import monotonic
 
 import numpy as np
-import torch
 
+from ltlkit.config.settings import LoopedSettings
+from ltlkit.models.looped.compiled.halting import HALTING_LOGIT, Progress, advance
+from ltlkit.models.looped.compiled.sweeps import Activations
 from ltlkit.models.looped.compiled.unrolling import VARIABLE, Circuits, next_depths, unroll
-from ltlkit.models.looped.network import Graph, LoopedNetwork
+from ltlkit.models.looped.layout import Layout
+from ltlkit.models.looped.parameters import Weights, initial_memory, tie_positions
+from ltlkit.models.looped.schedules import Stage
 from solvers.compiled.rows import Array, Rows
 
-MAX_DEPTH = 1000  # of a circuit: an iteration takes its levels one at a time
-_HALTING_LOGIT = 3.0  # the logit of the root at which an answer stands
-_BATCH_SIZE = 1 << 15  # tokens times steps; a larger batch falls out of the cache
-_LARGEST_SIZE = 1 << 18  # of one formula
+_BATCH_SIZE = 1 << 13  # tokens times steps; a larger batch falls out of the cache
+_BATCH_WORK = 1 << 20  # that times iterations, so that answers come out every second or so
+_SLICE_WORK = 1 << 16  # nodes times iterations between two looks at the clock, or for an interrupt
 _BEAM_STRIDE = 12_347  # between the tie-breakers of two candidates
 _LEAST_BUSY = 0.7  # when fewer of a batch's nodes are still at work, it is laid out anew
-
-
-@dataclass(frozen=True)
-class Stage:
-    """A shape of lasso to try, and its share of the iterations."""
-
-    spare_steps: int  # of the prefix, beyond the depth of `X`
-    loop: int
-    share: float
-    follows_depth: bool = True  # If not, `spare_steps` is the whole prefix.
-
-
-# The few formulas that outlast a short try start over together, so that no batch waits for its own.
-ASSIGNMENT_STAGES = (Stage(0, 1, 1 / 128, follows_depth=False), Stage(0, 1, 1, follows_depth=False))
-# Short answers first. A loop of 6 or 12 steps can also hold one of any length that divides it.
-LASSO_STAGES = (
-    Stage(0, 1, 1 / 256, follows_depth=False),
-    Stage(1, 2, 1 / 64),
-    Stage(4, 6, 1 / 16),
-    Stage(2, 2, 1 / 4),
-    Stage(10, 12, 2 / 3),
-)
-# No finite trace can stand in for a shorter one, so each length is tried, and then for longer.
-FINITE_STAGES = (
-    *(Stage(length, 0, 1 / 128, follows_depth=False) for length in range(1, 13)),
-    *(Stage(length, 0, 1 / 16, follows_depth=False) for length in range(1, 13)),
-    Stage(1, 0, 1 / 16),
-    Stage(12, 0, 1 / 16),
-)
-_LEAST_ITERATIONS = 3
 
 
 @dataclass(frozen=True)
@@ -54,101 +29,120 @@ class Candidate:
 
     prefix: int
     loop: int
-    names: list[int]
-    steps: list[int]
-    values: list[bool]
+    names: Array
+    steps: Array
+    values: Array
     confidence: float  # the network's logit that the formula holds
 
 
-@torch.no_grad()
-def search(
-    network: LoopedNetwork,
-    formulas: Rows,
-    stages: tuple[Stage, ...],
-    iterations: int,
-    beam: int,
-    halts: bool = True,
-) -> list[list[Candidate]]:
-    """Give each formula `beam` answers from as many sets of tie-breakers, the most confident first.
-
-    A formula that is too deep has none. Without `halts`, all iterations are spent and the last
-    values stand, whatever the network predicts of them.
-    """
-    copies = formulas.take(np.repeat(np.arange(len(formulas)), beam))
-    clocks = _BEAM_STRIDE * np.tile(np.arange(beam), len(formulas))
-    depths = next_depths(copies)
-    best: list[Candidate | None] = [None] * len(copies)
-    rows = np.arange(len(copies))
-    for stage in stages:
-        prefixes = depths * stage.follows_depth + stage.spare_steps
-        budget = max(_LEAST_ITERATIONS, round(stage.share * iterations))
-        for batch in _batches(rows, copies.lengths * (prefixes + stage.loop)):
-            attempt = _Attempt(copies.take(batch), prefixes[batch], stage.loop, clocks[batch])
-            for row, lasso in attempt.run(network, budget, halts):
-                earlier = best[batch[row]]
-                if earlier is None or lasso.confidence > earlier.confidence:
-                    best[batch[row]] = lasso
-        rows = np.flatnonzero([not found or found.confidence < _HALTING_LOGIT for found in best])
-    groups = (best[start : start + beam] for start in range(0, len(best), beam))
-    return [sorted(filter(None, group), key=lambda lasso: -lasso.confidence) for group in groups]
-
-
-def _batches(rows: Array, sizes: Array) -> list[Array]:
-    rows = rows[sizes[rows] <= _LARGEST_SIZE]
-    cuts = np.flatnonzero(np.diff(sizes[rows].cumsum() // _BATCH_SIZE)) + 1
-    return np.split(rows, cuts) if len(rows) else []
-
-
 @dataclass(frozen=True)
-class _Attempt:
-    formulas: Rows
-    prefixes: Array
-    loop: int
-    clocks: Array
+class Limits:
+    """What a search may spend on each formula."""
 
-    def run(
-        self, network: LoopedNetwork, budget: int, halts: bool
-    ) -> Iterator[tuple[int, Candidate]]:
-        """Yield for each row the values in which the network was most confident."""
-        device = next(network.parameters()).device
-        rows = np.arange(len(self.formulas))
-        circuits = self._circuits(rows)
-        memory = network.initial_memory(len(circuits.kinds))
-        kept = np.zeros(len(memory), np.bool_)
-        confidences = np.full(len(rows), -np.inf)
-        is_busy, clock = circuits.levels[circuits.roots] <= MAX_DEPTH, 0
-        while is_busy.any():
-            if not is_busy.all():
-                nodes = is_busy[circuits.owners]
-                rows, confidences = rows[is_busy], confidences[is_busy]
-                circuits, memory, kept = self._circuits(rows), memory[nodes], kept[nodes]
-            graph, owners = Graph(circuits, device), circuits.owners
-            state, positions = graph.tensor(memory), graph.positions(self.clocks[rows])
-            is_busy = np.ones(len(rows), np.bool_)
-            while is_busy[owners].mean() >= _LEAST_BUSY:
-                values = state[:, -1]
-                state, truth_logits, _ = network(graph, state, positions + clock)
-                if clock:  # an iteration judges the values of the one before
-                    scores = np.nan_to_num(graph.array(truth_logits)[circuits.roots])
-                    is_better = is_busy & ((scores > confidences) | (not halts))
-                    confidences = np.where(is_better, scores, confidences)
-                    kept = np.where(is_better[owners], graph.array(values) > 0, kept)
-                is_busy = ((confidences < _HALTING_LOGIT) | (not halts)) & (clock < budget)
-                clock += 1
-            memory = graph.array(state)
-            yield from self._lassos(rows, circuits, ~is_busy, kept, confidences)
+    stages: Sequence[Stage]
+    iterations: Array | None = None  # per formula, for each candidate; None allows all stages
+    seconds: float = math.inf  # A batch's time is shared out by the sizes of its circuits.
+    halts: bool = True  # If not, the last values stand, whatever the network predicts of them.
 
-    def _circuits(self, rows: Array) -> Circuits:
-        return unroll(self.formulas.take(rows), self.prefixes[rows], np.full(len(rows), self.loop))
 
-    def _lassos(
-        self, rows: Array, circuits: Circuits, is_done: Array, values: Array, confidences: Array
-    ) -> Iterator[tuple[int, Candidate]]:
-        nodes = np.flatnonzero((circuits.kinds == VARIABLE) & is_done[circuits.owners])
-        nodes = nodes[np.lexsort((circuits.places[nodes], circuits.owners[nodes]))]
-        names, steps, chosen = (a[nodes].tolist() for a in (circuits.names, circuits.steps, values))
-        bounds = np.searchsorted(circuits.owners[nodes], np.arange(len(rows) + 1)).tolist()
-        for index in np.flatnonzero(is_done).tolist():
-            row, own = rows[index], slice(bounds[index], bounds[index + 1])
-            shape, confidence = (int(self.prefixes[row]), self.loop), float(confidences[index])
-            yield row, Candidate(*shape, names[own], steps[own], chosen[own], confidence)
+def search(
+    weights: Weights, settings: LoopedSettings, formulas: Rows, limits: Limits, beam: int = 1
+) -> Iterator[list[Candidate]]:
+    """Yield for each formula `beam` answers from as many sets of tie-breakers, the surest first.
+
+    A batch goes through all its stages before the next one starts, so answers come out early.
+    """
+    state, done = _Search(weights, settings, formulas, limits, beam), 0
+    pending = [(0, np.arange(len(formulas) * beam))] if len(formulas) else []
+    while pending:
+        number, rows = pending.pop()
+        stage = limits.stages[number]
+        prefixes = state.depths[rows] * stage.follows_depth + stage.spare_steps
+        sizes = state.lengths[rows] * (prefixes + stage.loop)
+        room = max(1, min(_BATCH_SIZE, _BATCH_WORK // stage.iterations))
+        if len(cuts := np.flatnonzero(np.diff((sizes.cumsum() - sizes) // room)) + 1):
+            pending += [(number, part) for part in reversed(np.split(rows, cuts))]
+            continue
+        fits = sizes <= stage.largest
+        state.attempt(stage, rows[fits], prefixes[fits])
+        if len(rows := rows[state.is_open(rows)]) and number + 1 < len(limits.stages):
+            pending.append((number + 1, rows))
+        finished = pending[-1][1][0] // beam if pending else len(formulas)
+        for index in range(done, finished):
+            found = (state.best.pop(row, None) for row in range(index * beam, (index + 1) * beam))
+            yield sorted(filter(None, found), key=lambda lasso: -lasso.confidence)
+        done = finished
+
+
+class _Search:
+    """The best answer so far, and the budget left, for each *row*: one candidate of a formula."""
+
+    def __init__(
+        self, weights: Weights, settings: LoopedSettings, formulas: Rows, limits: Limits, beam: int
+    ) -> None:
+        self._weights, self._settings, self._formulas = weights, settings, formulas
+        self._beam, self._halts = beam, limits.halts
+        self.lengths, self.depths = (
+            formulas.lengths.repeat(beam),
+            next_depths(formulas).repeat(beam),
+        )
+        self.best: dict[int, Candidate] = {}
+        allowed = (
+            np.full(len(formulas), 1 << 62) if limits.iterations is None else limits.iterations
+        )
+        self._iterations = allowed.repeat(beam)
+        self._seconds = np.full(len(self.lengths), limits.seconds / beam)
+        self._confidences = np.full(len(self.lengths), -np.inf)
+
+    def is_open(self, rows: Array) -> Array:
+        is_unsure: Array = self._confidences[rows] < HALTING_LOGIT
+        return is_unsure & (self._iterations[rows] > 0) & (self._seconds[rows] > 0)
+
+    def attempt(self, stage: Stage, rows: Array, prefixes: Array) -> None:
+        """Run one stage on these rows, and keep any values that beat their earlier ones."""
+        remaining = np.minimum(self._iterations[rows], stage.iterations)
+        self._iterations[rows] -= remaining
+        confidences, clock = np.full(len(rows), -np.inf), 0
+        memory = kept = np.zeros(0)
+        while len(rows):
+            started = monotonic()
+            formulas = self._formulas.take(rows // self._beam)
+            circuits = unroll(formulas, prefixes, np.full(len(rows), stage.loop))
+            layout, owners, sizes = Layout.of(circuits), circuits.owners, np.diff(circuits.bounds)
+            if not clock:
+                memory = initial_memory(self._settings, len(owners))
+                kept = np.zeros(len(owners), np.bool_)
+            order, clocks = layout.order, stage.clock + _BEAM_STRIDE * (rows % self._beam)
+            positions = tie_positions(circuits, clocks)[order]
+            work = Activations.of(self._weights, memory[order] if clock else memory, positions)
+            roots = layout.rank[circuits.roots]
+            progress = Progress(roots, sizes, remaining, confidences, owners[order], kept[order])
+            least_busy = math.ceil(_LEAST_BUSY * len(owners))
+            while (busy := sizes * (remaining > 0)).sum() >= least_busy:
+                span = (clock, clock + 1 + _SLICE_WORK // len(owners))
+                clock = advance(
+                    layout, self._weights, work, progress, span, least_busy, self._halts
+                )
+                self._seconds[rows] -= (monotonic() - started) * busy / busy.sum()
+                remaining[self._seconds[rows] <= 0], started = 0, monotonic()
+
+            kept, is_busy = progress.kept[layout.rank], remaining > 0
+            for index in np.flatnonzero(
+                ~is_busy & (confidences > self._confidences[rows])
+            ).tolist():
+                row, shape = int(rows[index]), (int(prefixes[index]), stage.loop)
+                self._confidences[row] = confidence = float(confidences[index])
+                self.best[row] = Candidate(*shape, *_literals(circuits, index, kept), confidence)
+            if is_busy.any():
+                work.remember(self._weights, memory, 2)
+                memory, kept = memory[layout.rank[is_busy[owners]]], kept[is_busy[owners]]
+            rows, prefixes = rows[is_busy], prefixes[is_busy]
+            remaining, confidences = remaining[is_busy], confidences[is_busy]
+
+
+def _literals(circuits: Circuits, index: int, values: Array) -> tuple[Array, Array, Array]:
+    """Give the names, steps and values of a circuit's variables, in the order of the formula."""
+    start, end = circuits.bounds[index : index + 2]
+    nodes = start + np.flatnonzero(circuits.kinds[start:end] == VARIABLE)
+    nodes = nodes[np.argsort(circuits.places[nodes], kind="stable")]
+    return circuits.names[nodes], circuits.steps[nodes], values[nodes]

@@ -1,76 +1,64 @@
 """A recurrent graph neural network on the circuit of a formula, in the manner of NeuroSAT.
 
-Each node of the circuit has a state, and an iteration has two passes. On the way up, each node
+Each node of the circuit has a state, and an iteration has two sweeps. On the way up, each node
 predicts whether it is true under the present values. On the way down, each variable chooses its
 next value. A proposition is only the wiring that joins its occurrences to one node, so no weight
 belongs to a proposition, and there may be any number of them. NeuroSAT is arXiv 1802.03685.
+
+The tensor operations here define the network, and train it on a GPU. On a CPU, and for every
+answer, the kernels in `compiled` compute the same.
 """
 
-from functools import cache
+from itertools import pairwise
 from types import MappingProxyType
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import rms_norm
+from torch.nn.functional import relu, rms_norm
 
 from ltlkit.config.settings import LoopedSettings
 from ltlkit.models.base import Network
-from ltlkit.models.looped.compiled.unrolling import KINDS, VARIABLE, Circuits
-from ltlkit.models.looped.message_passing import Edges, pass_messages
+from ltlkit.models.looped.compiled.autograd import compiled_iterations
+from ltlkit.models.looped.compiled.unrolling import KINDS, VARIABLE
+from ltlkit.models.looped.layout import DOWN, UP, Layout
+from ltlkit.models.looped.parameters import INPUTS, NORM_EPSILON, TIE_TABLE, tie_breakers
 from solvers.compiled.rows import Array
-
-_TIE_BREAKERS = 3
-_INPUTS = KINDS + 1 + _TIE_BREAKERS  # the kind, the value, and the tie-breakers
-_TIE_TABLE = 1 << 16
-
-
-class Graph:
-    """A batch of circuits with their nodes sorted by level, which is how the network holds them.
-
-    Arrays, in and out, are in the circuits' own order; tensors are in the network's.
-    """
-
-    def __init__(self, circuits: Circuits, device: torch.device) -> None:
-        self.circuits, self.device = circuits, device
-        self._order = np.argsort(circuits.levels.astype(np.uint16), kind="stable")
-        self._rank = np.empty_like(self._order)
-        self._rank[self._order] = np.arange(len(self._order))
-        bounds = np.concatenate([[0], np.bincount(circuits.levels).cumsum()])
-        parents = np.repeat(self._rank, np.diff(circuits.operand_bounds))
-        children, signs = self._rank[circuits.operands >> 1], circuits.operands & 1
-        self.up = Edges(parents, 2 * children + signs, bounds, True, device)
-        self.down = Edges(children, 2 * parents + signs, bounds, False, device)
-        self.kinds = self.tensor(np.eye(KINDS, dtype=np.float32)[circuits.kinds])
-        self.is_variable = self.kinds[:, VARIABLE, None]
-
-    def tensor(self, nodes: Array) -> Tensor:
-        return torch.from_numpy(nodes[self._order]).to(self.device)
-
-    def array(self, nodes: Tensor) -> Array:
-        array: Array = nodes.detach().cpu().numpy()[self._rank]
-        return array
-
-    def positions(self, clocks: Array) -> Tensor:
-        """Find where each variable starts to read tie-breakers, given a clock for each circuit."""
-        circuits = self.circuits
-        return self.tensor(7919 * circuits.places + 613 * circuits.steps + clocks[circuits.owners])
 
 
 class _Layer(nn.Module):
-    def __init__(self, width: int, hidden: int) -> None:
+    """What a node computes in one sweep. `reflects` is the spread of the first reflection."""
+
+    reflection: Tensor
+
+    def __init__(self, settings: LoopedSettings, reflects: float) -> None:
         super().__init__()
-        self.local = nn.Linear(width + _INPUTS, hidden, bias=False)
+        width, hidden = settings.width, settings.feed_forward
+        self.local = nn.Linear(width + INPUTS, hidden, bias=False)
         self.aggregate = nn.Parameter(torch.randn(width, hidden) / width**0.5)
         self.message = nn.Parameter(torch.randn(hidden, 2 * width) / hidden**0.5)
         self.update = nn.Linear(hidden, width, bias=False)
         self.readout = nn.Parameter(torch.zeros(hidden))
+        if settings.revision > 1:
+            self.reflection = nn.Parameter(torch.linspace(-reflects, reflects, width))
+        else:
+            self.register_buffer("reflection", torch.zeros(width), persistent=False)
 
-    def forward(self, edges: Edges, states: Tensor, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        local = self.local(torch.cat([states, inputs], dim=1))
-        features = pass_messages(edges, local, self.aggregate, self.message)
-        states = torch.addmm(states, features, self.update.weight.T)
-        return rms_norm(states, states.shape[1:], eps=1e-2), features @ self.readout
+    def receive(self, messages: Tensor, replies: Tensor, receivers: Tensor, count: int) -> Tensor:
+        """Add up the messages, (edge, width), at each of `count` nodes.
+
+        A *reply* is what the receiver last sent the other way along the edge. With it, a node can
+        discount its own echo, as in belief propagation. A message can be exactly zero, and the
+        logarithm tames long sums, so a node with thousands of operands works like a small one.
+        """
+        heard = relu(messages + self.reflection * replies)
+        return heard.new_zeros(count, heard.shape[1]).index_add(0, receivers, heard).log1p()
+
+    def forward(self, received: Tensor, states: Tensor, inputs: Tensor) -> tuple[Tensor, ...]:
+        """Give the nodes' new states, their messages for plain and negated edges, and logits."""
+        features = relu(self.local(torch.cat([states, inputs], dim=1)) + received @ self.aggregate)
+        states = rms_norm(states + self.update(features), states.shape[1:], eps=NORM_EPSILON)
+        return states, features @ self.message, features @ self.readout
 
 
 class LoopedNetwork(Network):
@@ -81,38 +69,63 @@ class LoopedNetwork(Network):
     def __init__(self, settings: LoopedSettings) -> None:
         super().__init__()
         self.width = settings.width
-        self.up, self.down = (_Layer(settings.width, settings.feed_forward) for _ in range(2))
+        self.up, self.down = _Layer(settings, 0.5), _Layer(settings, 1.0)
+        self._layers = [(self.up, self.up), (self.down, self.down)]  # for variables, and gates
+        if settings.revision > 1:
+            self.up_variables, self.down_variables = _Layer(settings, 0.5), _Layer(settings, 1.0)
+            self._layers = [(self.up_variables, self.up), (self.down_variables, self.down)]
 
     def matrices(self) -> list[nn.Parameter]:
         return [parameter for parameter in self.parameters() if parameter.dim() == 2]
 
-    def initial_memory(self, nodes: int) -> Array:
-        """Give new nodes their memory, which is a state and a value, all zero."""
-        return np.zeros((nodes, self.width + 1), np.float32)
-
     def forward(
-        self, graph: Graph, memory: Tensor, positions: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """Run one iteration.
+        self, layout: Layout, memory: Array, positions: Array, iterations: int
+    ) -> tuple[Array, Tensor]:
+        """Run so many iterations from `memory`, and give the memory after them, and the logits.
 
-        It gives the next memory, whose last column is each variable's value as -1 or 1. For each
-        node it also gives the logit of being true under the old values, and that of its new value.
+        The logits are (sweep, node). On the way up they are of being true under the old values, and
+        on the way down of the new values. Nodes are in the order of the layout.
         """
-        states, values = memory[:, :-1], memory[:, -1:].detach()
-        ties = _tie_breakers(graph.device)[positions % _TIE_TABLE] * graph.is_variable
-        inputs = torch.cat([graph.kinds, 2 * values, ties], dim=1)
-        states, truths = self.up(graph.up, states, inputs)
-        states, choices = self.down(graph.down, states, inputs)
-        values = torch.where(choices[:, None] > 0, 1.0, -1.0) * graph.is_variable
-        return torch.cat([states, values], dim=1), truths, choices
+        if self.up.readout.device.type == "cpu":
+            weights = self.stored(dict(self.named_parameters()))
+            return compiled_iterations(weights, layout, memory, positions, iterations)
+        return self.tensor_iterations(layout, memory, positions, iterations)
 
+    def tensor_iterations(
+        self, layout: Layout, memory: Array, positions: Array, iterations: int
+    ) -> tuple[Array, Tensor]:
+        """Compute `forward` by tensor operations, on any device."""
+        states, replies = self._tensor(memory[:, : self.width]), memory[:, self.width : -1]
+        messages = self._tensor(replies) if replies.size else states.repeat(1, 2) * 0
+        values = self._tensor(memory[:, -1:])
+        kinds = self._tensor(np.eye(KINDS, dtype=np.float32)[layout.kinds])
+        is_variable, logits = kinds[:, VARIABLE, None], []
+        for clock in range(iterations):
+            ties = self._tensor(tie_breakers()[(positions + clock) % TIE_TABLE]) * is_variable
+            inputs = torch.cat([kinds, 2 * values, ties], dim=1)
+            for way in (UP, DOWN):
+                states, messages, own = self._sweep(layout, way, states, inputs, messages)
+                logits.append(own)
+            values = torch.where(logits[-1][:, None] > 0, 1.0, -1.0) * is_variable
+        carried = torch.cat([states, messages[:, : replies.shape[1]], values], dim=1)
+        return carried.detach().cpu().numpy(), torch.stack(logits)
 
-@cache
-def _tie_breakers(device: torch.device) -> Tensor:
-    """Give fixed pseudo-random numbers, by which `a` and `b` in `a xor b` can come to differ.
+    def _sweep(
+        self, layout: Layout, way: int, states: Tensor, inputs: Tensor, replies: Tensor
+    ) -> tuple[Tensor, ...]:
+        """Compute one group after another, so that a sweep crosses the whole depth of a circuit."""
+        bounds, order = layout.edge_bounds[way], 1 if way == UP else -1
+        senders = self._tensor(layout.edges[way].astype(np.int64))
+        receivers = self._tensor(np.repeat(np.arange(len(states)), np.diff(bounds)))
+        replies = replies.reshape(-1, self.width)[2 * receivers + senders % 2]
+        sent, results = states.new_zeros(2 * len(states), self.width), []
+        for start, end in list(pairwise(layout.groups.tolist()))[::order]:
+            layer = self._layers[way][int(layout.kinds[start] != VARIABLE)]
+            edges = slice(bounds[start], bounds[end])
+            heard = sent[senders[edges]], replies[edges], receivers[edges] - start, end - start
+            results.append(layer(layer.receive(*heard), states[start:end], inputs[start:end]))
+            sent[2 * start : 2 * end] = results[-1][1].view(-1, self.width)
+        return tuple(torch.cat(parts[::order]) for parts in zip(*results, strict=True))
 
-    A variable reads them by its position and the iteration. Stored weights depend only on their
-    spread.
-    """
-    bits = np.random.PCG64(0).random_raw((_TIE_TABLE, _TIE_BREAKERS))
-    return torch.from_numpy((bits / 2.0**62 - 2).astype(np.float32)).to(device)
+    def _tensor(self, array: Array) -> Tensor:
+        return torch.from_numpy(array).to(self.up.readout.device)

@@ -6,26 +6,27 @@ it stays there, so the network learns to go on after a hundred iterations at the
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from itertools import compress
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from ltlkit.config.settings import Supervision, TrainSettings
 from ltlkit.models.base import Objective
+from ltlkit.models.looped import teachers
 from ltlkit.models.looped.batches import LassoBatch, SampleStream
-from ltlkit.models.looped.compiled.gradients import relaxed_gradients, sampled_gradients
-from ltlkit.models.looped.compiled.unrolling import Circuits, evaluate
-from ltlkit.models.looped.network import Graph, LoopedNetwork
+from ltlkit.models.looped.compiled.unrolling import VARIABLE, Circuits, evaluate
+from ltlkit.models.looped.corrections import Corrector
+from ltlkit.models.looped.layout import Layout
+from ltlkit.models.looped.network import LoopedNetwork
+from ltlkit.models.looped.parameters import initial_memory, tie_positions
 from solvers.compiled.rows import Array
 
 _ITERATIONS_PER_STEP = 4
-_LONGEST_STAY = 32  # in steps
+_NODES_PER_PLACE = 128  # From revision 2 on, a pool's room is counted in nodes.
 _MOST_STAYING = 0.7  # as a share of the pool
-_SOLVED_STAYING = 0.05  # so that it learns to leave a right answer alone
-_URGENCY_DECAY = 0.97
-_LARGEST_GRADIENT = 3.0
+_SOLVED_STAYING = {1: 0.05, 2: 0.3}  # by revision, so that it learns to know a right answer
 _ROOT_WEIGHT = 0.3
 _FREE_LOGIT, _LOGIT_PENALTY = 6.0, 0.02
 
@@ -43,61 +44,49 @@ class Pool(Objective):
     bf16 = False  # the matrices are too small to gain by it
 
     def __init__(
-        self,
-        network: LoopedNetwork,
-        stream: SampleStream,
-        settings: TrainSettings,
-        device: torch.device,
+        self, network: LoopedNetwork, stream: SampleStream, settings: TrainSettings
     ) -> None:
-        self._network, self._stream = network, stream
-        self._settings, self._device = settings, device
+        self._network, self._stream, self._settings = network, stream, settings
         self._batch = LassoBatch.empty()
-        self._carried = _PoolState(np.zeros(0, np.int64), network.initial_memory(0), np.zeros(0))
+        self._carried = _PoolState(np.zeros(0, np.int64), initial_memory(settings, 0), np.zeros(0))
+        self._correctors: list[Corrector] = []  # for the first formulas
 
     def loss(self, step: int) -> tuple[Tensor, int]:
+        """Give the loss of the network's truth estimates, with the choices' gradients added."""
         rng = np.random.default_rng([self._settings.seed % (1 << 63), step])
-        new = self._stream.take(self._settings.batch_size - len(self._batch))
-        batch = self._batch = LassoBatch.joined([self._batch, new])
-        circuits = batch.circuits()
-        graph, owners = Graph(circuits, self._device), circuits.owners
-        carried = self._padded(len(batch), len(owners))
+        new = self._fill()
+        circuits = self._batch.circuits()
+        layout, owners = Layout.of(circuits), circuits.owners
+        carried = self._padded(len(self._batch), len(owners))
+        positions = tie_positions(circuits, rng.integers(1 << 16, size=len(self._batch)))
+        start = carried.memory[layout.order], positions[layout.order]
+        memory, outputs = self._network(layout, *start, _ITERATIONS_PER_STEP)
+        logits = outputs.detach().cpu().numpy()[:, layout.rank]
 
         weights = np.diff(circuits.bounds)[owners] ** -0.5
         weights[circuits.roots] += _ROOT_WEIGHT
-        truth_weights = graph.tensor(weights.astype(np.float32))
-        has_values = graph.tensor(carried.ages[owners] > 0)
-        positions = graph.positions(rng.integers(1 << 16, size=len(batch)))
-        memory = graph.tensor(carried.memory)
         truths = evaluate(circuits, carried.memory[:, -1] > 0)
-        labels = batch.labels_at(circuits)
-
-        total = torch.zeros((), device=self._device)
+        labels = self._labels(circuits, logits[-1])
+        total, gradients = 0.0, np.empty_like(logits)
         for iteration in range(_ITERATIONS_PER_STEP):
-            memory, truth_logits, choices = self._network(graph, memory, positions + iteration)
-            loss = binary_cross_entropy_with_logits(
-                truth_logits,
-                graph.tensor(truths).float(),
-                truth_weights if iteration else truth_weights * has_values,
-                reduction="sum",
-            )
-            logits = graph.array(choices)
-            truths = evaluate(circuits, logits > 0)
-            if self._settings.teacher == Supervision.LABELS:
-                gradients = np.abs(labels) * (np.tanh(logits / 2) - labels) / 2
-            else:
-                gradients = _self_training_gradients(circuits, logits, truths, carried.urgency, rng)
-            # Or else the few large formulas would drown out the rest, and the truths.
-            gradients /= np.maximum(1, np.bincount(owners, gradients**2) ** 0.5)[owners]
-            gradients += _LOGIT_PENALTY * (logits - logits.clip(-_FREE_LOGIT, _FREE_LOGIT))
-            # This term is zero, and has those gradients.
-            loss = loss + (choices - choices.detach()) @ graph.tensor(gradients.astype(np.float32))
-            total = total + loss * (iteration + 1) / _ITERATIONS_PER_STEP
+            estimates, choices = logits[2 * iteration : 2 * iteration + 2]
+            share = (iteration + 1) / _ITERATIONS_PER_STEP / len(self._batch)
+            own = share * weights * (iteration > 0 or carried.ages[owners] > 0)
+            signs = np.where(truths, np.float32(1), np.float32(-1))
+            total += own @ np.logaddexp(0, -signs * estimates)
+            gradients[2 * iteration] = own * teachers.towards_labels(estimates, signs)
+            truths = evaluate(circuits, choices > 0)
+            taught = self._choice_gradients(circuits, choices, truths, labels, carried.urgency, rng)
+            gradients[2 * iteration + 1] = share * taught
 
-        carried.memory, carried.ages = graph.array(memory), carried.ages + 1
+        carried.memory, carried.ages = memory[layout.rank], carried.ages + 1
         self._keep(carried, truths[circuits.roots], owners, rng)
-        return total / len(batch), len(new)
+        # The sum is zero, and has those gradients.
+        direction = torch.from_numpy(gradients[:, layout.order]).to(outputs.device)
+        return ((outputs - outputs.detach()) * direction).sum() + float(total), new
 
     def state(self) -> dict[str, Tensor]:
+        self._correctors.clear()  # What they have learned is not stored, so no run may keep it.
         arrays = vars(self._carried) | self._batch.arrays() | {"at": self._stream.position}
         return {name: torch.tensor(array) for name, array in arrays.items()}
 
@@ -107,41 +96,71 @@ class Pool(Objective):
         self._batch = LassoBatch.of_arrays(arrays)
         self._stream.position = arrays["at"].tolist()
 
+    def _fill(self) -> int:
+        """Fill the pool's free places, and count the new formulas."""
+        parts, places = [self._batch], self._settings.batch_size
+        if self._settings.revision == 1:
+            parts.append(self._stream.take(places - len(self._batch)))
+        else:
+            nodes = len(self._carried.memory)
+            while nodes < places * _NODES_PER_PLACE:
+                parts.append(self._stream.take(1))
+                nodes += len(parts[-1].circuits().kinds)
+        self._batch = LassoBatch.joined(parts)
+        return len(self._batch) - len(parts[0])
+
+    def _labels(self, circuits: Circuits, choices: Array) -> Array:
+        if self._settings.teacher != Supervision.SOLVER:
+            return self._batch.labels_at(circuits)
+        correctors, own = self._correctors, np.split(choices, circuits.bounds[1:-1])
+        correctors += [Corrector(circuits, index) for index in range(len(correctors), len(own))]
+        return np.concatenate(list(map(Corrector.correct, correctors, own)))
+
+    def _choice_gradients(
+        self,
+        circuits: Circuits,
+        logits: Array,
+        truths: Array,
+        labels: Array,
+        urgency: Array,
+        rng: np.random.Generator,
+    ) -> Array:
+        teacher, owners = self._settings.teacher, circuits.owners
+        trust = self._settings.correction_weight
+        is_variable, labelled = circuits.kinds == VARIABLE, teachers.towards_labels(logits, labels)
+        gradients = labelled * is_variable
+        if teacher != Supervision.LABELS:
+            decay = self._settings.urgency_decay
+            weighted = teachers.towards_false_conjuncts(circuits, logits, truths, urgency, decay)
+            if teacher == Supervision.OWN_ANSWERS:
+                gradients = teachers.towards_own_answers(circuits, logits, weighted, rng)
+            else:
+                gradients = (trust * gradients + weighted) / max(1, trust)
+        # Or else the few large formulas would drown out the rest, and the truths.
+        gradients = gradients / np.maximum(1, np.bincount(owners, gradients**2) ** 0.5)[owners]
+        gradients += _LOGIT_PENALTY * (logits - logits.clip(-_FREE_LOGIT, _FREE_LOGIT))
+        # A gate's logit chooses nothing, but predicting its corrected value teaches propagation.
+        at_gates = trust * np.diff(circuits.bounds)[owners] ** -0.5 * labelled
+        return np.where(is_variable, gradients, at_gates)
+
     def _padded(self, formulas: int, nodes: int) -> _PoolState:
         ages, memory, urgency = vars(self._carried).values()
         return _PoolState(
             np.concatenate([ages, np.zeros(formulas - len(ages), np.int64)]),
-            np.concatenate([memory, self._network.initial_memory(nodes - len(memory))]),
+            np.concatenate([memory, initial_memory(self._settings, nodes - len(memory))]),
             np.concatenate([urgency, np.zeros(nodes - len(urgency))]),
         )
 
     def _keep(
         self, carried: _PoolState, is_solved: Array, owners: Array, rng: np.random.Generator
     ) -> None:
-        stays = ~is_solved | (rng.random(len(is_solved)) < _SOLVED_STAYING)
-        stays &= carried.ages < _LONGEST_STAY
-        stays &= stays[::-1].cumsum()[::-1] <= _MOST_STAYING * self._settings.batch_size
+        settings = self._settings
+        stays = ~is_solved | (rng.random(len(is_solved)) < _SOLVED_STAYING[settings.revision])
+        stays &= carried.ages < settings.stay
+        if settings.revision == 1:
+            stays &= stays[::-1].cumsum()[::-1] <= _MOST_STAYING * settings.batch_size
         self._batch = self._batch.take(np.flatnonzero(stays))
+        self._correctors = list(compress(self._correctors, stays))
         nodes = stays[owners]
         ages, memory, urgency = vars(carried).values()
         self._carried = _PoolState(ages[stays], memory[nodes], urgency[nodes])
-
-
-def _self_training_gradients(
-    circuits: Circuits, logits: Array, truths: Array, urgency: Array, rng: np.random.Generator
-) -> Array:
-    """Give the gradient that raises the probability of sampled answers that satisfy the formula.
-
-    If none does, it raises that of each false conjunct, the more the longer it has been false, as
-    clause weighting does in local search. This teaches the network to leave a dead end. It is not
-    told the weights, and has to keep count for itself.
-    """
-    is_root = np.zeros(len(logits), np.bool_)
-    is_root[circuits.roots] = True
-    conjuncts = circuits.operands[np.repeat(is_root, np.diff(circuits.operand_bounds))]
-    urgency *= _URGENCY_DECAY
-    urgency[conjuncts[truths[conjuncts >> 1] == conjuncts & 1] >> 1] += 1
-    relaxed = relaxed_gradients(circuits, logits, 1 + urgency)
-    sampled, found = sampled_gradients(circuits, logits, int(rng.integers(1 << 63)))
-    clipped = relaxed.clip(-_LARGEST_GRADIENT, _LARGEST_GRADIENT)
-    return np.where(found[circuits.owners], sampled, clipped)

@@ -14,7 +14,8 @@ from data_gen.task import Task
 from ltlkit.config.metadata import Decoding, TrainingMetadata
 from ltlkit.config.settings import TrainSettings
 from ltlkit.metrics.collapse import mean_cosine
-from ltlkit.models.base import Candidates, Model, Objective
+from ltlkit.models.base import Model, Objective
+from ltlkit.models.proposer import Candidates
 from ltlkit.models.transformer.base import TokenNetwork
 from ltlkit.models.transformer.batches import Batches
 from ltlkit.models.transformer.beam_search import beam_search, complete_assignments

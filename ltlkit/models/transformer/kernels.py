@@ -3,11 +3,11 @@
 A network is complete without them. They give the same results, up to rounding, in less time.
 """
 
+from ltlkit.models.compiled.simd import LANES
 from ltlkit.models.transformer.base import TokenNetwork
 from ltlkit.models.transformer.compiled.causal_attention import causal_attention
 from ltlkit.models.transformer.compiled.modules import CompiledDecoder, CompiledEncoder, on_cpu
 from ltlkit.models.transformer.compiled.search import compiled_search
-from ltlkit.models.transformer.compiled.simd import LANES
 from ltlkit.models.transformer.encoder_decoder import Transformer
 from ltlkit.models.transformer.other_papers.decoder_only import ConvolvedAttention
 

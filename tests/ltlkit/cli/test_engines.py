@@ -54,10 +54,10 @@ def test_a_single_failure_never_rounds_to_a_perfect_score(ltlkit):
 
 
 def test_solve_and_verify_tell_the_models_answers_from_the_solvers(ltlkit, monkeypatch):
-    def propose(self, formulas, decoding):
-        return [["a1", "a0"] for _ in formulas]
+    def proposals(self, formulas, decoding):
+        return (["a1", "a0"] for _ in formulas)
 
-    monkeypatch.setattr("ltlkit.models.looped.adapter.LoopedModel.propose", propose)
+    monkeypatch.setattr("ltlkit.models.looped.answering.LoopedProposer.proposals", proposals)
     Path("f.txt").write_text("a\n!a\nb\nx < 3 & x > 1\n")
     command = ("solve", "f.txt", "--model", "prop", "--out", "p.jsonl", "--overwrite")
     err = ltlkit(*command).err

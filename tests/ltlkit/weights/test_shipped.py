@@ -1,5 +1,8 @@
 import json
 import shutil
+import subprocess
+import sys
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -7,6 +10,7 @@ import torch
 import yaml
 
 from ltlkit.config import shipped
+from ltlkit.models.looped import inference
 from ltlkit.models.looped.compiled import unrolling
 from ltlkit.models.transformer.drafting.compiled import targets
 from ltlkit.runs import model_files, run_files
@@ -71,14 +75,40 @@ def test_more_loops_solve_more_clauses(ltlkit):
 
 @pytest.mark.parametrize(
     "formula",
-    [" & ".join(f"v{i}" for i in range(1001)), "!" * 20_000 + "a", "a <-> " * 1001 + "b"],
+    [
+        " & ".join(f"v{i}" for i in range(33_000)),
+        "!" * 20_000 + "a",
+        "a & (b | (" * 600 + "c" + "))" * 600,
+    ],
     ids=["names", "size", "depth"],
 )
-def test_a_formula_past_the_limits_goes_to_the_classical_solver(ltlkit, formula):
-    alone = ltlkit("solve", "-f", formula, "-f", "b", "--engine", "model", "--json")
-    assert [record["status"] for record in alone.records] == ["error", "sat"]
-    assert "past the model's limits" in alone.err
-    assert ltlkit("solve", "-f", formula, "--json").records[0]["engine"] == "classical"
+def test_a_formula_of_any_size_reaches_the_model(ltlkit, formula):
+    (record,) = ltlkit("solve", "-f", formula, "--engine", "model", "--loops", 8, "--json").records
+    assert record["status"] == "sat" and record["engine"] == "model"
+
+
+def test_a_timeout_bounds_the_network_and_solving_needs_no_torch():
+    script = "import sys, ltlkit; print(ltlkit.solve('G a & F !a', engine='model', loops=10**12, "
+    script += "timeout=0.2).status, 'torch' in sys.modules)"
+    result = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, cwd=ROOT
+    )
+    assert result.stdout == "unknown False\n", result.stderr
+
+
+def test_an_interrupt_keeps_the_answers_that_the_network_has_finished(ltlkit, monkeypatch):
+    calls, advance = count(), inference.advance
+
+    def interrupted(*arguments):
+        if next(calls) == 6:
+            raise KeyboardInterrupt
+        return advance(*arguments)
+
+    monkeypatch.setattr(inference, "advance", interrupted)
+    formulas = ("-f", "F a", "-f", "a & X !a", "-f", "G a & F !a")
+    assert "interrupted" in ltlkit("solve", *formulas, "--engine", "model", "--out", "p.jsonl").err
+    lines = Path("p.jsonl").read_text().splitlines()
+    assert [json.loads(line)["status"] for line in lines] == ["sat", "sat"]
 
 
 @pytest.mark.parametrize("name", ["prop", "prop-transformer"])

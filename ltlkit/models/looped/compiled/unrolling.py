@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.compiled.rows import ARITIES, IS_TEMPORAL, MAX_NAMES, NAME, Array, Arrays, Rows
+from solvers.compiled.rows import ARITIES, IS_TEMPORAL, NAME, Array, Arrays, Rows
 from solvers.logic.operators import Op
 from solvers.support.jit import helper, kernel
 
@@ -57,9 +57,10 @@ def unroll(formulas: Rows, prefixes: Array, loops: Array) -> Circuits:
     operands = np.empty(2 * room.sum(), np.int64)
     gates = np.empty((6, room.max(initial=0)), np.int64)
     stack = np.empty((formulas.lengths.max(initial=0) + 1, (prefixes + loops).max(initial=1)), int)
-    first_gates = np.empty(NAME + MAX_NAMES, np.int64)
+    first_gates = np.empty(max(NAME, int(formulas.values.max(initial=0)) + 1), np.int64)
     shapes = (prefixes.astype(np.int64), loops.astype(np.int64))
-    _unroll(formulas.arrays, shapes, (bounds, nodes, operands), (first_gates, stack, gates))
+    tokens = (formulas.values.astype(np.int32), formulas.bounds)
+    _unroll(tokens, shapes, (bounds, nodes, operands), (first_gates, stack, gates))
     count = bounds[-1]
     columns = (column[:count].copy() for column in nodes[:5])
     operand_bounds = nodes[5, : count + 1].copy()
@@ -77,7 +78,7 @@ def next_depths(formulas: Rows) -> Array:
     """Return, for each formula, the most `X` operators above any of its leaves."""
     depths = np.empty(len(formulas), np.int64)
     stack = np.empty(formulas.lengths.max(initial=0) + 1, np.int64)
-    _next_depths(formulas.values, formulas.bounds, stack, depths)
+    _next_depths(formulas.values.astype(np.int32), formulas.bounds, stack, depths)
     return depths
 
 
@@ -147,7 +148,7 @@ def _add_operators(
     top = -1
     for place in range(len(formula) - 1, -1, -1):
         token = formula[place]
-        if ARITIES[token] == 0:
+        if ARITIES[min(token, NAME)] == 0:
             top += 1
             for step in range(steps):
                 if token >= NAME:
@@ -306,10 +307,10 @@ def _next_depths(tokens: Array, bounds: Array, stack: Array, depths: Array) -> N
         top = -1
         for place in range(bounds[row + 1] - 1, bounds[row] - 1, -1):
             token = tokens[place]
-            if ARITIES[token] == 0:
+            if ARITIES[min(token, NAME)] == 0:
                 top += 1
                 stack[top] = 0
-            elif ARITIES[token] == 1:
+            elif ARITIES[min(token, NAME)] == 1:
                 stack[top] += token == Op.NEXT
             else:
                 top -= 1

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ltlkit.models.transformer.compiled.matmul import clear, narrow_matmul, transpose
-from ltlkit.models.transformer.compiled.simd import (
+from ltlkit.models.compiled.matmul import clear, narrow_matmul, transpose
+from ltlkit.models.compiled.simd import (
     LANES,
     add,
     broadcast,

@@ -11,10 +11,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ltlkit.models.compiled.matmul import PANEL_SHAPE
+from ltlkit.models.compiled.simd import LANES
 from ltlkit.models.transformer.compiled import stack, weights
 from ltlkit.models.transformer.compiled.attention import weight_rows
-from ltlkit.models.transformer.compiled.matmul import PANEL_SHAPE
-from ltlkit.models.transformer.compiled.simd import LANES
 from ltlkit.models.transformer.compiled.stack import SavedActivations, Sequences, StackWeights
 from ltlkit.models.transformer.layers import Layer, ListOf
 from ltlkit.models.transformer.tree_positions import TreeBias

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ltlkit.models.compiled.matmul import matmul
 from ltlkit.models.transformer.compiled.attention import AttentionMask, Heads, attend
-from ltlkit.models.transformer.compiled.matmul import matmul
 from ltlkit.models.transformer.compiled.pointwise import layer_norm, rotate
 from ltlkit.models.transformer.compiled.stack import StackWeights, feed_forward
 from solvers.compiled.rows import Array

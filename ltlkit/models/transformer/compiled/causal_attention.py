@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ltlkit.models.compiled.simd import LANES
 from ltlkit.models.transformer.compiled import attention
 from ltlkit.models.transformer.compiled.attention import AttentionMask, Heads, weight_rows
-from ltlkit.models.transformer.compiled.simd import LANES
 from ltlkit.models.transformer.compiled.weights import aligned
 from ltlkit.runtime.attention import fused_attention
 from solvers.compiled.rows import Array

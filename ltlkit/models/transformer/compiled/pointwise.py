@@ -1,6 +1,6 @@
 """What a layer does to each token by itself: layer norm, RoPE and ReLU. Rows are tokens."""
 
-from ltlkit.models.transformer.compiled.simd import (
+from ltlkit.models.compiled.simd import (
     LANES,
     add,
     broadcast,

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ltlkit.models.compiled.matmul import PANEL_SHAPE
+from ltlkit.models.compiled.simd import LANES
 from ltlkit.models.transformer.compiled import beams, weights
 from ltlkit.models.transformer.compiled.autograd import PackedBatch
-from ltlkit.models.transformer.compiled.matmul import PANEL_SHAPE
 from ltlkit.models.transformer.compiled.modules import on_cpu, run_encoder
-from ltlkit.models.transformer.compiled.simd import LANES
 from ltlkit.models.transformer.encoder_decoder import Transformer
 from ltlkit.models.transformer.layers import rotate
 from ltlkit.models.transformer.vocabulary import END, PAD, START

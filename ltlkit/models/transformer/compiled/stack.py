@@ -6,13 +6,13 @@ feed-forward network. Arrays are indexed first by layer, and then by block.
 
 from typing import NamedTuple
 
+from ltlkit.models.compiled.matmul import matmul
 from ltlkit.models.transformer.compiled.attention import (
     AttentionMask,
     Heads,
     attend,
     attend_backward,
 )
-from ltlkit.models.transformer.compiled.matmul import matmul
 from ltlkit.models.transformer.compiled.pointwise import (
     layer_norm,
     layer_norm_backward,

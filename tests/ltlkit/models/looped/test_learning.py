@@ -21,9 +21,15 @@ def weights(run):
     return model_files.read_tensors(Path(run) / run_files.WEIGHTS)[0]
 
 
-@pytest.mark.parametrize(("logic", "teacher"), [("ltl", "own-answers"), ("prop", "labels")])
-def test_the_default_architecture_learns_and_then_takes_any_names(ltlkit, datasets, logic, teacher):
+@pytest.mark.parametrize(
+    ("logic", "teacher", "revision"),
+    [("ltl", "own-answers", 1), ("prop", "labels", 1), ("prop", "solver", 2)],
+)
+def test_the_default_architecture_learns_and_then_takes_any_names(
+    ltlkit, datasets, logic, teacher, revision
+):
     flags = ("--steps", 120, "--width", 16, "--feed-forward", 48, "--learning-rate", 0.02)
+    flags += ("--revision", 2, "--batch-size", 4) * (revision == 2)
     result = ltlkit("train", datasets / logic, "--out", "run", "--teacher", teacher, *flags)
     assert "looped model" in result.err
     assert json.loads(Path("run/metrics.jsonl").read_text().splitlines()[-1])["val_correct"] > 0.9
@@ -31,7 +37,14 @@ def test_the_default_architecture_learns_and_then_takes_any_names(ltlkit, datase
     assert ltlkit("solve", "-f", formula, "--model", "run", "--engine", "model").code == 0
 
 
-@pytest.mark.parametrize("extra", [{"teacher": "labels"}, {"mix": "1 --size 9; 1 --operators all"}])
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"teacher": "labels"},
+        {"mix": "1 --size 9; 1 --operators all"},
+        {"teacher": "solver", "revision": 2},
+    ],
+)
 def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
     ltlkit, datasets, monkeypatch, extra
 ):

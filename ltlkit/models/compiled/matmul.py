@@ -8,7 +8,7 @@ The scheme is that of Goto and van de Geijn, "Anatomy of High-Performance Matrix
 from collections.abc import Callable
 from typing import Any
 
-from ltlkit.models.transformer.compiled.simd import (
+from ltlkit.models.compiled.simd import (
     FLOATS,
     INDEX,
     LANES,

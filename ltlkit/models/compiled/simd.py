@@ -21,6 +21,7 @@ FLOATS, _INTEGERS = (ir.VectorType(kind, LANES) for kind in (ir.FloatType(), ir.
 INDEX = ir.IntType(64)
 _LEAST_EXPONENT = -80.0  # below which `exp` gives 0, well before floats turn denormal and slow
 _MANTISSA_BITS, _EXPONENT_BIAS = 23, 127
+_BITS_OF_ROOT_HALF = 0x3F3504F3
 
 
 class Emitter:
@@ -96,7 +97,8 @@ def instruction(emit: Callable[..., Any]) -> Callable[..., Vector]:
     def register() -> None:
         from numba import extending, types
 
-        result = types.none if emit.__annotations__["return"] is None else _vector_type()
+        scalars = {None: types.none, float: types.float32}
+        result = scalars.get(emit.__annotations__["return"]) or _vector_type()
 
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             value = emit(Emitter(context, builder, signature.args), *values)
@@ -145,6 +147,19 @@ def sum_lanes(code: Emitter, vector: Vector) -> Vector:
         others = code.shuffle(vector, vector, [lane ^ bit for lane in range(LANES)])
         vector = code.builder.fadd(vector, others)
     return vector
+
+
+@instruction
+def total(code: Emitter, vector: Vector) -> float:
+    """Add up the lanes."""
+    for count in (8, 4, 2, 1):
+        kind = ir.VectorType(_INTEGERS.element, count)
+        halves = (ir.Constant(kind, list(range(at, at + count))) for at in (0, count))
+        vector = code.builder.fadd(
+            *(code.builder.shuffle_vector(vector, vector, x) for x in halves)
+        )
+    number: float = code.builder.extract_element(vector, INDEX(0))
+    return number
 
 
 @instruction
@@ -205,3 +220,21 @@ def exp(code: Emitter, power: Vector) -> Vector:
     exponent = builder.add(twos, constant(_EXPONENT_BIAS, _INTEGERS))
     scale = builder.bitcast(builder.shl(exponent, constant(_MANTISSA_BITS, _INTEGERS)), FLOATS)
     return builder.select(is_tiny, constant(0.0), builder.fmul(series, scale))
+
+
+@instruction
+def log(code: Emitter, number: Vector) -> Vector:
+    """Compute logarithms of positive numbers, from their exponents and a series for the rest."""
+    builder = code.builder
+    bits = builder.bitcast(number, _INTEGERS)
+    twos = builder.sub(bits, constant(_BITS_OF_ROOT_HALF, _INTEGERS))
+    twos = builder.ashr(twos, constant(_MANTISSA_BITS, _INTEGERS))
+    rest = builder.sub(bits, builder.shl(twos, constant(_MANTISSA_BITS, _INTEGERS)))
+    rest = builder.bitcast(rest, FLOATS)  # between the square roots of 1/2 and of 2
+    # log(rest) = 2 * atanh(ratio)
+    ratio = builder.fdiv(builder.fsub(rest, constant(1.0)), builder.fadd(rest, constant(1.0)))
+    square, series = builder.fmul(ratio, ratio), constant(2 / 9)
+    for degree in (7, 5, 3, 1):
+        series = code.call("fmuladd", series, square, constant(2 / degree))
+    whole = builder.fmul(builder.sitofp(twos, FLOATS), constant(math.log(2)))
+    return code.call("fmuladd", series, ratio, whole)

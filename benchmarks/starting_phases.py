@@ -1,0 +1,58 @@
+"""Whether the looped network speeds up an exact solver, by choosing its starting phases.
+
+    python benchmarks/starting_phases.py
+
+A *phase* is the value that a SAT solver tries first for a variable. PySAT's Glucose 4 solves the
+same formulas with its own phases, and with the answer of `prop` after the iterations that
+`--engine auto` allows. The network's time counts, and loading and parsing do not.
+"""
+
+import time
+from random import Random
+
+import numpy as np
+from harness import print_table
+from peers.at_equal_time import clauses_of
+from pysat.solvers import Glucose4
+
+from data_gen.compiled.text import decode
+from data_gen.formulas.families.build import build_family
+from data_gen.settings import DataSettings
+from ltlkit.config import shipped
+from ltlkit.config.metadata import QUICK_ITERATIONS, Decoding
+from ltlkit.runs.proposers import load_proposer
+from solvers.logic.formula import Formula, Logic
+from solvers.syntax import polish
+
+SCALES = {"3-sat": 200, "4-sat": 70, "colouring": 200, "planning": 20, "circuit": 400}
+COUNT = 20
+
+
+def formulas_of(family: str) -> list[Formula]:
+    wanted = COUNT * np.bincount([SCALES[family]])
+    problems, _, _ = build_family(DataSettings(family=family), wanted, Random(0))
+    return [polish.parse_formula(decode(problems[row])) for row in range(len(problems))]
+
+
+def solving_seconds(formula: Formula, values: dict[str, bool]) -> float:
+    clauses, started = clauses_of(formula), time.process_time()
+    numbers = {name: number for number, name in enumerate(sorted(formula.names), start=1)}
+    with Glucose4(bootstrap_with=clauses) as solver:
+        solver.set_phases([numbers[name] * (2 * value - 1) for name, value in values.items()])
+        assert solver.solve()
+    return time.process_time() - started
+
+
+if __name__ == "__main__":
+    network, rows = load_proposer(shipped.FOLDER / "prop", "cpu"), []
+    next(network.proposals([Formula(("a",))], Decoding()))  # Its kernels load now.
+    for family, scale in SCALES.items():
+        alone = guided = 0.0
+        for formula in formulas_of(family):
+            alone += solving_seconds(formula, {})
+            started = time.process_time()
+            ((text,),) = network.proposals([formula], Decoding(loops=QUICK_ITERATIONS))
+            guided += time.process_time() - started
+            guided += solving_seconds(formula, dict(polish.parse_answer(text, Logic.PROP).literals))
+        rows.append([family, scale, f"{alone / guided:.2f}x"])
+    print_table(["family", "scale", "speed with the network's phases"], rows)

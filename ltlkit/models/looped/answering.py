@@ -1,0 +1,110 @@
+"""The looped network as a `Proposer`: it turns formulas into circuits, and values into answers."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from data_gen.task import Task
+from data_gen.tasks.logic import LogicTask
+from ltlkit.config.metadata import (
+    DEFAULT_ITERATIONS,
+    ITERATIONS_PER_TOKEN,
+    MOST_DEFAULT_ITERATIONS,
+    Decoding,
+    TrainingMetadata,
+)
+from ltlkit.config.settings import LoopedSettings
+from ltlkit.models.looped.inference import Candidate, Limits, search
+from ltlkit.models.looped.parameters import Weights
+from ltlkit.models.looped.schedules import has_fixed_shapes, stages_for
+from ltlkit.models.proposer import Candidates, OutOfTime, Proposer
+from solvers.compiled.rows import NAME, Array, Rows
+from solvers.logic.answers import Assignment, Trace
+from solvers.logic.formula import Formula, Logic
+from solvers.support.errors import LtlkitError
+from solvers.support.options import SettingError
+from solvers.syntax import polish
+
+
+def logic_of(task: Task) -> Logic:
+    if not isinstance(task, LogicTask):
+        raise SettingError("architecture", f"looped needs formulas; {task.name} has none")
+    return task.logic
+
+
+def most_iterations(settings: LoopedSettings, logic: Logic, decoding: Decoding) -> int:
+    is_fixed = has_fixed_shapes(logic, settings.revision)
+    return decoding.loops or (DEFAULT_ITERATIONS if is_fixed else MOST_DEFAULT_ITERATIONS)
+
+
+class LoopedProposer(Proposer):
+    """A looped network that only answers. It runs on the CPU, and needs no torch."""
+
+    def __init__(
+        self,
+        task: Task,
+        settings: LoopedSettings,
+        metadata: TrainingMetadata,
+        stored: Mapping[str, Array],
+    ) -> None:
+        self.task, self.metadata = task, metadata
+        self.settings, self.weights, self._logic = settings, Weights.of(stored), logic_of(task)
+
+    def proposals(self, formulas: Sequence[Formula], decoding: Decoding) -> Iterator[Candidates]:
+        rows = rows_of(formulas)
+        found = search(
+            self.weights, self.settings, rows, self._limits(rows, decoding), decoding.beam or 1
+        )
+        for formula, lassos in zip(formulas, found, strict=True):
+            texts = [answer_text(lasso, formula, self._logic) for lasso in lassos]
+            if texts or decoding.seconds is None:
+                yield texts or LtlkitError(
+                    "too large for every shape of trace that the model tries"
+                )
+            else:
+                yield OutOfTime()
+
+    def _limits(self, formulas: Rows, decoding: Decoding) -> Limits:
+        most = most_iterations(self.settings, self._logic, decoding)
+        stages = stages_for(self._logic, self.settings.revision, most)
+        iterations = None
+        if not has_fixed_shapes(self._logic, self.settings.revision):
+            least = decoding.loops or DEFAULT_ITERATIONS
+            iterations = (ITERATIONS_PER_TOKEN * formulas.lengths).clip(least, most)
+        return Limits(stages, iterations, decoding.seconds or math.inf)
+
+
+def rows_of(formulas: Sequence[Formula]) -> Rows:
+    """Encode formulas, with the names of each numbered in alphabetical order."""
+    rows = []
+    for formula in formulas:
+        tokens = {name: NAME + index for index, name in enumerate(sorted(formula.names))}
+        rows.append([tokens[node] if isinstance(node, str) else node for node in formula.nodes])
+    return Rows.of(rows, np.int32)
+
+
+def answer_text(lasso: Candidate, formula: Formula, logic: Logic) -> str:
+    names = sorted(formula.names)
+    cubes: list[dict[str, bool]] = [{} for _ in range(lasso.prefix + lasso.loop)]
+    columns = (each.tolist() for each in (lasso.names, lasso.steps, lasso.values))
+    for token, step, value in zip(*columns, strict=True):
+        cubes[step][names[token - NAME]] = value
+    if not logic.is_temporal:
+        return polish.format_answer(Assignment.of(cubes[0]))
+    if logic.is_finite:
+        return polish.format_answer(Trace.of_cubes(cubes, len(cubes)))
+    return polish.format_answer(Trace.of_cubes(*_rolled_up(cubes, lasso.prefix)))
+
+
+def _rolled_up(cubes: list[dict[str, bool]], prefix: int) -> tuple[list[dict[str, bool]], int]:
+    """Write the same infinite sequence of steps with the shortest prefix and loop.
+
+    >>> _rolled_up([{"a": True}, {}, {}, {}], 2)
+    ([{'a': True}, {}], 1)
+    """
+    loop = cubes[prefix:]
+    period = next(n for n in range(1, len(loop) + 1) if loop[n:] + loop[:n] == loop)
+    while prefix and cubes[prefix - 1] == cubes[prefix - 1 + period]:
+        prefix -= 1
+    return cubes[: prefix + period], prefix

@@ -1,0 +1,92 @@
+"""Which shapes of trace the looped network tries, in which order, and for how long."""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, count
+
+from solvers.logic.formula import Logic
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One attempt, from a blank memory, on one shape of lasso."""
+
+    spare_steps: int  # of the prefix, beyond the depth of `X`
+    loop: int
+    iterations: int
+    follows_depth: bool = True  # If not, `spare_steps` is the whole prefix.
+    clock: int = 0  # from which it reads the tie-breakers
+    largest: int = 1 << 21  # tokens times steps; a larger formula skips the stage
+
+
+# Revision 1 has fixed shapes, each with a share of the budget: (spare steps, loop, share, depth).
+_FIXED_SHAPES: dict[Logic, list[tuple[int, int, float, bool]]] = {
+    Logic.PROP: [(0, 1, 1 / 128, False), (0, 1, 1, False)],
+    # Short answers first. A loop of 6 or 12 steps can also hold one of any length that divides it.
+    Logic.LTL: [
+        (0, 1, 1 / 256, False),
+        (1, 2, 1 / 64, True),
+        (4, 6, 1 / 16, True),
+        (2, 2, 1 / 4, True),
+        (10, 12, 2 / 3, True),
+    ],
+    # No finite trace can stand in for a shorter one, so each length is tried, and then for longer.
+    Logic.LTLF: [
+        *((length, 0, share, False) for share in (1 / 128, 1 / 16) for length in range(1, 13)),
+        (1, 0, 1 / 16, True),
+        (12, 0, 1 / 16, True),
+    ],
+}
+_LEAST_ITERATIONS = 3
+_LARGEST_FIXED = 1 << 18
+
+_FIRST_RUN = 1024  # iterations on a propositional formula, before it starts over
+_LENGTHS = (2, 4, 6, 12, 20, 30)  # of the lassos that each series of shapes holds
+_RESTART_STRIDE = 1009  # between the tie-breakers of two stages
+_MOST_STAGES = 5000  # They take more iterations than anyone could wait for.
+
+
+def has_fixed_shapes(logic: Logic, revision: int) -> bool:
+    return revision == 1 or logic.is_finite
+
+
+def stages_for(logic: Logic, revision: int, iterations: int) -> list[Stage]:
+    """List the stages for a budget. Unless shapes are fixed, a larger one only adds stages."""
+    stages: list[Stage] = []
+    if has_fixed_shapes(logic, revision):
+        for spare, loop, share, follows_depth in _FIXED_SHAPES[logic]:
+            own = max(_LEAST_ITERATIONS, round(share * iterations))
+            stages.append(Stage(spare, loop, own, follows_depth, largest=_LARGEST_FIXED))
+        return stages
+    for stage in _growing_lassos() if logic.is_temporal else _restarts():
+        stages.append(replace(stage, clock=_RESTART_STRIDE * len(stages)))
+        if (iterations := iterations - stage.iterations) <= 0 or len(stages) == _MOST_STAGES:
+            break
+    return stages
+
+
+def _restarts() -> Iterator[Stage]:
+    return (Stage(0, 1, _FIRST_RUN << doublings) for doublings in count())
+
+
+def _growing_lassos() -> Iterator[Stage]:
+    """Try a constant trace, and then let the series of all lengths take turns."""
+    series = heapq.merge(*map(_series, _LENGTHS), key=lambda turn: turn[0])
+    return chain([Stage(0, 1, 4, follows_depth=False)], (stage for _, stage in series))
+
+
+def _series(length: int) -> Iterator[tuple[float, Stage]]:
+    """Go round the shapes that between them hold every lasso of this length, for ever longer.
+
+    Each stage comes with the time at which it is due. A series of long lassos starts late.
+    """
+    # A loop holds any whose length divides it, if its prefix is as long as that one's.
+    prefixes = {length // short * short: length - short for short in range(length, 0, -1)}
+    shapes = sorted(prefixes.items(), key=sum, reverse=True)
+    due = length**2 / 2
+    for turn in count():
+        for loop, prefix in shapes:
+            iterations = (8 + 2 * length) * (turn + 1)
+            yield due, Stage(prefix + min(2 * turn, length // 3), loop, iterations)
+            due += iterations / len(shapes)
