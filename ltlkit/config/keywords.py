@@ -80,6 +80,7 @@ class TrainKeywords(TypedDict, total=False):
     revision: int
     teacher: str
     correction_weight: float
+    cnf_correction_weight: float | None
     urgency_decay: float
     stay: int
     minutes: float | None

@@ -96,6 +96,9 @@ class LoopedSettings(ModelSettings):
     correction_weight: float = option(
         2.0, "The weight of the solver's corrections, against that of false conjuncts.", minimum=0
     )
+    cnf_correction_weight: float | None = option(
+        None, "Another such weight, for formulas that are conjunctions of clauses.", minimum=0
+    )
     urgency_decay: float = option(
         0.97,
         "The factor by which a false conjunct's extra weight fades in an iteration.",
@@ -303,7 +306,7 @@ class TrainSettings(LoopedSettings, DecoderOnlySettings, EncoderDecoderSettings)
 
 
 _KEYS = [field.name for field in fields(TrainSettings)]
-_TEACHING_KEYS = ("teacher", "correction_weight", "urgency_decay", "stay")
+_TEACHING_KEYS = ("teacher", "correction_weight", "cnf_correction_weight", "urgency_decay", "stay")
 _RUN_KEYS = (*TrainSettings.__annotations__, *_TEACHING_KEYS, "precision")
 # A fine-tuned run inherits these from its model.
 MODEL_KEYS = tuple(key for key in _KEYS if key not in _RUN_KEYS)

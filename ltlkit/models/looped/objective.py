@@ -126,7 +126,7 @@ class Pool(Objective):
         rng: np.random.Generator,
     ) -> Array:
         teacher, owners = self._settings.teacher, circuits.owners
-        trust = self._settings.correction_weight
+        trust = self._correction_weights(circuits)[owners]
         is_variable, labelled = circuits.kinds == VARIABLE, teachers.towards_labels(logits, labels)
         gradients = labelled * is_variable
         if teacher != Supervision.LABELS:
@@ -135,13 +135,18 @@ class Pool(Objective):
             if teacher == Supervision.OWN_ANSWERS:
                 gradients = teachers.towards_own_answers(circuits, logits, weighted, rng)
             else:
-                gradients = (trust * gradients + weighted) / max(1, trust)
+                gradients = (trust * gradients + weighted) / np.maximum(1, trust)
         # Or else the few large formulas would drown out the rest, and the truths.
         gradients = gradients / np.maximum(1, np.bincount(owners, gradients**2) ** 0.5)[owners]
         gradients += _LOGIT_PENALTY * (logits - logits.clip(-_FREE_LOGIT, _FREE_LOGIT))
         # A gate's logit chooses nothing, but predicting its corrected value teaches propagation.
         at_gates = trust * np.diff(circuits.bounds)[owners] ** -0.5 * labelled
         return np.where(is_variable, gradients, at_gates)
+
+    def _correction_weights(self, circuits: Circuits) -> Array:
+        """Conjunct weighting is exact for clauses, but can lead a deeper formula to a dead end."""
+        usual, for_cnf = self._settings.correction_weight, self._settings.cnf_correction_weight
+        return np.where(circuits.is_cnf, usual if for_cnf is None else for_cnf, usual)
 
     def _padded(self, formulas: int, nodes: int) -> _PoolState:
         ages, memory, urgency = vars(self._carried).values()

@@ -63,6 +63,16 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
     torch.testing.assert_close(weights("broken"), weights("whole"), rtol=0, atol=0)
 
 
+@pytest.mark.parametrize(("formula", "is_cnf"), [("&|ab|!a!b", True), ("&c^ab", False)])
+def test_the_weight_for_cnf_changes_only_what_is_learned_from_clauses(tmp_path, formula, is_cnf):
+    (tmp_path / "train.txt").write_text(f"{formula}\na1b0c1\n")
+    for name, weight in (("usual", None), ("own", 0.1)):
+        teaching = {"teacher": "solver", "cnf_correction_weight": weight, "steps": 2}
+        Trainer(TrainSettings(data=tmp_path, **teaching, **SMALL), tmp_path / name).train()
+    usual, own = weights(tmp_path / "usual"), weights(tmp_path / "own")
+    assert all(torch.equal(usual[name], own[name]) for name in usual) != is_cnf
+
+
 def test_a_label_still_holds_on_a_stretched_lasso():
     samples = [
         Sample("&aG<->aX!a", "{a;!a}"),
