@@ -80,7 +80,6 @@ class TrainKeywords(TypedDict, total=False):
     revision: int
     teacher: str
     correction_weight: float
-    cnf_correction_weight: float | None
     urgency_decay: float
     stay: int
     minutes: float | None

@@ -26,6 +26,7 @@ class Supervision(StrEnum):
     OWN_ANSWERS = "own-answers"
     LABELS = "labels"
     SOLVER = "solver"
+    OWN_ANSWERS_OR_SOLVER = "own-answers-or-solver"
 
 
 class Embedding(StrEnum):
@@ -90,14 +91,11 @@ class LoopedSettings(ModelSettings):
     )
     teacher: Supervision = option(
         Supervision.OWN_ANSWERS,
-        "Whether a looped network learns from its own answers, from the labels, or from a "
-        "solver's corrections of its answers.",
+        "Whether a looped network learns from its own answers, from the labels, from a solver's "
+        "corrections of its answers, or from those only where no answer of its own is right.",
     )
     correction_weight: float = option(
         2.0, "The weight of the solver's corrections, against that of false conjuncts.", minimum=0
-    )
-    cnf_correction_weight: float | None = option(
-        None, "Another such weight, for formulas that are conjunctions of clauses.", minimum=0
     )
     urgency_decay: float = option(
         0.97,
@@ -306,7 +304,7 @@ class TrainSettings(LoopedSettings, DecoderOnlySettings, EncoderDecoderSettings)
 
 
 _KEYS = [field.name for field in fields(TrainSettings)]
-_TEACHING_KEYS = ("teacher", "correction_weight", "cnf_correction_weight", "urgency_decay", "stay")
+_TEACHING_KEYS = ("teacher", "correction_weight", "urgency_decay", "stay")
 _RUN_KEYS = (*TrainSettings.__annotations__, *_TEACHING_KEYS, "precision")
 # A fine-tuned run inherits these from its model.
 MODEL_KEYS = tuple(key for key in _KEYS if key not in _RUN_KEYS)

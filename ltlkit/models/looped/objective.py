@@ -29,6 +29,8 @@ _MOST_STAYING = 0.7  # as a share of the pool
 _SOLVED_STAYING = {1: 0.05, 2: 0.3}  # by revision, so that it learns to know a right answer
 _ROOT_WEIGHT = 0.3
 _FREE_LOGIT, _LOGIT_PENALTY = 6.0, 0.02
+_CORRECTED = (Supervision.SOLVER, Supervision.OWN_ANSWERS_OR_SOLVER)
+_SAMPLED = (Supervision.OWN_ANSWERS, Supervision.OWN_ANSWERS_OR_SOLVER)
 
 
 @dataclass
@@ -110,7 +112,7 @@ class Pool(Objective):
         return len(self._batch) - len(parts[0])
 
     def _labels(self, circuits: Circuits, choices: Array) -> Array:
-        if self._settings.teacher != Supervision.SOLVER:
+        if self._settings.teacher not in _CORRECTED:
             return self._batch.labels_at(circuits)
         correctors, own = self._correctors, np.split(choices, circuits.bounds[1:-1])
         correctors += [Corrector(circuits, index) for index in range(len(correctors), len(own))]
@@ -126,27 +128,22 @@ class Pool(Objective):
         rng: np.random.Generator,
     ) -> Array:
         teacher, owners = self._settings.teacher, circuits.owners
-        trust = self._correction_weights(circuits)[owners]
+        trust = self._settings.correction_weight
         is_variable, labelled = circuits.kinds == VARIABLE, teachers.towards_labels(logits, labels)
         gradients = labelled * is_variable
         if teacher != Supervision.LABELS:
             decay = self._settings.urgency_decay
             weighted = teachers.towards_false_conjuncts(circuits, logits, truths, urgency, decay)
-            if teacher == Supervision.OWN_ANSWERS:
-                gradients = teachers.towards_own_answers(circuits, logits, weighted, rng)
-            else:
-                gradients = (trust * gradients + weighted) / np.maximum(1, trust)
+            corrected = (trust * gradients + weighted) / max(1, trust)
+            gradients = corrected if teacher in _CORRECTED else weighted
+        if teacher in _SAMPLED:
+            gradients = teachers.towards_own_answers(circuits, logits, gradients, rng)
         # Or else the few large formulas would drown out the rest, and the truths.
         gradients = gradients / np.maximum(1, np.bincount(owners, gradients**2) ** 0.5)[owners]
         gradients += _LOGIT_PENALTY * (logits - logits.clip(-_FREE_LOGIT, _FREE_LOGIT))
         # A gate's logit chooses nothing, but predicting its corrected value teaches propagation.
         at_gates = trust * np.diff(circuits.bounds)[owners] ** -0.5 * labelled
         return np.where(is_variable, gradients, at_gates)
-
-    def _correction_weights(self, circuits: Circuits) -> Array:
-        """Conjunct weighting is exact for clauses, but can lead a deeper formula to a dead end."""
-        usual, for_cnf = self._settings.correction_weight, self._settings.cnf_correction_weight
-        return np.where(circuits.is_cnf, usual if for_cnf is None else for_cnf, usual)
 
     def _padded(self, formulas: int, nodes: int) -> _PoolState:
         ages, memory, urgency = vars(self._carried).values()

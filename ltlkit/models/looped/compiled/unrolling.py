@@ -43,13 +43,6 @@ class Circuits(NamedTuple):
         """Return the index of the circuit that each node belongs to."""
         return np.repeat(np.arange(len(self.bounds) - 1), np.diff(self.bounds))
 
-    @property
-    def is_cnf(self) -> Array:
-        """Say of each circuit whether its conjuncts are all clauses or conjunctions of literals."""
-        has_xor = np.logical_or.reduceat(self.kinds == XOR, self.bounds[:-1])
-        is_cnf: Array = (self.levels[self.roots] <= 2) & ~has_xor
-        return is_cnf
-
 
 def unroll(formulas: Rows, prefixes: Array, loops: Array) -> Circuits:
     """Build a circuit for each formula, on a lasso of `prefixes[i]` + `loops[i]` steps.

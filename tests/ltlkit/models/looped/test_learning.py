@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from data_gen.datasets.folder import Sample
-from ltlkit.config.settings import TrainSettings
+from ltlkit.config.settings import Supervision, TrainSettings
 from ltlkit.models.looped import adapter
 from ltlkit.models.looped.batches import SampleStream
 from ltlkit.models.looped.compiled.unrolling import evaluate
@@ -23,7 +23,7 @@ def weights(run):
 
 @pytest.mark.parametrize(
     ("logic", "teacher", "revision"),
-    [("ltl", "own-answers", 1), ("prop", "labels", 1), ("prop", "solver", 2)],
+    [("ltl", "own-answers", 1), ("prop", "labels", 1), ("prop", "own-answers-or-solver", 2)],
 )
 def test_the_default_architecture_learns_and_then_takes_any_names(
     ltlkit, datasets, logic, teacher, revision
@@ -63,14 +63,14 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
     torch.testing.assert_close(weights("broken"), weights("whole"), rtol=0, atol=0)
 
 
-@pytest.mark.parametrize(("formula", "is_cnf"), [("&|ab|!a!b", True), ("&c^ab", False)])
-def test_the_weight_for_cnf_changes_only_what_is_learned_from_clauses(tmp_path, formula, is_cnf):
-    (tmp_path / "train.txt").write_text(f"{formula}\na1b0c1\n")
-    for name, weight in (("usual", None), ("own", 0.1)):
-        teaching = {"teacher": "solver", "cnf_correction_weight": weight, "steps": 2}
-        Trainer(TrainSettings(data=tmp_path, **teaching, **SMALL), tmp_path / name).train()
-    usual, own = weights(tmp_path / "usual"), weights(tmp_path / "own")
-    assert all(torch.equal(usual[name], own[name]) for name in usual) != is_cnf
+def test_each_teacher_teaches_something_else(tmp_path):
+    (tmp_path / "train.txt").write_text("&c^ab\na1b0c1\n")
+    learned = set()
+    for teacher in Supervision:
+        settings = TrainSettings(data=tmp_path, teacher=teacher, steps=2, **SMALL)
+        Trainer(settings, tmp_path / teacher).train()
+        learned.add(weights(tmp_path / teacher)["down.verdict"].numpy().tobytes())
+    assert len(learned) == len(Supervision)
 
 
 def test_a_label_still_holds_on_a_stretched_lasso():

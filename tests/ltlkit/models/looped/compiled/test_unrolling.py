@@ -58,9 +58,3 @@ def test_next_depths_agree_with_a_fold():
         for formula in formulas
     ]
     assert next_depths(rows_of(formulas)).tolist() == expected
-
-
-def test_only_a_shallow_circuit_without_xor_counts_as_cnf():
-    texts = ["(a | !b) & (b | c) & !c", "a", "(a xor b) & c", "(a | (b & c)) & (b | !a)"]
-    circuits = unroll(rows_of(map(parse_formula, texts)), np.zeros(4, int), np.ones(4, int))
-    assert circuits.is_cnf.tolist() == [True, True, False, False]
