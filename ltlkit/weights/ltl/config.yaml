@@ -20,7 +20,7 @@ tokens:
 - '{'
 - '}'
 experience:
-  symbols: 26
+  symbols: 43
   operators:
   - '0'
   - '1'
@@ -37,55 +37,54 @@ experience:
   - R
   - W
   - M
-  longest_answer: 150
-  most_names: 26
-  largest_problem: 250
+  longest_answer: 1050
+  most_names: 43
+  largest_problem: 1717
+  unseen: []
 settings:
   architecture: looped
-  embedding: dual-part
-  symbols: null
-  random_width: 16
-  random_method: hypercube
-  normalize_parts: true
-  normalize_rows: true
-  normalize_features: true
-  tie: true
-  tree_context: true
-  loss: adacos
-  width: 48
-  heads: 4
-  feed_forward: 128
-  encoder_layers: 4
-  decoder_layers: 2
-  dropout: 0.0
+  width: 32
+  feed_forward: 48
+  revision: 2
+  teacher: solver
+  correction_weight: 2.0
+  urgency_decay: 0.985
+  stay: 10
   data: data/ltl-hard
   fresh: false
-  mix: '2
+  mix: '0.7 --hard
 
-    1   --hard
+    1.2 --effort 30000 --timeout 0.1 --operators all --hard --size 10..60
 
-    2   --effort 30000 --operators all
+    0.2 --effort 30000 --timeout 0.1 --operators all --size 36..150 --aps 10
 
-    3   --effort 30000 --timeout 0.1 --operators all --hard --size 10..60
+    0.3 --effort 50000 --timeout 0.1 --patterns --hard --size 20..100 --aps 8
 
-    0.5 --effort 30000 --timeout 0.1 --operators all --size 36..150 --aps 10
+    1 --trace-length 3..10 --timeout 0.1
 
-    1   --effort 50000 --patterns --aps 8
+    2.5 --trace-length 8..20 --timeout 0.1
 
-    1   --effort 100000 --timeout 0.1 --patterns --hard --size 20..100 --aps 8
+    1 --family state-machine --scale 3..18
 
-    0.3 --effort 100000 --timeout 0.1 --patterns --size 100..250 --aps 26'
+    0.6 --family patrol --scale 3..16
+
+    0.5 --family queue --scale 1..8
+
+    1 --family arbiter --scale 1..8
+
+    2.2 --family rules --scale 5..40'
   hold_out: out/specs.txt
-  teacher: own-answers
-  minutes: null
-  steps: 9000
-  init: null
+  minutes: 37.0
+  steps: null
+  init: runs/ltl-2
   seed: 0
   device: auto
-  precision: auto
-  batch_size: 32
+  batch_size: 48
   optimizer: muon
-  learning_rate: 0.007
-  weight_decay: 0.02
-  validation_samples: 500
-  report_seconds: 120.0
+  learning_rate: 0.002
+  weight_decay: 0.05
+  beta2: 0.98
+  warm_up_steps: null
+  schedule: linear
+  validation_samples: 100
+  report_seconds: 180.0

@@ -10,60 +10,64 @@ tokens:
 - <->
 - xor
 experience:
-  symbols: 125
+  symbols: 330
   operators:
-  - '1'
   - '!'
   - '&'
   - '|'
   - ->
   - <->
   - xor
-  longest_answer: 104
-  most_names: 125
-  largest_problem: 1700
+  longest_answer: 660
+  most_names: 330
+  largest_problem: 13159
+  unseen: []
 settings:
   architecture: looped
-  embedding: dual-part
-  symbols: null
-  random_width: 16
-  random_method: hypercube
-  normalize_parts: true
-  normalize_rows: true
-  normalize_features: true
-  tie: true
-  tree_context: true
-  loss: adacos
-  width: 48
-  heads: 4
-  feed_forward: 128
-  encoder_layers: 4
-  decoder_layers: 2
-  dropout: 0.0
+  width: 32
+  feed_forward: 48
+  revision: 2
+  teacher: own-answers-or-solver
+  correction_weight: 0.4
+  urgency_decay: 0.992
+  stay: 32
   data: data/prop-hard
   fresh: false
-  mix: '8
+  mix: '6 --hard
 
-    24  --hard
+    4 --operators all --hard --size 20..80 --aps 8
 
-    6   --operators all
+    0.4 --operators all --size 50..200 --aps 26 --effort 100000
 
-    8   --operators all --hard --size 20..80 --aps 8
+    2.5 --family 3-sat --scale 16..50
 
-    2   --operators all --size 50..200 --aps 26 --effort 100000
+    2.5 --family 3-sat --scale 50..130
 
-    1.5 --cnf --size 300..1700'
+    2 --family 4-sat --scale 16..60
+
+    1 --family colouring --scale 20..110
+
+    0.1 --family clique --scale 6..18
+
+    0.2 --family scheduling --scale 5..30
+
+    0.15 --family planning --scale 4..14
+
+    0.3 --family circuit --scale 10..120
+
+    0.3 --family parity --scale 6..30'
   hold_out: null
-  teacher: own-answers
-  minutes: null
-  steps: 4500
-  init: null
+  minutes: 26.0
+  steps: null
+  init: runs/prop-2
   seed: 0
   device: auto
-  precision: auto
-  batch_size: 128
+  batch_size: 48
   optimizer: muon
-  learning_rate: 0.007
-  weight_decay: 0.02
-  validation_samples: 500
-  report_seconds: 120.0
+  learning_rate: 0.002
+  weight_decay: 0.05
+  beta2: 0.98
+  warm_up_steps: null
+  schedule: linear
+  validation_samples: 100
+  report_seconds: 180.0

@@ -87,6 +87,17 @@ def test_a_formula_of_any_size_reaches_the_model(ltlkit, formula):
     assert record["status"] == "sat" and record["engine"] == "model"
 
 
+@pytest.mark.parametrize(
+    ("logic", "family", "scale"),
+    [("prop", "colouring", 50), ("prop", "scheduling", 12), ("ltl", "state-machine", 8)],
+)
+def test_a_shipped_model_solves_structured_problems(ltlkit, logic, family, scale):
+    flags = ("--family", family, "--scale", scale, "--count", 100, "--audit", 1, "--workers", 1)
+    ltlkit("generate", logic, *flags, "--out", "d")
+    records = ltlkit("solve", "d", "--engine", "model", "--loops", 1000, "--json").records
+    assert len(records) == 10 and sum(record["verified"] for record in records) >= 9
+
+
 def test_a_timeout_bounds_the_network_and_solving_needs_no_torch():
     script = "import sys, ltlkit; print(ltlkit.solve('G a & F !a', engine='model', loops=10**12, "
     script += "timeout=0.2).status, 'torch' in sys.modules)"
