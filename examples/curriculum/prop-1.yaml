@@ -1,4 +1,4 @@
-# The first of three stages of the shipped model `prop`: small formulas, from new weights.
+# The first of four stages of the shipped model `prop`: small formulas, from new weights.
 data: data/prop-hard
 architecture: looped
 revision: 2

@@ -1,4 +1,4 @@
-# The second of three stages of the shipped model `prop`: formulas of middling size.
+# The second of four stages of the shipped model `prop`: formulas of middling size.
 data: data/prop-hard
 init: runs/prop-1
 teacher: solver

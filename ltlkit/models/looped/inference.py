@@ -12,7 +12,7 @@ from ltlkit.models.looped.compiled.halting import HALTING_LOGIT, Progress, advan
 from ltlkit.models.looped.compiled.sweeps import Activations
 from ltlkit.models.looped.compiled.unrolling import VARIABLE, Circuits, next_depths, unroll
 from ltlkit.models.looped.layout import Layout
-from ltlkit.models.looped.parameters import Weights, initial_memory, tie_positions
+from ltlkit.models.looped.parameters import Weights, initial_memory, random_states, tie_positions
 from ltlkit.models.looped.schedules import Stage
 from solvers.compiled.rows import Array, Rows
 
@@ -20,6 +20,7 @@ _BATCH_SIZE = 1 << 13  # tokens times steps; a larger batch falls out of the cac
 _BATCH_WORK = 1 << 20  # that times iterations, so that answers come out every second or so
 _SLICE_WORK = 1 << 16  # nodes times iterations between two looks at the clock, or for an interrupt
 _BEAM_STRIDE = 12_347  # between the tie-breakers of two candidates
+_SETTLING = 5  # iterations after a random start, in which the network misjudges its values
 _LEAST_BUSY = 0.7  # when fewer of a batch's nodes are still at work, it is laid out anew
 
 
@@ -109,14 +110,18 @@ class _Search:
             formulas = self._formulas.take(rows // self._beam)
             circuits = unroll(formulas, prefixes, np.full(len(rows), stage.loop))
             layout, owners, sizes = Layout.of(circuits), circuits.owners, np.diff(circuits.bounds)
-            if not clock:
-                memory = initial_memory(self._settings, len(owners))
-                kept = np.zeros(len(owners), np.bool_)
             order, clocks = layout.order, stage.clock + _BEAM_STRIDE * (rows % self._beam)
             positions = tie_positions(circuits, clocks)[order]
+            if not clock:
+                memory, width = initial_memory(self._settings, len(owners)), self._settings.width
+                if stage.noise:
+                    memory[:, :width] = stage.noise * random_states(positions, width)
+                kept = np.zeros(len(owners), np.bool_)
             work = Activations.of(self._weights, memory[order] if clock else memory, positions)
-            roots = layout.rank[circuits.roots]
-            progress = Progress(roots, sizes, remaining, confidences, owners[order], kept[order])
+            roots, settled = layout.rank[circuits.roots], _SETTLING * bool(stage.noise)
+            progress = Progress(
+                roots, sizes, remaining, confidences, owners[order], kept[order], settled
+            )
             least_busy = math.ceil(_LEAST_BUSY * len(owners))
             while (busy := sizes * (remaining > 0)).sum() >= least_busy:
                 span = (clock, clock + 1 + _SLICE_WORK // len(owners))

@@ -5,6 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ltlkit.config.settings import LoopedSettings
 from ltlkit.models.compiled.simd import LANES
@@ -103,3 +104,10 @@ def tie_positions(circuits: Circuits, clocks: Array) -> Array:
     """Find where each variable starts to read tie-breakers, given a clock for each circuit."""
     positions: Array = 7919 * circuits.places + 613 * circuits.steps + clocks[circuits.owners]
     return positions
+
+
+def random_states(positions: Array, width: int) -> Array:
+    """Give each node a state of as many tie-breakers as it is wide, from its position on."""
+    windows = sliding_window_view(tie_breakers().ravel(), width)
+    states: Array = windows[positions % len(windows)]
+    return states

@@ -10,13 +10,14 @@ from solvers.logic.formula import Logic
 
 @dataclass(frozen=True)
 class Stage:
-    """One attempt, from a blank memory, on one shape of lasso."""
+    """One attempt, from a new memory, on one shape of lasso."""
 
     spare_steps: int  # of the prefix, beyond the depth of `X`
     loop: int
     iterations: int
     follows_depth: bool = True  # If not, `spare_steps` is the whole prefix.
     clock: int = 0  # from which it reads the tie-breakers
+    noise: float = 0  # the scale of the random states from which it starts
     largest: int = 1 << 21  # tokens times steps; a larger formula skips the stage
 
 
@@ -41,6 +42,8 @@ _FIXED_SHAPES: dict[Logic, list[tuple[int, int, float, bool]]] = {
 _LEAST_ITERATIONS = 3
 _LARGEST_FIXED = 1 << 18
 
+_NOISE = 0.4  # A network that starts over from blank states mostly runs into the same dead end.
+_SHORT_RUNS = [Stage(0, 1, 16, noise=_NOISE * bool(run), largest=128) for run in range(48)]
 _FIRST_RUN = 1024  # iterations on a propositional formula, before it starts over
 _LENGTHS = (2, 4, 6, 12, 20, 30)  # of the lassos that each series of shapes holds
 _RESTART_STRIDE = 1009  # between the tie-breakers of two stages
@@ -59,6 +62,8 @@ def stages_for(logic: Logic, revision: int, iterations: int) -> list[Stage]:
             own = max(_LEAST_ITERATIONS, round(share * iterations))
             stages.append(Stage(spare, loop, own, follows_depth, largest=_LARGEST_FIXED))
         return stages
+    if not logic.is_temporal:
+        iterations += sum(stage.iterations for stage in _SHORT_RUNS)  # Large formulas skip them.
     for stage in _growing_lassos() if logic.is_temporal else _restarts():
         stages.append(replace(stage, clock=_RESTART_STRIDE * len(stages)))
         if (iterations := iterations - stage.iterations) <= 0 or len(stages) == _MOST_STAGES:
@@ -67,7 +72,9 @@ def stages_for(logic: Logic, revision: int, iterations: int) -> list[Stage]:
 
 
 def _restarts() -> Iterator[Stage]:
-    return (Stage(0, 1, _FIRST_RUN << doublings) for doublings in count())
+    """Start over often on a small formula, which is solved at once or not at all."""
+    long_runs = (Stage(0, 1, _FIRST_RUN << run, noise=_NOISE * bool(run)) for run in count())
+    return chain(_SHORT_RUNS, long_runs)
 
 
 def _growing_lassos() -> Iterator[Stage]:
@@ -88,5 +95,6 @@ def _series(length: int) -> Iterator[tuple[float, Stage]]:
     for turn in count():
         for loop, prefix in shapes:
             iterations = (8 + 2 * length) * (turn + 1)
-            yield due, Stage(prefix + min(2 * turn, length // 3), loop, iterations)
+            spare = prefix + min(2 * turn, length // 3)
+            yield due, Stage(spare, loop, iterations, noise=_NOISE * bool(turn))
             due += iterations / len(shapes)

@@ -22,6 +22,7 @@ class Progress(NamedTuple):
     confidences: Array  # the highest logit of the root so far
     owners: Array  # per node, like the next
     kept: Array  # the values that had that logit
+    settled: int  # the clock from which the root's logit counts
 
 
 @kernel
@@ -44,11 +45,12 @@ def advance(
         if clock:  # an iteration judges the values of the one before
             for node in range(layout.groups[1]):
                 row = progress.owners[node]
-                if remaining[row] and (logits[progress.roots[row]] > confidences[row] or not halts):
+                logit = logits[progress.roots[row]] if clock >= progress.settled else -np.inf
+                if remaining[row] and (logit > confidences[row] or not halts):
                     progress.kept[node] = work.values[node] > 0
             for row in range(len(remaining)):
                 if remaining[row]:
-                    logit = logits[progress.roots[row]]
+                    logit = logits[progress.roots[row]] if clock >= progress.settled else -np.inf
                     confidences[row] = logit if logit > confidences[row] else confidences[row]
                     remaining[row] = 0 if halts and logit >= HALTING_LOGIT else remaining[row] - 1
         busy = np.int64(0)

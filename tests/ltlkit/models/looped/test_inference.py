@@ -73,3 +73,21 @@ def test_a_formula_skips_the_shapes_that_are_too_large_and_keeps_its_budget(mode
     rows = rows_of([parse_formula("F a"), parse_formula("F a & F b")])
     found = search(model.weights, model.settings, rows, limits)
     assert [lasso.loop for (lasso,) in found] == [6, 2]
+
+
+def test_random_starts_differ_from_each_other_and_not_with_the_names(model):
+    def confidences(text):
+        rows, stages = rows_of([parse_formula(text)]), [Stage(1, 2, 6)]
+        stages += [Stage(1, 2, 6, noise=noise) for noise in (0.4, 1)]
+        runs = (search(model.weights, model.settings, rows, Limits([each])) for each in stages)
+        return [next(run)[0].confidence for run in runs]
+
+    assert len(set(own := confidences("G(a xor b) & F(a & b)"))) == 3
+    assert own == confidences("G(z xor a) & F(z & a)")
+
+
+def test_no_answer_comes_from_just_after_a_random_start(model):
+    rows = rows_of([parse_formula("F a")])
+    for iterations, answers in ((4, 0), (5, 1)):
+        limits = Limits([Stage(0, 1, iterations, noise=0.4)])
+        assert len(next(search(model.weights, model.settings, rows, limits))) == answers
