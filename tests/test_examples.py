@@ -16,6 +16,7 @@ from tests.test_docs import PAGES
 
 EXAMPLES = ROOT / "examples"
 CONFIGS = sorted(set(EXAMPLES.glob("*.yaml")) - {EXAMPLES / "questions.yaml"})
+CONFIGS += sorted(EXAMPLES.glob("curriculum/*-1.yaml"))
 PAGES_WITH_OUTPUT = [page for page in PAGES if "```console" in page.read_text()]
 
 
@@ -33,6 +34,8 @@ def test_the_example_configs_train(ltlkit, datasets, config, monkeypatch):
     monkeypatch.setattr(batches, "_FRESH_SAMPLES", 300)
     data = datasets / ("prop" if "prop" in config.name or "demo" in config.name else "ltl")
     brief = ("--steps", 1, "--batch-size", 4, "--validation-samples", 2)
+    if "init: runs/" in config.read_text():  # The shipped model stands in for an earlier stage.
+        brief += ("--init", data.name)
     result = ltlkit("train", config, "--out", "run", "--data", data, *brief)
     assert result.code == 0 and "step 1 " in result.out
 

@@ -41,10 +41,10 @@ _TYPES: dict[str, tuple[Any, str]] = {
 }
 
 
-def require_types(arguments: Mapping[str, object]) -> None:
-    """Refuse a wrong type in any argument whose name is in `_TYPES`."""
+def require_types(arguments: Mapping[str, object], optional: str = "") -> None:
+    """Refuse a wrong type in any argument whose name is in `_TYPES`. `optional` may be None."""
     for name, value in arguments.items():
-        if name in _TYPES:
+        if name in _TYPES and not (name == optional and value is None):
             kind, wanted = _TYPES[name]
             require_type(kind, wanted, **{name: value})
 

@@ -94,7 +94,7 @@ def solve(
     >>> result.status, [member["name"] for member in result.clash]
     ('unsat', ['safe', 'test'])
     """
-    require_types(locals())
+    require_types(locals(), optional="timeout")
     options = replace(_options(locals()), together=not is_formula(formula))
     session = Session(source_of(formula), options)
     for record in session.pending:
@@ -129,7 +129,7 @@ def solve_each(
     >>> [result.status for result in solve_each(["a & !b", "a & !a", "a &"])]
     ['sat', 'unsat', 'error']
     """
-    require_types(locals())
+    require_types(locals(), optional="timeout")
     options = _options(locals())
     return _results(Session(source_of(formulas), options))
 

@@ -40,8 +40,11 @@ def test_the_fingerprint_is_the_released_one():
 
 
 def test_every_option_changes_the_fingerprint():
+    follow_the_timeout = ("times_model", "seconds")
+
     def with_one_default(options):
-        return [replace(options, **{field.name: field.default}) for field in fields(options)]
+        own = (field for field in fields(options) if field.name not in follow_the_timeout)
+        return [replace(options, **{field.name: field.default}) for field in own]
 
     changed = replace(NO_DEFAULTS, partial=True)  # This option came after the release.
     decodings = with_one_default(changed.decoding)

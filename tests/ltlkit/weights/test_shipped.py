@@ -83,7 +83,7 @@ def test_more_loops_solve_more_clauses(ltlkit):
     ids=["names", "size", "depth"],
 )
 def test_a_formula_of_any_size_reaches_the_model(ltlkit, formula):
-    (record,) = ltlkit("solve", "-f", formula, "--engine", "model", "--loops", 8, "--json").records
+    (record,) = ltlkit("solve", "-f", formula, "--engine", "model", "--json").records
     assert record["status"] == "sat" and record["engine"] == "model"
 
 
