@@ -20,7 +20,7 @@ tokens:
 - '{'
 - '}'
 experience:
-  symbols: 43
+  symbols: 61
   operators:
   - '0'
   - '1'
@@ -37,9 +37,9 @@ experience:
   - R
   - W
   - M
-  longest_answer: 1050
-  most_names: 43
-  largest_problem: 1717
+  longest_answer: 1593
+  most_names: 61
+  largest_problem: 2564
   unseen: []
 settings:
   architecture: looped
@@ -48,8 +48,8 @@ settings:
   revision: 2
   teacher: solver
   correction_weight: 2.0
-  urgency_decay: 0.985
-  stay: 10
+  urgency_decay: 0.992
+  stay: 14
   data: data/ltl-hard
   fresh: false
   mix: '0.7 --hard
@@ -60,29 +60,29 @@ settings:
 
     0.3 --effort 50000 --timeout 0.1 --patterns --hard --size 20..100 --aps 8
 
-    1 --trace-length 3..10 --timeout 0.1
+    0.7 --trace-length 3..10 --timeout 0.1
 
-    2.5 --trace-length 8..20 --timeout 0.1
+    3.2 --trace-length 9..20 --timeout 0.1
 
-    1 --family state-machine --scale 3..18
+    1.3 --family state-machine --scale 4..22
 
-    0.6 --family patrol --scale 3..16
+    0.7 --family patrol --scale 4..18
 
-    0.5 --family queue --scale 1..8
+    0.6 --family queue --scale 2..10
 
-    1 --family arbiter --scale 1..8
+    0.7 --family arbiter --scale 2..12
 
-    2.2 --family rules --scale 5..40'
+    1.6 --family rules --scale 8..60'
   hold_out: out/specs.txt
-  minutes: 37.0
+  minutes: 58.0
   steps: null
-  init: runs/ltl-2
+  init: runs/ltl-3
   seed: 0
   device: auto
-  batch_size: 48
+  batch_size: 72
   optimizer: muon
-  learning_rate: 0.002
-  weight_decay: 0.05
+  learning_rate: 0.0015
+  weight_decay: 0.03
   beta2: 0.98
   warm_up_steps: null
   schedule: linear
