@@ -19,6 +19,8 @@ class Family(StrEnum):
     QUEUE = "queue"
     ARBITER = "arbiter"
     RULES = "rules"
+    ROUND_ROBIN = "round-robin"
+    TOUR = "tour"
     PHILOSOPHERS = "philosophers"
 
 
@@ -48,5 +50,7 @@ CONSTRUCTIONS = {
     Family.QUEUE: Construction("machines:queue", True, "places", "2..10", 1, 100),
     Family.ARBITER: Construction("protocols:arbiter", True, "clients", "2..12", 1, 100),
     Family.RULES: Construction("rules:rules", True, "signals", "5..50", 3, 300),
+    Family.ROUND_ROBIN: Construction("protocols:round_robin", True, "clients", "2..8", 1, 30),
+    Family.TOUR: Construction("machines:tour", True, "rooms", "3..10", 2, 30),
     Family.PHILOSOPHERS: Construction("protocols:philosophers", True, "seats", "3..20", 2, 200),
 }

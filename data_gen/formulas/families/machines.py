@@ -3,6 +3,7 @@
 from random import Random
 
 from data_gen.formulas.families.planted import Planted
+from data_gen.formulas.families.rules import add_mode, add_rules
 from data_gen.formulas.terms import (
     Term,
     always,
@@ -82,6 +83,60 @@ def patrol(count: int, rng: Random) -> Planted:
         first, second, third = rng.choices(rooms, k=3)
         planted.offer([always(implies(first, next_(until(negation(second), third))))])
     return planted
+
+
+def tour(count: int, rng: Random) -> Planted:
+    """Answer calls from all over a building for ever, through doors that open only at times."""
+    walk = _round_trip(count, rng)
+    for _ in range(rng.choice((0, 0, 1, 2, 3))):
+        step = rng.randrange(len(walk))
+        walk.insert(step, walk[step])
+    planted, run = Planted(len(walk) + 1, 1), range(len(walk) + 1)
+    walk.insert(0, 0)
+    rooms = planted.coded(count, walk, rng)
+    moves = [(walk[step], walk[planted.after(step)]) for step in run]
+    doors = {*moves, *((room, room) for room in range(count) if rng.random() < 0.7)}
+    doors |= {(room, rng.randrange(room)) for room in range(1, count) if rng.random() < 0.2}
+    keys = [planted.name(*(rng.getrandbits(1) for _ in run)) for _ in range(rng.randint(1, 4))]
+    planted.require([rooms[0]])
+    for room, here in enumerate(rooms):
+        near = [there for source, there in sorted(doors) if source == room]
+        planted.require([always(implies(here, next_(disjunction([rooms[at] for at in near]))))])
+        for there in near:
+            key, other = (planted.true_literal(k, walk.index(room)) for k in rng.choices(keys, k=2))
+            planted.offer([always(implies(both(here, next_(rooms[there])), key))])
+            planted.offer([always(implies(conjunction([here, key, other]), next_(rooms[there])))])
+    called, kind = {count - 1, *rng.sample(range(count), rng.randint(0, count))}, rng.randrange(3)
+    for room in sorted(called):
+        call = rooms[room]
+        if kind:
+            call = planted.name(*(room in move for move in moves))
+            waits = eventually(rooms[room]) if kind == 1 else until(call, rooms[room])
+            planted.require([always(implies(call, waits))])
+            planted.offer([always(implies(both(call, negation(rooms[room])), next_(call)))])
+        planted.require([recurs(call)])
+    for key in keys:
+        planted.offer([recurs(key)])
+        planted.offer([recurs(negation(key))])
+    if len(planted.names) > 2:
+        add_rules(planted, planted.names, rng.randint(0, count), rng)
+    if rng.random() < 0.35:
+        add_mode(planted, rng)
+    return planted
+
+
+def _round_trip(count: int, rng: Random) -> list[int]:
+    """List the rooms of a ring, or of a walk through a tree that ends next to its start."""
+    if rng.random() < 0.4:
+        return list(range(count))
+    walk, path, turning = [0], [0], rng.choice((0, 0.3))
+    for room in range(1, count):
+        while len(path) > 1 and rng.random() < turning:
+            path.pop()
+            walk.append(path[-1])
+        path.append(room)
+        walk.append(room)
+    return walk + path[-2:0:-1]
 
 
 def queue(capacity: int, rng: Random) -> Planted:

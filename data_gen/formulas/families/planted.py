@@ -25,6 +25,10 @@ class Planted:
         self.conjuncts: list[Term] = []
         self._values: list[int] = []  # for each proposition, a mask of the steps where it is true
 
+    @property
+    def names(self) -> list[Term]:
+        return [(NAME + index,) for index in range(len(self._values))]
+
     def name(self, *values: object) -> Term:
         """Make a new proposition, which the answer gives these values, one for each step."""
         if len(self._values) == MAX_SYMBOLS:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from random import Random
 
 from data_gen.formulas.families.planted import Planted
+from data_gen.formulas.families.rules import add_mode, add_rules
 from data_gen.formulas.terms import (
     Term,
     always,
@@ -43,7 +44,30 @@ _HANDSHAKES: tuple[Callable[[Term, Term], Term], ...] = (
 
 def arbiter(clients: int, rng: Random) -> Planted:
     """Grant some clients' requests for ever, one at a time and by the rules of a handshake."""
-    active = rng.sample(range(clients), rng.randint(1, min(clients, 4)))
+    return _arbiter(clients, rng.sample(range(clients), rng.randint(1, min(clients, 4))), rng)
+
+
+def round_robin(clients: int, rng: Random) -> Planted:
+    """Serve every client of an arbiter for ever, which takes a long loop, and log each grant."""
+    planted = _arbiter(clients, rng.sample(range(clients), clients), rng)
+    grants, run = planted.names[:clients], range(planted.length)
+    is_busy = [any(planted.holds(grant, at) for grant in grants) for at in run]
+    cause, is_caused = disjunction(grants), is_busy
+    for _ in range(rng.randint(0, 3)):  # Each stage of the log follows the one before.
+        is_caused = [False, *is_caused[:-1]]
+        stage = planted.name(*is_caused)
+        planted.offer([always(rng.choice((iff, implies))(cause, next_(stage)))])
+        planted.offer([always(implies(stage, next_(negation(stage))))])
+        planted.offer([recurs(negation(stage))])
+        cause = stage
+    if len(planted.names) > 2:
+        add_rules(planted, planted.names, rng.randint(0, 2 * clients), rng)
+    if rng.random() < 0.15:
+        add_mode(planted, rng)
+    return planted
+
+
+def _arbiter(clients: int, active: list[int], rng: Random) -> Planted:
     hold, gap, lag = rng.randint(1, 2), rng.randint(0, 1), rng.randint(0, 1)
     gap = max(gap, 2 * (len(active) == 1))
     turns = [owner for client in active for owner in [_NOBODY] * gap + [client] * hold]

@@ -25,6 +25,7 @@ from data_gen.formulas.terms import (
     xor,
 )
 from solvers.compiled.rows import NAME
+from solvers.logic.operators import Op
 
 _ATTEMPTS_PER_RULE = 8
 _UNARY = (next_, next_, next_, eventually, eventually, always, negation)
@@ -63,11 +64,26 @@ def rules(signals: int, rng: Random) -> Planted:
                 values.append(values[-1] != (rng.random() < change))
             names.append(planted.name(*values))
     planted.require(map(planted.true_literal, rng.sample(names, rng.randint(0, len(names)))))
-    wanted = len(planted.conjuncts) + round(signals * rng.uniform(1, 3))
+    add_rules(planted, names, round(signals * rng.uniform(1, 3)), rng)
+    return planted
+
+
+def add_rules(planted: Planted, names: list[Term], count: int, rng: Random) -> None:
+    """Add up to `count` random rules about three or more propositions."""
+    wanted = len(planted.conjuncts) + count
     for _ in range(_ATTEMPTS_PER_RULE * wanted):
         if len(planted.conjuncts) < wanted:
             planted.offer([_rule(planted, names, rng)])
-    return planted
+
+
+def add_mode(planted: Planted, rng: Random) -> None:
+    """Let most rules bind only in a mode, which is on at the start and stays on."""
+    mode = planted.name(*[True] * planted.length)
+    planted.conjuncts = [
+        always(implies(mode, term[1:])) if term[0] == Op.ALWAYS and rng.random() < 0.9 else term
+        for term in planted.conjuncts
+    ]
+    planted.require([mode, always(implies(mode, next_(mode)))])
 
 
 def _rule(planted: Planted, names: list[Term], rng: Random) -> Term:
