@@ -4,7 +4,9 @@
 
 A *phase* is the value that a SAT solver tries first for a variable. PySAT's Glucose 4 solves the
 same formulas with its own phases, and with the answer of `prop` after the iterations that
-`--engine auto` allows. The network's time counts, and loading and parsing do not.
+`--engine auto` allows. The first column is what `solve --model prop` does: the solver gets only the
+formulas that the network missed, and no phases. The network's time counts, and loading and parsing
+do not.
 """
 
 import time
@@ -21,11 +23,13 @@ from data_gen.settings import DataSettings
 from ltlkit.config import shipped
 from ltlkit.config.metadata import QUICK_ITERATIONS, Decoding
 from ltlkit.runs.proposers import load_proposer
+from solvers import builtin
 from solvers.logic.formula import Formula, Logic
+from solvers.support.budget import Budget
 from solvers.syntax import polish
 
 SCALES = {"3-sat": 200, "4-sat": 70, "colouring": 200, "planning": 20, "circuit": 400}
-COUNT = 20
+COUNT = 50
 
 
 def formulas_of(family: str) -> list[Formula]:
@@ -47,12 +51,14 @@ if __name__ == "__main__":
     network, rows = load_proposer(shipped.FOLDER / "prop", "cpu"), []
     next(network.proposals([Formula(("a",))], Decoding()))  # Its kernels load now.
     for family, scale in SCALES.items():
-        alone = guided = 0.0
+        alone = network_first = guided = 0.0
         for formula in formulas_of(family):
-            alone += solving_seconds(formula, {})
-            started = time.process_time()
+            unguided, started = solving_seconds(formula, {}), time.process_time()
             ((text,),) = network.proposals([formula], Decoding(loops=QUICK_ITERATIONS))
-            guided += time.process_time() - started
-            guided += solving_seconds(formula, dict(polish.parse_answer(text, Logic.PROP).literals))
-        rows.append([family, scale, f"{alone / guided:.2f}x"])
-    print_table(["family", "scale", "speed with the network's phases"], rows)
+            proposing, answer = time.process_time() - started, polish.parse_answer(text, Logic.PROP)
+            is_missed = not builtin.check(formula, answer, Budget()).correct
+            alone += unguided
+            network_first += proposing + is_missed * unguided
+            guided += proposing + (is_missed and solving_seconds(formula, dict(answer.literals)))
+        rows.append([family, scale, *(f"{alone / each:.2f}x" for each in (network_first, guided))])
+    print_table(["family", "scale", "speed with the network first", "and with its phases"], rows)

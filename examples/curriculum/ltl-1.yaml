@@ -1,4 +1,4 @@
-# The first of four stages of the shipped model `ltl`: small formulas, from new weights.
+# The first of five stages of the shipped model `ltl`: small formulas, from new weights.
 data: data/ltl-hard
 architecture: looped
 revision: 2

@@ -1,4 +1,4 @@
-# The second of four stages of the shipped model `ltl`: formulas of middling size.
+# The second of five stages of the shipped model `ltl`: formulas of middling size.
 data: data/ltl-hard
 init: runs/ltl-1
 teacher: solver

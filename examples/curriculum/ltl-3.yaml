@@ -1,4 +1,4 @@
-# The third of four stages of the shipped model `ltl`: larger formulas.
+# The third of five stages of the shipped model `ltl`: larger formulas.
 data: data/ltl-hard
 init: runs/ltl-2
 teacher: solver

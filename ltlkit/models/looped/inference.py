@@ -104,7 +104,7 @@ class _Search:
         remaining = np.minimum(self._iterations[rows], stage.iterations)
         self._iterations[rows] -= remaining
         confidences, clock = np.full(len(rows), -np.inf), 0
-        memory = kept = np.zeros(0)
+        streaks, memory, kept = np.zeros(len(rows), np.int64), np.zeros(0), np.zeros(0)
         while len(rows):
             started = monotonic()
             formulas = self._formulas.take(rows // self._beam)
@@ -119,9 +119,8 @@ class _Search:
                 kept = np.zeros(len(owners), np.bool_)
             work = Activations.of(self._weights, memory[order] if clock else memory, positions)
             roots, settled = layout.rank[circuits.roots], _SETTLING * bool(stage.noise)
-            progress = Progress(
-                roots, sizes, remaining, confidences, owners[order], kept[order], settled
-            )
+            by_row = roots, sizes, remaining, confidences, streaks
+            progress = Progress(*by_row, owners[order], kept[order], settled, stage.confirmations)
             least_busy = math.ceil(_LEAST_BUSY * len(owners))
             while (busy := sizes * (remaining > 0)).sum() >= least_busy:
                 span = (clock, clock + 1 + _SLICE_WORK // len(owners))
@@ -141,7 +140,7 @@ class _Search:
             if is_busy.any():
                 work.remember(self._weights, memory, 2)
                 memory, kept = memory[layout.rank[is_busy[owners]]], kept[is_busy[owners]]
-            rows, prefixes = rows[is_busy], prefixes[is_busy]
+            rows, prefixes, streaks = rows[is_busy], prefixes[is_busy], streaks[is_busy]
             remaining, confidences = remaining[is_busy], confidences[is_busy]
 
 

@@ -19,6 +19,7 @@ class Stage:
     clock: int = 0  # from which it reads the tie-breakers
     noise: float = 0  # the scale of the random states from which it starts
     largest: int = 1 << 21  # tokens times steps; a larger formula skips the stage
+    confirmations: int = 0  # further iterations for which the network must stay sure, to halt
 
 
 # Revision 1 has fixed shapes, each with a share of the budget: (spare steps, loop, share, depth).
@@ -43,9 +44,13 @@ _LEAST_ITERATIONS = 3
 _LARGEST_FIXED = 1 << 18
 
 _NOISE = 0.4  # A network that starts over from blank states mostly runs into the same dead end.
-_SHORT_RUNS = [Stage(0, 1, 16, noise=_NOISE * bool(run), largest=128) for run in range(48)]
+_SHORT_RUNS = [
+    Stage(0, 1, 16, noise=_NOISE * bool(run), largest=128, confirmations=1) for run in range(48)
+]
 _FIRST_RUN = 1024  # iterations on a propositional formula, before it starts over
 _LENGTHS = (2, 4, 6, 12, 20, 30)  # of the lassos that each series of shapes holds
+_ROOMY_LOOPS = (8, 16, 32, 64)
+_ROOMY_SHARE = 3  # of the iterations of such a loop, against those of a shape in a series
 _RESTART_STRIDE = 1009  # between the tie-breakers of two stages
 _MOST_STAGES = 5000  # They take more iterations than anyone could wait for.
 
@@ -79,8 +84,10 @@ def _restarts() -> Iterator[Stage]:
 
 def _growing_lassos() -> Iterator[Stage]:
     """Try a constant trace, and then let the series of all lengths take turns."""
-    series = heapq.merge(*map(_series, _LENGTHS), key=lambda turn: turn[0])
-    return chain([Stage(0, 1, 4, follows_depth=False)], (stage for _, stage in series))
+    series = [*map(_series, _LENGTHS), *map(_roomy, _ROOMY_LOOPS)]
+    turns = heapq.merge(*series, key=lambda turn: turn[0])
+    stages = chain([Stage(0, 1, 5, follows_depth=False)], (stage for _, stage in turns))
+    return (replace(stage, confirmations=1) for stage in stages)
 
 
 def _series(length: int) -> Iterator[tuple[float, Stage]]:
@@ -98,3 +105,15 @@ def _series(length: int) -> Iterator[tuple[float, Stage]]:
             spare = prefix + min(2 * turn, length // 3)
             yield due, Stage(spare, loop, iterations, noise=_NOISE * bool(turn))
             due += iterations / len(shapes)
+
+
+def _roomy(loop: int) -> Iterator[tuple[float, Stage]]:
+    """Keep trying one long loop. Most specifications may idle, and so fit any that is long enough.
+
+    A large formula has no time to go through a whole series.
+    """
+    due = 2.5 * loop
+    for turn in count():
+        iterations = (32 + 2 * loop) * (turn + 1)
+        yield due, Stage(2, loop, iterations, noise=_NOISE * bool(turn))
+        due += iterations / _ROOMY_SHARE

@@ -67,6 +67,23 @@ def test_every_lasso_of_up_to_thirty_steps_fits_a_shape_that_is_tried():
         assert max(prefixes) >= 30 - loop
 
 
+def test_a_loop_of_sixty_four_steps_is_tried_before_the_series_of_thirty():
+    loops = [stage.loop for stage in stages_for(Logic.LTL, 2, 10**5)]
+    assert loops.index(16) < loops.index(32) < loops.index(64) < loops.index(30)
+
+
+def test_the_network_halts_only_when_it_has_stayed_sure(model, iterations):
+    def run(stage):
+        iterations.clear()
+        rows = rows_of([parse_formula("F a")])
+        ((lasso,),) = search(model.weights, model.settings, rows, Limits([stage]))
+        return sum(iterations), lasso.confidence >= inference.HALTING_LOGIT
+
+    at_once, _ = run(Stage(0, 1, 20))
+    assert run(Stage(0, 1, 20, confirmations=2)) == (at_once + 2, True)
+    assert run(Stage(0, 1, at_once, confirmations=2)) == (at_once + 1, False)
+
+
 def test_a_formula_skips_the_shapes_that_are_too_large_and_keeps_its_budget(model):
     stages = [Stage(0, 6, 5, largest=20), Stage(0, 2, 5)]
     limits = Limits(stages, np.array([5, 5]))
