@@ -119,7 +119,7 @@ def tour(count: int, rng: Random) -> Planted:
         planted.offer([recurs(key)])
         planted.offer([recurs(negation(key))])
     if len(planted.names) > 2:
-        add_rules(planted, planted.names, rng.randint(0, count), rng)
+        add_rules(planted, rng.randint(0, count), rng)
     if rng.random() < 0.35:
         add_mode(planted, rng)
     return planted

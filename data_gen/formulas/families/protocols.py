@@ -51,8 +51,8 @@ def round_robin(clients: int, rng: Random) -> Planted:
     """Serve every client of an arbiter for ever, which takes a long loop, and log each grant."""
     planted = _arbiter(clients, rng.sample(range(clients), clients), rng)
     grants, run = planted.names[:clients], range(planted.length)
-    is_busy = [any(planted.holds(grant, at) for grant in grants) for at in run]
-    cause, is_caused = disjunction(grants), is_busy
+    cause = disjunction(grants)
+    is_caused = [any(planted.holds(grant, at) for grant in grants) for at in run]
     for _ in range(rng.randint(0, 3)):  # Each stage of the log follows the one before.
         is_caused = [False, *is_caused[:-1]]
         stage = planted.name(*is_caused)
@@ -61,7 +61,7 @@ def round_robin(clients: int, rng: Random) -> Planted:
         planted.offer([recurs(negation(stage))])
         cause = stage
     if len(planted.names) > 2:
-        add_rules(planted, planted.names, rng.randint(0, 2 * clients), rng)
+        add_rules(planted, rng.randint(0, 2 * clients), rng)
     if rng.random() < 0.15:
         add_mode(planted, rng)
     return planted

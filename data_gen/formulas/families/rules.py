@@ -24,7 +24,6 @@ from data_gen.formulas.terms import (
     weak_until,
     xor,
 )
-from solvers.compiled.rows import NAME
 from solvers.logic.operators import Op
 
 _ATTEMPTS_PER_RULE = 8
@@ -49,28 +48,26 @@ _BINARY = (
 def rules(signals: int, rng: Random) -> Planted:
     """Draw signals, and rules of the form "whenever this, then that" which they all keep."""
     loop, prefix = rng.choice((1, 2, 2, 2, 3, 4, 4, 5, 6)), rng.choice((0, 1, 1, 2, 3, 4))
-    planted, names = Planted(prefix + loop, prefix), list[Term]()
+    planted = Planted(prefix + loop, prefix)
     run = range(planted.length)
-    while len(names) < signals:
+    while len(planted.names) < signals:
         if rng.random() < 0.15:
             group = rng.randint(2, 5)
-            own = planted.coded(group, rng.choices(range(group), k=len(run)), rng)
-            names += [
-                (token,) for token in dict.fromkeys(t for x in own for t in x) if token >= NAME
-            ]
+            planted.coded(group, rng.choices(range(group), k=len(run)), rng)
         else:
             values, change = [rng.random() < 0.3], rng.choice((0, 0.2, 0.5, 1))
             for _ in run[1:]:
                 values.append(values[-1] != (rng.random() < change))
-            names.append(planted.name(*values))
+            planted.name(*values)
+    names = planted.names
     planted.require(map(planted.true_literal, rng.sample(names, rng.randint(0, len(names)))))
-    add_rules(planted, names, round(signals * rng.uniform(1, 3)), rng)
+    add_rules(planted, round(signals * rng.uniform(1, 3)), rng)
     return planted
 
 
-def add_rules(planted: Planted, names: list[Term], count: int, rng: Random) -> None:
+def add_rules(planted: Planted, count: int, rng: Random) -> None:
     """Add up to `count` random rules about three or more propositions."""
-    wanted = len(planted.conjuncts) + count
+    names, wanted = planted.names, len(planted.conjuncts) + count
     for _ in range(_ATTEMPTS_PER_RULE * wanted):
         if len(planted.conjuncts) < wanted:
             planted.offer([_rule(planted, names, rng)])
