@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from data_gen.datasets.folder import folder_task, read_samples
+from ltlkit import load_model
 from ltlkit.runs import model_files, run_files
 from solvers.support.options import read_yaml
 from tests.folders import manifest
@@ -30,11 +31,19 @@ def test_predictions_verify(ltlkit, name, total):
     assert report["total"] == report["correct"] == total
 
 
-@pytest.mark.parametrize(("name", "loss"), [("transformer", 12.27394), ("decoder", 3.86772)])
+@pytest.mark.parametrize(
+    ("name", "loss"), [("transformer", 12.27394), ("decoder", 3.86772), ("paper", 10.12926)]
+)
 def test_weights_mean_what_they_did(name, loss):
     model = model_files.load_model(STORED / "runs" / name, torch.device("cpu"))
     samples = read_samples(STORED / "data" / model.task.name / "test.txt", model.task)
     assert model.loss_on(samples) == pytest.approx(loss, rel=1e-4)
+
+
+def test_a_drafting_run_encodes_as_it_did():
+    features, padding = load_model(STORED / "runs/drafting").features(["&aXb", "U!aXXc"])
+    expected = [-2.15533, 0.02458, 0.55664, -1.83055, -0.31285, 1.07735]
+    assert features[~padding][:, 0].tolist() == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_looped_run_answers_as_it_did(ltlkit):
@@ -49,7 +58,7 @@ def test_a_looped_run_answers_as_it_did(ltlkit):
     )
 
 
-@pytest.mark.parametrize("name", ["looped", "transformer", "decoder"])
+@pytest.mark.parametrize("name", sorted(path.name for path in STORED.glob("runs/*")))
 def test_a_run_resumes(ltlkit, name):
     shutil.copytree(STORED, ".", dirs_exist_ok=True)
     run = Path("runs", name)

@@ -1,0 +1,83 @@
+format_version: 1
+task: ltl
+tokens:
+- '0'
+- '1'
+- '!'
+- X
+- F
+- G
+- '&'
+- '|'
+- ->
+- <->
+- xor
+- U
+- R
+- W
+- M
+- ;
+- '{'
+- '}'
+experience:
+  symbols: 5
+  operators:
+  - '0'
+  - '1'
+  - '!'
+  - X
+  - '&'
+  - U
+  longest_answer: 11
+  most_names: 5
+  largest_problem: 12
+  unseen: []
+settings:
+  architecture: transformer
+  width: 16
+  feed_forward: 8
+  embedding: dual-part
+  symbols: null
+  random_width: 6
+  random_method: orthogonal
+  redraw_every: 1
+  draw_per_sample: false
+  symbol_heads: true
+  random_share: '1'
+  freeze_symbols: false
+  reset_every: 0
+  copy_head: false
+  normalize_parts: true
+  normalize_rows: true
+  normalize_features: true
+  tie: true
+  loss: cross-entropy
+  heads: 2
+  decoder_layers: 1
+  dropout: 0.0
+  mask_special_tokens: false
+  length_penalty: 0.0
+  precision: auto
+  encoder_layers: 1
+  tree_context: true
+  rotary_cross_attention: false
+  drafts: 2
+  stray_decay: 0.1
+  data: data/ltl
+  fresh: false
+  mix: null
+  hold_out: null
+  minutes: null
+  steps: 3
+  init: null
+  seed: 0
+  device: auto
+  batch_size: 4
+  optimizer: muon
+  learning_rate: 0.005
+  weight_decay: 0.05
+  beta2: 0.98
+  warm_up_steps: null
+  schedule: linear
+  validation_samples: 2
+  report_seconds: 30.0

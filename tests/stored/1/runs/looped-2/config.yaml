@@ -1,0 +1,61 @@
+format_version: 1
+task: ltl
+tokens:
+- '0'
+- '1'
+- '!'
+- X
+- F
+- G
+- '&'
+- '|'
+- ->
+- <->
+- xor
+- U
+- R
+- W
+- M
+- ;
+- '{'
+- '}'
+experience:
+  symbols: 5
+  operators:
+  - '0'
+  - '1'
+  - '!'
+  - X
+  - '&'
+  - U
+  longest_answer: 11
+  most_names: 5
+  largest_problem: 12
+  unseen: []
+settings:
+  architecture: looped
+  width: 16
+  feed_forward: 16
+  revision: 2
+  teacher: own-answers
+  correction_weight: 2.0
+  urgency_decay: 0.97
+  stay: 32
+  data: data/ltl
+  fresh: false
+  mix: null
+  hold_out: null
+  minutes: null
+  steps: 3
+  init: null
+  seed: 0
+  device: auto
+  batch_size: 4
+  optimizer: muon
+  learning_rate: 0.005
+  weight_decay: 0.05
+  beta2: 0.98
+  warm_up_steps: null
+  schedule: linear
+  validation_samples: 2
+  report_seconds: 30.0

@@ -1,0 +1,83 @@
+format_version: 1
+task: ltl
+tokens:
+- '0'
+- '1'
+- '!'
+- X
+- F
+- G
+- '&'
+- '|'
+- ->
+- <->
+- xor
+- U
+- R
+- W
+- M
+- ;
+- '{'
+- '}'
+experience:
+  symbols: 5
+  operators:
+  - '0'
+  - '1'
+  - '!'
+  - X
+  - '&'
+  - U
+  longest_answer: 11
+  most_names: 5
+  largest_problem: 12
+  unseen: []
+settings:
+  architecture: transformer
+  width: 8
+  feed_forward: 8
+  embedding: dual-part
+  symbols: null
+  random_width: 4
+  random_method: hypercube
+  redraw_every: 1
+  draw_per_sample: false
+  symbol_heads: false
+  random_share: '1'
+  freeze_symbols: false
+  reset_every: 0
+  copy_head: false
+  normalize_parts: true
+  normalize_rows: true
+  normalize_features: true
+  tie: true
+  loss: adacos
+  heads: 1
+  decoder_layers: 1
+  dropout: 0.1
+  mask_special_tokens: true
+  length_penalty: 1.0
+  precision: fp32
+  encoder_layers: 1
+  tree_context: false
+  rotary_cross_attention: true
+  drafts: 0
+  stray_decay: 0.0
+  data: data/ltl
+  fresh: false
+  mix: null
+  hold_out: null
+  minutes: null
+  steps: 3
+  init: null
+  seed: 0
+  device: auto
+  batch_size: 4
+  optimizer: adamw
+  learning_rate: 0.001
+  weight_decay: 0.1
+  beta2: 0.95
+  warm_up_steps: 1
+  schedule: cosine
+  validation_samples: 2
+  report_seconds: 30.0
