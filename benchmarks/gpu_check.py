@@ -1,4 +1,4 @@
-"""Check ltlkit on a GPU: a smoke test, the training benchmark, and the paper's full LTL setting.
+"""Check ltlkit on a GPU: a smoke test, the benchmarks, and the paper's full LTL setting.
 
 It works in stages that each have a time limit, and a later call continues where this one stopped.
 It needs no installation, no network, and neither Spot nor PySAT.
@@ -18,13 +18,14 @@ SECONDS_TO_STOP = 20  # for a command to clean up, once its stage is out of time
 
 # A rehearsal adds these flags to the command of the same stage.
 REHEARSAL = {
-    "benchmark-default": "--count 200 --turns 1 --seconds 0 --formulas 2",
+    "train-speed": "--recipes default --count 200 --turns 1 --seconds 0",
+    "answer-speed": "--formulas 2 --turns 1",
     "paper-data": "--count 200 --size 3..8 --workers 1",
     "paper-train": "--steps 3 --batch-size 8 --width 16 --heads 2 --feed-forward 16 "
     "--encoder-layers 1 --decoder-layers 1 --validation-samples 4",
     "paper-evaluate": "--limit 4 --draws 2 --spread 0 --renamed 1 --renamings 2",
 }
-UNREHEARSED = ("benchmark-paper", "paper-grid")  # each repeats the stage before it, on more
+UNREHEARSED = ("paper-grid",)  # which repeats the stage before it, on more
 
 
 def stages(out: Path, device: str, data: Path | None) -> dict[str, list[object]]:
@@ -35,8 +36,8 @@ def stages(out: Path, device: str, data: Path | None) -> dict[str, list[object]]
     scoring = ["--model", run, "--overwrite", *on_device, "--out"]
     commands: dict[str, list[object]] = {
         "smoke": [ROOT / "benchmarks/gpu_smoke.py", out / "smoke", *on_device],
-        "benchmark-default": [*speed, "--sizes", "default"],
-        "benchmark-paper": [*speed, "--sizes", "paper"],
+        "train-speed": [*speed, "--seconds", 1, "--profile", *(["--data", data] if data else [])],
+        "answer-speed": [ROOT / "benchmarks/answer_speed.py", *on_device],
         "paper-data": [*ltlkit, "generate", "ltl", "--count", 1_000_000, "--out", folder],
         "paper-train": [
             *ltlkit,

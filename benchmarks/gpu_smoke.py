@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import logging
 import math
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -12,7 +13,9 @@ import torch
 
 from ltlkit import cli
 from ltlkit.runs.run_files import read_metrics
+from ltlkit.runtime.graphs import has_graphs
 from ltlkit.training.resolve import resolve_settings
+from ltlkit.training.steps import CapturedSteps
 from ltlkit.training.trainer import Trainer
 
 SMALL = {"width": 24, "feed_forward": 32, "batch_size": 8}
@@ -24,6 +27,17 @@ MODELS = {
     "drafting": TRANSFORMER | DRAFTING,
     "transformer": TRANSFORMER | {"precision": "fp32", "validation_samples": 2},
     "looped": SMALL | {"validation_samples": 0},
+}
+PAPER = {"tree_context": False, "dropout": 0.1, "optimizer": "adamw", "length_penalty": 1}
+PAPER |= {"mask_special_tokens": True, "rotary_cross_attention": True}
+COPYING = {"copy_head": True, "loss": "cross-entropy"}
+# Between them, they have every setting that changes what a step of the transformer computes.
+VARIANTS = {
+    "default": {},
+    "paper": PAPER,
+    "renaming": {"embedding": "alpha-renaming", "symbols": 7, "tie": False, "reset_every": 2},
+    "per-sample": {"draw_per_sample": True, "random_method": "orthogonal", "symbol_heads": True},
+    "lexinvariant": {"embedding": "lexinvariant", "random_share": "0..1"} | COPYING,
 }
 LOSS_TOLERANCE = 0.01  # relative; devices round differently
 
@@ -68,13 +82,16 @@ def check_steps(
     settings: Mapping[str, object],
     forbid_waits: Callable[[], AbstractContextManager[object]],
 ) -> None:
-    """Take training steps under `forbid_waits`, after a first one that sets the optimiser up."""
+    """Take training steps under `forbid_waits`, captured and not, after a first one to set up."""
     flags, run = {**settings, "device": device}, data / "unwritten"
     trainer = Trainer(resolve_settings(data, flags, run, resume=False, overwrite=True), run)
     trainer.take_step()
+    if has_graphs(trainer.device) and not isinstance(trainer.steps, CapturedSteps):
+        sys.exit(f"a step with {settings} was not captured")
     with forbid_waits():
         for _ in range(2):
             trainer.take_step()
+        trainer.uncaptured.take(trainer.step, rate=0.0)
 
 
 @contextmanager
@@ -103,10 +120,13 @@ def main() -> None:
     print(
         f"torch {torch.__version__} on {torch.cuda.get_device_name(device) if is_cuda else device}"
     )
+    # A warning tells of a kernel or a capture that has failed, which `train` would survive.
+    logging.getLogger("ltlkit").addFilter(lambda warning: sys.exit(warning.getMessage()))
     data = make_data(out)
     for name, settings in MODELS.items():
         check_commands(data, out / name, device, settings)
-    check_steps(data, device, TRANSFORMER, forbid_cuda_waits if is_cuda else nullcontext)
+    for more in VARIANTS.values():
+        check_steps(data, device, TRANSFORMER | more, forbid_cuda_waits if is_cuda else nullcontext)
     print("The smoke test has passed.")
 
 

@@ -1,4 +1,4 @@
-# What `make demo` trains: the shipped transformers' design, for a few minutes on a CPU.
+# What `make demo` trains: the design of `prop-transformer`, for a few minutes on a CPU.
 # Every key is also a flag of `ltlkit train`.
 data: out/demo/data
 architecture: transformer

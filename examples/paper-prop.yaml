@@ -10,7 +10,7 @@ decoder_layers: 6
 batch_size: 1024
 steps: 50048 # 64 epochs of 800,000 samples
 
-random_width: 5
+random_width: 20
 random_method: hypercube
 tree_context: false
 dropout: 0.1

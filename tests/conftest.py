@@ -58,6 +58,25 @@ def python():
     return run
 
 
+def run_checks(module, *arguments, **variables):
+    """Run a module of checks that need a process of their own."""
+    command = [sys.executable, "-m", module, *arguments]
+    options = {"cwd": ROOT, "env": os.environ | variables}
+    result = subprocess.run(command, capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.endswith("all checks have passed\n")
+
+
+@pytest.fixture
+def three_threads():
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    yield
+    torch.set_num_threads(before)
+
+
 @pytest.fixture(scope="session")
 def needs_spot():
     if find_spec("spot") is None:

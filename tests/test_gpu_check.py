@@ -32,7 +32,8 @@ def test_a_rehearsal_passes_every_stage_without_spot_or_pysat(tmp_path):
     assert result.returncode == 0, result.stderr
     for stage, text in {
         "smoke": "The smoke test has passed",
-        "benchmark-default": "| default |",
+        "train-speed": "| default | uncaptured",
+        "answer-speed": "| paper-prop | 2 |",
         "paper-data": "160",
         "paper-train": "step 3",
         "paper-evaluate": "alpha-covariance",

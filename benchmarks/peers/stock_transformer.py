@@ -1,15 +1,17 @@
-"""The model that one would write first: `torch.nn.Transformer`, padded fp32 batches, no cache."""
+"""The model that one would write first: `torch.nn.Transformer`, padded batches, no cache."""
 
 import random
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.attention import sdpa_kernel
 from torch.nn.utils.rnn import pad_sequence
 
 from ltlkit.config.settings import TrainSettings
 from ltlkit.models.transformer.adapter import MAX_TOKENS
 from ltlkit.models.transformer.vocabulary import PAD, START
+from ltlkit.runtime.attention import BACKENDS
 
 
 class Stock(nn.Module):
@@ -24,11 +26,15 @@ class Stock(nn.Module):
         self._optimizer = torch.optim.AdamW(self.parameters(), 1e-3)
         self._batch_size, self._device = settings.batch_size, device
 
-    def take_step(self, samples: list[tuple[Tensor, Tensor]], rng: random.Random) -> None:
-        source, target = map(self._padded, zip(*rng.sample(samples, self._batch_size), strict=True))
-        logits = self.train()._decode(target[:, :-1], self._encode(source), source == PAD)
+    def take_step(self, samples: list[tuple[Tensor, ...]], rng: random.Random, bf16: bool) -> None:
+        source, target = map(
+            self._padded, zip(*rng.choices(samples, k=self._batch_size), strict=True)
+        )
+        # Left to cuDNN, bf16 would build a plan for each new shape, and be far slower.
+        with torch.autocast(self._device.type, torch.bfloat16, bf16), sdpa_kernel(BACKENDS):
+            logits = self.train()._decode(target[:, :-1], self._encode(source), source == PAD)
         wanted = target[:, 1:].flatten()
-        functional.cross_entropy(logits.flatten(0, 1), wanted, ignore_index=PAD).backward()
+        functional.cross_entropy(logits.flatten(0, 1).float(), wanted, ignore_index=PAD).backward()
         nn.utils.clip_grad_norm_(self.parameters(), 1.0)
         self._optimizer.step()
         self._optimizer.zero_grad()

@@ -22,7 +22,7 @@ scales:
       feed_forward: 512
       encoder_layers: 6
       decoder_layers: 6
-      random_width: 5
+      random_width: 20
       tree_context: false
       batch_size: 1024
       steps: [5005, 50048]

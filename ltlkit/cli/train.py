@@ -62,7 +62,8 @@ def _train_with_progress(trainer: "Trainer", reason: str) -> None:
     precision = "bf16" if trainer.objective.bf16 else "fp32"
     say(
         f"{model.description} for {model.task.name}: {parameters:,} parameters, "
-        f"{trainer.device}, {precision}{f', {processes} processes' * (processes > 1)}. "
+        f"{trainer.device}, {precision}, {trainer.path}"
+        f"{f', {processes} processes' * (processes > 1)}. "
         f"{_explain_architecture(model, reason)}"
     )
     if trainer.progress >= 1:

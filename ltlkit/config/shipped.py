@@ -9,7 +9,8 @@ FOLDER = Path(__file__).parents[1] / "weights"
 # A logic's name is that of its default model.
 LOOPED = ("ltl", "prop", "ltl-looped-small", "prop-looped-small")
 TRANSFORMERS = ("ltl-transformer", "prop-transformer")
-NAMES = (*LOOPED, *TRANSFORMERS)
+PAPER = ("paper-ltl", "paper-prop")  # the model of arXiv 2410.17161, trained at its full scale
+NAMES = (*LOOPED, *TRANSFORMERS, *PAPER)
 _ALIASES = {"ltl-paper": "ltl-looped-small", "prop-paper": "prop-looped-small"}  # released names
 PRETRAINED = "hf:"  # marks a Hugging Face model where a name could be one of ours
 

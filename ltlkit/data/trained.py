@@ -57,8 +57,8 @@ class TrainedModel(nn.Module):
             if task.logic is None:
                 lines = [task.normalize_problem(str(problem)) for problem in given]
                 symbols = task.tokenizer.symbols_needed(*lines)
-                answers = self._model.top_answers(lines, Decoding(beam), symbols)
-                return [answer if isinstance(answer, str) else None for answer in answers]
+                answers = sorted(self._model.top_answers(lines, Decoding(beam), symbols))
+                return [answer if isinstance(answer, str) else None for _, answer in answers]
             formulas = [internal.Formula(parse(problem).nodes) for problem in given]
             for formula in formulas:
                 internal.require_logic(formula, task.logic)
@@ -72,9 +72,12 @@ class TrainedModel(nn.Module):
         symbols = len(self._model.task.tokenizer.symbols)
         source = Tokenizer(self.task, symbols, depth=0).collate(_problems(problems)).source
         network.grow(int(source.max()) + 1 - self.tokenizer.ordinary)
-        memory = network.encode(source.to(self._device)).memory
-        assert memory is not None and memory.mask is not None
-        return memory.features, ~memory.mask[:, 0, 0]
+        encoding = network.encode(source.to(self._device)).encoding
+        assert encoding is not None
+        padding = ~encoding.packing.is_token
+        return encoding.packing.unpack(encoding.features).masked_fill(
+            padding[..., None], 0
+        ), padding
 
     def losses(self, samples: Sequence[Sample], batch_size: int | None = None) -> Iterator[Tensor]:
         """Yield for ever the loss of one training step after another, as `train` computes it.

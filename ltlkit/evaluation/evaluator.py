@@ -18,7 +18,8 @@ from solvers.support.errors import InputError
 from solvers.support.options import SettingError
 from solvers.support.progress import ProgressCallback, ignore_progress
 
-_CHUNK_SIZE = 4000  # problems between two updates of the progress
+_CHUNK_SIZE = 1 << 15  # problems that a model is given at once
+_PROGRESS_EVERY = 100  # answers
 
 
 class Evaluator:
@@ -93,8 +94,12 @@ class Evaluator:
         model.use_draw(chosen := ranking[len(ranking) // 2])
         return {"chosen": chosen, "losses": losses, "samples": len(few), "correct": shares}
 
-    def _ask(self, stage: str, problems: Sequence[str]) -> Iterator[Reply]:
+    def _ask(self, stage: str, problems: Sequence[str]) -> Iterator[tuple[int, Reply]]:
+        self._progress(0, len(problems), stage)
         for start in range(0, len(problems), _CHUNK_SIZE):
-            self._progress(start, len(problems), stage)
             chunk = problems[start : start + _CHUNK_SIZE]
-            yield from self._model.top_answers(chunk, self._settings.decoding, self._symbols)
+            answers = self._model.top_answers(chunk, self._settings.decoding, self._symbols)
+            for done, (index, answer) in enumerate(answers, start + 1):
+                if done % _PROGRESS_EVERY == 0:
+                    self._progress(done, len(problems), stage)
+                yield start + index, answer

@@ -47,12 +47,11 @@ class Function:
         """Ask for the answers to the samples, and then to renamed variants of some."""
         task = test_set.task
 
-        def ask(problems: Sequence[str]) -> Iterator[Reply]:
+        def ask(problems: Sequence[str]) -> Iterator[tuple[int, Reply]]:
             for start in range(0, len(problems), self.batch_size):
                 progress(start, len(problems))
-                yield from self._replies(
-                    problems[start : start + self.batch_size], task.logic, rules
-                )
+                batch = problems[start : start + self.batch_size]
+                yield from enumerate(self._replies(batch, task.logic, rules), start)
 
         with Portfolio(settings.checker, settings.timeout) as portfolio:
             board = score_samples(task, test_set.samples, ask, portfolio)
@@ -115,10 +114,10 @@ class Predictions:
             except InputError as error:
                 errors.append(error.at(self.source, line))
 
-        def replies(problems: Sequence[str]) -> Iterator[Reply]:
+        def replies(problems: Sequence[str]) -> Iterator[tuple[int, Reply]]:
             for index in range(len(problems)):
                 progress(index, len(problems))
-                yield matcher.records.get(index, _MISSING)
+                yield index, matcher.records.get(index, _MISSING)
 
         with Portfolio(settings.checker, settings.timeout) as portfolio:
             board = score_samples(task, test_set.samples, replies, portfolio)

@@ -5,9 +5,10 @@ judged and tallied by the same code as those of `ltlkit verify`.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
+from typing import TypeVar
 
 from data_gen.datasets.folder import Sample
 from data_gen.task import Task
@@ -27,9 +28,12 @@ from solvers.portfolio import Portfolio
 from solvers.support.errors import InputError, LtlkitError
 from solvers.syntax import polish
 
+T = TypeVar("T")
+
 # An answer in the task's notation, or one that has been read already, or why there is none.
 Reply = str | Record | LtlkitError
-System = Callable[[Sequence[str]], Iterable[Reply]]  # it replies to each of the problems in order
+# It replies to each of the problems, in any order, and gives the problem's index with the reply.
+System = Callable[[Sequence[str]], Iterable[tuple[int, Reply]]]
 
 
 def score_samples(
@@ -39,22 +43,26 @@ def score_samples(
     portfolio: Portfolio,
     strict: bool = False,
 ) -> Scoreboard:
-    """Put the samples' problems to the system, and judge its replies.
+    """Put the samples' problems to the system, and judge each reply as it comes.
 
     Verdicts are scored too, if some formula is unsatisfiable or some reply is a bare `sat`.
     """
-    board, replies = Scoreboard(task.tokenizer), system([sample.problem for sample in samples])
+    board, has_verdicts = Scoreboard(task.tokenizer), False
     verdicts: Counter[bool] = Counter()
-    has_verdicts = False
-    for sample, reply in zip(samples, replies, strict=True):
-        if task.logic is not None:
-            record = _record(task.logic, sample.problem, reply, strict)
-            attempt, judgement = _judge_formula(task.logic, sample, record, portfolio)
-            truth = Status.SAT if sample.has_answer else Status.UNSAT
-            verdicts[_verdict(record) == truth] += 1
-            has_verdicts |= truth == Status.UNSAT or record.reply is Status.SAT
-        else:
-            attempt, judgement = _judge_sequence(task, sample, reply)
+
+    def judged(sample: Sample, reply: Reply) -> tuple[Attempt, Judgement]:
+        nonlocal has_verdicts
+        if task.logic is None:
+            return _judge_sequence(task, sample, reply)
+        record = _record(task.logic, sample.problem, reply, strict)
+        truth = Status.SAT if sample.has_answer else Status.UNSAT
+        verdicts[_verdict(record) == truth] += 1
+        has_verdicts |= truth == Status.UNSAT or record.reply is Status.SAT
+        return _judge_formula(task.logic, sample, record, portfolio)
+
+    replies = system([sample.problem for sample in samples])
+    results = _in_order((index, judged(samples[index], reply)) for index, reply in replies)
+    for sample, (attempt, judgement) in zip(samples, results, strict=True):
         cell = cell_of(task, sample.problem)
         board.add(cell, {"propositions": cell[0], "size": cell[1], **attempt}, judgement)
     board.verdicts = verdicts if has_verdicts else Counter()
@@ -76,7 +84,7 @@ def score_variants(
         chosen = renamings(tokenizer.names_in(problem), problem, symbols, settings.renamings)
         variants += [(index, problem, renaming) for renaming in chosen if len(chosen) >= 2]
     renamed = [tokenizer.rename(problem, renaming) for _, problem, renaming in variants]
-    replies = zip(variants, renamed, system(renamed), strict=True)
+    replies = zip(variants, renamed, _in_order(system(renamed)), strict=True)
     for (index, problem, renaming), variant, reply in replies:
         if task.logic is None:
             board.add_variant(cell_of(task, problem), index, renaming, str(reply))
@@ -101,6 +109,21 @@ def parse_reply(reply: str, logic: Logic) -> Answer | Malformed:
         return polish.parse_answer(reply, logic)
     except InputError as error:
         return Malformed(reply, error.cause)
+
+
+def _in_order(numbered: Iterable[tuple[int, T]]) -> Iterator[T]:
+    """Yield each item as soon as those with all smaller numbers have come.
+
+    >>> list(_in_order([(1, "b"), (0, "a"), (2, "c")]))
+    ['a', 'b', 'c']
+    """
+    waiting: dict[int, T] = {}
+    due = 0
+    for number, item in numbered:
+        waiting[number] = item
+        while due in waiting:
+            yield waiting.pop(due)
+            due += 1
 
 
 def _mean(counts: Sequence[int]) -> float | None:
@@ -152,16 +175,19 @@ def _judge_formula(
         symbols = polish.names_in(sample.problem)
         reference = reference.renamed(dict(zip(symbols, record.stated.names, strict=True)))
     answer = record.reply
+    if record.message:
+        judgement = Judgement(Outcome.UNKNOWN, record.message)
+    else:
+        with portfolio.shared_time_limit():
+            judgement = judge(replace(record, reference=reference), portfolio)
+    if judgement.reason is None:  # No report shows a correct answer, so it is not spelled out.
+        if isinstance(answer, Answer) and reference:
+            literals = _count_literals(answer), _count_literals(reference)
+            judgement = replace(judgement, literals=literals)
+        return Attempt(formula=sample.problem, answer=None), judgement
     given = answer.value if isinstance(answer, Status) else encode_answer(answer)
     attempt = Attempt(formula=record.formula_text, answer=given)
     attempt["reference"] = encode_answer(reference) if reference else Status.UNSAT.value
-    if record.message:
-        return attempt, Judgement(Outcome.UNKNOWN, record.message)
-    with portfolio.shared_time_limit():
-        judgement = judge(replace(record, reference=reference), portfolio)
-    if isinstance(answer, Answer) and reference and judgement.reason is None:
-        literals = _count_literals(answer), _count_literals(reference)
-        judgement = replace(judgement, literals=literals)
     return attempt, judgement
 
 

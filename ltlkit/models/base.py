@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import ClassVar, Protocol
 
 import torch
@@ -37,13 +38,31 @@ def renamed(tensors: Mapping[str, Tensor], parts: Mapping[str, str]) -> dict[str
     return {".".join(parts.get(p, p) for p in name.split(".")): x for name, x in tensors.items()}
 
 
+class FixedShapes(Protocol):
+    """An objective in the form that a CUDA graph needs: a function of tensors of fixed shapes."""
+
+    def inputs(self, step: int) -> list[Tensor]:
+        """Give a step's tensors, the first with a row for each sample; or none, if they misfit."""
+
+    def loss(self, *inputs: Tensor) -> Tensor:
+        """Compute the loss from these and the weights alone, without waiting for the device."""
+
+    def compiled(self) -> AbstractContextManager[None]:
+        """Make `loss` use compiled code within a block."""
+
+
 class Objective(Protocol):
     """The source of each training step's loss."""
 
     bf16: bool
+    is_packed: bool = False  # whether a transformer's layers work on packed tokens
 
     def loss(self, step: int) -> tuple[Tensor, int]:
         """Give this process's loss at this step, and the number of new samples that it used."""
+
+    def fixed_shapes(self) -> FixedShapes | None:
+        """Give the same objective in a form that can be captured, if it has one."""
+        return None
 
     def state(self) -> dict[str, Tensor]:
         """Give what a resumed run needs, besides the step, to go on as an unbroken one would."""
@@ -93,15 +112,18 @@ class Model(Proposer, Protocol):
 
     def top_answers(
         self, problems: Sequence[str], decoding: Decoding, symbols: int
-    ) -> list[str | LtlkitError]:
-        """Give the best candidate for each line of a test set that uses so many `symbols`."""
-        proposals = self.propose(list(map(polish.parse_formula, problems)), decoding)
-        return [found[0] if isinstance(found, list) else found for found in proposals]
+    ) -> Iterator[tuple[int, str | LtlkitError]]:
+        """Yield the best candidate for each line of a test set that uses so many `symbols`.
+
+        Each comes with the line's index, as soon as it is ready and so in any order.
+        """
+        proposals = self.proposals(list(map(polish.parse_formula, problems)), decoding)
+        return enumerate(found[0] if isinstance(found, list) else found for found in proposals)
 
     def validation_answers(self, problems: Sequence[str]) -> list[str]:
         """Give one answer to each line, on a budget small enough for every training report."""
-        answers = self.top_answers(problems, Decoding(loops=QUICK_ITERATIONS), 0)
-        return [answer if isinstance(answer, str) else "" for answer in answers]
+        answers = sorted(self.top_answers(problems, Decoding(loops=QUICK_ITERATIONS), 0))
+        return [answer if isinstance(answer, str) else "" for _, answer in answers]
 
     def switch_task(self, task: Task) -> None:
         """Take the problems of another task that `can_be_tested_on` allows."""

@@ -12,6 +12,7 @@ from ltlkit.runtime.openmp import on_each_thread
 from solvers.support.options import SettingError
 
 CPU = torch.device("cpu")
+_HOST_BATCH_BYTES = 1 << 30
 
 
 @contextmanager
@@ -35,6 +36,13 @@ def choose_device(name: str = "auto", gains_from_gpu: bool = True) -> torch.devi
     except (RuntimeError, AssertionError, ImportError):
         raise SettingError("device", f"{name!r} is not available here; try cpu or auto") from None
     return device
+
+
+def batch_memory(device: torch.device) -> int:
+    """Give the bytes that one batch of answering may take. Only a GPU gains from huge ones."""
+    if device.type == "cuda":
+        return int(torch.cuda.get_device_properties(device).total_memory) // 3
+    return _HOST_BATCH_BYTES
 
 
 def send(tensor: Tensor, device: torch.device) -> Tensor:
@@ -61,14 +69,15 @@ def seed_generators(device: torch.device, seed: int) -> None:
         torch.manual_seed(seed)
 
 
-def uses_bf16(device: torch.device, precision: Precision, runs_compiled: bool) -> bool:
+def uses_bf16(device: torch.device, precision: Precision, is_narrow: bool) -> bool:
     """Choose the precision. `auto` takes bf16 only where it is native, as emulation is slow.
 
-    A CPU keeps to fp32 for a model that `runs_compiled`, since the kernels have only fp32.
+    A CPU keeps to fp32 for a model that `is_narrow`, whose conversions would cost more than its
+    products gain.
     """
     if precision != Precision.AUTO:
         return precision == Precision.BF16
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     is_native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()  # AMX implies it
-    return bool(is_native) and not runs_compiled
+    return bool(is_native) and not is_narrow

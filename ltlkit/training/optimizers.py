@@ -48,7 +48,8 @@ class Muon(torch.optim.Optimizer):
             updates = _orthogonalize(gradients.lerp_(momentum, _MOMENTUM), self._dtype)
             size = 0.2 * math.sqrt(max(matrices[0].shape))  # matches the RMS of an AdamW update
             torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
-            torch._foreach_sub_(matrices, updates.unbind(), alpha=group["lr"] * size)
+            # The rate may be a tensor, which `alpha` does not take.
+            torch._foreach_sub_(matrices, (updates * (group["lr"] * size)).unbind())
 
 
 def make_optimizers(

@@ -6,23 +6,24 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from random import Random
 
 import torch
-from torch import Tensor, nn
-from torch.nn.parallel import DistributedDataParallel
+from torch import Tensor
 
 from ltlkit.config.settings import TrainSettings
 from ltlkit.config.shipped import locate
 from ltlkit.models.architectures import design_of
-from ltlkit.models.base import Objective
 from ltlkit.runs import model_files, run_files
 from ltlkit.runtime.device import choose_device, private_generators, seed_generators, tuned_cpu
 from ltlkit.runtime.distributed import ProcessGroup, local_processes
+from ltlkit.runtime.graphs import has_graphs
 from ltlkit.runtime.memory import explain_out_of_memory
 from ltlkit.training.optimizers import learning_rate, make_optimizers
 from ltlkit.training.setup import inherit_weights, model_for, open_data
+from ltlkit.training.steps import CapturedSteps, Steps, captured_if_possible
 from ltlkit.training.validation import time_limit, validate
 from solvers.support.errors import InputError, LtlkitError
 from solvers.support.files import locked, remove_leftovers, require_writable
@@ -44,17 +45,6 @@ class Metrics:
     scale: float
     collapse: float | None = None  # the mean cosine among the output rows of unseen symbols
     val_samples: int | None = None  # on which `val_correct` rests
-
-
-class _Forward(nn.Module):
-    """Makes all of a step up to its loss one call, for `DistributedDataParallel` to wrap."""
-
-    def __init__(self, network: nn.Module, objective: Objective) -> None:
-        super().__init__()
-        self.network, self._objective = network, objective
-
-    def forward(self, step: int) -> tuple[Tensor, int]:
-        return self._objective.loss(step)
 
 
 class Trainer:
@@ -86,7 +76,7 @@ class Trainer:
         base = model_files.load_model(origin, "cpu") if origin and not resuming else None
         config = run_files.read_config(origin) if origin else None
         with private_generators(self.device):
-            seed_generators(self.device, self._seed("weights"))
+            seed_generators(self.device, _seed(settings.seed, "weights"))
             self.model = model_for(dataset, settings, config)
             if base:
                 inherit_weights(self.model, base)
@@ -95,11 +85,13 @@ class Trainer:
         self.optimizers = make_optimizers(self.model.network, settings, self.objective.bf16)
         if resuming:
             self._restore()
-        self._forward: nn.Module = _Forward(self.model.network, self.objective)
-        if group.size > 1:
-            if len(set(group.gather(self.step))) > 1:
-                raise InputError("must be on a disk that all machines share, to be resumed", run)
-            self._forward = DistributedDataParallel(self._forward)
+        if len(set(group.gather(self.step))) > 1:
+            raise InputError("must be on a disk that all machines share, to be resumed", run)
+        seed = partial(_seed_step, self.device, settings.seed, group.rank)
+        self.uncaptured = Steps(self.model.network, self.objective, self.optimizers, seed)
+        # Processes exchange AdaCos's statistics and their gradients in the midst of a step.
+        can_capture = has_graphs(self.device) and group.size == 1
+        self._shapes = self.objective.fixed_shapes() if can_capture else None
 
         count = min(len(dataset.val), settings.validation_samples)
         self.validation = Random(0).sample(dataset.val, count)
@@ -107,6 +99,21 @@ class Trainer:
     @property
     def progress(self) -> float:
         return self.settings.progress(self.step, self.seconds)
+
+    @property
+    def path(self) -> str:
+        """How the steps are to be taken. A capture that fails says so when it is tried."""
+        graph = "each step one CUDA graph" if self._shapes else "no CUDA graph"
+        return f"packed tokens, {graph}" if self.objective.is_packed else graph
+
+    @cached_property
+    def steps(self) -> Steps | CapturedSteps:
+        """What takes the steps. On a GPU, making it compiles the layers and captures a step."""
+        self.model.network.train()
+        if not self._shapes or self.progress >= 1:
+            return self.uncaptured
+        rate = self.settings.learning_rate
+        return captured_if_possible(self.uncaptured, self._shapes, self.step, rate)
 
     @explain_out_of_memory(_TO_SAVE_MEMORY)
     def train(
@@ -119,6 +126,7 @@ class Trainer:
                 require_writable(self.run / run_files.WEIGHTS, overwrite=True)
                 stack.enter_context(locked(self.run))
                 remove_leftovers(self.run)
+            _ = self.steps  # before the clock starts, so that compiling spends no budget
             self._started = time.monotonic() - self.seconds
             last_report, losses = self.seconds, []
             while self.progress < 1:
@@ -133,22 +141,13 @@ class Trainer:
                 self._publish({})
 
     def take_step(self) -> Tensor:
-        network, settings = self.model.network, self.settings
-        if not network.training:
-            network.train()
-        seed_generators(self.device, self._seed(self.step) ^ self.group.rank)
-        result: tuple[Tensor, int] = self._forward(self.step)
-        loss, samples = result
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
-        for optimizer in self.optimizers:
-            for parameters in optimizer.param_groups:
-                parameters["lr"] = learning_rate(settings, self.step, self.progress)
-            optimizer.step()
-            optimizer.zero_grad()
+        if not self.model.network.training:
+            self.model.network.train()
+        rate = learning_rate(self.settings, self.step, self.progress)
+        loss, samples = self.steps.take(self.step, rate)
         self.step += 1
         self._samples += samples
-        return loss.detach()
+        return loss
 
     def _read_clock(self) -> float:
         """Give the run's seconds so far. The slowest process's clock decides for all."""
@@ -217,5 +216,10 @@ class Trainer:
         self.reports = [Metrics(**report) for report in facts["reports"]]
         self.step, self.seconds = self.reports[-1].step, self.reports[-1].seconds
 
-    def _seed(self, purpose: object) -> int:
-        return Random(f"{self.settings.seed}/{purpose}").getrandbits(63)
+
+def _seed(seed: int, purpose: object) -> int:
+    return Random(f"{seed}/{purpose}").getrandbits(63)
+
+
+def _seed_step(device: torch.device, seed: int, rank: int, step: int) -> None:
+    seed_generators(device, _seed(seed, step) ^ rank)

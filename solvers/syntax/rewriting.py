@@ -30,6 +30,8 @@ def with_operators(formula: Formula, operators: Collection[Op], max_size: int) -
     exceed `max_size`.
     """
     allowed = {*operators, Op.TRUE, Op.FALSE}
+    if all(isinstance(node, str) or node in allowed for node in formula.nodes):
+        return formula if formula.size <= max_size else None
     definitions = {
         op: template
         for op, templates in _TEMPLATES.items()

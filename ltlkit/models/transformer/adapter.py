@@ -1,6 +1,5 @@
 """The transformers behind the `Model` protocol, through which they are trained and asked."""
 
-import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 
@@ -26,6 +25,7 @@ from ltlkit.models.transformer.other_papers import text_metrics
 from ltlkit.models.transformer.other_papers.decoder_only import DecoderOnlyTransformer
 from ltlkit.models.transformer.symbol_heads import start_symbol_heads
 from ltlkit.models.transformer.vocabulary import Vocabulary
+from ltlkit.runtime.device import send
 from solvers.logic.formula import Formula
 from solvers.logic.operators import OPERATORS
 from solvers.support.errors import InputError, LtlkitError
@@ -34,7 +34,7 @@ from solvers.syntax import polish
 from solvers.syntax.rewriting import with_operators
 
 MAX_TOKENS = 1024  # of a problem or an answer; attention needs memory for the square of this
-_LOSS_BATCH = 32
+_LOSS_BATCH = 32  # The choice of a draw depends on it, and so does every score.
 
 
 class TransformerModel(Model):
@@ -102,25 +102,38 @@ class TransformerModel(Model):
         if not (samples := [sample for sample in fits if not self._overflow(needs[sample])]):
             return None
         self.network.eval().grow(max(needs[sample] for sample in samples))
-        batches = Batches(samples, self.vocabulary, _LOSS_BATCH, seed=0)
+        batches = Batches(samples, self.vocabulary, _LOSS_BATCH, seed=0, like_lengths=True)
         device = next(self.network.parameters()).device
-        steps = range(math.ceil(len(samples) / _LOSS_BATCH))
-        each = (batches.get(step).to(device) for step in steps)
-        return sum(float(self.network(*b)) * len(b.source) for b in each) / len(samples)
+        losses = [
+            len(batch.source) * self.network(*(send(ids, device) for ids in batch), batch.slots)
+            for batch in map(batches.get, range(batches.per_epoch))
+        ]
+        return float(torch.stack(losses).sum()) / len(samples)
 
     def validation_answers(self, problems: Sequence[str]) -> list[str]:
         return [beams[0] for beams in self.answer(problems)]
 
     def top_answers(
         self, problems: Sequence[str], decoding: Decoding, symbols: int
-    ) -> list[str | LtlkitError]:
-        if self.task.is_tree:
-            return super().top_answers(problems, decoding, symbols)
-        for problem in problems:
-            if len(self.task.tokenizer.tokenize(problem)) > MAX_TOKENS:
-                cause = f"is past the model's limit of {MAX_TOKENS:,} tokens"
-                raise InputError(f"a test problem {cause}: {problem[:40]}...")
-        return [beams[0] for beams in self.answer(problems, decoding.beam, symbols=symbols)]
+    ) -> Iterator[tuple[int, str | LtlkitError]]:
+        if not self.task.is_tree:
+            for problem in problems:
+                if len(self.task.tokenizer.tokenize(problem)) > MAX_TOKENS:
+                    cause = f"is past the model's limit of {MAX_TOKENS:,} tokens"
+                    raise InputError(f"a test problem {cause}: {problem[:40]}...")
+            found = self._search(problems, decoding.beam, False, symbols)
+            yield from ((index, beams[0]) for index, beams in found)
+            return
+        readable = []
+        for index, reading in enumerate(self._read(polish.parse_formula(x)) for x in problems):
+            if isinstance(reading, tuple):
+                readable.append((index, *reading))
+            else:
+                yield index, reading
+        asked = [problem for _, problem, _ in readable]
+        for row, beams in self._search(asked, decoding.beam, decoding.complete, 0):
+            index, _, names = readable[row]
+            yield index, polish.rename(beams[0], names)
 
     def answer(
         self,
@@ -134,21 +147,26 @@ class TransformerModel(Model):
         With `complete`, which is for assignments only, every proposition gets a value. An answer
         may use the symbols of training, those up to the problem's last, and the first `symbols`.
         """
+        return [beams for _, beams in sorted(self._search(problems, beam, complete, symbols))]
+
+    def _search(
+        self, problems: Sequence[str], beam: int | None, complete: bool, symbols: int
+    ) -> Iterator[tuple[int, list[str]]]:
+        """Yield what `answer` lists, each with its problem's index, as soon as it is ready."""
         self.network.eval()
         beam, symbols = beam or self.task.beam, max(self.metadata.symbols, symbols)
-        limits = (beam, symbols, self.metadata.longest_answer)
         constraint = complete_assignments if complete else None
-        answers: dict[str, list[str]] = {}
-        for network, own in self._networks_for(problems, symbols):
-            found = beam_search(network, self.vocabulary, own, *limits, constraint)
-            answers.update(zip(own, found, strict=True))
-        return [answers[problem] for problem in problems]
+        limits = (beam, symbols, self.metadata.longest_answer, constraint)
+        for network, indices in self._networks_for(problems, symbols):
+            own = [problems[index] for index in indices]
+            for row, beams in beam_search(network, self.vocabulary, own, *limits):
+                yield indices[row], beams
 
     def _networks_for(
         self, problems: Sequence[str], symbols: int
-    ) -> Iterator[tuple[TokenNetwork, Sequence[str]]]:
-        """Share the problems out among the networks that are to answer them."""
-        yield self.network, problems
+    ) -> Iterator[tuple[TokenNetwork, Sequence[int]]]:
+        """Share the problems' indices out among the networks that are to answer them."""
+        yield self.network, range(len(problems))
 
     def propose(self, formulas: Sequence[Formula], decoding: Decoding) -> list[Candidates]:
         readings = [self._read(formula) for formula in formulas]

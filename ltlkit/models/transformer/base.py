@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -13,13 +13,15 @@ from torch.nn import functional
 
 from ltlkit.config.settings import Embedding, Loss, TransformerSettings
 from ltlkit.models.base import Network
+from ltlkit.models.transformer.attention import AttentionKernel, KVCache, padded_attention
 from ltlkit.models.transformer.embeddings import dual_part
-from ltlkit.models.transformer.embeddings.base import TokenEmbedding
+from ltlkit.models.transformer.embeddings.base import Draw, TokenEmbedding, look_up
 from ltlkit.models.transformer.embeddings.plain import PlainEmbedding
-from ltlkit.models.transformer.layers import KVCache, Layer, ListOf, Memory
+from ltlkit.models.transformer.layers import CachedMemory, Layer, ListOf
 from ltlkit.models.transformer.losses import IGNORE, AdaCos, CrossEntropy
 from ltlkit.models.transformer.other_papers import lexinvariant
 from ltlkit.models.transformer.other_papers.copy_head import CopyHead, CopySource
+from ltlkit.models.transformer.packing import Packing
 from ltlkit.models.transformer.vocabulary import PAD, START
 
 # Each takes the settings, the number of ordinary tokens and the number of symbols.
@@ -29,6 +31,15 @@ EMBEDDINGS: dict[Embedding, Callable[[TransformerSettings, int, int], TokenEmbed
     Embedding.ALPHA_RENAMING: PlainEmbedding,  # the trainer renames each sample at random
     Embedding.LEXINVARIANT: lexinvariant.from_settings,
 }
+Slots = tuple[int | None, int | None]  # for a batch's problems, and for its answers
+
+
+class Encoding(NamedTuple):
+    """The encoder's output for a batch of problems."""
+
+    features: Tensor  # (slots, width)
+    packing: Packing
+    rotation: Tensor | None  # of its keys, if the decoder's attention to them is rotary
 
 
 @dataclass
@@ -37,27 +48,30 @@ class DecoderState:
 
     embedding: Tensor  # the matrices of the decoder's input and output, from `TokenNetwork.rows`
     output: Tensor
-    memory: Memory | None = None
+    encoding: Encoding | None = None
     copy_source: CopySource | None = None
     caches: defaultdict[int, KVCache] = field(default_factory=lambda: defaultdict(KVCache))
+    memories: list[CachedMemory] = field(default_factory=list)  # of `encoding`, for each layer
 
-    @property
-    def length(self) -> int:
-        """The number of tokens that the decoder has read so far."""
-        return self.caches[0].past[0].shape[2] if self.caches else 0
+    def positions(self, tokens: Tensor) -> Tensor:
+        """Number the columns of `tokens`, which follow those that the decoder has read."""
+        read = self.caches[0].past[0].shape[1] if self.caches else 0
+        return torch.arange(read, read + tokens.shape[1], device=tokens.device)
 
     def keep_beams(self, rows: Tensor) -> None:
         for cache in self.caches.values():
-            cache.past = tuple(part[rows] for part in cache.past)
+            cache.past = tuple(part.index_select(0, rows) for part in cache.past)
 
     def keep_problems(self, rows: Tensor) -> None:
-        """Drop the other problems. The memory's features stay, as only its cache is read again."""
-        for cache in self.caches.values():
-            cache.memory = tuple(part[rows] for part in cache.memory)
-        if self.memory and self.memory.mask is not None:
-            self.memory = self.memory._replace(mask=self.memory.mask[rows])
+        """Drop the other problems. The encoding stays whole, as only `memories` are read again."""
+        for layer, (keys, values, is_token, is_rotary) in enumerate(self.memories):
+            self.memories[layer] = CachedMemory(keys[rows], values[rows], is_token[rows], is_rotary)
         if self.copy_source:
             self.copy_source = CopySource(*(part[rows] for part in self.copy_source))
+
+
+def _any_device(x: Tensor, packing: Packing) -> AttentionKernel:
+    return padded_attention
 
 
 class TokenNetwork(Network):
@@ -75,7 +89,7 @@ class TokenNetwork(Network):
         "cross_attention_norm": "cross_norm",
         "tree_positions": "tree",
     }
-    reads_padding = True  # whether `encode` takes problems of several lengths at once
+    is_packed = True  # If not, it works on rows, and `encode` takes problems of one length only.
     # `kernels.py` may supply a faster beam search, which returns None where it does not apply.
     fast_search: Callable[..., list[list[list[int]]] | None] | None = None
 
@@ -85,6 +99,8 @@ class TokenNetwork(Network):
         """Build an embedding for each of `roles`, the output last, or one for all if tied."""
         super().__init__()
         self.settings, self._roles = settings, roles
+        # It picks the attention for these features. `kernels.py` supplies one that knows devices.
+        self.choose_kernel: Callable[[Tensor, Packing], AttentionKernel] = _any_device
         self.embeddings = ListOf[TokenEmbedding](
             EMBEDDINGS[settings.embedding](settings, ordinary, symbols)
             for _ in range(1 if settings.tie else roles)
@@ -101,8 +117,18 @@ class TokenNetwork(Network):
         )
 
     @abstractmethod
-    def forward(self, source: Tensor, target: Tensor, padded: bool = True) -> Tensor:
-        """Return the loss of a batch. `padded` tells whether `source` has any padding."""
+    def forward(
+        self,
+        source: Tensor,
+        target: Tensor,
+        slots: Slots = (None, None),
+        draw: Draw | None = None,
+    ) -> Tensor:
+        """Return the loss of padded problems and answers (batch, length).
+
+        With the `slots` to pack each into, it never waits for the device. With a `draw` as well,
+        it reads nothing but tensors, and so can be captured.
+        """
 
     @abstractmethod
     def encode(self, source: Tensor) -> DecoderState:
@@ -112,17 +138,20 @@ class TokenNetwork(Network):
     def decode(self, tokens: Tensor, state: DecoderState) -> Tensor:
         """Return scores (batch, length, vocabulary) for a whole answer, or for one more token."""
 
-    def rows(self, sequences: int) -> list[Tensor]:
+    def rows(self, sequences: int, draw: Draw | None = None) -> list[Tensor]:
         """Return each role's embedding matrix: (vocabulary, width), or one for each sequence."""
-        matrices = [embedding.rows(sequences) for embedding in self.embeddings]
+        draw = self.embeddings[0].draw(sequences) if draw is None else draw
+        matrices = [embedding.rows_with(*draw) for embedding in self.embeddings]
         return matrices * (self._roles // len(matrices))
 
-    def embed(self, ids: Tensor, rows: Tensor) -> Tensor:
-        """Look up `ids` in one of the matrices from `rows`."""
-        scale = math.sqrt(self.settings.width) if self._has_unit_rows else 1.0
+    def embed(self, ids: Tensor, rows: Tensor, packing: Packing | None = None) -> Tensor:
+        """Look up `ids` (batch, length) in a matrix from `rows`. With a `packing`, pack them."""
+        rows = rows * (math.sqrt(self.settings.width) if self._has_unit_rows else 1.0)
+        if packing is None:
+            return look_up(ids, rows)
         if rows.dim() > 2:
-            ids = ids + rows.shape[1] * torch.arange(len(rows), device=ids.device)[:, None]
-        return functional.embedding(ids, rows.flatten(0, -2) * scale)
+            return packing.pack(look_up(ids, rows))
+        return look_up(packing.pack(ids), rows)
 
     def outputs(self, x: Tensor, state: DecoderState) -> Tensor:
         """Score every token from the decoder's features. Times `loss.scale`, these are logits."""

@@ -1,40 +1,50 @@
-"""The transformer layer and its parts: rotary positions, attention and the key-value cache."""
+"""The transformer layer, defined once for training and decoding, and for every device.
+
+A layer treats each token by itself, except in the function `attend` that it is given. So its
+tokens may be packed, as (slots, width), or be the newest of each beam, as (beams, 1, width).
+"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor, nn
 
 from ltlkit.config.settings import TransformerSettings
+from ltlkit.models.transformer.attention import Attend
 from ltlkit.runtime.attention import fused_attention
 
 M = TypeVar("M", bound=nn.Module)
 
 
 class Memory(NamedTuple):
-    """The encoder's output, which the decoder attends to."""
+    """The encoder's output, as the decoder attends to it in one pass over whole answers."""
 
-    features: Tensor  # (problems, length, width)
-    mask: Tensor | None  # (problems, 1, 1, length), false at padding
+    features: Tensor  # (slots, width)
     rotation: Tensor | None  # None for a formula, which has tree positions instead
+    attend: Attend
+
+    @property
+    def is_rotary(self) -> bool:
+        return self.rotation is not None
+
+    def read(self, attention: "Attention", queries: Tensor) -> Tensor:
+        return self.attend(queries, *attention.keys_values(self.features, self.rotation))
 
 
-@dataclass
-class KVCache:
-    """One decoder layer's keys and values, each of shape (batch, heads, length, head width)."""
+class CachedMemory(NamedTuple):
+    """One layer's keys and values of the encoder's output, kept for decoding token by token."""
 
-    past: tuple[Tensor, ...] = ()  # of the tokens so far, with a row for each beam
-    memory: tuple[Tensor, ...] = ()  # of the encoder's output, with a row for each problem
+    keys: Tensor  # (problems, length, heads, head width)
+    values: Tensor
+    is_token: Tensor  # (problems, length)
+    is_rotary: bool
 
-    def extend(self, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
-        """Append the keys and values of new tokens, and return those of all tokens so far."""
-        if self.past:
-            keys = torch.cat([self.past[0], keys], dim=2)
-            values = torch.cat([self.past[1], values], dim=2)
-        self.past = keys, values
-        return keys, values
+    def read(self, attention: "Attention", queries: Tensor) -> Tensor:
+        # The beams of a problem share its memory, so their queries count as one longer sequence.
+        joined = queries.reshape(len(self.keys), -1, *queries.shape[-2:])
+        heads = fused_attention(joined, self.keys, self.values, self.is_token[:, None, None, :])
+        return heads.reshape(queries.shape)
 
 
 class Layer(nn.Module):
@@ -68,16 +78,13 @@ class Layer(nn.Module):
         self,
         x: Tensor,
         rotation: Tensor | None,
-        mask: Tensor | None = None,
-        cache: KVCache | None = None,
-        memory: Memory | None = None,
+        attend: Attend,
+        memory: Memory | CachedMemory | None = None,
     ) -> Tensor:
-        """Transform (batch, length, width). A decoder gives a `cache`, which makes it causal."""
-        normed = self.self_attention_norm(x)
-        x = x + self.dropout(self.self_attention(normed, rotation, mask, cache))
+        x = x + self.dropout(self.self_attention(self.self_attention_norm(x), rotation, attend))
         if self.cross_attention:
             normed = self.cross_attention_norm(x)
-            x = x + self.dropout(self.cross_attention(normed, rotation, memory, cache))
+            x = x + self.dropout(self.cross_attention(normed, rotation, memory))
         out: Tensor = x + self.dropout(self.feed_forward(x))
         return out
 
@@ -92,63 +99,49 @@ class Attention(nn.Module):
         self.key_value = nn.Linear(settings.width, 2 * settings.width, bias=False)
         self.out = nn.Linear(settings.width, settings.width, bias=False)
 
-    def keys_values(self, x: Tensor, rotation: Tensor | None) -> tuple[Tensor, Tensor]:
-        keys, values = self.key_value(x).unflatten(-1, (2, self.heads, -1)).unbind(2)
-        return rotate(keys, rotation).transpose(1, 2), values.transpose(1, 2)
+    def queries(self, x: Tensor, rotation: Tensor | None) -> Tensor:
+        return rotate(self.query(x).unflatten(-1, (self.heads, -1)), rotation)
 
-    def attend(
-        self,
-        x: Tensor,
-        rotation: Tensor | None,
-        keys_values: tuple[Tensor, ...],
-        mask: Tensor | None,
-        causal: bool = False,
-    ) -> Tensor:
-        keys, values = keys_values
-        queries = rotate(self.query(x).unflatten(-1, (self.heads, -1)), rotation)
-        # The beams of a problem share its memory, so their queries count as one longer sequence.
-        queries = queries.reshape(len(keys), -1, *queries.shape[2:]).transpose(1, 2)
-        heads = fused_attention(queries, keys, values, mask, causal)
-        out: Tensor = self.out(heads.transpose(1, 2).reshape(x.shape))
-        return out
+    def keys_values(self, x: Tensor, rotation: Tensor | None) -> tuple[Tensor, Tensor]:
+        keys, values = self.key_value(x).unflatten(-1, (2 * self.heads, -1)).chunk(2, -2)
+        return rotate(keys, rotation), values
 
 
 class SelfAttention(Attention):
-    def forward(
-        self, x: Tensor, rotation: Tensor | None, mask: Tensor | None, cache: KVCache | None
-    ) -> Tensor:
-        keys_values = self.keys_values(x, rotation)
-        if cache is None:
-            return self.attend(x, rotation, keys_values, mask)
-        causal = not cache.past  # after the first call, one token comes at a time and sees all
-        return self.attend(x, rotation, cache.extend(*keys_values), mask, causal)
+    def forward(self, x: Tensor, rotation: Tensor | None, attend: Attend) -> Tensor:
+        heads = attend(self.queries(x, rotation), *self.keys_values(x, rotation))
+        out: Tensor = self.out(heads.flatten(-2))
+        return out
 
 
 class CrossAttention(Attention):
-    def forward(self, x: Tensor, rotation: Tensor, memory: Memory, cache: KVCache) -> Tensor:
-        cache.memory = cache.memory or self.keys_values(memory.features, memory.rotation)
-        query_rotation = None if memory.rotation is None else rotation
-        return self.attend(x, query_rotation, cache.memory, memory.mask)
+    def forward(self, x: Tensor, rotation: Tensor, memory: Memory | CachedMemory) -> Tensor:
+        heads = memory.read(self, self.queries(x, rotation if memory.is_rotary else None))
+        out: Tensor = self.out(heads.flatten(-2))
+        return out
 
 
-def rotations(
-    start: int, length: int, head_width: int, device: torch.device, base: float = 10_000
-) -> Tensor:
-    """Return rotary position embeddings (RoPE, arXiv 2104.09864) for positions from `start` on.
+def rotations(positions: Tensor, head_width: int, base: float = 10_000) -> Tensor:
+    """Return rotary position embeddings (RoPE, arXiv 2104.09864) for a row of positions.
 
-    They are complex numbers of modulus 1, with the shape (length, 1, head_width / 2).
+    They are pairs of a cosine and a sine, of shape (positions, 1, head_width / 2, 2).
     """
-    frequencies = base ** -(torch.arange(0, head_width, 2, device=device) / head_width)
-    angles = torch.arange(start, start + length, device=device)[:, None, None] * frequencies
-    return torch.polar(torch.ones_like(angles), angles)
+    frequencies = base ** -(torch.arange(0, head_width, 2, device=positions.device) / head_width)
+    angles = positions[:, None, None] * frequencies
+    return torch.stack([angles.cos(), angles.sin()], -1)
 
 
 def rotate(heads: Tensor, rotation: Tensor | None) -> Tensor:
-    """Apply `rotations` to queries or keys of shape (batch, length, heads, head_width)."""
+    """Apply `rotations` to queries or keys of shape (..., positions, heads, head_width)."""
     if rotation is None:
         return heads
-    pairs = torch.view_as_complex(heads.float().unflatten(-1, (-1, 2)))
-    return torch.view_as_real(pairs * rotation).flatten(-2).to(heads.dtype)
+    pairs = heads.float().unflatten(-1, (-1, 2))
+    if torch.compiler.is_compiling():  # It fuses no complex numbers, which are quicker otherwise.
+        (a, b), (cos, sin) = pairs.unbind(-1), rotation.unbind(-1)
+        turned = torch.stack([a * cos - b * sin, a * sin + b * cos], -1)
+    else:
+        turned = torch.view_as_real(torch.view_as_complex(pairs) * torch.view_as_complex(rotation))
+    return turned.flatten(-2).to(heads.dtype)
 
 
 class ListOf(nn.ModuleList, Generic[M]):

@@ -42,9 +42,8 @@ class AdaCos(nn.Module):
         cosines, targets = cosines.reshape(-1, cosines.shape[-1]).float(), targets.reshape(-1)
         if self.training:
             self._adapt(cosines.detach(), targets)
-        return functional.cross_entropy(
-            self.scale * cosines, targets, ignore_index=self.ignore_index
-        )
+        logits = self.scale.clone() * cosines  # another call may come before the backward pass
+        return functional.cross_entropy(logits, targets, ignore_index=self.ignore_index)
 
     def _adapt(self, cosines: Tensor, targets: Tensor) -> None:
         # Masks instead of selections keep every shape fixed, so a GPU need not be waited for.
@@ -57,7 +56,8 @@ class AdaCos(nn.Module):
         log_mean_others = others.masked_fill(~counted, -math.inf).logsumexp(0) - counted.sum().log()
         scale = log_mean_others / correct.nanmedian(dim=0).values.clamp(min=math.cos(math.pi / 4))
         # The floor keeps the scale positive once the wrong classes have all become unlikely.
-        self.scale = torch.where(scale.isfinite(), scale.clamp(1.0, self.max_scale), self.scale)
+        scale = torch.where(scale.isfinite(), scale.clamp(1.0, self.max_scale), self.scale)
+        self.scale.copy_(scale)  # in place, since a CUDA graph reads fixed addresses
 
 
 class CrossEntropy(nn.Module):

@@ -1,13 +1,12 @@
 """Tree positional encodings, which tell the encoder where each node stands in a formula."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
+from ltlkit.models.transformer.embeddings.base import look_up
 from solvers.logic.operators import ARITY, OPERATORS, Op
 
 PATH_STEPS = 16  # nodes deeper than this share their ancestor's path
@@ -20,20 +19,17 @@ _POLARITY_OPERATORS = 15
 class TreeBias(NamedTuple):
     """A learned bias of the attention scores, by how two nodes of a formula are related."""
 
-    relations: Tensor  # (batch, query, key): which relation holds between two nodes
+    relations: Tensor  # (batch, query, key) of bytes: which relation holds between two nodes
     weight: Tensor  # (layers * heads, relations)
 
-    def masks(self, layers: int, mask: Tensor | None) -> list[Tensor]:
-        """Return each layer's additive mask (batch, heads, query, key), which includes `mask`."""
-        # A product with one-hot rows has a quicker gradient than a lookup.
-        with torch.autocast(self.weight.device.type, enabled=False):
-            one_hot = functional.one_hot(
-                self.relations.flatten().long(), self.weight.shape[1]
-            ).float()
-            biases = (self.weight @ one_hot.T).view(-1, *self.relations.shape)
-        if mask is not None:
-            biases = biases.masked_fill(~mask.transpose(0, 1), -math.inf)
-        return [bias.transpose(0, 1) for bias in biases.chunk(layers)]
+    def by_layer(self, layers: int) -> list["TreeBias"]:
+        return [
+            TreeBias(self.relations, weight) for weight in self.weight.contiguous().chunk(layers)
+        ]
+
+    def scores(self) -> Tensor:
+        """Return what to add to the attention scores (batch, heads, query, key)."""
+        return look_up(self.relations.long(), self.weight.T).movedim(-1, 1).contiguous()
 
 
 class TreePositions(nn.Module):
@@ -88,12 +84,13 @@ class TreePositions(nn.Module):
             negated = (count_above(operators == Op.NOT) + count_above(premises) + premises) % 2
             both_ways = count_above((operators == Op.XOR) | (operators == Op.EQUIV)) > 0
             known = operators.where(operators < _POLARITY_OPERATORS, Op.TRUE)
-            vectors = vectors + self.polarity(4 * known + 2 * both_ways + negated)
+            vectors = vectors + look_up(4 * known + 2 * both_ways + negated, self.polarity.weight)
             next_depths = count_above(operators == Op.NEXT).clamp(max=_NEXT_DEPTHS - 1)
-            vectors = vectors + self.next_depth(next_depths)
+            vectors = vectors + look_up(next_depths, self.next_depth.weight)
 
             up = (depths[..., None] + 1 - (within @ within.mT).long()).clamp(0, _FARTHEST)
-            return vectors, TreeBias(up * (_FARTHEST + 1) + up.mT, self.relation.T)
+            relations = (up * (_FARTHEST + 1) + up.mT).to(torch.uint8)
+            return vectors, TreeBias(relations, self.relation.T)
 
 
 def subtrees(arities: Tensor) -> Tensor:

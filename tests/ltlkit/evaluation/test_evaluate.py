@@ -12,6 +12,7 @@ from data_gen.datasets.folder import Sample, read_samples
 from data_gen.tasks import TASKS
 from ltlkit.evaluation.scoring import score_samples
 from ltlkit.models.base import Model
+from ltlkit.models.transformer.adapter import TransformerModel
 from ltlkit.reports.results import ModelScores
 from ltlkit.runs import model_files
 from ltlkit.verification.judge import Outcome
@@ -95,8 +96,10 @@ def test_the_grid_fills_its_cells_equally_and_knows_the_training_region(ltlkit):
 def test_the_report_stands_alone_and_text_stays_text(ltlkit, datasets, models, monkeypatch):
     name = "=1+1 <img src=x> $\\oops$"
     shutil.copytree(models / "prop", name)
-    real = Model.top_answers
-    monkeypatch.setattr(Model, "top_answers", lambda *given: ["->a<b>", *real(*given)[1:]])
+    for kind in (Model, TransformerModel):
+        real = kind.top_answers
+        spoiled = lambda *given, real=real: (dict(real(*given)) | {0: "->a<b>"}).items()  # noqa: E731
+        monkeypatch.setattr(kind, "top_answers", spoiled)
     command = ("evaluate", datasets / "prop", "--model", name, "--model", "prop", "--out", "r")
     result = ltlkit(*command, "--limit", 30, *QUICK)
     assert result.code == 0 and "baseline: everything true" in result.out
@@ -143,7 +146,7 @@ def test_samples_without_a_reference_are_left_out_and_a_bad_line_is_placed(ltlki
 def test_a_copy_is_scored_by_its_edit_distance():
     sample = Sample('ab"p30"c', 'ab"p30"c')
     board = score_samples(
-        TASKS["copy"], [sample] * 2, lambda _: [sample.answer, "acc"], Portfolio()
+        TASKS["copy"], [sample] * 2, lambda _: [(1, "acc"), (0, sample.answer)], Portfolio()
     )
     assert board.outcomes == {(4, 4): {Outcome.EXACT: 1, Outcome.INCORRECT: 1}}
     assert board.edit_distances == [0, 2]

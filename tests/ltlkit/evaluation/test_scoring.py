@@ -21,7 +21,7 @@ from solvers.support.errors import LtlkitError
 )
 def test_a_system_that_answers_nothing_has_no_alpha_covariance(task, sample, reply, expected):
     def system(problems):
-        return map(reply, problems)
+        return enumerate(map(reply, problems))
 
     test_set = samples.TestSet("", TASKS[task], [sample], [])
     board = score_samples(test_set.task, [sample], system, Portfolio())
@@ -36,6 +36,8 @@ def test_a_system_that_answers_nothing_has_no_alpha_covariance(task, sample, rep
 
 def test_literals_are_counted_in_correct_answers_beside_their_references():
     some = [Sample("|ab", "a1"), Sample("&ab", "a1b1"), Sample("&a&bc", "a1b1c1")]
-    board = score_samples(TASKS["prop"], some, lambda _: ["a1b0c0", "a1b1", ""], Portfolio())
+    board = score_samples(
+        TASKS["prop"], some, lambda _: enumerate(["a1b0c0", "a1b1", ""]), Portfolio()
+    )
     score = summarize(board)
     assert (score["correct"], score["literals"], score["reference_literals"]) == (2, 2.5, 1.5)

@@ -15,7 +15,9 @@ RUN |= {"trained_on": {"propositions": 1, "size": 3}, "budget": {"beam": 1, "ite
 
 
 def section(without=()):
-    board = score_samples(TASKS["prop"], SAMPLES, lambda _: ["a1b1", "b0", "a1"], Portfolio())
+    board = score_samples(
+        TASKS["prop"], SAMPLES, lambda _: enumerate(["a1b1", "b0", "a1"]), Portfolio()
+    )
     score = {key: value for key, value in (summarize(board) | RUN).items() if key not in without}
     return Section("test", "prop", [ModelScores("m", [score, score])], {})
 

@@ -1,7 +1,5 @@
 """The GPU path, as far as it can be tested without a GPU."""
 
-import subprocess
-import sys
 from unittest.mock import Mock
 
 import pytest
@@ -15,14 +13,11 @@ from ltlkit.runtime.device import send
 from ltlkit.runtime.memory import explain_out_of_memory
 from ltlkit.training import trainer
 from solvers.support.errors import LtlkitError
-from tests.conftest import ROOT
+from tests.conftest import ROOT, run_checks
 
 
 def test_training_evaluating_and_solving_on_a_pretend_device(tmp_path):
-    command = [sys.executable, "-m", "tests.ltlkit.runtime.pretend_checks", tmp_path]
-    result = subprocess.run(command, capture_output=True, text=True, cwd=ROOT)
-    assert result.returncode == 0, result.stderr
-    assert result.stdout.endswith("all checks have passed\n")
+    run_checks("tests.ltlkit.runtime.pretend_checks", tmp_path)
 
 
 @pytest.fixture

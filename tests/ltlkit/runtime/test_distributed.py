@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import torch
 
 from data_gen.datasets.folder import read_samples
@@ -35,13 +36,17 @@ def torchrun(*arguments):
     return subprocess.run(command, capture_output=True, text=True, env=env, timeout=300)
 
 
-def test_two_processes_make_the_update_of_one_on_the_joint_batch(ltlkit, datasets):
-    # 65 samples: an epoch ends on a batch with no row for the second process.
+@pytest.mark.parametrize("architecture", ["transformer", "decoder"])
+def test_two_processes_make_the_update_of_one_on_the_joint_batch(ltlkit, datasets, architecture):
+    # 65 samples: an epoch of the decoder ends on a batch with no row for the second process.
     samples = read_samples(datasets / "ltl/train.txt", TASKS["ltl"])[:65]
     Path("d").mkdir()
     for split in ("train", "val"):
         Path(f"d/{split}.txt").write_text("".join(f"{p}\n{a}\n" for p, a in samples))
-    command = ("train", "d", "--steps", 6, "--report-seconds", 0, *FLAGS, "--out")
+    at = FLAGS.index("--encoder-layers")
+    flags = FLAGS if architecture == "transformer" else FLAGS[:at] + FLAGS[at + 2 :]
+    flags = ("--architecture", architecture, *flags)
+    command = ("train", "d", "--steps", 6, "--report-seconds", 0, *flags, "--out")
     assert ltlkit(*command, "one").code == 0
     result = torchrun("-m", "ltlkit", *command, "two")
     assert result.returncode == 0, result.stderr

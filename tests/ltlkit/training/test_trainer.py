@@ -45,6 +45,13 @@ def test_the_first_line_explains_the_architecture(ltlkit, data):
         assert result.code == 0 and sentence in result.err.splitlines()[0]
 
 
+def test_the_first_line_says_how_steps_are_taken(ltlkit, data):
+    for architecture, path in [("transformer", "fp32, packed tokens, no"), ("looped", "fp32, no")]:
+        flags = ("--architecture", architecture, "--steps", 1, "--device", "cpu", *TINY)
+        result = ltlkit("train", data / "prop", *flags, "--out", architecture)
+        assert f"cpu, {path} CUDA graph." in result.err.splitlines()[0]
+
+
 @pytest.mark.parametrize(
     ("seconds_each", "samples", "clock"),
     [(0.001, 200, "0:06"), (0.02, 60, "0:07"), (0.5, 16, "0:14")],

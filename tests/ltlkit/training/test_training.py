@@ -10,7 +10,7 @@ from data_gen.tasks import TASKS
 from ltlkit.config.settings import TrainSettings
 from ltlkit.models.transformer import batches
 from ltlkit.models.transformer.batches import Batches
-from ltlkit.models.transformer.vocabulary import Vocabulary
+from ltlkit.models.transformer.vocabulary import PAD, Vocabulary
 from ltlkit.runs import model_files, run_files
 from ltlkit.training.trainer import Trainer
 from solvers.support.files import locked
@@ -189,9 +189,9 @@ def test_a_users_config_in_the_run_folder_is_never_replaced(ltlkit, datasets):
 def test_an_epoch_has_each_sample_once_in_batches_of_like_length():
     vocabulary = Vocabulary(())
     samples = [Sample("ab" * length, "a" * length) for length in range(1, 21) for _ in range(4)]
-    batches = Batches(samples, vocabulary, batch_size=4, seed=0)
+    batches = Batches(samples, vocabulary, batch_size=4, seed=0, like_lengths=True)
     epoch = [batches.get(step) for step in range(20)]
-    assert not any(batch.padded for batch in epoch)
+    assert not any((batch.source == PAD).any() for batch in epoch)
     assert sorted(batch.source.shape[1] for batch in epoch) == list(range(2, 41, 2))
 
 

@@ -19,7 +19,7 @@ from solvers.support.options import read_yaml
 from tests.conftest import ROOT
 
 
-@pytest.mark.parametrize("name", shipped.NAMES)
+@pytest.mark.parametrize("name", [*shipped.LOOPED, *shipped.TRANSFORMERS])
 def test_a_shipped_model_is_small_and_was_trained_by_its_config(name):
     run = shipped.FOLDER / name
     assert sum(path.stat().st_size for path in run.iterdir()) < 10_000_000
@@ -27,6 +27,30 @@ def test_a_shipped_model_is_small_and_was_trained_by_its_config(name):
     # A run on a time budget is repeated by the steps that it reached.
     stored["steps"] = json.loads((run / "metrics.jsonl").read_text().splitlines()[-1])["step"]
     assert stored.items() >= read_yaml(ROOT / "examples" / f"model-{name}.yaml")[0].items()
+
+
+@pytest.mark.parametrize("name", shipped.PAPER)
+def test_a_model_of_the_paper_is_in_half_precision_and_was_trained_by_its_recipe(name):
+    run = shipped.FOLDER / name
+    parameters = sum(map(torch.numel, model_files.load_model(run, "cpu").network.parameters()))
+    assert (run / run_files.WEIGHTS).stat().st_size < 2.02 * parameters < 12_000_000
+    stored = yaml.safe_load((run / run_files.CONFIG).read_text())["settings"]
+    assert stored.items() >= read_yaml(ROOT / "examples" / f"{name}.yaml")[0].items()
+    assert run_files.read_metrics(run)[-1]["step"] == stored["steps"]
+
+
+@pytest.mark.parametrize("name", shipped.PAPER)
+def test_a_model_of_the_paper_solves_formulas_with_more_propositions(ltlkit, name):
+    wider = ("--aps", "6..7", "--size", "20..35", "--count", 1000, "--workers", 1)
+    ltlkit("generate", name.split("-")[1], *wider, "--out", "d")
+    (score,) = ltlkit(
+        "evaluate", "d", "--model", name, "--draws", 1, "--renamings", 0, "--json"
+    ).records
+    score["baselines"].pop("best_constant_trace", None)  # which is itself a search
+    assert (
+        score["total"] == 100
+        and score["correct"] >= 85 > 100 * max(score["baselines"].values()) + 15
+    )
 
 
 @pytest.mark.parametrize("name", shipped.LOOPED)
@@ -122,7 +146,7 @@ def test_an_interrupt_keeps_the_answers_that_the_network_has_finished(ltlkit, mo
     assert [json.loads(line)["status"] for line in lines] == ["sat", "sat"]
 
 
-@pytest.mark.parametrize("name", ["prop", "prop-transformer"])
+@pytest.mark.parametrize("name", ["prop", "prop-transformer", "paper-prop"])
 def test_init_takes_a_shipped_model_by_name(ltlkit, datasets, name):
     tune = ("--init", name, "--steps", 1, "--learning-rate", 0)
     tune += ("--stray-decay", 0) * (name in shipped.TRANSFORMERS)
@@ -131,7 +155,10 @@ def test_init_takes_a_shipped_model_by_name(ltlkit, datasets, name):
         model_files.read_tensors(run / run_files.WEIGHTS)[0]
         for run in (Path("run"), shipped.FOLDER / name)
     )
-    torch.testing.assert_close(*stored)
+    tuned, base = stored
+    for weights in (tuned, base):
+        weights.pop("loss.scale", None)  # AdaCos adapts it at any rate
+    torch.testing.assert_close(tuned, {key: x.float() for key, x in base.items()})
 
 
 def test_a_users_run_wins_over_the_shipped_model_of_its_name(ltlkit, models):

@@ -1,5 +1,5 @@
-"""CPU kernels for training and beam search, written as Python that numba compiles.
+"""Kernels for attention and beam search. Only `kernels.py` imports from here.
 
-Only `kernels.py` imports from here. `modules.py`, `search.py` and `causal_attention.py` stand in
-for parts of the torch model, with the help of `autograd.py` and `weights.py`. The rest is compiled.
+`gpu_attention.py` is Triton. `cpu_attention.py` and `search.py` stand in for parts of the torch
+model on a CPU, and call the other files, which are Python that numba compiles.
 """

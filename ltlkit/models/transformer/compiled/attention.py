@@ -93,14 +93,12 @@ def attend_backward(
     grad: Heads,
     grad_biases: Array,
 ) -> None:
-    """Fill the gradients of queries, keys and values in `grad`, given `grad.output`.
+    """Fill `grad.queries`, and add to `grad.keys` and `grad.values`, given `grad.output`.
 
     `grad_scores` is scratch space of shape (most keys, LANES). The gradient of the biases is added
     to `grad_biases`, which is (heads, relations, LANES) and must then be summed over the lanes.
     """
     width, at = len(tile), 0
-    clear(grad.keys)
-    clear(grad.values)
     for sequence in range(len(mask.query_bounds) - 1):
         for head in range(len(mask.biases)):
             start, columns = mask.query_bounds[sequence], head * width

@@ -11,14 +11,19 @@ import numpy as np
 
 from ltlkit.models.compiled.matmul import matmul
 from ltlkit.models.transformer.compiled.attention import AttentionMask, Heads, attend
-from ltlkit.models.transformer.compiled.pointwise import layer_norm, rotate
-from ltlkit.models.transformer.compiled.stack import StackWeights, feed_forward
+from ltlkit.models.transformer.compiled.pointwise import layer_norm, relu, rotate
 from solvers.compiled.rows import Array
 from solvers.support.jit import helper, kernel
 
 
 class DecoderArrays(NamedTuple):
-    weights: StackWeights  # whose biases are 0 and minus infinity, to show and to hide a key
+    """A layer's blocks are self-attention, cross-attention and the feed-forward network."""
+
+    norms: Array  # (layers, 3 blocks, gain and bias, width)
+    attention: Array  # (layers, 2 blocks, 4 * width, width): scaled query, key, value and out
+    up: Array  # (layers, feed-forward, width)
+    down: Array  # (layers, width, feed-forward)
+    show_or_hide: Array  # (heads, 2): the attention biases 0 and minus infinity
     embedding: Array
     last_norm: Array
     output: Array  # scaled to give logits, and padded to a multiple of `LANES` rows
@@ -33,12 +38,13 @@ class SearchProblems(NamedTuple):
     ends: Array
     id_limits: Array
     length_limits: Array
+    penalties: Array  # for each length of an answer, what its log-probability is divided by
 
 
 class Beams(NamedTuple):
     """The beams of several problems. Each array is indexed by problem, and then by beam."""
 
-    scores: Array  # minus infinity for no beam
+    scores: Array  # after the length penalty; minus infinity for no beam
     tokens: Array  # padded
     masked: Array  # for each entry of the cache, whether it is another beam's
     pad: int  # the special tokens' ids, passed in so that the kernel imports no tokenizer
@@ -57,7 +63,6 @@ class SearchScratch(NamedTuple):
     tile: Array
     attention_weights: Array
     x: Array  # from here on, a row for each beam
-    standardized: Array
     normed: Array
     queries: Array
     keys_values: Array
@@ -94,7 +99,7 @@ def search(
             count = work.bounds[problem + 1] - work.bounds[problem]
             if count:
                 work.cached[problem] += count
-                _extend_beams(beams, other, work, problem, problems.id_limits[problem], step)
+                _extend_beams(problems, beams, other, work, problem, step)
 
 
 @helper
@@ -108,20 +113,20 @@ def _decode(
     network: DecoderArrays, problems: SearchProblems, beams: Beams, work: SearchScratch, step: int
 ) -> None:
     """Run the decoder for one step, from `work.x` to `work.logits`."""
-    weights, panel, pair, rows = network.weights, work.panel, work.pair, work.bounds[-1]
+    panel, pair, rows = work.panel, work.pair, work.bounds[-1]
     x, normed = work.x[:rows], work.normed[:rows]
     queries, output = work.queries[:rows], work.output[:rows]
     width, hidden, rope = x.shape[1], work.hidden[:rows], work.rope[:rows]
-    for layer in range(len(weights.norms)):
+    for layer in range(len(network.norms)):
         for block in range(2):
-            matrix = weights.attention[layer, block]
-            layer_norm(x, weights.norms[layer, block], work.standardized, normed)
+            matrix = network.attention[layer, block]
+            layer_norm(x, network.norms[layer, block], normed)
             matmul(queries, normed, matrix[:width].T, False, panel)
             if block == 0:
                 matmul(work.keys_values[:rows], normed, matrix[width : 3 * width].T, False, panel)
-                rotate(work.keys_values[:, :width], rope, 1.0)
+                rotate(work.keys_values[:, :width], rope)
             if block == 0 or network.is_rotary:
-                rotate(queries[:, ::1], rope, 1.0)
+                rotate(queries[:, ::1], rope)
             for problem in range(len(problems.starts)):
                 start, end = work.bounds[problem], work.bounds[problem + 1]
                 if start == end:
@@ -135,14 +140,16 @@ def _decode(
                     ]
                 pair[0, 1], pair[1, 1] = end - start, len(context)
                 hides = work.mask[: 1 - block]  # cross-attention hides nothing
-                mask = AttentionMask(pair[0], pair[1], False, hides, weights.biases[0])
+                mask = AttentionMask(pair[0], pair[1], False, hides, network.show_or_hide)
                 keys, values = context[:, :width], context[:, width:]
                 heads = Heads(queries[start:end], keys, values, output[start:end])
                 attend(heads, mask, work.attention_weights, work.tile)
             matmul(x, output, matrix[3 * width :].T, True, panel)
-        layer_norm(x, weights.norms[layer, 2], work.standardized, normed)
-        feed_forward(x, normed, hidden, weights, layer, panel)
-    layer_norm(x, network.last_norm, work.standardized, normed)
+        layer_norm(x, network.norms[layer, 2], normed)
+        matmul(hidden, normed, network.up[layer].T, False, panel)
+        relu(hidden)
+        matmul(x, hidden, network.down[layer].T, True, panel)
+    layer_norm(x, network.last_norm, normed)
     matmul(work.logits[:rows], normed, network.output.T, False, panel)
     for row in range(rows if network.normalizes else 0):
         squares = 1e-24
@@ -168,11 +175,16 @@ def _extend_cache(beams: Beams, work: SearchScratch, problem: int, layer: int, s
 
 @helper
 def _extend_beams(
-    beams: Beams, other: Beams, work: SearchScratch, problem: int, ids: int, step: int
+    problems: SearchProblems,
+    beams: Beams,
+    other: Beams,
+    work: SearchScratch,
+    problem: int,
+    step: int,
 ) -> None:
     """Replace a problem's beams with their best extensions."""
     scores, chosen = other.scores[problem], other.tokens[problem, :, step + 1]
-    row = work.bounds[problem]
+    row, ids, penalties = work.bounds[problem], problems.id_limits[problem], problems.penalties
     for beam in range(len(scores)):
         scores[beam], chosen[beam], work.parents[beam] = -np.inf, beams.pad, 0
     for beam in range(len(scores)):
@@ -186,9 +198,10 @@ def _extend_beams(
             peak = max(peak, logit)
         for logit in logits:
             total += math.exp(logit - peak)
-        offset = score - peak - math.log(total)
+        offset = score * penalties[step] - peak - math.log(total)
         for token in range(ids):
-            _insert(scores, chosen, work.parents, logits[token] + offset, token, beam)
+            extended = (logits[token] + offset) / penalties[step + 1]
+            _insert(scores, chosen, work.parents, extended, token, beam)
         row += 1
     for beam, parent in enumerate(work.parents):
         _copy(other.tokens[problem, beam, : step + 1], beams.tokens[problem, parent])

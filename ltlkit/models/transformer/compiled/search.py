@@ -1,19 +1,18 @@
 """Beam search in compiled code. On a CPU, torch's decoding steps are too small to be quick."""
 
-from functools import partial
+from collections.abc import Sequence
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from ltlkit.models.compiled.matmul import PANEL_SHAPE
 from ltlkit.models.compiled.simd import LANES
-from ltlkit.models.transformer.compiled import beams, weights
-from ltlkit.models.transformer.compiled.autograd import PackedBatch
-from ltlkit.models.transformer.compiled.modules import on_cpu, run_encoder
+from ltlkit.models.transformer.compiled import beams
+from ltlkit.models.transformer.compiled.cpu_attention import aligned
 from ltlkit.models.transformer.encoder_decoder import Transformer
-from ltlkit.models.transformer.layers import rotate
+from ltlkit.models.transformer.layers import Layer, rotations
 from ltlkit.models.transformer.vocabulary import END, PAD, START
 from ltlkit.runtime.openmp import in_parallel
 from solvers.compiled.rows import Array
@@ -30,18 +29,22 @@ def compiled_search(
     total: int,
     scale: float,
     beam: int,
-    id_limits: Tensor,
-    length_limits: Tensor,
+    id_limits: Sequence[int],
+    length_limits: Sequence[int],
 ) -> list[list[list[int]]] | None:
     """Return each problem's beams as token ids, or None where torch is the better choice.
 
     `source` is one batch of the `total` problems that the caller wants answered.
     """
-    if total < _LEAST_PROBLEMS or beam > _MOST_BEAMS or not on_cpu(network):
+    weight = network.decoder_norm.weight
+    if total < _LEAST_PROBLEMS or beam > _MOST_BEAMS:
         return None
-    steps = int(length_limits.max())
+    if not weight.is_cpu or weight.dtype != torch.float32:
+        return None
+    steps = max(length_limits)
     arrays, bounds = _arrays(network, source, scale, steps)
-    every = (bounds[:-1], bounds[1:], id_limits.numpy(), length_limits.numpy())
+    every = (bounds[:-1], bounds[1:], np.array(id_limits), np.array(length_limits))
+    penalties = np.arange(steps + 1.0) ** network.settings.length_penalty
     cached = steps * len(arrays.memory) * arrays.memory.shape[2]
     at_once = max(1, min(_MOST_ROWS, _MOST_CACHED // cached) // beam)
     count = min(len(source), max(torch.get_num_threads(), -(-len(source) // at_once)))
@@ -50,7 +53,7 @@ def compiled_search(
 
     def work(part: int) -> None:
         each = slice(part, None, count)  # long and short problems alike
-        problems = beams.SearchProblems(*(array[each].copy() for array in every))
+        problems = beams.SearchProblems._make([*(x[each].copy() for x in every), penalties])
         current, other = (_first_beams(len(problems.starts), beam, steps) for _ in range(2))
         beams.search(arrays, problems, current, other, _scratch(arrays, current, source.shape[1]))
         tokens[each], scores[each] = current.tokens, current.scores
@@ -69,30 +72,54 @@ def _arrays(
     network: Transformer, source: Tensor, scale: float, steps: int
 ) -> tuple[beams.DecoderArrays, Array]:
     """Encode the problems. Return what the kernel reads, and each one's bounds in the memory."""
-    settings, layers = network.settings, network.decoder
-    state = network.encode(source, encoder=partial(run_encoder, network.encoder))
-    assert state.memory
-    embedding, output, rotation = state.embedding, state.output, state.memory.rotation
-    encoded = PackedBatch(*state.memory)
-    heads, head_width = layers[0].self_attention.heads, layers[0].self_attention.head_width
-    memory = torch.empty(len(layers), len(encoded.x), 2, heads, head_width)
-    for layer, each in zip(layers, memory, strict=True):
+    state, attention = network.encode(source), network.decoder[0].self_attention
+    assert state.encoding
+    features, problems, rotation = state.encoding
+    memory = torch.empty(
+        len(network.decoder), len(features), 2 * attention.heads, attention.head_width
+    )
+    for layer, own in zip(network.decoder, memory, strict=True):
         assert layer.cross_attention
-        torch.mm(encoded.x, layer.cross_attention.key_value.weight.T, out=each.flatten(1))
-        if rotation is not None:
-            each[:, 0] = rotate(each[:, 0], rotation[encoded.positions])
-    show_or_hide = torch.tensor([0, -torch.inf]).repeat(len(layers) * heads, 1)
+        torch.cat(layer.cross_attention.keys_values(features, rotation), dim=1, out=own)
+    cos, sin = rotations(torch.arange(steps), attention.head_width)[:, 0].unbind(-1)
+    rope = torch.cat([torch.stack([cos, cos], -1), torch.stack([-sin, sin], -1)], 1)
+    by_layer = zip(*map(_weights, network.decoder), strict=True)
+    norms, matrices, up, down = (torch.stack(each).numpy() for each in by_layer)
     arrays = beams.DecoderArrays(
-        weights.stacked_weights(weights.weight_groups(layers, show_or_hide)),
-        network.embed(torch.arange(len(embedding)), embedding).numpy(),
-        torch.stack([network.decoder_norm.weight, network.decoder_norm.bias]).numpy(),
-        functional.pad(scale * output, (0, 0, 0, -len(output) % LANES)).numpy(),
-        settings.normalize_features,
-        weights.rope_table(steps, head_width),
-        encoded.rotary,
+        norms,
+        matrices,
+        up,
+        down,
+        torch.tensor([0, -torch.inf]).repeat(attention.heads, 1).numpy(),
+        network.embed(torch.arange(len(state.embedding)), state.embedding).numpy(),
+        _gain_and_bias(network.decoder_norm).numpy(),
+        functional.pad(scale * state.output, (0, 0, 0, -len(state.output) % LANES)).numpy(),
+        network.settings.normalize_features,
+        rope.flatten(1).numpy(),
+        rotation is not None,
         memory.flatten(2).numpy(),
     )
-    return arrays, encoded.bounds
+    return arrays, problems.starts[: len(source) + 1].long().numpy()
+
+
+def _weights(layer: Layer) -> list[Tensor]:
+    """Give one layer's part of the first four arrays of `DecoderArrays`."""
+    assert layer.cross_attention
+    last_norm, up, _, down = layer.feed_forward
+    norms = (layer.self_attention_norm, layer.cross_attention_norm, last_norm)
+    matrices = [
+        torch.cat([x.query.weight * x.head_width**-0.5, x.key_value.weight, x.out.weight])
+        for x in (layer.self_attention, layer.cross_attention)
+    ]
+    return [
+        torch.stack(list(map(_gain_and_bias, norms))),
+        torch.stack(matrices),
+        *(linear.get_parameter("weight") for linear in (up, down)),
+    ]
+
+
+def _gain_and_bias(norm: nn.Module) -> Tensor:
+    return torch.stack(list(norm.parameters()))
 
 
 def _first_beams(problems: int, beam: int, steps: int) -> beams.Beams:
@@ -107,9 +134,9 @@ def _scratch(
     arrays: beams.DecoderArrays, current: beams.Beams, longest: int
 ) -> beams.SearchScratch:
     problems, beam, entries = current.masked.shape
-    layers, feed_forward, width = arrays.weights.up.shape
-    heads = arrays.weights.biases.shape[1]
-    widths = [width, width + LANES, width, width, 2 * width, width, feed_forward]
+    layers, feed_forward, width = arrays.up.shape
+    heads = len(arrays.show_or_hide)
+    widths = [width, width, width, 2 * width, width, feed_forward]
     widths += [arrays.rope.shape[1], len(arrays.output)]
     shapes = [PANEL_SHAPE, (width // heads, LANES), (heads * max(entries, longest), LANES)]
     return beams.SearchScratch(
@@ -119,5 +146,5 @@ def _scratch(
         np.zeros((2, 2), np.int64),
         np.zeros(beam, np.int64),
         np.empty((1, beam, entries), np.uint8),
-        *weights.aligned(shapes + [(problems * beam, each) for each in widths]),
+        *aligned(shapes + [(problems * beam, each) for each in widths]),
     )

@@ -40,12 +40,12 @@ class DraftingModel(TransformerModel):
 
     def _networks_for(
         self, problems: Sequence[str], symbols: int
-    ) -> Iterator[tuple[DraftingTransformer, Sequence[str]]]:
+    ) -> Iterator[tuple[DraftingTransformer, Sequence[int]]]:
         """Widen the network for the problems whose symbols could not be orthogonal otherwise."""
-        by_factor: defaultdict[int, list[str]] = defaultdict(list)
-        for problem in problems:
+        by_factor: defaultdict[int, list[int]] = defaultdict(list)
+        for index, problem in enumerate(problems):
             needed = max(symbols, self.task.tokenizer.symbols_needed(problem))
-            by_factor[factor_for(self.settings, needed)].append(problem)
+            by_factor[factor_for(self.settings, needed)].append(index)
         for factor, own in by_factor.items():
             network = self.network
             if factor > 1:

@@ -7,8 +7,9 @@ that the encoder liked best. Judgement and proposal are learned: no formula is e
 two leaves are known to be one proposition only by the random part of their embedding.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import torch
@@ -16,11 +17,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ltlkit.config.settings import EncoderDecoderSettings
-from ltlkit.models.transformer.base import DecoderState
+from ltlkit.models.transformer.base import DecoderState, Encoding
 from ltlkit.models.transformer.drafting import drafts
 from ltlkit.models.transformer.drafting.skeleton import Skeleton, SkeletonPositions
-from ltlkit.models.transformer.encoder_decoder import DecoderStack, Transformer
-from ltlkit.models.transformer.layers import CrossAttention, Layer, Memory, SelfAttention
+from ltlkit.models.transformer.embeddings.base import Draw
+from ltlkit.models.transformer.encoder_decoder import Transformer
+from ltlkit.models.transformer.layers import CrossAttention, Layer, ListOf, SelfAttention
+from ltlkit.models.transformer.packing import Packing
 from ltlkit.models.transformer.symbol_heads import start_copying, start_matching, start_symbol_heads
 from ltlkit.models.transformer.vocabulary import PAD
 
@@ -67,7 +70,7 @@ class DraftingTransformer(Transformer):
 
         # One head of the decoder must weigh both a symbol and its time step, so heads are wider.
         wide = replace(settings, heads=settings.heads // 2, drafts=0, stray_decay=0)
-        self.decoder = DecoderStack(
+        self.decoder = ListOf[Layer](
             Layer(wide, SelfAttention(wide), CrossAttention(wide))
             for _ in range(settings.decoder_layers)
         )
@@ -82,7 +85,7 @@ class DraftingTransformer(Transformer):
             start_matching(last.cross_attention, 0, settings.random_width)
 
     def encode(
-        self, source: Tensor, padded: bool = True, encoder: Callable[..., Tensor] | None = None
+        self, source: Tensor, slots: int | None = None, draw: Draw | None = None
     ) -> DecoderState:
         """Write drafts until one is good enough, and keep the encoding of the best."""
         skeleton, rows = self.positions.skeleton(source), self.embeddings[0].weight
@@ -93,7 +96,7 @@ class DraftingTransformer(Transformer):
         active = torch.arange(len(source), device=source.device)
         for number in range(self.most_drafts):
             own = skeleton.take(active)
-            features = self._read(own, formulas[active] + self.embed_draft(draft), encoder)
+            features = self._read(own, formulas[active] + self.embed_draft(draft))
             opinion = self.opinion(features)
             confidence = opinion.value[:, 0, 0].softmax(1)[:, drafts.TRUE]
             merit = confidence * _LITERAL_DISCOUNT ** drafts.count_literals(draft)
@@ -109,15 +112,17 @@ class DraftingTransformer(Transformer):
             active, draft = active[goes_on], proposed[goes_on]
             if not len(active):
                 break
-        return DecoderState(rows, rows, Memory(best, padding_mask(skeleton), None))
+        return DecoderState(rows, rows, encoding_of(best, skeleton.ids))
 
     def dictation_loss(self, tokens: Tensor, choices: Tensor, state: DecoderState) -> Tensor:
         """Return the decoder's loss for missing all of `choices`, and a little for their order."""
-        needed = choices[..., 0] != PAD
-        outputs = self.outputs(self._decoder_features(tokens, state, needed), state)[needed]
+        answers = Packing.of(needed := choices[..., 0] != PAD)
+        outputs = self.outputs(answers.unpack(self.run_decoder(tokens, answers, state)), state)[
+            needed
+        ]
+        in_order: Tensor = self.loss(outputs, choices[needed][:, 0])
         is_choice = torch.zeros_like(outputs, dtype=torch.bool).scatter(1, choices[needed], True)
         log_chances = (self.loss.scale * outputs).log_softmax(1).masked_fill(~is_choice, -torch.inf)
-        in_order: Tensor = self.loss(outputs, choices[needed][:, 0])
         return in_order.lerp(-log_chances.logsumexp(1).mean(), 1 - _ORDER_WEIGHT)
 
     def embed_formula(self, skeleton: Skeleton, rows: Tensor) -> Tensor:
@@ -128,13 +133,13 @@ class DraftingTransformer(Transformer):
         loop = self.draft_loop(drafts.loop_start(draft))[:, None]
         return self._widened(self.draft_values(values) + loop)
 
-    def one_pass(
-        self, skeleton: Skeleton, x: Tensor, encoder: Callable[..., Tensor] | None = None
-    ) -> Tensor:
-        """Run the encoder's layers once. `x` is their input plus the result of any earlier pass."""
-        stack, bias = encoder or self.encoder, self.positions.bias(skeleton)
-        features: Tensor = self.encoder_norm(stack(x, None, padding_mask(skeleton), bias))
-        return features
+    def run_passes(self, skeleton: Skeleton, x: Tensor, features: Tensor, passes: int) -> Tensor:
+        """Run the encoder several times, each on `x` plus the `features` that it last gave."""
+        nodes, bias = Packing.of(skeleton.ids != PAD), self.positions.bias(skeleton)
+        x, features = nodes.pack(x), nodes.pack(features)
+        for _ in range(passes):
+            features = self.run_encoder(x + features, nodes, None, bias)
+        return nodes.unpack(features)
 
     def passes_needed(self, skeleton: Skeleton) -> Tensor:
         """Count the passes in which values can travel from the deepest leaf to the root."""
@@ -146,12 +151,13 @@ class DraftingTransformer(Transformer):
         value, proposal, next_value, matters = by_step.split(3, dim=-1)
         return Opinion(value, proposal, logits[..., 0], next_value, matters[..., 0])
 
-    def _read(self, skeleton: Skeleton, x: Tensor, encoder: Callable[..., Tensor] | None) -> Tensor:
+    def _read(self, skeleton: Skeleton, x: Tensor) -> Tensor:
         """Give each formula its own number of passes, so that no other in the batch affects it."""
         passes, features = self.passes_needed(skeleton) + _SPARE_PASSES, torch.zeros_like(x)
-        for number in range(int(passes.max())):
-            rows = (passes > number).nonzero()[:, 0]
-            features[rows] = self.one_pass(skeleton.take(rows), x[rows] + features[rows], encoder)
+        for done, needed in pairwise([0, *passes.unique().tolist()]):
+            rows = (passes >= needed).nonzero()[:, 0]
+            own = (skeleton.take(rows), x[rows], features[rows])
+            features[rows] = self.run_passes(*own, passes=needed - done)
         return features
 
     def _widened(self, vectors: Tensor) -> Tensor:
@@ -163,8 +169,10 @@ def propose(logits: Tensor, is_first: Tensor, noise: Tensor) -> Tensor:
     return drafts.rolled_up((logits + noise).argmax(3) * is_first[..., None])
 
 
-def padding_mask(skeleton: Skeleton) -> Tensor:
-    return (skeleton.ids != PAD)[:, None, None, :]
+def encoding_of(features: Tensor, ids: Tensor) -> Encoding:
+    """Pack the features (batch, nodes, width) of a skeleton's `ids`, for the decoder."""
+    nodes = Packing.of(ids != PAD)
+    return Encoding(nodes.pack(features), nodes, None)
 
 
 def _fixed_noise(number: int, draft: Tensor) -> Tensor:

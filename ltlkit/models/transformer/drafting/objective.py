@@ -31,14 +31,13 @@ from ltlkit.models.transformer.drafting.compiled.targets import (
 from ltlkit.models.transformer.drafting.network import (
     DraftingTransformer,
     Opinion,
-    padding_mask,
+    encoding_of,
     propose,
 )
 from ltlkit.models.transformer.drafting.skeleton import Skeleton
 from ltlkit.models.transformer.drafting.stray_weights import decay_stray_weights
 from ltlkit.models.transformer.embeddings.dual_part import DualPartEmbedding
 from ltlkit.models.transformer.embeddings.random_vectors import draw_vectors
-from ltlkit.models.transformer.layers import Memory
 from ltlkit.models.transformer.vocabulary import PAD
 from ltlkit.runtime.distributed import ProcessGroup
 
@@ -85,6 +84,7 @@ class _Entries(NamedTuple):
 
 
 class DraftPool(Objective):
+    is_packed = True
     bf16 = False  # the targets are computed on the CPU, which a step waits for anyway
 
     def __init__(
@@ -101,7 +101,7 @@ class DraftPool(Objective):
         assert isinstance(embedding, DualPartEmbedding)
         self._embedding, self._symbols = embedding, embedding.symbols
         self._size = len(range(settings.batch_size)[self._group.share])
-        batching = (vocabulary, _BATCH, settings.seed)
+        batching = (vocabulary, _BATCH, settings.seed, True)
         self._batches = (
             FreshBatches(data.draw, *batching)
             if isinstance(data, FreshSamples)
@@ -118,9 +118,7 @@ class DraftPool(Objective):
         pool = self._pool
         skeleton, rows = pool.skeleton, self._embedding.rows_with(pool.random_parts)
         x = network.embed_formula(skeleton, rows) + network.embed_draft(pool.draft)
-        features = pool.features
-        for _ in range(_PASSES_PER_STEP):
-            features = network.one_pass(skeleton, x + features)
+        features = network.run_passes(skeleton, x, pool.features, _PASSES_PER_STEP)
 
         is_node = pool.ids != PAD
         opinion, first = network.opinion(features[is_node]), self._first_occurrences(pool.ids)
@@ -173,8 +171,8 @@ class DraftPool(Objective):
         weights = 1.0 + drafts.count_literals(pool.draft).clamp(max=_LONG_DRAFT)
         chosen = weights.multinomial(math.ceil(_DICTATED * len(weights)))
         target, choices = self._vocabulary.dictation(pool.draft[chosen], pool.ids[chosen])
-        memory = Memory(features[chosen], padding_mask(pool.skeleton)[chosen], None)
-        state = DecoderState(rows[chosen], rows[chosen], memory)
+        encoding = encoding_of(features[chosen], pool.ids[chosen])
+        state = DecoderState(rows[chosen], rows[chosen], encoding)
         return self._network.dictation_loss(target[:, :-1], choices, state)
 
     def _advance(self, features: Tensor, proposed: Tensor, is_right: Tensor) -> None:
@@ -204,7 +202,7 @@ class DraftPool(Objective):
         number = self._intakes * self._group.size + self._group.rank
         self._intakes += 1
         batches = [self._batches.get(number * _INTAKE + index) for index in range(_INTAKE)]
-        samples = [pair for b in batches for pair in zip(*(x.tolist() for x in b[:2]), strict=True)]
+        samples = [pair for b in batches for pair in zip(*(x.tolist() for x in b), strict=True)]
         rng = Random(f"{settings.seed}/intake/{number}")
         rng.shuffle(samples)
         source, target = (pad(rows).to(self._device) for rows in zip(*samples, strict=True))

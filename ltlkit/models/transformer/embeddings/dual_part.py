@@ -1,6 +1,5 @@
 """The dual-part embedding, which is the interchangeable token embedding of the paper."""
 
-from random import Random
 from typing import SupportsIndex
 
 import torch
@@ -8,8 +7,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ltlkit.config.settings import RandomMethod, TransformerSettings
-from ltlkit.models.transformer.embeddings.base import TokenEmbedding, unit
-from ltlkit.models.transformer.embeddings.random_vectors import draw_vectors, require_capacity
+from ltlkit.models.transformer.embeddings.base import Draw, TokenEmbedding, unit
+from ltlkit.models.transformer.embeddings.random_vectors import (
+    draw_many,
+    draw_vectors,
+    require_capacity,
+)
 from ltlkit.runtime.device import send
 from solvers.support.errors import require_type
 
@@ -73,8 +76,12 @@ class DualPartEmbedding(TokenEmbedding):
         """The matrix of the current draw, (ordinary + symbols, width); use it to tie an output."""
         return self.rows_with(self.random_parts)
 
-    def rows_with(self, random: Tensor) -> Tensor:
+    def draw(self, sequences: int) -> Draw:
+        return (self.random_parts,)
+
+    def rows_with(self, *draw: Tensor) -> Tensor:
         """Build the matrix for random parts (symbols, random width), or one for each of a batch."""
+        (random,) = draw
         learned: Tensor = self.learned
         if self.normalize_parts:
             learned, random = unit(learned), unit(random)
@@ -115,13 +122,12 @@ class DualPartEmbedding(TokenEmbedding):
 class PerSampleEmbedding(DualPartEmbedding):
     """A dual-part embedding in which each sequence of a training batch has a draw of its own."""
 
-    def rows(self, sequences: int) -> Tensor:
+    def draw(self, sequences: int) -> Draw:
         if not self.training:
-            return self.weight
-        rng, (symbols, width) = Random(self._drawn_with), self.random_parts.shape
-        seeds = [rng.getrandbits(63) for _ in range(sequences)]
-        parts = torch.stack([draw_vectors(self.method, symbols, width, seed) for seed in seeds])
-        return self.rows_with(send(parts.to(self.learned.dtype), self.learned.device))
+            return super().draw(sequences)
+        symbols, width = self.random_parts.shape
+        parts = draw_many(self.method, sequences, symbols, width, self._drawn_with)
+        return (send(parts.to(self.learned.dtype), self.learned.device),)
 
 
 def from_settings(settings: TransformerSettings, ordinary: int, symbols: int) -> TokenEmbedding:

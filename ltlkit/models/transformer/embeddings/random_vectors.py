@@ -8,6 +8,7 @@ are our addition: every draw of them has the same angles, so answers depend less
 import math
 import random
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -44,38 +45,48 @@ def require_capacity(method: RandomMethod, width: int, count: int) -> None:
 
 def draw_vectors(method: RandomMethod, count: int, width: int, seed: int) -> Tensor:
     """Draw `count` distinct vectors. Asking for more, with the same seed, keeps the first ones."""
+    return draw_many(method, 1, count, width, seed)[0]
+
+
+def draw_many(method: RandomMethod, draws: int, count: int, width: int, seed: int) -> Tensor:
+    """Make several independent draws of `count` distinct vectors, as (draws, count, width)."""
     require_capacity(method, width, count)
     if method == RandomMethod.ORTHOGONAL:
-        return _orthogonal_vectors(count, width, seed)
+        return _orthogonal_vectors(draws, count, width, seed)
     rng = random.Random(seed)
-    rows: list[list[float]]
     if method == RandomMethod.NORMAL:
-        rows = [[rng.gauss() for _ in range(width)] for _ in range(count)]
+        entries = np.array([rng.gauss() for _ in range(draws * count * width)])
     else:
         # A point is a number with one digit per coordinate, so the set is never listed.
-        digits = (-1.0, 1.0) if method == RandomMethod.HYPERCUBE else (0.0, -1.0, 1.0)
+        digits = np.array((-1, 1) if method == RandomMethod.HYPERCUBE else (0, -1, 1))
         base, first = len(digits), int(method == RandomMethod.NEIGHBOURS)  # 0 is the origin
-        points: dict[int, None] = {}
-        while len(points) < count:
-            points[rng.randrange(first, base**width)] = None
-        places = [base**axis for axis in range(width)]
-        rows = [[digits[point // place % base] for place in places] for point in points]
-    return torch.tensor(rows).reshape(count, width)
+        points = [_distinct_numbers(rng, count, first, base**width) for _ in range(draws)]
+        kind = np.int64 if base**width < 1 << 63 else object
+        places = np.array([base**axis for axis in range(width)], kind)
+        entries = digits[(np.array(points, kind)[..., None] // places % base).astype(int)]
+    return torch.tensor(entries, dtype=torch.get_default_dtype()).view(draws, count, width)
 
 
-def _orthogonal_vectors(count: int, width: int, seed: int) -> Tensor:
+def _distinct_numbers(rng: random.Random, count: int, start: int, stop: int) -> list[int]:
+    numbers: dict[int, None] = {}
+    while len(numbers) < count:
+        numbers[rng.randrange(start, stop)] = None
+    return list(numbers)
+
+
+def _orthogonal_vectors(draws: int, count: int, width: int, seed: int) -> Tensor:
     """Draw `width - 1` orthonormal vectors, and then ones that are far from all earlier ones.
 
     The entries of each sum to zero, so the mean that a layer norm subtracts is that of any draw.
     """
     generator = torch.Generator().manual_seed(seed % (1 << 64))
-    columns = functional.pad(torch.randn(width, width - 1, generator=generator), (1, 0), value=1)
-    orthonormal, triangle = torch.linalg.qr(columns)
-    basis: Tensor = (orthonormal * triangle.diagonal().sign()).T[1:]
-    rows = basis[:count]
-    while len(rows) < count:
+    columns = torch.randn(draws, width, width - 1, generator=generator)
+    orthonormal, triangle = torch.linalg.qr(functional.pad(columns, (1, 0), value=1))
+    basis: Tensor = (orthonormal * triangle.diagonal(0, 1, 2).sign()[:, None]).mT[:, 1:]
+    rows = basis[:, :count]
+    while rows.shape[1] < count:
         mixtures = torch.randn(_CANDIDATES, width - 1, generator=generator)
         candidates = functional.normalize(mixtures) @ basis
-        farthest = (candidates @ rows.T).abs().amax(1).argmin()
-        rows = torch.cat([rows, candidates[farthest, None]])
+        farthest = (candidates @ rows.mT).abs().amax(2).argmin(1)
+        rows = torch.cat([rows, candidates.take_along_dim(farthest[:, None, None], 1)], 1)
     return rows

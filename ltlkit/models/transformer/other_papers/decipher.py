@@ -75,7 +75,7 @@ class Decipherer:
     def _evidence(self, text: Tensor, key: Tensor) -> Tensor:
         """Score (symbols, characters), giving the symbols that `key` knows their learned rows."""
         ids = functional.pad(text + self._embedding.ordinary, (1, 0), value=START)
-        rows = self._embedding.drawn(key.expand(len(text), -1))
+        rows = self._embedding.rows_with(*self._embedding.draw_for(key.expand(len(text), -1)))
         features = self._network.features(ids, DecoderState(rows, rows))
         one_hot = functional.one_hot(functional.pad(text + 1, (1, 0)), len(key) + 1)
         occurrences = one_hot[..., 1:].float()

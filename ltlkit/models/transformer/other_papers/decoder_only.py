@@ -1,21 +1,21 @@
 """The decoder-only transformer, which reads a problem and its answer as one sequence."""
 
 from collections.abc import Callable
-from functools import partial
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from ltlkit.config.settings import DecoderOnlySettings
-from ltlkit.models.transformer.base import DecoderState, TokenNetwork, next_token_labels
-from ltlkit.models.transformer.encoder_decoder import DecoderStack
-from ltlkit.models.transformer.layers import KVCache, Layer, SelfAttention, rotate, rotations
+from ltlkit.models.transformer.attention import Attend, KVCache, PackedAttention
+from ltlkit.models.transformer.base import DecoderState, Slots, TokenNetwork, next_token_labels
+from ltlkit.models.transformer.embeddings.base import Draw
+from ltlkit.models.transformer.layers import Layer, ListOf, SelfAttention, rotate, rotations
 from ltlkit.models.transformer.other_papers.lexinvariant import LexinvariantEmbedding
 from ltlkit.models.transformer.other_papers.probe import Probe
+from ltlkit.models.transformer.packing import Packing
 from ltlkit.models.transformer.symbol_heads import start_copying, start_matching
 from ltlkit.models.transformer.vocabulary import PAD
-from ltlkit.runtime.attention import fused_attention
 
 _TAPS = 4  # the width of the convolution
 # Most of a head's dimensions then hardly rotate, so that a symbol matches itself at any distance.
@@ -23,14 +23,14 @@ _ROPE_BASE = 1e8
 
 
 class DecoderOnlyTransformer(TokenNetwork):
-    reads_padding = False
+    is_packed = False
 
     def __init__(
         self, settings: DecoderOnlySettings, ordinary: int, symbols: int, is_text: bool
     ) -> None:
         super().__init__(settings, ordinary, symbols, roles=2)  # input and output
         convolutions = [CausalConvolution(settings) for _ in range(settings.decoder_layers)]
-        self.decoder = DecoderStack(
+        self.decoder = ListOf[Layer](
             Layer(settings, ConvolvedAttention(settings, each.forward)) for each in convolutions
         )
         # They are registered apart from the layers, where weight files and optimizers expect them.
@@ -44,14 +44,20 @@ class DecoderOnlyTransformer(TokenNetwork):
         if settings.symbol_heads:
             self._start_symbol_heads()
 
-    def forward(self, source: Tensor, target: Tensor, padded: bool = True) -> Tensor:
+    def forward(
+        self,
+        source: Tensor,
+        target: Tensor,
+        slots: Slots = (None, None),
+        draw: Draw | None = None,
+    ) -> Tensor:
         # Each answer follows its problem at once. Padding then comes last, where nothing sees it.
         tokens, labels = target[:, :-1], next_token_labels(target)
         steps = torch.arange(tokens.shape[1], device=tokens.device)
         positions = (source != PAD).sum(dim=1, keepdim=True) + steps
         ids = functional.pad(source, (0, len(steps))).scatter(1, positions, tokens)
-        state = self.new_state(len(ids))
-        x = self._read_problem(ids, source, state)
+        state = self.new_state(len(ids), draw)
+        x = self._read_problem(ids, source, state, is_last=True)
         if source.shape[1]:
             x = x.gather(1, positions[..., None].expand(-1, -1, x.shape[2]))
         loss: Tensor = self.loss(self.outputs(x, state), labels)
@@ -62,8 +68,8 @@ class DecoderOnlyTransformer(TokenNetwork):
             loss = loss + (probe_loss - probe_loss.detach())  # adds its gradient, but not its value
         return loss
 
-    def new_state(self, sequences: int) -> DecoderState:
-        embedding, output = self.rows(sequences)
+    def new_state(self, sequences: int, draw: Draw | None = None) -> DecoderState:
+        embedding, output = self.rows(sequences, draw)
         return DecoderState(embedding, output)
 
     def encode(self, source: Tensor) -> DecoderState:
@@ -74,20 +80,29 @@ class DecoderOnlyTransformer(TokenNetwork):
     def decode(self, tokens: Tensor, state: DecoderState) -> Tensor:
         return self.outputs(self.features(tokens, state), state)
 
-    def features(self, ids: Tensor, state: DecoderState) -> Tensor:
-        """Return the last layer's features for tokens that follow those in the cache."""
-        head_width = self.settings.head_width
-        rotation = rotations(state.length, ids.shape[1], head_width, ids.device, _ROPE_BASE)
-        x: Tensor = self.decoder(self.embed(ids, state.embedding), rotation, state)
+    def features(self, ids: Tensor, state: DecoderState, is_last: bool = False) -> Tensor:
+        """Return the last layer's features for tokens that follow those in the cache.
+
+        With `is_last`, none come before or after them, and nothing is cached.
+        """
+        x, whole = self.embed(ids, state.embedding), None
+        rotation = rotations(state.positions(ids), self.settings.head_width, _ROPE_BASE)
+        if is_last:
+            rows = Packing.of(torch.ones_like(ids, dtype=torch.bool), ids.numel())
+            whole = PackedAttention(self.choose_kernel(x, rows), rows, rows, causal=True)
+        for index, layer in enumerate(self.decoder):
+            x = layer(x, rotation, whole or state.caches[index])
         return x
 
     def matrices(self) -> list[nn.Parameter]:
         of_probe = self.probe.parameters() if self.probe else ()
         return super().matrices() + [weight for weight in of_probe if weight.dim() == 2]
 
-    def _read_problem(self, ids: Tensor, source: Tensor, state: DecoderState) -> Tensor:
+    def _read_problem(
+        self, ids: Tensor, source: Tensor, state: DecoderState, is_last: bool = False
+    ) -> Tensor:
         """Return the features of `ids`, which start with `source`, and prepare the copy head."""
-        x = self.features(ids, state)
+        x = self.features(ids, state, is_last)
         if self.copy_head and self.problem_norm:
             features = self.problem_norm(x[:, : source.shape[1]])
             state.copy_source = self.copy_head.prepare(source, features)
@@ -118,28 +133,23 @@ class ConvolvedAttention(SelfAttention):
     def __init__(self, settings: DecoderOnlySettings, convolve: Callable[[Tensor], Tensor]) -> None:
         super().__init__(settings)
         self.convolve = convolve
-        self.attend_in_training: Callable[[Tensor, Tensor, Tensor], Tensor] = partial(
-            fused_attention, is_causal=True
-        )
 
-    def forward(
-        self, x: Tensor, rotation: Tensor | None, mask: Tensor | None, cache: KVCache | None
-    ) -> Tensor:
-        cache, width = cache or KVCache(), x.shape[2]
-        causal = not cache.past
+    def forward(self, x: Tensor, rotation: Tensor | None, attend: Attend) -> Tensor:
+        """Attend within (batch, length, width). Its convolution needs rows, not packed tokens."""
+        cache, width = attend if isinstance(attend, KVCache) else None, x.shape[2]
         weight = torch.cat([self.query.weight, self.key_value.weight])
-        queries_keys, values = functional.linear(x, weight).split(2 * width, dim=2)
-        recent = queries_keys.new_zeros(len(x), _TAPS - 1, 2 * width) if causal else cache.past[2]
-        queries_keys = torch.cat([recent, queries_keys], dim=1)
-        convolved = self.convolve(queries_keys).unflatten(2, (2 * self.heads, -1))
-        queries, keys = rotate(convolved, rotation).transpose(1, 2).chunk(2, dim=1)
-        keys, values = cache.extend(keys, values.unflatten(2, (self.heads, -1)).transpose(1, 2))
-        cache.past += (queries_keys[:, 1 - _TAPS :],)  # what the next convolution looks back at
-        if self.training and causal:
-            heads = self.attend_in_training(queries, keys, values)
+        inputs, values = functional.linear(x, weight).split(2 * width, dim=2)
+        past = cache.past if cache else ()
+        recent = past[2] if past else inputs.new_zeros(len(x), _TAPS - 1, 2 * width)
+        inputs = torch.cat([recent, inputs], dim=1)
+        convolved = rotate(self.convolve(inputs).unflatten(2, (2 * self.heads, -1)), rotation)
+        parts = (*convolved.chunk(2, dim=2), values.unflatten(2, (self.heads, -1)))
+        if cache:
+            heads = cache(*parts)
+            cache.past += (inputs[:, 1 - _TAPS :],)  # what the next convolution looks back at
         else:
-            heads = fused_attention(queries, keys, values, is_causal=causal)
-        out: Tensor = self.out(heads.transpose(1, 2).flatten(2))
+            heads = attend(*(part.flatten(0, 1) for part in parts))
+        out: Tensor = self.out(heads.reshape(x.shape))
         return out
 
 

@@ -4,10 +4,9 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from ltlkit.config.settings import RandomMethod, TransformerSettings
-from ltlkit.models.transformer.embeddings.base import TokenEmbedding, unit
+from ltlkit.models.transformer.embeddings.base import Draw, TokenEmbedding, look_up, unit
 from ltlkit.models.transformer.embeddings.random_vectors import draw_vectors
 
 
@@ -40,11 +39,20 @@ class LexinvariantEmbedding(TokenEmbedding):
 
     @property
     def weight(self) -> Tensor:
-        vectors = draw_vectors(RandomMethod.NORMAL, self.symbols, len(self.centre), self._seed)
-        return self._matrices(vectors.to(self.centre), self.learned_rows(0))[0]
+        return self.rows_with(*self._shared_draw())
 
-    def rows(self, sequences: int) -> Tensor:
-        return self.drawn(self.learned_rows(sequences)) if self.training else self.weight
+    def draw(self, sequences: int) -> Draw:
+        return self.draw_for(self.learned_rows(sequences)) if self.training else self._shared_draw()
+
+    def rows_with(self, *draw: Tensor) -> Tensor:
+        vectors, learned_rows = draw
+        rows = torch.addcmul(self.centre, vectors, self.spread)
+        if self.learned_symbols:
+            learned = look_up(self.ordinary + learned_rows, self.learned)
+            rows = torch.where(learned_rows[..., None] < 0, rows, learned)
+        ordinary = self.learned[: self.ordinary].expand(*rows.shape[:-2], -1, -1)
+        rows = torch.cat([ordinary, rows], dim=-2)
+        return unit(rows) if self.has_unit_rows else rows
 
     def learned_rows(self, sequences: int) -> Tensor:
         """Return each symbol's learned row, or -1 if it is random, as (sequences, symbols)."""
@@ -56,10 +64,9 @@ class LexinvariantEmbedding(TokenEmbedding):
             is_learned = is_learned & (uniform[:, 1:] >= share)
         return torch.where(is_learned, symbols, -1)
 
-    def drawn(self, learned_rows: Tensor) -> Tensor:
-        """Return matrices (sequences, ordinary + symbols, width), with a new vector for each -1."""
-        vectors = torch.randn(*learned_rows.shape, len(self.centre), **self._random(0))
-        return self._matrices(vectors, learned_rows)
+    def draw_for(self, learned_rows: Tensor) -> Draw:
+        """Draw a new vector for each -1 among `learned_rows`."""
+        return torch.randn(*learned_rows.shape, len(self.centre), **self._random(0)), learned_rows
 
     def redraw(self, seed: int) -> None:
         self._seed = seed
@@ -72,13 +79,9 @@ class LexinvariantEmbedding(TokenEmbedding):
             self.redraw(0)
         return super().train(mode)
 
-    def _matrices(self, vectors: Tensor, learned_rows: Tensor) -> Tensor:
-        rows = torch.addcmul(self.centre, vectors, self.spread).expand(*learned_rows.shape, -1)
-        if self.learned_symbols:
-            learned = functional.embedding(self.ordinary + learned_rows, self.learned)
-            rows = torch.where(learned_rows[..., None] < 0, rows, learned)
-        rows = torch.cat([self.learned[: self.ordinary].expand(len(rows), -1, -1), rows], dim=1)
-        return unit(rows) if self.has_unit_rows else rows
+    def _shared_draw(self) -> Draw:
+        vectors = draw_vectors(RandomMethod.NORMAL, self.symbols, len(self.centre), self._seed)
+        return vectors.to(self.centre), self.learned_rows(0)[0]
 
     def _random(self, stream: int) -> dict[str, Any]:
         device = self.centre.device

@@ -8,7 +8,7 @@ import torch
 import ltlkit
 from ltlkit import AdaCos, DualPartEmbedding
 from ltlkit.config.settings import TrainSettings
-from ltlkit.models.transformer.embeddings.random_vectors import draw_vectors
+from ltlkit.models.transformer.embeddings.random_vectors import draw_many, draw_vectors
 from ltlkit.models.transformer.encoder_decoder import Transformer
 from ltlkit.models.transformer.layers import rotate, rotations
 from ltlkit.models.transformer.tree_positions import subtrees
@@ -50,6 +50,20 @@ def test_a_discrete_set_can_be_used_up_but_not_exceeded(method, count, values):
     with pytest.raises(ValueError, match=r"need random_width \(d_beta\) 6"):
         draw_vectors(method, count + 1, 5, seed=0)
     assert draw_vectors(method, 3, 200, seed=0).shape == (3, 200)  # far too many to list
+
+
+@pytest.mark.parametrize("method", [*METHODS, "orthogonal"])
+def test_many_draws_at_once_differ_and_each_has_distinct_vectors(method):
+    draws = draw_many(method, 50, 12, 9, seed=0)
+    assert len(draws.unique(dim=0)) == 50 and all(len(x.unique(dim=0)) == 12 for x in draws)
+    if method == "orthogonal":
+        torch.testing.assert_close(draws[:, :8] @ draws[:, :8].mT, torch.eye(8).expand(50, 8, 8))
+
+
+def test_adacos_may_be_called_twice_before_one_backward_pass():
+    loss, cosines = AdaCos(3), torch.tensor([[0.9, 0.1, 0.0]], requires_grad=True)
+    (loss(cosines, torch.tensor([0])) + loss(cosines, torch.tensor([0]))).backward()
+    assert cosines.grad[0, 0] < 0 < cosines.grad[0, 1]
 
 
 def test_random_parts_change_with_each_training_pass_and_are_fixed_in_evaluation():
@@ -122,7 +136,7 @@ def test_rotary_scores_depend_on_distance_only():
     query, key = torch.randn(2, 1, 1, 1, 8)
 
     def score(i, j):
-        at = [rotations(position, 1, 8, torch.device("cpu")) for position in (i, j)]
+        at = [rotations(torch.tensor([position]), 8) for position in (i, j)]
         return (rotate(query, at[0]) * rotate(key, at[1])).sum().item()
 
     assert score(5, 2) == pytest.approx(score(13, 10), abs=1e-4)

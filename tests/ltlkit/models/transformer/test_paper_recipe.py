@@ -39,7 +39,9 @@ def test_rotary_cross_attention_sees_the_order_of_the_memory(rotary):
     model = model_with(rotary_cross_attention=rotary)
     network, (source, target) = model.network.eval(), batch_of(model)
     state, flipped = network.encode(source), network.encode(source)
-    flipped.memory = flipped.memory._replace(features=flipped.memory.features.flip(1))
+    features, problems, _ = flipped.encoding
+    backwards = problems.pack(problems.unpack(features).flip(1))
+    flipped.encoding = flipped.encoding._replace(features=backwards)
     outputs = [network.decode(target, each) for each in (state, flipped)]
     assert torch.allclose(*outputs, atol=1e-5) != rotary
 

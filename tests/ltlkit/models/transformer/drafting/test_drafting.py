@@ -109,7 +109,7 @@ def test_with_symbol_heads_an_untrained_model_attends_to_the_same_symbol():
     source, layer = pad([vocabulary.encode("&|ab&|cb|ac")]), network.encoder[0]
     x = network.embed(source, network.embeddings[0].weight) + network.tree_positions(source)[0]
     x, leaves = layer.self_attention_norm(x), source[0] >= vocabulary.ordinary
-    keys = layer.self_attention.keys_values(x, None)[0][0, -1]
+    keys = layer.self_attention.keys_values(x, None)[0][0, :, -1]
     weights = (layer.self_attention.query(x)[0, :, -16:] @ keys.T / 4).softmax(1)
     assert (weights * (source[0, :, None] == source[0])).sum(1)[leaves].min() > 0.9
 

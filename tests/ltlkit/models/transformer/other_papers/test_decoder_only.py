@@ -50,7 +50,7 @@ def test_with_symbol_heads_an_untrained_decoder_attends_to_the_same_symbol():
         network = decoder(heads=2, symbol_heads=symbol_heads, random_method="orthogonal").eval()
         layer, ids = network.decoder[0], torch.arange(9, 21)
         x = layer.self_attention_norm(network.embed(ids, network.embeddings[0].weight))
-        keys = layer.self_attention.keys_values(x[None], None)[0][0, -1]
+        keys = layer.self_attention.keys_values(x, None)[0][:, -1]
         weights = (layer.self_attention.query(x)[:, -16:] @ keys.T / 4).softmax(1)
         return weights.diagonal().mean()
 
@@ -69,7 +69,7 @@ def test_cached_steps_give_the_loss_of_a_padded_batch(datasets, copy_head):
             outputs = network.decode(torch.tensor([[token]]), state)
             losses.append(network.loss(outputs, torch.tensor([[following]])))
     batch = Batches(samples, vocabulary, 6, 0).get(0)
-    assert batch.padded
+    assert (batch.source == PAD).any()
     torch.testing.assert_close(network(*batch), torch.stack(losses).mean())
 
 
@@ -82,9 +82,10 @@ def test_the_compiled_step_has_the_gradients_of_the_plain_one(datasets, has_enco
     network = DecoderOnlyTransformer(settings, vocabulary.ordinary, 5, False)
     if has_encoder:
         network = Transformer(settings, vocabulary.ordinary_tokens, 5, True)
-    use_kernels(network)
     batch = Batches(read_samples(datasets / "ltl/val.txt", task), vocabulary, 40, 0).get(0)
-    losses = (network.train(is_packed)(*batch) for is_packed in (True, False))
+    losses = [network(*batch)]
+    use_kernels(network)
+    losses.append(network(*batch))
     results = ([loss, *torch.autograd.grad(loss, list(network.parameters()))] for loss in losses)
     torch.testing.assert_close(*results, atol=1e-5, rtol=1e-3)
 
@@ -119,7 +120,7 @@ def test_the_copy_head_adds_up_a_tokens_row_and_its_occurrences():
 @pytest.mark.parametrize(("shares", "expected"), [((1, 1), 1), ((0.2, 0.2), 0.2), ((0, 1), 0.5)])
 def test_each_sequence_draws_its_own_share_of_random_vectors(shares, expected):
     table = LexinvariantEmbedding(2, 50, 8, False, shares)
-    drawn = table.rows(400)
+    drawn = table.rows_with(*table.draw(400))
     is_learned = (drawn[:, :, None] == table.learned).all(-1).any(-1)
     assert is_learned[:, :2].all()
     assert float((~is_learned[:, 2:]).float().mean()) == pytest.approx(expected, abs=0.04)
