@@ -73,7 +73,12 @@ class DataSettings:
     source: Path | None = option(
         None, "Label this file's formulas instead; for text, cut up this file.", flag="--from"
     )
-    timeout: float = option(DEFAULT_TIMEOUT, "Seconds for one call of Spot or PySAT.", 0.001)
+    timeout: float | None = option(
+        None,
+        f"Seconds for one call of Spot or PySAT. Default: {DEFAULT_TIMEOUT:g}, and with --labels "
+        "spot also a limit on Spot's work, which this flag lifts.",
+        minimum=0.001,
+    )
     effort: int | None = option(
         None, "Steps of search for one label, after which no slower solver is asked.", minimum=1
     )
@@ -189,6 +194,10 @@ class DataSettings:
             applies = key in keys or key in _FOR_EVERY_TASK
             if not applies and getattr(self, key) != getattr(standard, key):
                 raise SettingError(key, f"does not apply to the {task} task")
+
+    @property
+    def time_limit(self) -> float:
+        return self.timeout or DEFAULT_TIMEOUT
 
     @property
     def depths(self) -> range:

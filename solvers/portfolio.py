@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager, suppress
 from enum import StrEnum
 from functools import partial
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from solvers import builtin
 from solvers.backends.race import Member, Race
@@ -40,7 +40,7 @@ _MEMBERS = {
     Logic.LTL: [("lasso", "pysat", 0.0), ("spot", "spot", 1.0)],
     Logic.PROP: [("pysat", "pysat", 0.0)],
 }
-_BACKEND = "solvers.backends.{}_backend"
+BACKEND = "solvers.backends.{}_backend"
 _QUICKER = {("spot", "solve"): "solve_quickly"}  # In a race, any witness will do.
 
 _TOOLS = {Logic.LTL: "spot", Logic.LTLF: "spot", Logic.PROP: "pysat"}
@@ -147,7 +147,7 @@ class Portfolio:
         if needs_translation(formula, logic.is_finite):
             formula = translated(formula, logic.is_finite).formula
         name = "lasso" if logic.is_temporal else "pysat"
-        member = Member(name, _BACKEND.format(name), "unsat_core", (formula, selectors))
+        member = Member(name, BACKEND.format(name), "unsat_core", (formula, selectors))
         core: list[int] = self._race.run([member], self._budget)[0]
         return core
 
@@ -159,7 +159,7 @@ class Portfolio:
         sizes = (clauses.count, len(clauses.variables) - 1)
         with closing(Worker()) as worker:  # Its memory is free again before the answer needs some.
             request = ("solve", clauses.literals.tobytes(), *sizes, self.timeout)
-            values = worker.call(_BACKEND.format("clauses"), *request, seconds=math.inf)
+            values = worker.call(BACKEND.format("clauses"), *request, seconds=math.inf)
         return Solution(None if values is None else clauses.assignment(values), "pysat")
 
     @property
@@ -172,11 +172,15 @@ class Portfolio:
         """Translate into future-time LTL. As the ground truth, Spot does what it can of that."""
         if self.checker != Checker.SPOT or formula.has_past:
             return translated(formula, is_finite, taken)
-        require_tool(Logic.LTLF)
         alive = f"{unused_stem(formula.names + taken)}alive"
-        request = (_BACKEND.format("spot"), "from_finite", formula, alive)
-        worker, seconds = self._race.worker("spot"), self._budget.seconds_left
-        return Translation(worker.call(*request, seconds=seconds), alive)
+        request = (Logic.LTLF, "from_finite", formula, alive)
+        return Translation(self._ask_tool(*request, seconds=self._budget.seconds_left), alive)
+
+    def _ask_tool(self, logic: Logic, function: str, *arguments: object, seconds: float) -> Any:
+        """Call a function of the ground-truth tool's backend."""
+        require_tool(logic)
+        module, worker = BACKEND.format(_TOOLS[logic]), self._race.worker(_TOOLS[logic])
+        return worker.call(module, function, *arguments, seconds=seconds)
 
     def _check_translated(self, formula: Formula, trace: Trace) -> Verdict:
         budget = self._budget
@@ -199,16 +203,14 @@ class Portfolio:
         """Return the result of `search` or of a backend's `function`, and which solver gave it."""
         budget, tool = self._budget, _TOOLS[logic]
         if self.checker == Checker.SPOT:
-            require_tool(logic)
-            module, worker = _BACKEND.format(tool), self._race.worker(tool)
-            return worker.call(module, function, *arguments, seconds=budget.seconds_left), tool
+            return self._ask_tool(logic, function, *arguments, seconds=budget.seconds_left), tool
         if self.checker == Checker.AUTO:
             with suppress(Undecided):
                 seconds = min(first_seconds, budget.seconds_left / 2)
                 return search(Budget(_FIRST_STEPS, seconds)), "builtin"
             latest = budget.seconds_left / 4
             if members := [
-                Member(name, _BACKEND.format(name), call, arguments, min(delay, latest))
+                Member(name, BACKEND.format(name), call, arguments, min(delay, latest))
                 for name, library, delay in _MEMBERS[logic]
                 if find_spec(library)
                 for call in [_QUICKER.get((name, function), function)]

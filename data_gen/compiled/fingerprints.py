@@ -50,6 +50,12 @@ class KeySet:
         _admit(self._slots, keys, groups, room, fresh, added)
         return added
 
+    def grow(self, capacity: int) -> None:
+        """Move the keys to a table that holds up to `capacity`."""
+        keys = self._slots[self._slots != 0]
+        self._slots = KeySet(capacity)._slots
+        self.add(keys)
+
     def add(self, keys: Array) -> None:
         self.admit(keys, np.zeros(len(keys), np.int64), np.array([len(keys)]), np.array([0]))
 

@@ -39,10 +39,10 @@ def label_formulas(formulas: Rows, logic: Logic, settings: DataSettings) -> Labe
 def _label(formula: Formula, logic: Logic, settings: DataSettings) -> tuple[int, list[int]]:
     # Numbered names make Spot and PySAT, too, give a renamed formula the renamed answer.
     numbered = {name: f"n{index:04}" for index, name in enumerate(formula.names)}
-    answer = _solve(formula.renamed(numbered), logic, settings.timeout)
+    answer = _solve(formula.renamed(numbered), logic, settings.time_limit)
     if answer is None:
         return UNSATISFIABLE, []
-    with Portfolio(Checker.AUTO, settings.timeout) as portfolio:
+    with Portfolio(Checker.AUTO, settings.time_limit) as portfolio:
         if settings.hard and not is_hard(formula, logic, portfolio):
             return EASY, []
     answer = answer.renamed({new: old for old, new in numbered.items()})

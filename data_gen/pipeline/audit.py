@@ -15,7 +15,7 @@ from solvers.logic.formula import Formula, Logic
 from solvers.logic.operators import Op
 from solvers.logic.pure_literals import reduced_for_checking, reduced_for_solving
 from solvers.portfolio import Checker, Portfolio, installed_tool
-from solvers.specs.deepltl import TIMED_OUT, UNSATISFIABLE
+from solvers.specs.deepltl import UNSATISFIABLE
 from solvers.support.budget import Undecided
 from solvers.support.errors import LtlkitError, ToolError
 from solvers.syntax import infix, polish
@@ -61,15 +61,11 @@ class Auditor:
         for sample in samples:
             try:
                 if not self._agrees(sample):
-                    raise self._failure(sample)
+                    raise self.failure(sample)
                 counts[True] += 1
             except Undecided:
                 counts[False] += 1
         return counts
-
-    def relabel(self, samples: Sequence[Sample]) -> list[Sample]:
-        """Replace each label with the tool's own answer, for `--labels spot`."""
-        return [Sample(sample.problem, self._label(sample)) for sample in samples]
 
     def _agrees(self, sample: Sample) -> bool:
         formula, portfolio = polish.parse_formula(sample.problem), self.portfolio
@@ -86,16 +82,7 @@ class Auditor:
             formula = reduced_for_checking(formula, answer)
         return portfolio.check(formula, answer).correct
 
-    def _label(self, sample: Sample) -> str:
-        try:
-            answer = self.portfolio.solve(polish.parse_formula(sample.problem), self.logic).answer
-        except Undecided:
-            return TIMED_OUT
-        if sample.answer != TIMED_OUT and sample.has_answer != (answer is not None):
-            raise self._failure(sample)
-        return UNSATISFIABLE if answer is None else polish.format_answer(answer)
-
-    def _failure(self, sample: Sample) -> AuditFailure:
+    def failure(self, sample: Sample) -> AuditFailure:
         claims = {UNSATISFIABLE: "is unsatisfiable", TOO_EASY: "is not hard"}
         labelled = f"{'is hard and ' * self.hard}has the answer {sample.answer}"
         claim = claims.get(sample.answer, labelled)

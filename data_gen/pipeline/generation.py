@@ -15,12 +15,14 @@ from data_gen.datasets.folder import FORMAT_VERSION, read_manifest
 from data_gen.formulas.templates import Templates
 from data_gen.pipeline.audit import AuditFailure
 from data_gen.pipeline.file_sources import FormulaFileSource, TextFileSource
-from data_gen.pipeline.postprocess import Postprocessor, SampleCounts
-from data_gen.pipeline.sources import RowSource, SequenceSource, random_source
+from data_gen.pipeline.postprocess import Postprocessor, SampleCounts, SampleSource
+from data_gen.pipeline.relabelling import limits_work
+from data_gen.pipeline.sources import random_source
 from data_gen.pipeline.writer import DATASET_FILES, DatasetWriter
 from data_gen.settings import DataSettings
 from data_gen.splits import SPLIT_RULE, SPLITS, split_counts
 from data_gen.task import Task
+from solvers.portfolio import DEFAULT_TIMEOUT
 from solvers.support.errors import InputError
 from solvers.support.files import named_errors
 from solvers.support.options import as_plain
@@ -32,8 +34,6 @@ GENERATOR_VERSION = 1
 CHECKPOINT_SECONDS = 2.0
 # These are stored only if they are set, so other datasets keep the bytes of the first release.
 _LATER_SETTINGS = ("templates", "trace_length", "family", "scale", "unsat", "all_test")
-
-SampleSource = RowSource | SequenceSource | FormulaFileSource | TextFileSource
 
 
 class Provenance(TypedDict):
@@ -78,7 +78,7 @@ def generate(
         "format_version": FORMAT_VERSION,
         "task": task.name,
         "seed": settings.seed,
-        "settings": _stored(settings),
+        "settings": _stored(settings, limits_work(task, settings)),
         "generator_version": GENERATOR_VERSION,
         "split_rule": SPLIT_RULE,
     }
@@ -110,6 +110,9 @@ def generate(
         if checkpoint and checkpoint.get("recipe") != provenance:
             if not overwrite:
                 cause = "holds an unfinished dataset with other settings; run that command again"
+                if checkpoint.get("recipe") == _with_time_limit(provenance):
+                    flag = f"--timeout {DEFAULT_TIMEOUT:g}"
+                    cause = f"holds an unfinished dataset made as with {flag}; add that to go on"
                 raise InputError(f"{cause}, or pass --overwrite to replace it", out)
             checkpoint = None
         if not (checkpoint or overwrite) and any((out / name).exists() for name in DATASET_FILES):
@@ -117,7 +120,7 @@ def generate(
             writer.discard()
             return GenerationResult(manifest, errors, already_existed=True)
         writer.open(checkpoint)
-        postprocess = writer.enter_context(closing(Postprocessor(task, settings, source.total)))
+        postprocess = writer.enter_context(closing(Postprocessor(task, settings, source, progress)))
         if checkpoint:
             source.restore(checkpoint["source"], writer.keys())
             postprocess.tally.update(checkpoint["tally"])
@@ -149,9 +152,19 @@ def generate(
     return GenerationResult(manifest, errors)
 
 
-def _stored(settings: DataSettings) -> dict[str, Any]:
-    plain = as_plain(settings)
+def _stored(settings: DataSettings, is_work_limited: bool = False) -> dict[str, Any]:
+    """Return the settings of a manifest, in which no `timeout` stands for the limit on work."""
+    plain = as_plain(settings) | {"timeout": None if is_work_limited else settings.time_limit}
     return {key: value for key, value in plain.items() if value or key not in _LATER_SETTINGS}
+
+
+def _with_time_limit(provenance: Provenance) -> Provenance:
+    """Return the provenance that the same command had before Spot's work was limited."""
+    settings = provenance["settings"]
+    return {
+        **provenance,
+        "settings": settings | {"timeout": settings["timeout"] or DEFAULT_TIMEOUT},
+    }
 
 
 def _digest(text: str) -> str:
@@ -177,6 +190,8 @@ def _existing_manifest(out: Path, provenance: Provenance) -> Manifest:
         manifest["settings"] = _stored(DataSettings()) | manifest.get("settings", {})
     except (InputError, OSError, TypeError):
         raise refusal from None
+    if "replaced" not in manifest:  # Experiments must still find the data that they trained on.
+        provenance = _with_time_limit(provenance)
     if any(manifest.get(key) != value for key, value in {**provenance, "bytes": sizes}.items()):
         raise refusal
     return cast(Manifest, manifest)

@@ -9,6 +9,7 @@ import logging
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
+from itertools import chain
 from random import Random
 from typing import Any, cast
 
@@ -19,6 +20,7 @@ from data_gen.formulas.templates import Templates
 from data_gen.pipeline import candidates
 from data_gen.pipeline.candidates import SHARED_SIZE, Candidates, DrawJob, SampleBatch
 from data_gen.pipeline.quotas import Quotas, RoundCounts
+from data_gen.pipeline.replacements import Replacements
 from data_gen.pipeline.verdicts import VerdictBalance
 from data_gen.settings import DataSettings
 from data_gen.splits import SPLITS
@@ -54,6 +56,7 @@ class RowSource:
         self._seen = KeySet(self.total)
         self._round = 0
         self._plan = self._quotas.plan(np.zeros(is_possible.size), self._SCALE)
+        self._replacements = Replacements(is_possible.size)
 
     def _cells(self, task: RowTask) -> tuple[Array, Array]:
         """Say which cells can hold a problem, and how many shards divide those of each size."""
@@ -65,24 +68,50 @@ class RowSource:
         return is_possible, np.where(sizes > SHARED_SIZE, 1, settings.shard_position[1])
 
     def state(self) -> dict[str, Any]:
-        return {"round": self._round, "plan": self._plan.tolist(), "quotas": self._quotas.state()}
+        return {
+            "round": self._round,
+            "plan": self._plan.tolist(),
+            "quotas": self._quotas.state(),
+            "replacements": self._replacements.state(),
+        }
 
     def restore(self, state: dict[str, Any], keys: Iterable[Array]) -> None:
         self._round, self._plan = state["round"], np.array(state["plan"])
         self._quotas = Quotas(**{key: np.array(values) for key, values in state["quotas"].items()})
-        for block in keys:
+        self._replacements = Replacements(len(self._plan), state.get("replacements"))
+        self._seen = KeySet(self.total + len(self._replacements.keys))
+        for block in chain(keys, [np.array(self._replacements.keys, np.uint64)]):
             self._seen.add(block)
+
+    @property
+    def can_replace(self) -> bool:
+        return self._replacements.are_possible(self.total)
+
+    def replace(self, keys: Array) -> None:
+        """Take back these samples of the latest batch, and draw others for them in the end."""
+        latest, places = self._latest
+        self._replacements.add(keys, places[np.isin(latest, keys)])
 
     def batches(self, run: Map) -> Iterator[SampleBatch]:
         """Yield a batch per round. The next round is started first, so that no worker waits."""
         results = self._start(run, self._round, self._plan)
-        while self._quotas.room().any():
+        while self._has_room():
             next_plan = self._quotas.plan(self._plan, self._SCALE, self._patience)
             next_results = self._start(run, self._round + 1, next_plan)
             batch = self._collect(results) if self._plan.any() else None
             self._round, self._plan, results = self._round + 1, next_plan, next_results
             if batch is not None:
                 yield batch
+
+    def _has_room(self) -> bool:
+        """Tell whether samples are missing, among them those that were taken back."""
+        if not self._quotas.room().any() and self._replacements.are_due:
+            self._reopen(self._replacements.begin_pass())
+        return bool(self._quotas.room().any())
+
+    def _reopen(self, places: Array) -> None:
+        self._quotas.filled -= places
+        self._seen.grow(self.total + len(self._replacements.keys))
 
     def _start(self, run: Map, number: int, plan: Array) -> Iterator[tuple[DrawJob, Candidates]]:
         settings, jobs = self._settings, []
@@ -113,6 +142,7 @@ class RowSource:
         accepted = np.bincount(groups, minlength=room.size).reshape(room.shape)
         result = RoundCounts(self._plan, drawn.ravel(), owned.ravel(), usable, fresh, accepted)
         self._quotas.record(result, self._shards, self._patience)
+        self._latest = batch.keys[added], groups
         return batch.sorted(added)
 
     def _admit(self, batch: SampleBatch, cell: Array, room: Array) -> tuple[Array, Array, Array]:
@@ -135,6 +165,10 @@ class MatchedSource(RowSource):
     def restore(self, state: dict[str, Any], keys: Iterable[Array]) -> None:
         super().restore(state, keys)
         self._balance.kept = np.array(state["verdicts"])
+
+    def _reopen(self, places: Array) -> None:
+        super()._reopen(places)
+        self._balance.kept[..., 0] -= places  # An unsatisfiable formula is never taken back.
 
     def _admit(self, batch: SampleBatch, cell: Array, room: Array) -> tuple[Array, Array, Array]:
         is_unsat = batch.statuses == UNSATISFIABLE

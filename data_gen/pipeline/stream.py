@@ -177,7 +177,7 @@ def draw_split(task: Task, settings: DataSettings, split: str, count: int) -> li
     """Draw up to `count` samples of one split."""
     samples: list[Sample] = []
     source = random_source(task, settings, [count * (name == split) for name in SPLITS])
-    with closing(Postprocessor(task, settings, count)) as postprocess:
+    with closing(Postprocessor(task, settings, source)) as postprocess:
         for batch in source.batches(map):
             postprocessed = postprocess(batch, map)
             samples += map(postprocessed.sample, range(len(postprocessed.keys)))

@@ -67,6 +67,13 @@ def generate(
         late = f"; {counted(audit['timed_out'], 'check')} timed out" if audit["timed_out"] else ""
         checks = counted(audit["labels"], "label"), counted(audit["rejections"], "rejection")
         say(f"audit: {_AUDITORS[audit['by']]} confirmed {' and '.join(checks)}{late}")
+    if not made.already_existed and (replaced := manifest.get("replaced")):
+        share = replaced / (replaced + sum(manifest["counts"].values()))
+        advice = "a longer --timeout" if settings.timeout else "--timeout SECONDS"
+        say(
+            f"replaced {counted(replaced, 'formula')} ({share:.2%} of those tried) whose labels "
+            f"take too long; {advice} waits for them"
+        )
     counts = ", ".join(f"{count:,} {split}" for split, count in manifest["counts"].items())
     marked = "".join(
         f"; {manifest[key]:,} marked {key.replace('_', ' ')}"

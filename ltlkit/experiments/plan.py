@@ -17,6 +17,7 @@ from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.models.architectures import ARCHITECTURES
 from ltlkit.runs.run_files import WEIGHTS, read_config
 from ltlkit.training.resolve import defaults_for, inherited, settle
+from solvers.portfolio import DEFAULT_TIMEOUT
 from solvers.support.errors import InputError
 from solvers.support.files import beside, unpacked_name
 from solvers.support.options import require_version
@@ -206,7 +207,9 @@ def _test(name: str, value: Value, task: Task) -> Test:
 def _data(block: Block, owner: Value, task: Task) -> DataSettings:
     more = {key: default for key, default in task.defaults.items() if key not in block}
     more |= {key: _existing(block[key]) for key in ("source", "templates") if key in block}
-    return settings_of(DataSettings, block, owner, **more)
+    settings = settings_of(DataSettings, block, owner, **more)
+    # Stored work is filed under hashes in which this time limit counts as the default.
+    return replace(settings, timeout=None) if settings.timeout == DEFAULT_TIMEOUT else settings
 
 
 def _seeds(value: Value) -> list[int]:

@@ -8,11 +8,18 @@ from solvers.builtin.solver import satisfying_cube
 from solvers.logic.answers import Trace, Verdict, completed
 from solvers.logic.formula import Formula
 from solvers.logic.operators import Op
-from solvers.support.budget import Budget
+from solvers.support.budget import Budget, Undecided
 from solvers.syntax import infix
 
 if not hasattr(spot, "translate"):
     raise ImportError("this `spot` is PyPI's unrelated package; Spot comes from conda-forge")
+
+# Spot prunes an automaton's edges by simulation, for up to 512 classes of states by default. Past
+# some 64 that can take minutes, which no measure of the automaton foretells, and it seldom changes
+# the witness.
+_LESS_PRUNING = "simul-trans-pruning=64"
+# A small automaton has at most so many edges. Past this size, they grow with the size's square.
+_MOST_EDGES, _STANDARD_SIZE = 1500, 35
 
 _BUILDERS = {
     Op.FALSE: spot.formula.ff,
@@ -33,13 +40,13 @@ _BUILDERS = {
 }
 
 
-def solve(formula: Formula, *translation: str) -> Trace | None:
+def solve(formula: Formula, *translation: str, tuning: str | None = None) -> Trace | None:
     """Return Spot's witness, or None if the formula is unsatisfiable.
 
-    Without `translation` options, the witness is found as DeepLTL's generator finds it.
+    Without `translation` options or `tuning`, the witness is found as DeepLTL's generator finds it.
     """
     plain = _plain_names(formula.names)
-    automaton = _build(formula.renamed(plain)).translate(*translation)
+    automaton = _build(formula.renamed(plain)).translate(*translation, xargs=tuning)
     automaton.merge_edges()
     run = automaton.accepting_run()
     return None if run is None else _read_word(spot.twa_word(run), plain)
@@ -48,6 +55,24 @@ def solve(formula: Formula, *translation: str) -> Trace | None:
 def solve_quickly(formula: Formula) -> Trace | None:
     """Return any witness, without spending time on making the automaton small."""
     return solve(formula, "low", "any")
+
+
+def solve_with_less_pruning(formula: Formula) -> Trace | None:
+    """Return Spot's witness, without pruning the edges of a large automaton by simulation."""
+    return solve(formula, tuning=_LESS_PRUNING)
+
+
+def solve_if_small(formula: Formula) -> Trace | None:
+    """Do the same, but give up if a first, plain translation has too many edges.
+
+    This limits work and not time, so it gives up on the same formulas on every machine.
+    """
+    edges = _MOST_EDGES * max(formula.size, _STANDARD_SIZE) ** 2 // _STANDARD_SIZE**2
+    built = _build(formula.renamed(_plain_names(formula.names)))
+    # An `output_aborter` would stop this sooner, but the Python binding refuses one.
+    if spot.ltl_to_tgba_fm(built, spot.make_bdd_dict()).num_edges() > edges:
+        raise Undecided(f"the automaton has over {edges:,} edges")
+    return solve_with_less_pruning(formula)
 
 
 def is_satisfiable(formula: Formula) -> bool:

@@ -75,9 +75,7 @@ class Worker:
         except (EOFError, pickle.UnpicklingError):
             status = process.wait()
             self.close()
-            if status == -signal.SIGALRM:
-                raise Undecided(OUT_OF_TIME) from None
-            raise Undecided(f"the solver's process died with status {status}") from None
+            raise cause_of_death(status) from None
         except BaseException:
             self.close()
             raise
@@ -86,11 +84,21 @@ class Worker:
         return result
 
     def close(self) -> None:
-        """Kill the process, if there is one."""
+        """Kill the process, if there is one, and any that it has forked."""
         if (process := self._process) is not None:
             with _interrupts_deferred(), suppress(BrokenPipeError), process:
                 self._process = None
+                if process.returncode is None:
+                    with suppress(ProcessLookupError, PermissionError):  # It has just ended.
+                        os.killpg(process.pid, signal.SIGKILL)
                 process.kill()
+
+
+def cause_of_death(status: int) -> Undecided:
+    """Explain why a solver's process ended with this status before it had replied."""
+    if status == -signal.SIGALRM:
+        return Undecided(OUT_OF_TIME)
+    return Undecided(f"the solver's process died with status {status}")
 
 
 @contextmanager
@@ -120,7 +128,7 @@ def serve() -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     with suppress(EOFError):
         while True:
-            pickle.dump(_run(*pickle.load(sys.stdin.buffer)), replies)
+            pickle.dump(run_request(*pickle.load(sys.stdin.buffer)), replies)
             replies.flush()
 
 
@@ -129,13 +137,21 @@ def limit_time(seconds: float) -> None:
     signal.setitimer(signal.ITIMER_REAL, min(seconds, _LONGEST_ALARM))
 
 
-def _run(module: str, function: str, arguments: tuple[object, ...], seconds: float) -> object:
+def load(module: str) -> Any:
+    """Import a backend, or raise `ToolError` if its library is broken."""
     try:
-        target = getattr(importlib.import_module(module), function)
+        return importlib.import_module(module)
     except Exception as error:
-        return ToolError(f"{module} could not load its library: {error}")
-    limit_time(seconds)
+        raise ToolError(f"{module} could not load its library: {error}") from None
+
+
+def run_request(
+    module: str, function: str, arguments: tuple[object, ...], seconds: float
+) -> object:
+    """Make a call under the time limit, and return its result or the error to raise for it."""
     try:
+        target = getattr(load(module), function)
+        limit_time(seconds)
         return target(*arguments)
     except (Undecided, LtlkitError) as error:
         return error
