@@ -76,6 +76,7 @@ def check_that_a_run_with_dropout_and_validation_resumes_exactly(data, run):
 def check_that_no_sample_is_dropped(data, run):
     """With no spare slots for the mean batch, about half of the batches overflow."""
     settings = TrainSettings(data=data, **BASE | {"batch_size": 24, "steps": 8})
+    settings = replace(settings, report_seconds=3600)  # so that all losses are read at the end
     with patch.multiple(batches, _DEVIATIONS=0, _SLOT_MULTIPLE=1):
         captured, replays, _ = trained(settings, run)
     assert 1 < replays < 1 + 8 and captured.reports[-1].samples == 8 * 24
