@@ -4,6 +4,7 @@
 
 Our time is that of the whole command. Spot's is that of its own calls on the formulas that were
 kept, without start-up. The few that take it over a second count as taking no time at all.
+Some labels differ whatever our limits are, since Spot's parser orders operands in its own way.
 """
 
 import argparse
