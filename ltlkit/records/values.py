@@ -7,12 +7,14 @@ are kept. The checker then meets no combination of comparisons that no value giv
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache, lru_cache
 from itertools import chain
 
+from solvers.builtin.solver import satisfying_cube
 from solvers.logic.answers import Answer, Assignment, Trace
 from solvers.logic.comparisons import (
     Atoms,
@@ -25,6 +27,7 @@ from solvers.logic.comparisons import (
 )
 from solvers.logic.formula import Formula, all_of, conjunction
 from solvers.logic.operators import Op
+from solvers.support.budget import Budget
 from solvers.support.errors import InputError
 from solvers.syntax import infix, terms
 from solvers.syntax.lexer import QUOTED, WORD
@@ -33,6 +36,8 @@ from solvers.syntax.trees import Value
 
 _SIGN = re.compile(rf"{QUOTED}|<?[-=]+>|([=<>≠≤≥]|\bin\b)")
 _FALSE = Formula((Op.FALSE,))
+_TOO_LARGE = 10**2000  # The lexer reads no longer number.
+_SEARCH_STEPS = 1_000_000
 
 
 def gives_values(raw: object, formula: Formula) -> bool:
@@ -54,9 +59,12 @@ def with_comparisons(raw: object, formula: Formula) -> object:
     variables.update(re.findall(WORD, " ".join(expressions)))
     rewritten = {}
     for name, value in raw.items():
-        if name in variables and type(value) in (int, float, str):
-            text = infix.format_name(value) if isinstance(value, str) else json.dumps(value)
+        is_number = type(value) in (int, float) and abs(value) < _TOO_LARGE
+        if name in variables and (is_number or type(value) is str):
+            text = json.dumps(value) if is_number else infix.format_name(value)
             name, value = f"{infix.format_name(name)} = {text}", True
+            while name in raw:  # The answer may deny this very comparison.
+                name += " "
         rewritten[name] = value
     return rewritten
 
@@ -69,21 +77,23 @@ def restated(
     If there are no `atoms`, the formula was printed by `solve`, with its comparisons in quotes.
     """
     own, is_trace = formula.names, isinstance(answer, Trace)
-    foreign = set(answer.names).difference(own)
-    given = dict(chain.from_iterable(_atoms(name).items() for name in foreign))
-    atoms = given | dict(atoms or chain.from_iterable(_atoms(name).items() for name in own))
+    atoms = dict(atoms or chain.from_iterable(_atoms(name).items() for name in own))
+    given = dict(_given(answer.names, own, atoms, domains))
+    atoms |= given
     reals = (c.variable for c in atoms.values() if c and isinstance(c.value, Fraction))
     domains = dict.fromkeys(reals, Domain(is_real=True)) | dict(domains)
+    meaning = interpret(own, atoms, domains)
 
     @cache
     def parts(step: Formula) -> tuple[dict[str, bool] | None, list[Formula]]:
         """Split a step into literals and other conjuncts. The literals are None in a conflict."""
-        meaning = interpret(tuple(dict.fromkeys(own + step.names)), atoms, domains)
-        clauses = list(chain.from_iterable(meaning.clauses.values()))
+        joint = interpret(tuple(dict.fromkeys(own + step.names)), atoms, domains)
+        # The formula's own clauses hold, whatever the step makes of its words.
+        clauses = list(dict.fromkeys(chain(*joint.clauses.values(), *meaning.clauses.values())))
         if (literals := _literals(step)) is None:
             return {}, [step, *map(disjunction, clauses)]
         known = _Values(c for name, is_true in literals if is_true and (c := atoms.get(name)))
-        literals += ((n, truth) for n in meaning.opaque if (truth := known.truth(n)) is not None)
+        literals += ((n, truth) for n in joint.opaque if (truth := known.truth(n)) is not None)
         cube, rest = _propagated([*((literal,) for literal in literals), *clauses])
         kept = cube and {name: value for name, value in cube.items() if name not in given}
         return kept, list(map(disjunction, rest))
@@ -92,16 +102,35 @@ def restated(
         cube, rest = parts(step)
         return _FALSE if cube is None else all_of([conjunction(cube.items())] * bool(cube) + rest)
 
-    meaning = interpret(own, atoms, domains)
     if isinstance(answer, Trace):
         trace = Trace(tuple(map(new_step, answer.prefix)), tuple(map(new_step, answer.loop)))
         return meaning.applied(formula, is_trace), trace
     cube, rest = parts(conjunction(answer.literals))
-    if cube is None:  # No values give this assignment, so it satisfies nothing.
+    if cube is None or satisfying_cube(all_of(rest), Budget(_SEARCH_STEPS)) is None:
+        # No values give this assignment, so it satisfies nothing.
         return all_of([formula, _FALSE]), answer
     # An assignment has no room for clauses, so they become the formula's premise.
     premise = (Op.IMPLIES, *all_of(rest).nodes) if rest else ()
     return Formula(premise + formula.nodes), Assignment.of(cube)
+
+
+def _given(
+    names: Sequence[str], own: Sequence[str], atoms: Atoms, domains: Domains
+) -> Iterator[tuple[str, Comparison | None]]:
+    """Yield the comparisons that an answer adds, or raise if one relates propositions.
+
+    Such a comparison could repeat the formula, as `a != b` does `a xor b`.
+    """
+    propositions = set(own).difference(atoms)
+    words = {c.value for c in atoms.values() if c}.union(*(d.values for d in domains.values()))
+    for name in sorted(set(names).difference(own)):
+        for comparison in _atoms(name).values():
+            if comparison and isinstance(word := comparison.value, str):
+                if comparison.variable in propositions:
+                    raise InputError(f"'{name[:60]}' is no value of a proposition")
+                if word in propositions and word not in words:
+                    comparison = replace(comparison, value=f"'{word}'")
+            yield name, comparison
 
 
 class _Values:

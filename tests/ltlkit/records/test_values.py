@@ -38,6 +38,38 @@ def test_an_answer_may_give_values(formula, answer, is_correct, ltlkit):
     assert ltlkit("verify", "f.txt", "a.txt").code == (not is_correct)
 
 
+FIXED = "".join(f'"{name} != {name}"1' for name in "abcde") + " # ="
+
+
+@pytest.mark.parametrize("strict", [True, False])
+@pytest.mark.parametrize(
+    ("formula", "answer"),
+    [
+        ("a & !a", '"a != a"1 # ='),
+        ("(b | d) & !b & !d", FIXED),
+        ("c & e", FIXED),
+        ("x > 1 & a & !a", {"a != a": True}),
+        ("x > 1 & a & !a", {"z": True, "z != z": True}),
+        ("x > 1 & a & !a", {"y != y": True, "y": False}),
+        ("a & x > 1", {"p = q": True, "q = r": True, "p != r": True, "p": True, "q": True}),
+        ("G(a xor b)", "cycle{a != b}"),
+        ("G(a <-> b)", "cycle{a = b}"),
+        ("G(a <-> b)", "cycle{z = a & z = b}"),
+        ("G(a xor b)", "cycle{a + b = 1 & a >= 0 & b >= 0}"),
+        ("s = idle & s = busy", {"s = idle": True, "s = busy": True, "idle": 1, "busy": 1}),
+        ("x > 3", {"x = 5": False, "x": 5}),
+        ("s != idle", {"s": float("inf")}),
+    ],
+)
+def test_an_answer_without_real_values_earns_nothing(formula, answer, strict):
+    assert api.check(formula, answer, strict=strict).status in ("incorrect", "malformed")
+
+
+def test_a_huge_number_gets_an_outcome():
+    statuses = [api.check("x > 3", {"x": 10**digits}).status for digits in (1999, 5000)]
+    assert statuses == ["correct", "malformed"]
+
+
 def test_a_counterexample_is_one_that_some_value_gives():
     report = api.verify([{"formula": "G(n > 3 & n > 5)", "answer": "cycle{n > 4}"}])
     assert report.failures[0]["counterexample"].startswith('"n > 3" & !"n > 5"')
