@@ -19,7 +19,7 @@ class GenerateKeywords(TypedDict, total=False):
     labels: str
     perturbed: bool
     source: str | Path | None
-    timeout: float
+    timeout: float | None
     effort: float | None
     hard: bool
     grid: bool
