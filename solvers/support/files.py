@@ -6,11 +6,12 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any
 
 from solvers.support.errors import InputError
 
@@ -62,26 +63,41 @@ def plain_or_packed(path: Path) -> Path:
     return next(filter(Path.exists, forms), path)
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[BinaryIO]:
-    """Open a file or standard input, unpacked as its suffix says.
-
-    A failure to read or to unpack, anywhere in the block, becomes an `InputError`.
-    """
+def _blocks(path: Path) -> Iterator[bytes]:
+    """Read a file or standard input, unpacked as its suffix says. A failure is an `InputError`."""
     if (suffix := inner_suffix(path)) in _WORKBOOKS:
         raise InputError("this is a workbook; save its sheet as CSV (UTF-8)", path)
     if suffix in _OTHER_ARCHIVES:
         cause = f"this is a {suffix} archive; unpack it, or pack one file as {', '.join(_PACKERS)}"
         raise InputError(cause, path)
     packer = import_module(_PACKERS[path.suffix.lower()]) if is_packed(path) else io
+    unpacker = getattr(packer, "BZ2Decompressor", None) or getattr(packer, "LZMADecompressor", None)
+    opened = (io if unpacker else packer).open
     try:
-        with nullcontext(sys.stdin.buffer) if path == STDIN else packer.open(path, "rb") as file:
-            yield file
+        with nullcontext(sys.stdin.buffer) if path == STDIN else opened(path, "rb") as file:
+            blocks = iter(partial(file.read, _BLOCK_BYTES), b"")
+            yield from _unpacked(blocks, unpacker) if unpacker else blocks
     except (OSError, EOFError, zlib.error, getattr(packer, "LZMAError", OSError)) as error:
         if reason := getattr(error, "strerror", None):
             raise InputError(f"cannot read it: {reason}", describe(path)) from None
         cause = f"this {path.suffix.lower()} archive is damaged, or is not one: {error}"
         raise InputError(cause, path) from None
+
+
+def _unpacked(blocks: Iterator[bytes], new_unpacker: Callable[[], Any]) -> Iterator[bytes]:
+    """Unpack streams that follow one another. `bz2.open` and `lzma.open` ignore a damaged one."""
+    unpacker = new_unpacker()
+    for block in blocks:
+        while block or not (unpacker.eof or unpacker.needs_input):
+            if unpacker.eof:
+                if not (block := block.lstrip(b"\0")):  # Zeros may pad a stream.
+                    break
+                unpacker = new_unpacker()
+            if data := unpacker.decompress(block, _BLOCK_BYTES):
+                yield data
+            block = unpacker.unused_data if unpacker.eof else b""
+    if not unpacker.eof:
+        raise EOFError("it ends in the middle of a stream")
 
 
 def read_bytes(path: Path, limit: int | None = None) -> bytes:
@@ -96,21 +112,20 @@ def read_bytes(path: Path, limit: int | None = None) -> bytes:
     def past(most: str) -> InputError:
         return InputError(f"is past the limit of {most}{' when unpacked' * packed}", describe(path))
 
-    with _opened(path) as file:
-        while block := file.read(_BLOCK_BYTES):
-            if b"\0" in block:
-                cause = "this is UTF-16 or not text at all; save it as UTF-8"
-                raise InputError(cause, describe(path))
-            if content.tell() + len(block) > limit:
-                raise past(f"{limit:,} bytes")
-            if packed:
-                ends = max(block.count(end) if end in block else 0 for end in (b"\n", b"\r"))
-                lines, unbroken = lines + ends, 0 if ends else unbroken + len(block)
-            if lines > MAX_LINES:
-                raise past(f"{MAX_LINES:,} lines")
-            if unbroken > MAX_LINE_BYTES:
-                raise past(f"{MAX_LINE_BYTES:,} bytes in one line")
-            content.write(block)
+    for block in _blocks(path):
+        if b"\0" in block:
+            cause = "this is UTF-16 or not text at all; save it as UTF-8"
+            raise InputError(cause, describe(path))
+        if content.tell() + len(block) > limit:
+            raise past(f"{limit:,} bytes")
+        if packed:
+            ends = max(block.count(end) if end in block else 0 for end in (b"\n", b"\r"))
+            lines, unbroken = lines + ends, 0 if ends else unbroken + len(block)
+        if lines > MAX_LINES:
+            raise past(f"{MAX_LINES:,} lines")
+        if unbroken > MAX_LINE_BYTES:
+            raise past(f"{MAX_LINE_BYTES:,} bytes in one line")
+        content.write(block)
     return content.getvalue()
 
 

@@ -40,6 +40,18 @@ def test_a_damaged_archive_is_named_as_such(tmp_path, suffix):
         read_lines(tmp_path / f"absent{suffix}")
 
 
+@each_suffix
+def test_damage_in_a_later_stream_is_not_passed_over(tmp_path, monkeypatch, suffix):
+    monkeypatch.setattr(files, "_BLOCK_BYTES", 7)
+    whole, path = PACKERS[suffix].compress(b"a\n" * 50), tmp_path / f"f{suffix}"
+    path.write_bytes(whole + bytes(20) + whole + bytes(4))
+    assert read_lines(path) == ["a"] * 100
+    for later in (whole[:-9], b"?" + whole[1:], whole[:12] + b"\xff" * 9 + whole[21:]):
+        path.write_bytes(whole + later)
+        with pytest.raises(InputError, match="archive is damaged"):
+            read_lines(path)
+
+
 @pytest.mark.parametrize(
     ("name", "cause"),
     [("r.xlsx", "a workbook"), ("r.ODS", "a workbook"), ("f.tar.gz", r"a \.tar archive")],
