@@ -11,13 +11,22 @@ from tempfile import TemporaryDirectory
 
 from harness import LTLKIT, measure, print_table
 
-SPECIFICATION = """\
+SMALL_BOUNDS = """\
 G(request -> F(grant | last))
 G(grant -> O request)
 G(mode = run -> H[0,20] speed < 100)
 G(speed > 50 -> (mode != fault) S (mode = run))
 G(abs(speed - target) < 100)
 """
+# Some of these are violated, so the time includes explaining and marking a violation.
+HUGE_BOUNDS = """\
+G(request -> F[0,1000000] grant)
+G(grant -> O[0,1000000] request)
+G[0,1000000](mode = run -> H[0,1000000] speed < 100)
+G(speed > 50 -> (mode != fault) U[500000,1000000] (mode = run))
+G[0,1000000](abs(speed - target) < 98)
+"""
+SPECIFICATIONS = {"up to 20": SMALL_BOUNDS, "up to 1,000,000": HUGE_BOUNDS}
 READ_ALL = "import csv, sys; rows = list(csv.reader(open(sys.argv[1])))"
 
 
@@ -32,24 +41,24 @@ def write_log(path: Path, rows: int) -> None:
             )
 
 
-if __name__ == "__main__":
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[250_000, 1_000_000])
     table = []
     with TemporaryDirectory() as folder:
-        (specification := Path(folder, "spec.ltl")).write_text(SPECIFICATION)
+        specification, log = Path(folder, "spec.ltl"), Path(folder, "log.csv")
         for rows in parser.parse_args().rows:
-            write_log(log := Path(folder, "log.csv"), rows)
-            ours = measure(*LTLKIT, "verify", specification, log)
+            write_log(log, rows)
             peer = measure(sys.executable, "-c", READ_ALL, log)
-            print(
-                f"{rows:,} rows: {ours.cpu_seconds:.1f} s, {ours.megabytes:.0f} MB", file=sys.stderr
-            )
-            table.append(
-                [
-                    f"{rows:,}",
-                    f"{ours.cpu_seconds / peer.cpu_seconds:.1f}x",
-                    f"{ours.megabytes / peer.megabytes:.2f}x",
-                ]
-            )
-    print_table(["rows", "CPU time over reading", "memory over reading"], table)
+            for title, text in SPECIFICATIONS.items():
+                specification.write_text(text)
+                ours = measure(*LTLKIT, "verify", specification, log, statuses=(0, 1))
+                own = [f"{ours.cpu_seconds:.1f}", f"{ours.megabytes:.0f}"]
+                ratios = [ours.cpu_seconds / peer.cpu_seconds, ours.megabytes / peer.megabytes]
+                table.append([f"{rows:,}", title, *own, *(f"{ratio:.1f}x" for ratio in ratios)])
+    header = ["rows", "bounds", "CPU s", "MB", "CPU time over reading", "memory over reading"]
+    print_table(header, table)
+
+
+if __name__ == "__main__":
+    main()

@@ -13,6 +13,7 @@ from ltlkit.verification.logs import monitor
 from solvers.logic.formula import Logic
 from solvers.logs.monitor import Finding
 from solvers.specs.detect import Syntax
+from solvers.specs.formula_reader import bounds_kept
 from solvers.support.files import describe, read_lines
 
 __all__ = ["Finding", "verify_log"]
@@ -23,8 +24,12 @@ def verify_log(
     log: PathLike,
     *,
     syntax: str | None = None,
+    case_column: str | None = None,
+    time_column: str | None = None,
 ) -> list[Finding]:
-    """Tell whether a CSV file, as a finite trace, satisfies each formula of a list or `Path`.
+    """Tell whether a log in CSV, JSON Lines or XES satisfies each formula of a list or `Path`.
+
+    The two columns are found by their usual titles, unless they are given, or are `"none"`.
 
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -34,8 +39,10 @@ def verify_log(
     """
     require_types(locals())
     options = SolveOptions(Logic.LTLF, parse_choice(Syntax, syntax) if syntax else None)
-    specification = read_source(source_of(formulas), options)
-    checked, notes = monitor(specification, read_lines(Path(log)), describe(Path(log)))
+    with bounds_kept():
+        specification = read_source(source_of(formulas), options)
+    lines, source = read_lines(Path(log)), describe(Path(log))
+    checked, notes = monitor(specification, lines, source, case_column, time_column)
     for note in (*specification.notes, *notes):
         logging.getLogger("ltlkit").warning("%s", note)
     return list(checked.findings())

@@ -25,7 +25,7 @@ from ltlkit.records.record import answer_text
 from ltlkit.records.spellings import Rules
 from ltlkit.reports.tables import percent
 from ltlkit.verification.judge import ALLOWS_COUNTEREXAMPLE
-from ltlkit.verification.logs import is_log, read_specification
+from ltlkit.verification.logs import is_log_for, read_specification
 from ltlkit.verification.scoreboard import Failure, Tally, VerifyReport
 from ltlkit.verification.verify import read_records, score
 from solvers.builtin.explain import explain
@@ -54,7 +54,7 @@ def verify(
         Path | None,
         typer.Argument(
             help="With a file of formulas: their answers, one a line; a SAT solver's output; or a "
-            "CSV log, with a row for each step and a column for each variable."
+            "log in CSV, JSON Lines or XES, with a row for each step."
         ),
     ] = None,
     syntax: SyntaxFlag = None,
@@ -65,6 +65,14 @@ def verify(
         bool, typer.Option("--strict", help="Allow only literals in a step, as a reward must.")
     ] = False,
     extract: ExtractFlag = False,
+    case_column: Annotated[
+        str | None,
+        typer.Option(metavar="TITLE|none", help="The column that tells a log's cases apart."),
+    ] = None,
+    time_column: Annotated[
+        str | None,
+        typer.Option(metavar="TITLE|none", help="The column that puts a log's rows in order."),
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Check and score the answers in a file, or check a log.
@@ -75,9 +83,13 @@ def verify(
       ltlkit verify requirements.ltl run.csv
     """
     given = read_lines(answers) if answers and answers != predictions else None
-    if answers and given is not None and not extract and is_log(given, describe(answers)):
-        specification = read_specification(predictions, syntax, logic)
-        raise typer.Exit(report_log(specification, given, describe(answers), as_json))
+    if answers and given is not None and not extract:
+        source, columns = describe(answers), (case_column, time_column)
+        if any(columns) or is_log_for(predictions, given, source, syntax):
+            specification = read_specification(predictions, syntax, logic)
+            raise typer.Exit(report_log(specification, given, source, columns, as_json))
+    if case_column or time_column:
+        raise InputError("--case-column and --time-column are for a log: verify FORMULAS LOG")
     errors: list[str] = []
     rules = Rules(strict, extract, logic == Logic.LTLF)
 

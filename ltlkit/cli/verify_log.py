@@ -12,45 +12,51 @@ from solvers.specs.read import NO_TRANSITIONS, FormulaFile
 if TYPE_CHECKING:
     from solvers.logs.monitor import Finding
 
+_MARKS = {"satisfied": "never_triggered", "violated": "cut_short"}  # that each verdict may have
 
-def report_log(specification: FormulaFile, lines: list[str], source: str, as_json: bool) -> int:
-    """Print a finding for each formula, and return the exit code."""
+
+def report_log(
+    specification: FormulaFile,
+    lines: list[str],
+    source: str,
+    columns: tuple[str | None, str | None],
+    as_json: bool,
+) -> int:
+    """Print the findings, and return the exit code. `columns` are those of cases and times."""
     announce(specification, [note for note in specification.notes if note != NO_TRANSITIONS])
-    checked, notes = monitor(specification, lines, source)
+    checked, notes = monitor(specification, lines, source, *columns)
     say(
         f"{source}: {counted(checked.rows, 'row')}"
         + f", in {checked.cases:,} cases" * (checked.cases > 1)
+        + f" by '{checked.case_column}'" * (checked.cases > 1 and bool(checked.case_column))
     )
     for note in notes:
         say(f"note: {note}")
     findings = list(checked.findings())
     for message in dict.fromkeys(x.reason for x in findings if x.verdict == "error"):
         say(f"error: {message}")
-    verdicts = Counter(finding.verdict for finding in findings)
+    verdicts = Counter[str](finding.verdict for finding in findings)
+    marks = Counter[str | None](finding.mark for finding in findings)
     if as_json:
-        counts = {key: verdicts[key] for key in ("satisfied", "violated")} | {
-            "errors": verdicts["error"]
-        }
-        print(
-            json.dumps(
-                {
-                    "rows": checked.rows,
-                    "cases": checked.cases,
-                    **counts,
-                    "findings": list(map(asdict, findings)),
-                }
-            )
-        )
+        report = {"rows": checked.rows, "cases": checked.cases}
+        report |= {key: verdicts[key] for key in _MARKS} | {"errors": verdicts["error"]}
+        report |= {mark: marks[mark] for mark in _MARKS.values()}
+        print(json.dumps({**report, "findings": list(map(asdict, findings))}))
     else:
         rows = [_row(number, finding) for number, finding in enumerate(findings, start=1)]
         header = [title for title in rows[0] if any(row[title] for row in rows)]
         print_table(header, [[row[title] for title in header] for row in rows])
-    say(", ".join(f"{count:,} {verdict}" for verdict, count in sorted(verdicts.items())))
+    totals = []
+    for verdict, count in sorted(verdicts.items()):
+        mark = _MARKS.get(verdict, "")
+        marked = f" ({marks[mark]:,} {mark.replace('_', ' ')})" * (marks[mark] > 0)
+        totals.append(f"{count:,} {verdict}{marked}")
+    say(", ".join(totals))
     return exit_code(verdicts["error"] > 0, verdicts["violated"] > 0, False)
 
 
 def _row(number: int, finding: "Finding") -> dict[str, str]:
-    why = ""
+    why = f"{clipped(finding.trigger)} never holds where it counts" if finding.trigger else ""
     if finding.verdict == "violated":
         values = ", ".join(f"{name} = {clipped(cell)}" for name, cell in finding.values.items())
         part, _, value = str(finding.reason).rpartition(" is ")
@@ -61,6 +67,8 @@ def _row(number: int, finding: "Finding") -> dict[str, str]:
         "name": finding.name if finding.name and finding.name != finding.formula else "",
         "formula": clipped(finding.formula),
         "verdict": finding.verdict,
+        "mark": (finding.mark or "").replace("_", " "),
+        "checked": "at every row" * finding.at_every_row,
         "case": (finding.case or "") + f" and {others:,} more" * (others > 0),
         "row": str(finding.row or ""),
         "line": str(finding.line or ""),

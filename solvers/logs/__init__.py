@@ -1,5 +1,6 @@
 """Checking a recorded run against a specification, which is also called offline monitoring.
 
-`table` reads the log, `columns` and `expressions` give each proposition its truth at each row, and
-`monitor` evaluates the formulas.
+`formats` reads a log into a `table`, and `cases` splits its rows into traces, in the order of their
+`times`. `propositions` finds where each proposition holds, through `columns` and `expressions`.
+`monitor` then has `evaluation` judge each formula, and `triggers` tell if a pass means anything.
 """

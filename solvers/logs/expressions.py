@@ -1,19 +1,18 @@
 """Computing an expression such as `abs(x - y) < 2` at every row of a log.
 
-The solvers leave such an expression opaque, but a log gives each variable its value. Python's
-parser finds the expression's structure, and nothing of its text is ever run.
+Python's parser finds the expression's structure, and nothing of its text is ever run.
 """
 
 import ast
 import operator
 import re
 from collections.abc import Callable
-from decimal import Decimal, localcontext
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
-from solvers.logs.columns import ARITHMETIC, Cells, Columns
+from solvers.logs.columns import UNDEFINED, Cells, Columns
 from solvers.support.errors import InputError
 from solvers.syntax.lexer import COMPARISONS, QUOTED, unquote
 
@@ -40,8 +39,12 @@ _FUNCTIONS: dict[tuple[str, int], Callable[..., Cells]] = {
     ("sqrt", 1): np.sqrt,
     ("min", 2): np.minimum,
     ("max", 2): np.maximum,
-    ("next", 1): lambda x: np.append(x[1:], np.array(Decimal("NaN"))),
-    ("pre", 2): lambda first, x: np.append(first[:1], x[:-1]),
+}
+_PAST_END = np.array(UNDEFINED)
+# These read a neighbouring row of the same case, and are also told which rows start a case.
+_SHIFTS: dict[tuple[str, int], Callable[..., Cells]] = {
+    ("next", 1): lambda starts, x: np.append(np.where(starts, _PAST_END, x)[1:], _PAST_END),
+    ("pre", 2): lambda starts, first, x: np.where(starts, first, np.roll(x, 1)),
 }
 
 
@@ -52,16 +55,20 @@ class Expression:
         self._text, self._leaves = text, list[str | Decimal]()
         self._python = _LEXEME.sub(self._as_python, text)
         self.names = [leaf for leaf in self._leaves if isinstance(leaf, str)]
-        self.reach = len(re.findall(r"\b(?:next|pre)\(", self._python))
+        self.ahead, self.behind = (len(re.findall(rf"\b{x}\(", self._python)) for x, _ in _SHIFTS)
+        self.reach = self.ahead + self.behind
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Expression) and self._text == other._text
+
+    def __hash__(self) -> int:
+        return hash(self._text)
 
     def truths(self, columns: Columns) -> Cells:
         """Tell at which rows it holds. Where it divides 0 by 0 or reads past the end, it fails."""
         try:
-            with localcontext(ARITHMETIC):
-                root = ast.parse(self._python.strip(), mode="eval").body
-                values = self._value(root, columns)
-                truths: Cells = (values != 0) & (values == values)
-                return truths
+            values = self._value(ast.parse(self._python.strip(), mode="eval").body, columns)
+            return np.asarray((values != 0) & (values == values))
         except (SyntaxError, RecursionError, MemoryError, LookupError):
             raise InputError(f"cannot compute '{self._text[:200]}' from a log") from None
 
@@ -81,7 +88,7 @@ class Expression:
             case ast.Name(id=name):
                 if isinstance(leaf := self._leaves[int(name[1:])], str):
                     return columns.numbers(leaf)
-                return np.full(columns.length, leaf, object)
+                return np.full(len(columns.rows), leaf, object)
             case ast.UnaryOp(op=ast.USub(), operand=operand):
                 return -self._value(operand, columns)
             case ast.BinOp(left=left, op=op, right=right):
@@ -92,9 +99,10 @@ class Expression:
                 holds = _OPERATORS[type(op)](a, b) & (a == a) & (b == b)
                 return np.where(holds, Decimal(1), Decimal(0))  # type: ignore[call-overload]
             case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
-                return _FUNCTIONS[name, len(arguments)](
-                    *(self._value(x, columns) for x in arguments)
-                )
+                values = [self._value(argument, columns) for argument in arguments]
+                if shift := _SHIFTS.get((name, len(values))):
+                    return shift(columns.starts, *values)
+                return _FUNCTIONS[name, len(values)](*values)
         raise SyntaxError
 
     def _are_words(self, left: ast.expr, op: ast.cmpop, columns: Columns) -> bool:
@@ -104,12 +112,15 @@ class Expression:
         if not isinstance(left, ast.Name) or not isinstance(op, ast.Eq | ast.NotEq):
             return False
         leaf = self._leaves[int(left.id[1:])]
-        return isinstance(leaf, str) and not (columns.log.has(leaf) and columns.is_numeric(leaf))
+        if not isinstance(leaf, str):
+            return False
+        contents = columns.survey.contents(leaf)
+        return not (contents.is_numeric or contents.has_numerals)
 
     def _words(self, node: ast.expr, columns: Columns) -> Cells:
         match node:
             case ast.Name(id=name) if isinstance(leaf := self._leaves[int(name[1:])], str):
                 return columns.texts(leaf)
             case ast.Call(func=ast.Name(id="next"), args=[argument]):
-                return _FUNCTIONS["next", 1](self._words(argument, columns))
+                return _SHIFTS["next", 1](columns.starts, self._words(argument, columns))
         raise SyntaxError

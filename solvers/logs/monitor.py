@@ -1,36 +1,31 @@
 """Telling whether a log, as a finite trace, satisfies each formula of a specification."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
-from typing import Any, Literal
+from itertools import chain
+from typing import Literal
 
-import numpy as np
-
-from solvers.builtin.explain import descend
-from solvers.builtin.semantics import Timeline, Value, values_of
-from solvers.logic.comparisons import TESTS, Comparison, numeral
+from solvers.builtin.semantics import Value
 from solvers.logic.formula import Formula
-from solvers.logic.subformulas import Subformulas
-from solvers.logs.columns import Cells, Columns
+from solvers.logic.operators import PAST_OPERATORS, TEMPORAL
+from solvers.logs.cases import NONE, Roles, arrange
+from solvers.logs.evaluation import ONE_STEP, Parts, Steps, bits_of, blame, evaluate, first_of
 from solvers.logs.expressions import Expression
+from solvers.logs.formats import XES_TRACE
+from solvers.logs.propositions import Atom, Propositions, atoms_of
 from solvers.logs.table import Log
-from solvers.specs.declare import ACTIVITY
-from solvers.specs.detect import Syntax
+from solvers.logs.triggers import idle_triggers
+from solvers.specs.excerpts import listed
 from solvers.specs.read import FormulaFile, Problem
-from solvers.support.budget import Budget
 from solvers.support.errors import InputError
+from solvers.support.files import inner_suffix
 from solvers.syntax import infix
 from solvers.syntax.dialects import FINITE
+from solvers.syntax.lexer import quote
 
 MAX_BITS = 1 << 34  # the rows times the distinct subformulas of one formula: 2 GB
 
-# These are the titles that an event log has for its activities and for its cases.
-_ACTIVITY_TITLES = (ACTIVITY, "concept:name", "activity name", "activity_name", "event", "task")
-_CASE_TITLES = ("case:concept:name", "case id", "case_id", "caseid", "case")
-
-_Atom = tuple[str, Comparison | Expression | None]  # a proposition, and what it is if not a flag
+_UNNAMED = Roles()
 
 
 @dataclass(frozen=True)
@@ -41,6 +36,10 @@ class Finding:
     which counts from 1 and stands on the log's `line`. `values` has that row's cells for the
     variables of that part. An event log with several cases also gets the first `case` that fails,
     and the number of `failed_cases`. After an `error`, `reason` is the message.
+
+    `mark` is set where the verdict means little. It is `never_triggered` if the log satisfies the
+    formula only because its `trigger` never came, and `cut_short` if more rows might still mend
+    each violation. A formula of the past is checked `at_every_row`, and any other at the first.
     """
 
     name: str | None
@@ -52,6 +51,9 @@ class Finding:
     values: dict[str, str] = field(default_factory=dict)
     case: str | None = None
     failed_cases: int | None = None
+    mark: Literal["never_triggered", "cut_short"] | None = None
+    trigger: str | None = None
+    at_every_row: bool = False
 
     def __bool__(self) -> bool:
         return self.verdict == "satisfied"
@@ -59,145 +61,141 @@ class Finding:
 
 def variables_of(specification: FormulaFile) -> set[str]:
     """Collect the names that a log for this specification may have as its titles."""
-    names = set(_ACTIVITY_TITLES if specification.syntax == Syntax.DECLARE else ())
-    for problem in specification.problems:
-        for name in problem.formula.names if isinstance(problem.formula, Formula) else ():
-            names.add(name)
-            if name in problem.atoms:
-                comparison = problem.atoms[name]
-                names.update([comparison.variable] if comparison else Expression(name).names)
-    return names
+    atoms = chain.from_iterable(map(atoms_of, specification.problems))
+    return {name for atom in atoms for name in (atom.name, *atom.variables)}
 
 
 class Monitor:
-    """A monitor reads the log once. It keeps one bit a row for each proposition."""
+    """A monitor checks each formula of a specification on each case of a log."""
 
-    def __init__(self, specification: FormulaFile, log: Log) -> None:
+    def __init__(self, specification: FormulaFile, log: Log, roles: Roles = _UNNAMED) -> None:
         self._specification, self._log = specification, log
-        is_declare = specification.syntax == Syntax.DECLARE
-        self._activity = next(filter(log.has, _ACTIVITY_TITLES), None) if is_declare else None
-        self._case = next(filter(log.has, _CASE_TITLES), None) if is_declare else None
-        self._expressions: dict[str, Expression] = {}
-        problems = specification.problems
-        self._atoms = [self._atoms_of(problem) for problem in problems]
-        comparisons = [c for problem in problems for c in problem.atoms.values() if c]
-        self._words = {c.value for c in comparisons if isinstance(c.value, str)}
-        self._numbers = {c.variable for c in comparisons if not isinstance(c.value, str)}
-        self._order: Cells | None = None  # of the rows, if they are grouped by case
-        self._errors: dict[_Atom, InputError] = {}
-        self._truths, self._timeline = self._read()
-        self.rows, self.cases = self._timeline.length, self._timeline.starts.bit_count()
+        self._atoms = list(map(atoms_of, specification.problems))
+        atoms = list(chain.from_iterable(self._atoms))
+        expressions = [atom.meaning for atom in atoms if isinstance(atom.meaning, Expression)]
+        stepped = {name for each in expressions if each.reach for name in each.names}
+        self._cases = cases = arrange(log, roles, variables_of(specification), stepped)
+        self._tick = None  # holds where the next row is one unit of time later
+        if cases.time and inner_suffix(specification.source) == ".stl":
+            text = f"next({quote(cases.time)}) - {quote(cases.time)} = 1"
+            self._tick = Atom(text, Expression(text))
+            atoms.append(self._tick)
+        if early := [p.line for p in specification.problems if _looks_back_from_the_start(p)]:
+            log.notes.append(
+                f"{specification.source}, line {listed(early)}: a formula that also looks ahead is "
+                "checked at the first row, which has no past; put G before it for every row"
+            )
+        self._propositions = Propositions(specification, atoms, log, cases)
+        self._steps = Steps(len(log), None, bits_of(cases.starts[1:]))
+        self.case_column = None if cases.case == XES_TRACE else cases.case
+        self.rows, self.cases = len(log), self._steps.starts.bit_count()
 
     def findings(self) -> Iterator[Finding]:
         """Yield a finding for each formula, in order."""
         for problem, atoms in zip(self._specification.problems, self._atoms, strict=True):
-            text = " ".join(problem.text.split())  # as the user wrote it, with its bounds
+            text = " ".join(problem.text.split())  # as the user wrote it
             try:
                 yield self._judged(Finding(problem.name, text, "satisfied"), problem, atoms)
             except InputError as error:
                 message = str(problem.placed(error, self._specification.source))
                 yield Finding(problem.name, text, "error", message)
 
-    def _atoms_of(self, problem: Problem) -> list[_Atom]:
-        def meaning(name: str) -> Comparison | Expression | None:
-            if name not in problem.atoms:
-                return None
-            if (comparison := problem.atoms[name]) is None:
-                return self._expressions.setdefault(name, Expression(name))
-            if self._specification.syntax != Syntax.DECLARE:
-                return comparison
-            # Without a column of activities, each activity may have a column of its own.
-            is_flag = not self._activity and self._log.has(name)
-            return None if is_flag else replace(comparison, variable=self._activity or ACTIVITY)
-
-        names = problem.formula.names if isinstance(problem.formula, Formula) else ()
-        return [(name, meaning(name)) for name in names]
-
-    def _read(self) -> tuple[dict[_Atom, int], Timeline]:
-        """Find the rows at which each proposition holds, or the error that stands in the way."""
-        atoms = dict.fromkeys(atom for own in self._atoms for atom in own)
-        margin = max((expression.reach for expression in self._expressions.values()), default=0)
-        pieces: dict[_Atom, list[tuple[Cells, int]]] = defaultdict(list)
-        numbers: dict[str, int] = {}  # of the cases
-        cases: list[int] = []
-        for window in self._log.windows(margin):
-            columns = Columns(self._log, window, self._words)
-            for atom in (atom for atom in atoms if atom not in self._errors):
-                try:
-                    truths = self._truths_of(atom, columns)[window.own]
-                    pieces[atom].append((np.packbits(truths), len(truths)))
-                except InputError as error:
-                    self._errors[atom] = error
-            if self._case:
-                own = Columns(self._log, window, ()).texts(self._case)[window.own]
-                cases += (numbers.setdefault(case, len(numbers)) for case in own)
-        timeline = Timeline(len(self._log.row_lines))
-        if len(numbers) > 1:
-            self._order = np.argsort(cases, kind="stable")
-            timeline = replace(timeline, inner_ends=_mask(np.diff(np.sort(cases)) > 0))
-
-        def rows_of(atom: _Atom) -> int:
-            truths = np.concatenate([np.unpackbits(x, count=count) for x, count in pieces[atom]])
-            return _mask(truths if self._order is None else truths[self._order])
-
-        return {atom: rows_of(atom) for atom in atoms if atom not in self._errors}, timeline
-
-    def _truths_of(self, atom: _Atom, columns: Columns) -> Cells:
-        name, meaning = atom
-        if isinstance(meaning, Expression):
-            return meaning.truths(columns)
-        if meaning is None and name not in self._numbers:
-            return columns.truths(name)
-        return self._compared(meaning or Comparison(name, "!=", 0), columns)
-
-    def _compared(self, comparison: Comparison, columns: Columns) -> Cells:
-        variable, value, test = comparison.variable, comparison.value, TESTS[comparison.sign]
-        truths: Any
-        if not isinstance(value, str):
-            truths = test(columns.numbers(variable), Decimal(numeral(value)))
-        elif variable == self._activity:
-            truths = test(columns.texts(variable), value)
-        elif columns.is_numeric(variable):  # A word is then another variable.
-            truths = test(columns.numbers(variable), columns.numbers(value))
-        else:
-            truths = test(
-                columns.texts(variable), columns.texts(value) if self._log.has(value) else value
+    def _judged(self, finding: Finding, problem: Problem, atoms: list[Atom]) -> Finding:
+        parts, steps = Parts(problem.parsed()), self._steps
+        given = self._propositions.values(atoms, problem.domains)
+        if len(parts) * steps.length > MAX_BITS:
+            cause = f"its subformulas times the log's rows are past the limit of {MAX_BITS:,}"
+            raise InputError(cause)
+        self._require_unit_steps(parts)
+        finding = replace(finding, at_every_row=_is_of_the_past(parts, atoms))
+        applies = steps.everywhere if finding.at_every_row else steps.starts
+        values = evaluate(parts, given, steps)
+        if not (failed := applies & ~values[-1].sure):
+            idle = [_text(parts, part) for part in idle_triggers(parts, values, steps, applies)]
+            return (
+                replace(finding, mark="never_triggered", trigger=" or ".join(idle))
+                if idle
+                else finding
             )
-        return np.asarray(truths)
-
-    def _judged(self, satisfied: Finding, problem: Problem, atoms: list[_Atom]) -> Finding:
-        parts, timeline = Subformulas(problem.parsed()), self._timeline
-        if error := next(filter(None, map(self._errors.get, atoms)), None):
-            raise error
-        if len(parts.rows) * timeline.length > MAX_BITS:
-            raise InputError(
-                f"its subformulas times the log's rows are past the limit of {MAX_BITS:,}"
-            )
-        given = {atom[0]: Value(self._truths[atom], self._truths[atom]) for atom in atoms}
-        values = values_of(parts, given, timeline, Budget())
-        if not (failed := timeline.starts & ~values[parts.root].sure):
-            return satisfied
-        part, step, is_true = descend(parts, values, timeline, (failed & -failed).bit_length() - 1)
-        row = step if self._order is None else int(self._order[step])
-        log, cells, names = self._log, self._log.cells_at(row), set(part.names)
-        variables = (x for atom in atoms if atom[0] in names for x in _variables(*atom))
+        if any(value.sure != value.possible for value in given.values()):
+            if not (surely := applies & ~values[-1].possible):
+                raise self._gap_error(atoms, blame(parts, values, steps, first_of(failed))[1])
+            # With their two sets swapped, `blame` passes over the values that are open.
+            failed, values = surely, [Value(x.possible, x.sure) for x in values]
+        part, step, is_true = blame(parts, values, steps, first_of(failed))
+        del values  # The next evaluation needs as much memory again.
+        log, row, names = self._log, int(self._cases.rows[step]), set(parts.formula(part).names)
+        variables = (x for a in atoms if a.name in names for x in self._propositions.variables[a])
+        failed_cases = (steps.until(steps.everywhere, failed) & steps.starts).bit_count()
+        is_cut_short = not finding.at_every_row and self._may_be_mended(parts, atoms, given)
         return replace(
-            satisfied,
+            finding,
             verdict="violated",
-            reason=f"{infix.format_formula(part, FINITE)} is {str(is_true).lower()}",
+            reason=f"{_text(parts, part)} is {str(is_true).lower()}",
             row=row + 1,
             line=log.row_lines[row],
-            values={x: cells[log.column(x)] for x in variables if log.has(x)},
-            case=cells[log.column(self._case)] if self._case and self.cases > 1 else None,
-            failed_cases=failed.bit_count() if self.cases > 1 else None,
+            values={name: log.cell(name, row) for name in variables},
+            case=self._cases.name(log, row) if self.cases > 1 else None,
+            failed_cases=failed_cases if self.cases > 1 else None,
+            mark="cut_short" if is_cut_short else None,
         )
 
+    def _may_be_mended(self, parts: Parts, atoms: list[Atom], given: Mapping[str, Value]) -> bool:
+        """Tell whether the formula might hold of each case, if only that went on."""
+        steps, opened = self._steps, {}
+        for name, meaning, _ in atoms:
+            sure, possible = given[name]
+            if isinstance(meaning, Expression) and (ahead := meaning.ahead):
+                # It has read past the end, where more rows would give it a value.
+                possible |= steps.reach(steps.everywhere, steps.ends, 0, ahead - 1, False)
+            opened[name] = Value(
+                steps.with_open_steps(sure, False), steps.with_open_steps(possible, True)
+            )
+        longer = steps.opened()
+        return not longer.starts & ~evaluate(parts, opened, longer)[-1].possible
 
-def _variables(name: str, meaning: Comparison | Expression | None) -> list[str]:
-    if isinstance(meaning, Comparison):
-        return [meaning.variable, *[str(meaning.value)] * (name != meaning.value)]
-    return meaning.names if meaning else [name]
+    def _gap_error(self, atoms: list[Atom], step: int) -> InputError:
+        """Name the missing value that is nearest to the step at which the verdict is open."""
+        gaps = [gap for atom in atoms for gap in self._propositions.gaps(atom) if gap[1]]
+        later = [(first_of(steps >> step << step), name) for name, steps in gaps if steps >> step]
+        step, name = min(later) if later else max((x.bit_length() - 1, name) for name, x in gaps)
+        cause = f"the column '{name}' has an empty cell, and the verdict depends on it"
+        return self._log.error(cause, int(self._cases.rows[step]))
+
+    def _require_unit_steps(self, parts: Parts) -> None:
+        """Refuse a bound of Signal Temporal Logic, which is a time, unless it counts rows too."""
+        if self._tick and any(part.window and part.node not in ONE_STEP for part in parts):
+            steps = self._steps
+            try:
+                [ticks] = self._propositions.values([self._tick], {}).values()
+                uneven = steps.everywhere & ~steps.ends & ~ticks.sure
+            except InputError:
+                uneven = 1
+            if uneven:
+                cause = (
+                    f"a bound of STL is a time, but '{self._cases.time}' does not advance by 1 a "
+                    f"row; write the bounds in rows, and give --time-column {NONE}"
+                )
+                raise self._log.error(cause, int(self._cases.rows[first_of(uneven)]))
 
 
-def _mask(truths: Cells) -> int:
-    return int.from_bytes(np.packbits(truths, bitorder="little").tobytes(), "little")
+def _is_of_the_past(parts: Parts, atoms: list[Atom]) -> bool:
+    """Tell whether a formula looks back and never ahead. The first row would tell nothing of it."""
+    operators = TEMPORAL.intersection(part.node for part in parts)
+    expressions = [atom.meaning for atom in atoms if isinstance(atom.meaning, Expression)]
+    looks_back = bool(operators) or any(each.behind for each in expressions)
+    return looks_back and operators <= PAST_OPERATORS and not any(x.ahead for x in expressions)
+
+
+def _looks_back_from_the_start(problem: Problem) -> bool:
+    """Tell whether a formula that looks ahead also has a past operator outside every future one."""
+    formula = problem.formula
+    if not isinstance(formula, Formula) or TEMPORAL.intersection(formula.nodes) <= PAST_OPERATORS:
+        return False
+    return formula.fold(
+        lambda _: False, lambda op, *inner: op in PAST_OPERATORS if op in TEMPORAL else any(inner)
+    )
+
+
+def _text(parts: Parts, part: int) -> str:
+    return infix.format_formula(parts.formula(part), FINITE)

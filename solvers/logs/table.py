@@ -1,138 +1,138 @@
-"""Reading a log: a table with a row for each step, and a titled column for each variable."""
+"""A log is a table with a row for each step, and a titled column for each variable."""
 
-import csv
 import re
 import unicodedata
 from array import array
+from collections import defaultdict
 from collections.abc import Collection, Iterator
-from itertools import islice, product
-from typing import NamedTuple
+from functools import cache, cached_property
+from itertools import accumulate
 
-from solvers.specs.csv_columns import stated_separator
-from solvers.specs.excerpts import MAX_CHARACTERS, listed, skipped
+import numpy as np
+from numpy.typing import NDArray
+
+from solvers.logs import formats, titles
+from solvers.specs.excerpts import listed
 from solvers.support.errors import InputError
 
-_SEPARATORS = ",;\t| "
-_HEADER_WITHIN = 200  # lines
-_LONGEST_HEADER = 1_000_000  # characters
-_COMMENTS = ("#", "```")
-_HASHED = re.compile(r"#\S")
+Rows = NDArray[np.int64]  # numbers of rows, which count from 0 in the file's order
+
 _WINDOW = 1 << 15  # rows
+_UNPRINTABLE = re.compile("[\0\ud800-\udfff]")  # which JSON can escape
 
 
-class Window(NamedTuple):
-    """Some consecutive rows. Those outside `own` are there only as their neighbours."""
+class Column:
+    """The cells are kept as one text, which takes far less memory than a string for each."""
 
-    rows: list[list[str]]
-    first_row: int  # of them all, counting from 0
-    own: slice
+    def __init__(self) -> None:
+        self._pieces: list[str] = []
+        self._ends = array("q", [0])
+
+    def fill(self, first_row: int, cells: list[str]) -> None:
+        """Add cells from a row on. Any rows that were left out before it get empty ones."""
+        if cells := [""] * (first_row + 1 - len(self._ends)) + list(map(str.strip, cells)):
+            text = "\0".join(cells)
+            if text.count("\0") >= len(cells) or not text.isascii():
+                text = "\0".join(_UNPRINTABLE.sub("\ufffd", cell) for cell in cells)
+            self._pieces.append(f"\0{text}")
+            self._ends.extend(accumulate(map(len, cells), initial=self._ends.pop()))
+
+    @cached_property
+    def text(self) -> str:
+        """Give all the cells, each between two NULs."""
+        pieces, self._pieces = self._pieces, []
+        return "".join([*pieces, "\0"])
+
+    @cached_property
+    def _starts(self) -> Rows:
+        return np.frombuffer(self._ends, np.int64) + np.arange(1, len(self._ends) + 1)
+
+    @property
+    def is_empty(self) -> NDArray[np.bool_]:
+        return np.asarray(np.diff(self._starts) == 1)
+
+    def cells(self, rows: Rows) -> list[str]:
+        text, starts, ends = self.text, self._starts[rows], self._starts[rows + 1] - 1
+        if (np.diff(rows) == 1).all():
+            return text[starts[0] : ends[-1]].split("\0")
+        return [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
 
 class Log:
-    """A log is read a window at a time. `wanted` names variables, by which its header is known."""
+    """A log keeps the columns that are `wanted`, and those that may give its cases and times.
+
+    They also tell which line of a table has the titles.
+    """
 
     def __init__(self, lines: list[str], source: str, wanted: Collection[str]) -> None:
-        csv.field_size_limit(MAX_CHARACTERS)
+        names = {_folded(prefix + name) for name in wanted for prefix in ("", "case:")}
+        is_wanted = cache(lambda title: _folded(title) in names or titles.has_role(title))
         self.source, self._lines = source, lines
         self.row_lines = array("q")  # the line at which each row starts
-        self.notes: list[str] = []
-        self._header_line, self.separator, self.titles = self._header({_folded(x) for x in wanted})
+        self._columns: dict[int, Column] = defaultdict(Column)
+        try:
+            reading = formats.read(lines, is_wanted)
+            for numbers, columns in reading.batches:
+                for index, cells in columns.items():
+                    self._columns[index].fill(len(self), cells)
+                self.row_lines.extend(numbers)
+        except InputError as error:
+            raise error.at(source, error.line) from None
+        if not self.row_lines:
+            raise InputError("has no rows, and a trace needs a step", source)
+        for column in self._columns.values():
+            column.fill(len(self), [])
+        self.titles, self.separator = reading.titles, reading.separator
+        self.title_line = reading.title_line
+        self.notes = [f"{source}, {note}" for note in reading.notes]
+        self._places: dict[str, list[int]] = defaultdict(list)
+        for index, title in enumerate(self.titles):
+            self._places[_folded(title)].append(index)
+        self.activity = next(iter(titles.matching(titles.ACTIVITIES, self.titles)), None)
+
+    def __len__(self) -> int:
+        return len(self.row_lines)
 
     def has(self, name: str) -> bool:
-        return _folded(name) in map(_folded, self.titles)
+        return bool(self._candidates(name))
 
-    def column(self, name: str) -> int:
+    def column(self, name: str) -> Column:
         """Find a variable's column. Letter case counts only where it tells two titles apart."""
-        found = [i for i, title in enumerate(self.titles) if title == name]
-        found = found or [i for i, x in enumerate(self.titles) if _folded(x) == _folded(name)]
-        if len(found) == 1:
-            return found[0]
-        titles = listed([f"'{title}'" for title in self.titles])
+        if len(found := self._candidates(name)) == 1:
+            return self._columns[found[0]]
+        known = listed([f"'{title}'" for title in self.titles if title != formats.XES_TRACE])
         cause = f"several columns are titled '{name}'" if found else f"there is no column '{name}'"
-        raise InputError(f"{cause}; the titles are {titles}", self.source, self._header_line)
+        raise InputError(f"{cause}; the titles are {known}", self.source, self.title_line)
 
-    def windows(self, margin: int) -> Iterator[Window]:
-        """Yield the rows in order, with `margin` of their neighbours on either side."""
-        rows = self._rows()
-        held, first_row, start = list(islice(rows, _WINDOW + 2 * margin)), 0, 0
-        if not held:
-            raise InputError("has no rows under its titles, and a trace needs a step", self.source)
-        while more := list(islice(rows, _WINDOW)):
-            yield Window(held, first_row, slice(start, len(held) - margin))
-            dropped = len(held) - 2 * margin
-            held, first_row, start = held[dropped:] + more, first_row + dropped, margin
-        yield Window(held, first_row, slice(start, len(held)))
+    def cell(self, name: str, row: int) -> str:
+        return self.column(name).cells(np.array([row]))[0]
 
-    def cells_at(self, row: int) -> list[str]:
-        """Read again one row that `windows` has given."""
-        return [cell.strip() for cell in next(self._reader(self.row_lines[row]))]
+    def cells(self, name: str) -> Iterator[list[str]]:
+        """Yield a whole column, in pieces."""
+        return (self.column(name).cells(np.arange(x.start, x.stop)) for x, _ in self.windows(0))
 
-    def _reader(self, line: int) -> "csv._reader":  # type: ignore[name-defined]
-        texts = (f"{text}\n" for text in islice(self._lines, line - 1, None))
-        return csv.reader(texts, delimiter=self.separator, skipinitialspace=True)
+    def windows(self, margin: int) -> Iterator[tuple[slice, slice]]:
+        """Cut the rows into windows, and give each with its part that is not the `margin`."""
+        for start in range(0, len(self), _WINDOW):
+            first, end = max(0, start - margin), min(len(self), start + _WINDOW + margin)
+            yield slice(first, end), slice(start - first, start - first + _WINDOW)
 
-    def _header(self, wanted: set[str]) -> tuple[int, str, list[str]]:
-        """Choose the first line, and the separator, that give the most wanted titles."""
-        stated = stated_separator(self._lines)
-        texts = enumerate(self._lines[:_HEADER_WITHIN], start=1)
-        lines = {
-            n: text for n, text in texts if text.strip(_SEPARATORS) and not (stated and n == 1)
-        }
-        trials = []
-        for line, separator in product(lines, stated or _SEPARATORS):
-            text = lines[line][:_LONGEST_HEADER]
-            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
-            titles = [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
-            titles[0] = titles[0].lstrip("# ")  # numpy writes its header as a comment.
-            hits = len(wanted.intersection(map(_folded, titles)))
-            is_comment, is_spaced = text.lstrip().startswith(_COMMENTS), separator == " "
-            # Any sentence has spaces, so they separate titles only if nothing else does.
-            rank = (hits > 0, hits * (not is_spaced), not is_comment, hits, -line)
-            trials.append(((*rank, len(titles) * (not is_spaced)), (line, separator, titles)))
-        if not trials:
-            raise InputError("is empty; a log has a line of titles, and a row a step", self.source)
-        header = max(trials, key=lambda trial: trial[0])[1]
-        if above := [
-            n for n in lines if n < header[0] and not lines[n].lstrip().startswith(_COMMENTS)
-        ]:
-            self.notes.append(f"{self.source}: {skipped(above, 'the titles come later')}")
-        return header
+    def error(self, cause: str, row: int) -> InputError:
+        return InputError(cause, self.source, self.row_lines[row])
 
-    def _rows(self) -> Iterator[list[str]]:
-        reader = self._reader(self._header_line + 1)
-        width = max((i for i, title in enumerate(self.titles, start=1) if title), default=1)
-        line, empty, gaps, hashed = self._header_line + 1, list[int](), list[int](), list[int]()
-        try:
-            for cells in reader:
-                first = cells[0].strip() if cells else ""
-                if not first and not "".join(cells).strip():
-                    empty += [line] * (len(cells) > 1 or width == 1)
-                # `#7` and `#N/A` are cells, if the row is whole.
-                elif not first.startswith(_COMMENTS) or (
-                    len(cells) >= width and _HASHED.match(first)
-                ):
-                    if len(cells) != width and (
-                        len(cells) < width or "".join(cells[width:]).strip()
-                    ):
-                        cause = f"this row has {len(cells)} cells, but there are {width} titles"
-                        raise InputError(cause, self.source, line)
-                    if empty:
-                        gaps.append(empty[0])
-                        empty.clear()
-                    if first[:1] == "#":
-                        hashed.append(line)
-                    self.row_lines.append(line)
-                    yield cells
-                line = self._header_line + reader.line_num + 1
-        except csv.Error as error:
-            raise InputError(f"not a valid table: {error}", self.source, line) from None
-        causes = {
-            "empty, and so not a step": gaps,
-            "a row; a comment has a space after '#'": hashed,
-        }
-        self.notes += (
-            f"{self.source}, line {listed(x)}: {cause}" for cause, x in causes.items() if x
-        )
+    def has_decimals(self, sign: str) -> bool:
+        """Tell whether any number has this sign where it cannot separate thousands."""
+        digits = rf"\0[-+]?(?![1-9]\d{{0,2}}[{sign}]\d{{3}}\0)\d*[{sign}]\d+\0"
+        texts = [column.text for column in self._columns.values()]
+        if self.separator not in ("", ","):  # The columns that are not kept tell as much.
+            texts.append("\0".join(["", *self._lines, ""]).replace(self.separator, "\0"))
+        return any(sign in text and re.search(digits, text) for text in texts)
+
+    def _candidates(self, name: str) -> list[int]:
+        found = self._places.get(_folded(name)) or self._places.get(_folded(f"case:{name}"), [])
+        if not found and self.activity and _folded(name) == "activity":
+            return self._candidates(self.activity)
+        return [index for index in found if self.titles[index] == name] or found
 
 
 def _folded(title: str) -> str:

@@ -1,33 +1,25 @@
 """Finding the formulas in one column of a CSV or TSV file, with or without a header."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import islice
 from typing import NamedTuple
 
-from solvers.specs import columns
-from solvers.specs.excerpts import MAX_CHARACTERS, Excerpt, Extraction, listed, skipped
-from solvers.support.errors import InputError
+from solvers.specs import columns, tables
+from solvers.specs.excerpts import Excerpt, Extraction, listed, skipped
+from solvers.specs.tables import Row
 
 _SEPARATORS = "\t;,|"
 _ROWS_TO_GUESS_FROM = 50
 _ID = re.compile(r"#(?:[\w.\-/#].{0,200})?")
+_BOUND = re.compile(r"\[[\w\s.]*,[\w\s.$!]*\]")
 _TITLE = re.compile(r"#?\w[\w\s\-/.]*(?:\s\([\w\s]*\))?:?")
 
 
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-    def cell(self, index: int) -> str:
-        return self.cells[index] if index < len(self.cells) else ""
-
-
 def has_separators(texts: list[str]) -> bool:
-    """Tell whether most lines have a separator somewhere other than at their end."""
-    inner = [text.strip().rstrip(";") for text in texts]
+    """Tell whether most lines have a separator somewhere other than at their end or in a bound."""
+    inner = [_BOUND.sub("", text).strip().rstrip(";") for text in texts]
     return any(2 * sum(mark in text for text in inner) > len(texts) for mark in "\t;,")
 
 
@@ -36,12 +28,6 @@ def is_header(line: str) -> bool:
     cells = [cell.strip(' "') for cell in re.split("[\t;,]", line[:10_000].strip("; "))]
     is_titles = sum(map(bool, cells)) > 1 and all(re.fullmatch(r"[\w #]*", cell) for cell in cells)
     return is_titles and any(map(columns.FORMULA_TITLE.fullmatch, cells))
-
-
-def stated_separator(lines: list[str]) -> str | None:
-    """Return the separator that Excel's first line `sep=;` names, if there is one."""
-    stated = re.fullmatch(r'"?sep=(.)"?', lines[0].strip(" ")) if lines else None
-    return stated[1] if stated else None
 
 
 class Table(NamedTuple):
@@ -62,12 +48,9 @@ def find(lines: list[str], column: str | None, is_formula: Callable[[str], bool]
 
 def read_table(lines: list[str], column: str | None, is_formula: Callable[[str], bool]) -> Table:
     """Guess the separator and the header. `is_formula` accepts a cell with an operator."""
-    csv.field_size_limit(MAX_CHARACTERS)
-    if stated := stated_separator(lines):
-        lines = ["", *lines[1:]]
     trials = []
-    for separator in stated or _SEPARATORS:
-        data = (row for row in _rows(lines, separator) if not _is_comment(row))
+    for separator, beginning in tables.beginnings(lines, _SEPARATORS):
+        data = (row for row in beginning if not _is_comment(row))
         rows = list(islice(data, _ROWS_TO_GUESS_FROM))
         formulas = [[i for i, cell in enumerate(row.cells) if is_formula(cell)] for row in rows]
         scores = Counter(index for indices in formulas for index in indices)
@@ -77,11 +60,8 @@ def read_table(lines: list[str], column: str | None, is_formula: Callable[[str],
         is_real = width > 1 and (header is not None or separator != "|")
         trials.append((max(scores.values(), default=0), is_real, separator, scores, header))
     _, _, separator, scores, header = max(trials, key=lambda trial: trial[:2])
-    rows = [
-        row
-        for row in _rows(lines, separator)
-        if header is None or (row.line > header.line and row.cells != header.cells)
-    ]
+    found = tables.tidied(tables.rows(lines, separator, header.line if header else 1))
+    rows = [row for row in found if header is None or row.cells != header.cells]
     return Table(header, rows, separator, scores)
 
 
@@ -91,7 +71,7 @@ def extract(table: Table, index: int, is_formula: Callable[[str], bool]) -> Extr
     widths = Counter(len(row.cells) for row in ([header] if header else rows))
     width = max(widths, key=widths.__getitem__, default=0)
     # A row whose first cell starts with `#` is data if that cell is an id, such as `#2`.
-    hashed = [row for row in rows if row.cells[0].startswith("#")]
+    hashed = [row for row in rows if row.is_hashed]
     ids = {
         row.line
         for row in hashed
@@ -119,23 +99,8 @@ def extract(table: Table, index: int, is_formula: Callable[[str], bool]) -> Extr
     return Extraction(excerpts, f"column {title}", notes)
 
 
-def _rows(lines: list[str], separator: str) -> Iterator[Row]:
-    """Yield the non-empty rows."""
-    reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
-    line = 1
-    try:
-        for cells in reader:
-            cells = [cell.strip() for cell in cells]
-            if any(cells):
-                yield Row(line, cells)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"not a valid table: {error}", line=line) from None
-
-
 def _is_comment(row: Row) -> bool:
-    first = row.cells[0]
-    return first.startswith("#") and not (_ID.fullmatch(first) and len(row.cells) > 1)
+    return row.is_hashed and not (_ID.fullmatch(row.cells[0]) and len(row.cells) > 1)
 
 
 def _header(rows: list[Row], column: str | None, first_formula: int) -> Row | None:

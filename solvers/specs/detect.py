@@ -23,6 +23,7 @@ class Syntax(StrEnum):
     BLACK = "black"
     AALTA = "aalta"
     UNICODE = "unicode"
+    MLTL = "mltl"
     LBT = "lbt"
     POLISH = "polish"
     DEEPLTL = "deepltl"  # Polish, with each formula's answer on the next line
@@ -45,6 +46,7 @@ _SUFFIXES = {
     ".decl": Syntax.DECLARE,
     ".smv": Syntax.NUSMV,
     ".pltl": Syntax.BLACK,
+    ".mltl": Syntax.MLTL,
     ".lbt": Syntax.LBT,
     ".csv": Syntax.CSV,
     ".tsv": Syntax.TSV,

@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import replace
 
 from solvers.specs import declare, detect, evidence
@@ -11,7 +12,7 @@ from solvers.specs.detect import LINES_TO_GUESS_FROM, Syntax
 from solvers.specs.excerpts import MAX_CHARACTERS, Excerpt, listed
 from solvers.support.errors import InputError, parses
 from solvers.syntax import infix, latex, lbt, polish
-from solvers.syntax.dialects import DIALECTS, SPOT, Dialect
+from solvers.syntax.dialects import DIALECTS, MLTL, SPOT, Dialect
 from solvers.syntax.lexer import ANY_QUOTES, Ambiguity, looks_like_logic, unquote
 from solvers.syntax.parser import ParsedFormula
 
@@ -29,6 +30,17 @@ _TEMPLATE = Ambiguity(
     True,
 )
 _TILDE = Ambiguity("'~' is read as LaTeX's space", r"negation is \neg", outlasts_naming=True)
+_keeps_bounds = ContextVar("keeps_bounds", default=False)
+
+
+@contextmanager
+def bounds_kept() -> Iterator[None]:
+    """Have the formulas of any kind of file read as `BoundedFormula`s, to be checked on a log."""
+    token = _keeps_bounds.set(True)
+    try:
+        yield
+    finally:
+        _keeps_bounds.reset(token)
 
 
 class FormulaReader:
@@ -60,6 +72,7 @@ class FormulaReader:
         if self._dialect and is_finite:
             has_weak_next = is_known and syntax == Syntax.SPOT
             self._dialect = replace(self._dialect, is_finite=True, has_weak_next=has_weak_next)
+            self._dialect = replace(self._dialect, keeps_bounds=_keeps_bounds.get())
             self.remark += f", with X {'weak' if has_weak_next else 'strong'}"
             if not has_weak_next and any("!]" in text for text in texts):
                 self.notes.append(_STRONG_TWICE)
@@ -110,6 +123,8 @@ class FormulaReader:
             dialect = evidence.as_spot_reads(text)
         elif self.syntax == Syntax.SPIN:
             dialect = evidence.as_spin_f_reads(text)
+        elif self.syntax == Syntax.MLTL:
+            dialect = evidence.with_splits(MLTL, f"{text}\n{context}")
         elif self.syntax != Syntax.SPOT:
             dialect = DIALECTS[self.syntax]
         else:
@@ -172,7 +187,8 @@ def holds_formula(syntax: Syntax | None, text: str) -> bool:
             plain = (
                 " ".join(map(latex.translated, text.split("\n"))) if latex.is_latex(text) else text
             )
-            parsed = infix.read_formula(plain, DIALECTS.get(str(syntax), SPOT))
+            dialect = replace(DIALECTS.get(str(syntax), SPOT), keeps_bounds=True)
+            parsed = infix.read_formula(plain, dialect)
             if parsed.formula.size > 1 or any(parsed.atoms.values()):
                 return True
     for name, parse in _PREFIX.items():  # `Red` and `R10` would pass for Polish notation.

@@ -11,11 +11,12 @@ from contextlib import suppress
 from typing import Any
 
 from solvers.logic.comparisons import Domain
-from solvers.specs.excerpts import Excerpt, Extraction, listed
+from solvers.specs.excerpts import MAX_CHARACTERS, Excerpt, Extraction, listed
 from solvers.specs.json_records import JsonObject, JsonText, documents
 from solvers.support.errors import InputError
 from solvers.syntax import terms, trees
 from solvers.syntax.dialects import NUSMV
+from solvers.syntax.lexer import closing
 from solvers.syntax.parser import Parser
 from solvers.syntax.references import Path, path_text
 from solvers.syntax.trees import Term, Value
@@ -28,6 +29,16 @@ _DOMAINS |= {"integer": Domain(), "unsigned integer": Domain((0, 2**64))}
 # Early versions left markup in their formulas, and a space between a function and its arguments.
 _NOISE = re.compile(r"</?[bi]>|(?<=\w\w)(?<!\bmod)(?<!\bxor) (?=\( )")
 _UNSUPPORTED = re.compile(r"\b(?:prevOcc|nextOcc)(?=\s*\()")
+_DURATION = re.compile(
+    r"\b(persisted|occurred|persists|occurs)\s*(\()\s*(?:([0-9]{1,9})\s*,\s*)?([0-9]{1,9})\s*,"
+)
+# The first and the last step of each type of scope, for its mode `m`. A type that is missing has
+# those of the whole trace.
+_ENTERED, _EXITED = "{m} & Z !{m}", "!{m} & Z {m}"
+_FIRST_STEPS = {"in": _ENTERED, "notin": _EXITED, "onlyIn": _EXITED}
+_FIRST_STEPS |= {"after": "!{m} & Y {m} & Y H !(!{m} & Y {m})", "onlyBefore": "{m} & Z H !{m}"}
+_LAST_STEPS = dict.fromkeys(("in", "onlyAfter"), "LAST | ({m} & X !{m})")
+_LAST_STEPS |= dict.fromkeys(("notin", "onlyIn", "before"), "LAST | (!{m} & X {m})")
 
 
 class _Component:
@@ -115,8 +126,61 @@ def _excerpt(
         fault = "probabilistic requirements are not supported"
     elif function := _UNSUPPORTED.search(text):
         fault = f"FRET's {function[0]} is not supported"
+    else:
+        try:
+            text = _within_scope(text, semantics)
+        except InputError as error:
+            fault = error.cause
     line = semantics[form].line if isinstance(semantics.get(form), JsonText) else requirement.line
     scope = components[_text(requirement, "project"), _text(semantics, "component_name")]
     text = f"LAST V (X TRUE | ({text}))" if text and form == PAST else text
     shown = text or _text(requirement, "fulltext")
     return Excerpt(shown, line, None, _text(requirement, "reqid") or None, fault, scope=scope)
+
+
+def _within_scope(text: str, semantics: Mapping[str, Any]) -> str:
+    """Expand the durations that FRET leaves in a form, so that they stop at the ends of the scope.
+
+    The definitions are those of FRET's `support/xform.js`. A duration in the scope's own condition
+    stops nowhere.
+    """
+    scope = semantics.get("scope")
+    kind = _text(scope, "type") if isinstance(scope, dict) else ""
+    if kind in ("", "null") or not _DURATION.search(text):
+        return text
+    mode = _text(semantics, "scope_mode_pt") or _text(semantics, "scope_mode")
+    if not mode:
+        raise InputError("a duration stops at the ends of its scope, but scope_mode is missing")
+    in_mode = _calls(_text(semantics, "scope_mode"))
+    others = ("regular_condition", "post_condition", "stop_condition")
+    if any(in_mode & _calls(_text(semantics, key)) for key in others):
+        raise InputError("the same duration in the scope and inside it is not supported")
+    for call in reversed(list(_DURATION.finditer(text))):  # so that inner calls come first
+        name, low, high, end = (
+            call[1],
+            int(call[3] or 0),
+            int(call[4]),
+            closing(text, call.start(2)),
+        )
+        is_past, operand = name.endswith("ed"), f"({text[call.end() : end]}"
+        edge = (_FIRST_STEPS if is_past else _LAST_STEPS).get(kind, "FTP" if is_past else "LAST")
+        edge = "FALSE" if _bare(text[call.start() : end]) in in_mode else edge.format(m=f"({mode})")
+        if name.startswith("occur"):
+            expanded = f"!({edge}) {'S' if is_past else 'U'}[{low},{high}] {operand}"
+        else:
+            always = "H" if is_past else "G"
+            expanded = f"{always}[{low},{high}] {operand}"
+            expanded += f" & {always}[0,{high - 1}] !({edge})" * (high > 0)
+        text = f"{text[: call.start()]}({expanded}){text[end:]}"
+        if len(text) > MAX_CHARACTERS:
+            raise InputError(trees.EXPANDED_TOO_LARGE)
+    return text
+
+
+def _calls(text: str) -> set[str]:
+    return {_bare(text[x.start() : closing(text, x.start(2))]) for x in _DURATION.finditer(text)}
+
+
+def _bare(call: str) -> str:
+    """Drop what differs between a call as the user wrote it and as FRET prints it."""
+    return re.sub(r"[\s()]", "", call).lower()

@@ -1,4 +1,4 @@
-"""The infix dialects of Spot, Spin, NuSMV, BLACK and Aalta.
+"""The infix dialects of Spot, Spin, NuSMV, BLACK and Aalta, and that of MLTL.
 
 Dialects differ in how operators group and in what is printed. The reader accepts every tool's signs
 in every dialect.
@@ -47,6 +47,7 @@ class Dialect:
     words: Mapping[str, Op] = field(default_factory=dict)  # that only this tool has
     is_finite: bool = False  # On finite traces, `WX` differs from `X`, and `last` is known.
     has_weak_next: bool = False  # On finite traces `X` is weak and `X[!]` strong, as in Spot.
+    keeps_bounds: bool = False  # `F[1..3]` is not expanded, since a log is checked directly.
     # The last two hold what one file shows of its words.
     splits: Mapping[str, str] = field(default_factory=dict)  # from `Fship` to `F ship`
     constants: frozenset[str] = frozenset()  # words that stand only on the right of `=`
@@ -67,6 +68,7 @@ SPOT = Dialect(
     splits_words=True,
 )
 FINITE = replace(SPOT, is_finite=True)
+MLTL = replace(SPOT, name="mltl")  # Mission-time LTL differs in what its bounds mean.
 UNICODE = replace(
     SPOT,
     name="unicode",
@@ -113,4 +115,4 @@ AALTA = Dialect(
     words={"N": Op.NEXT},  # the weak next
 )
 
-DIALECTS = {dialect.name: dialect for dialect in (SPOT, UNICODE, SPIN, NUSMV, BLACK, AALTA)}
+DIALECTS = {dialect.name: dialect for dialect in (SPOT, UNICODE, SPIN, NUSMV, BLACK, AALTA, MLTL)}

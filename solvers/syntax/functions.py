@@ -9,7 +9,8 @@ from solvers.logic.formula import MAX_SIZE, TOO_LARGE
 from solvers.logic.operators import Op
 from solvers.support.errors import InputError
 from solvers.syntax import terms, trees
-from solvers.syntax.trees import Term, Value
+from solvers.syntax.dialects import Dialect
+from solvers.syntax.trees import Term, Value, Window
 
 _WORD_CONSTANT = re.compile(r"0([us]?)([bodh])([0-9]*)_(\w+)")
 _DURATIONS = {
@@ -18,11 +19,11 @@ _DURATIONS = {
     "persists": Op.ALWAYS,
     "occurs": Op.EVENTUALLY,
 }
-_BINARY = ("min", "max", "case", "preBool", *_DURATIONS)
+_BINARY = ("min", "max", "case", "preBool")
 _BASES = {"b": 2, "o": 8, "d": 10, "h": 16}
 
 
-def bracketed(opening: str, inside: Sequence[Value]) -> Value:
+def bracketed(opening: str, inside: Sequence[Value], dialect: Dialect) -> Value:
     """Build a set, a case expression or the call of a function from the values inside it."""
     if opening == "{":
         if sum(len(terms.members_of(value)) for value in inside) > MAX_SIZE:
@@ -36,6 +37,13 @@ def bracketed(opening: str, inside: Sequence[Value]) -> Value:
     if name == "count":
         flags = [terms.as_term(terms.as_formula(value), name) for value in inside]
         return terms.grouped(reduce(lambda a, b: terms.arithmetic("+", a, b, True), flags))
+    if name in _DURATIONS and len(inside) in (2, 3):
+        steps = [terms.as_term(value, name).constant for value in inside[:-1]]
+        low, high = [0, *steps][-2:]
+        if not (isinstance(low, int) and isinstance(high, int) and 0 <= low <= high):
+            raise InputError(f"'{name}' starts with a number of steps, or with two in order")
+        operands = [terms.as_formula(inside[-1])]
+        return trees.bounded(_DURATIONS[name], operands, Window(low, high), dialect.keeps_bounds)
     if len(inside) != (2 if name in _BINARY else 1):
         raise InputError(f"'{name}' has the wrong number of parts")
     if name == "next":
@@ -45,11 +53,6 @@ def bracketed(opening: str, inside: Sequence[Value]) -> Value:
         return trees.joined(
             Op.OR, before, trees.joined(Op.AND, trees.FIRST, terms.as_formula(first))
         )
-    if name in _DURATIONS:
-        steps = terms.as_term(first, name).constant
-        if not isinstance(steps, int) or steps < 0:
-            raise InputError(f"the first part of '{name}' must be a number of steps")
-        return trees.bounded(_DURATIONS[name], [terms.as_formula(inside[1])], 0, steps, False)
     if name == "bool":
         return terms.compare("!=", first, terms.constant(0)) if isinstance(first, Term) else first
     if name == "toint":

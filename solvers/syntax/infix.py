@@ -5,7 +5,7 @@ A formula looks like `G(req -> F grant)`, a trace like `a; cycle{!a & b}`, and a
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import repeat
 
@@ -17,6 +17,7 @@ from solvers.syntax.dialects import FINITE, SPOT, Dialect
 from solvers.syntax.lexer import ANY_QUOTES, CONSTANTS, LETTERS, quote
 from solvers.syntax.parser import ParsedFormula, Parser
 from solvers.syntax.references import Scope
+from solvers.syntax.trees import BoundedFormula
 
 NO_LOOP = "a trace must end with its loop, as in 'a; cycle{b}', unless the logic is ltlf"
 NEEDLESS_LOOP = "a finite trace has no loop: it is just its steps, as in 'a; b'"
@@ -117,7 +118,7 @@ def format_formula(
     # What is still to be printed: fixed text, or a slot for an operand of an operator.
     pending: list[str | tuple[Op | None, bool]] = [(None, False)]
     for node, text in (
-        _with_finite_words(formula.nodes) if dialect.is_finite else zip(formula.nodes, repeat(""))
+        _with_finite_words(formula) if dialect.is_finite else zip(formula.nodes, repeat(""))
     ):
         while isinstance(slot := pending.pop(), str):
             pieces.append(slot)
@@ -136,16 +137,20 @@ def format_formula(
                     pieces[-1] = pieces[-1].rstrip()
                 pieces.append("(")
                 pending.append(")")
-            pending += [(node, False), f" {spelling[node]} ", (node, True)]
+            pending += [(node, False), f" {text or spelling[node]} ", (node, True)]
     return "".join(pieces) + "".join(map(str, reversed(pending)))
 
 
-def _with_finite_words(nodes: Sequence[Node]) -> Iterator[tuple[Node, str]]:
+def _with_finite_words(formula: Formula) -> Iterator[tuple[Node, str]]:
     """Yield each node with any special text, so that `!X 1` is `last` and `!X !a` is `WX a`."""
-    index = 0
+    nodes, index = formula.nodes, 0
+    windows = formula.windows if isinstance(formula, BoundedFormula) else {}
     while index < len(nodes):
-        node, ahead = nodes[index], tuple(nodes[index : index + 4])
-        if ahead[:3] == (Op.NOT, Op.NEXT, Op.TRUE):
+        node, ahead = nodes[index], () if index + 1 in windows else nodes[index : index + 4]
+        if isinstance(node, Op) and index in windows:
+            yield node, windows[index].spelled(node)
+            index += 1
+        elif ahead[:3] == (Op.NOT, Op.NEXT, Op.TRUE):
             yield "last", "last"
             index += 3
         elif ahead[:3] == (Op.NOT, Op.NEXT, Op.NOT) and ahead[3] not in (Op.NOT, Op.TRUE, Op.FALSE):

@@ -5,7 +5,7 @@ import re
 from solvers.logic.formula import MAX_SIZE, TOO_LARGE, Formula, Node
 from solvers.logic.operators import ARITY, OPERATORS, PAST, TABLE, Op
 from solvers.support.errors import InputError
-from solvers.syntax.lexer import QUOTED, past_operator, quote, unquote
+from solvers.syntax.lexer import QUOTED, quote, unquote
 
 _SPELLINGS = {
     op: row.lbt.split() or [row.spelling] for op, row in TABLE.items() if row.fragment != PAST
@@ -29,8 +29,6 @@ def parse_formula(text: str) -> Formula:
         if word[0] == "#":
             continue
         op = _OPERATORS.get(word)
-        if len(word) == 1 and past_operator(word):
-            raise InputError(f"LBT's syntax has no past operator '{word}'", column=column)
         if op is None and not (word[0].isalpha() or word[0] == "_" or word[1:].endswith('"')):
             raise InputError(f"unexpected {word!r} in an LBT formula", column=column)
         if not missing:

@@ -68,13 +68,16 @@ WORDS = {text: op for text, op in _FUTURE.items() if text.islower() and ARITY[op
 LETTERS = {text: op for text, op in _FUTURE.items() if text.isupper()}
 # These stay apart, since as names they are never quoted, split off a word, or joined across lines.
 _PAST_WORDS = {x: op for x, op in _SPELLINGS.items() if op in PAST_OPERATORS and x.isalpha()}
+_PAST_WORDS["wy"] = Op.WEAK_YESTERDAY  # as `wx` is the weak next
 PAST = re.compile(
     r"[FGX]*[YZOH][FGXYZOH]*|[ST]|(?i:" + "|".join(filter(str.islower, _PAST_WORDS)) + ")"
 )
 CTL = re.compile(r"[AE](?:[AE]?B?[FGX])*")
 
 _FUNCTIONS = frozenset({"count", "toint", "bool", "abs", "min", "max"})  # of NuSMV
-_FUNCTIONS |= {"persisted", "occurred", "persists", "occurs"}  # which FRET adds to its syntax
+_DURATIONS = frozenset({"persisted", "occurred", "persists", "occurs"})  # which FRET adds
+_FUNCTIONS |= _DURATIONS
+_STEPS = re.compile(r"\s*\(\s*[0-9]+\s*,")  # Outside NuSMV, this tells a duration from a name.
 _ARITHMETIC = ["+", "-", "*", "/", "%", "<<", ">>", "::", "..", "∈"]
 _BOOLEAN_SIGNS = {"*": Op.AND, "+": Op.OR, "0": Op.FALSE, "1": Op.TRUE}
 _SIGN = "|".join(map(re.escape, sorted([*SIGNS, *COMPARISONS, *_ARITHMETIC], key=len)[::-1]))
@@ -96,7 +99,8 @@ _SUSPECT_NAME = re.compile(
     rf"(?:[FGX]*[YZOH]|[AE][FGX]){LETTER}|[FGX]*{LETTER}(?:[URWMV][FGX]*{LETTER})+|[FGX]{{2,}}[a-z]\w+"
 )
 _BOUNDS = re.compile(
-    r"\s*\[\s*(?=[!0-9])(?:([0-9]{1,9})(?:\s*(\.\.|[:,])\s*([0-9]{1,9}|\$)?)?)?\s*(!?)\s*\]"
+    r"\s*\[\s*(?=[!0-9])(?:([0-9]{1,30})(?:\s*(\.\.|[:,])\s*([0-9]{1,30}|\$|inf)?)?)?"
+    r"\s*(!?)\s*\]"
 )
 _SPACED_BOUND = re.compile(rf"(?=\s){_BOUNDS.pattern}")
 _ONE_STEP = (Op.NEXT, Op.YESTERDAY, Op.WEAK_YESTERDAY)
@@ -132,9 +136,18 @@ def past_operator(word: str) -> Op | None:
     return _PAST_WORDS.get(word if len(word) == 1 else word.lower())
 
 
+def is_operator_word(word: str) -> bool:
+    """Tell whether a word is an operator where no name can stand."""
+    return word.lower() in WORDS or word in LETTERS or past_operator(word) is not None
+
+
 def is_bound(op: Op, text: str) -> bool:
     """Tell whether a text such as `[1..3]` can be a bound of the operator."""
-    return op not in _NEVER_BOUNDED and _BOUNDS.fullmatch(text) is not None
+    return op in TEMPORAL and op not in _NEVER_BOUNDED and _BOUNDS.fullmatch(text) is not None
+
+
+def _is_spaced_bound(op: Op, text: str, start: int) -> bool:
+    return op in TEMPORAL and _SPACED_BOUND.match(text, start) is not None
 
 
 def bounds_of(op: Op, text: str, column: int) -> tuple[int, int | None] | None:
@@ -142,7 +155,7 @@ def bounds_of(op: Op, text: str, column: int) -> tuple[int, int | None] | None:
     if not (match := _BOUNDS.fullmatch(text)) or match[1] is None:
         return None
     low = int(match[1])
-    high = low if not match[2] else None if match[3] in (None, "$") else int(match[3])
+    high = low if not match[2] else None if match[3] in (None, "$", "inf") else int(match[3])
     if op in _ONE_STEP and high != low:
         letter = TABLE[op].spelling
         raise InputError(f"{letter} takes one number of steps, as in {letter}[3]", column=column)
@@ -277,17 +290,18 @@ class Lexer:
                 return self._operator(word, start, LETTERS[word])
             if self._follows_operand():
                 return self._operator(word, start, LETTERS.get(word, Op.XOR))
-        elif word in _PAST_WORDS and len(word) == 1:
-            if _SPACED_BOUND.match(text, end):  # `O[2]` may be a name, but `O [2]` cannot.
-                return self._operator(word, start, _PAST_WORDS[word])
+        elif (op := WORDS.get(lower) or past_operator(word)) and _is_spaced_bound(op, text, end):
+            return self._operator(word, start, op)  # `O[2]` may be a name, but `O [2]` cannot.
         elif lower in CONSTANTS or dialect.words.get(word) is Op.TRUE:
             return self._operator(word, start, CONSTANTS.get(lower, Op.TRUE))
         elif self._has_cases and word in ("case", "esac"):
             self.tokens.append(Token(Kind.OPEN if word == "case" else Kind.CLOSE, word, start + 1))
             return end
-        elif (word in ("next", "preBool") or (self._is_nusmv and word in _FUNCTIONS)) and (
-            opening := _OPENING.match(text, end)
-        ):
+        elif (
+            word in ("next", "preBool")
+            or (self._is_nusmv and word in _FUNCTIONS)
+            or (word in _DURATIONS and _STEPS.match(text, end))
+        ) and (opening := _OPENING.match(text, end)):
             self.tokens.append(Token(Kind.OPEN, f"{word}(", start + 1))
             return opening.end()
         return self._name(word, start)
@@ -371,8 +385,8 @@ class Lexer:
     def _follows_operand(self) -> bool:
         if not self.tokens or self.tokens[-1].kind not in _ENDS_OPERAND:
             return False
-        word = self.tokens[-1].text.partition("[")[0]  # The parser knows if it is an operator.
-        return not (word.lower() in WORDS or word in LETTERS or past_operator(word))
+        # The parser knows if the word is an operator.
+        return not is_operator_word(self.tokens[-1].text.partition("[")[0])
 
     def _follows_sign(self) -> bool:
         return bool(self.tokens) and self.tokens[-1].kind in (Kind.COMPARISON, Kind.ARITHMETIC)

@@ -7,9 +7,9 @@ from fractions import Fraction
 from solvers.logic.operators import PAST_OPERATORS, TEMPORAL, WEAK_PAST, Op
 from solvers.support.errors import InputError
 from solvers.syntax import functions, terms, trees
-from solvers.syntax.dialects import NUSMV, Dialect
+from solvers.syntax.dialects import MLTL, NUSMV, Dialect
 from solvers.syntax.lexer import Kind, Token
-from solvers.syntax.trees import Term, Tree, Value
+from solvers.syntax.trees import Term, Tree, Value, Window
 
 _MAX_UNION = 1000
 
@@ -23,8 +23,23 @@ def logical(token: Token, operands: Sequence[Value], dialect: Dialect) -> Value:
     formulas = list(map(terms.as_formula, operands))
     is_weak = _is_weak(token, dialect)
     if token.bounds or (is_weak and token.op is Op.NEXT):
-        return trees.bounded(token.op, formulas, *(token.bounds or (1, 1)), is_weak)
+        return _bounded(token.op, formulas, Window(*(token.bounds or (1, 1)), is_weak), dialect)
     return trees.applied(token.op, *formulas, written=token.text)
+
+
+def _bounded(op: Op, operands: Sequence[Tree], window: Window, dialect: Dialect) -> Tree:
+    is_kept, (low, high, is_weak, _) = dialect.keeps_bounds, window
+    if dialect.name != MLTL.name:
+        return trees.bounded(op, operands, window, is_kept)
+    is_past = op in PAST_OPERATORS
+    if not is_past and op is not Op.NEXT:
+        window = Window(low, high, is_whole=True)
+    if len(operands) == 1 or not low:
+        return trees.bounded(op, operands, window, is_kept)
+    # MLTL asks for the left operand only inside the window.
+    inside = trees.bounded(op, operands, window._replace(low=0, high=high and high - low), is_kept)
+    step = (Op.WEAK_YESTERDAY if is_weak else Op.YESTERDAY) if is_past else Op.NEXT
+    return trees.bounded(step, [inside], window._replace(high=low), is_kept)
 
 
 def _is_weak(token: Token, dialect: Dialect) -> bool:
@@ -93,7 +108,7 @@ def calculated(token: Token, operands: Sequence[Value], dialect: Dialect) -> Val
     if sign == "union":
         if sum(len(terms.members_of(value)) for value in operands) > _MAX_UNION:
             raise InputError(f"a union is past the limit of {_MAX_UNION:,} members")
-        return functions.bracketed("{", operands)
+        return functions.bracketed("{", operands, dialect)
     if sign not in ("in", "∈"):
         return terms.arithmetic(sign, first, last, truncates)
     if not truncates and not (isinstance(last, Term) and last.members):

@@ -57,7 +57,10 @@ class Parser:
 
     def formula(self) -> ParsedFormula:
         """Read the text as a formula, in which each expression is a proposition."""
-        return ParsedFormula(*trees.flattened(terms.as_formula(self.value())), self._ambiguities)
+        formula, atoms, domains = trees.flattened(root := terms.as_formula(self.value()))
+        if self._dialect.keeps_bounds:  # A log may break a declaration, and must be held to each.
+            domains = trees.declared_in(root)
+        return ParsedFormula(formula, atoms, domains, self._ambiguities)
 
     def value(self) -> Value:
         """Read the text as a formula or a term."""
@@ -82,7 +85,7 @@ class Parser:
         op = op or lexer.WORDS.get(word.lower()) or lexer.past_operator(word)
         if not bracket or op is None:
             return op
-        return op if len(word) == 1 and lexer.is_bound(op, bracket + rest) else None
+        return op if lexer.is_bound(op, bracket + rest) else None
 
     def _as_operator(self, token: Token, op: Op) -> Token:
         """Make an operator of a name, whose index is then its bound, as in `O[0,5]`."""
@@ -265,7 +268,7 @@ class Parser:
             value = terms.grouped(inside[0])
         else:
             try:
-                value = functions.bracketed(opening.text, inside)
+                value = functions.bracketed(opening.text, inside, self._dialect)
             except InputError as error:
                 raise _placed(error, opening) from None
         self._values[before:], self._roots[before:] = [value], [None]
@@ -341,6 +344,11 @@ def _missing_operator(previous: Token, token: Token) -> InputError:
         return unknown_operator(word, previous.column)
     if (word := token.text.partition("[")[0].rstrip()) in ("BU", "u", "s"):
         return unknown_operator(word, token.column)
+    for each in (previous, token):
+        word, bracket, rest = each.text.partition("[")
+        if bracket and lexer.is_operator_word(word):
+            cause = f"'{word}' cannot take [{rest}; a bound counts steps, as in F[0..3]"
+            return InputError(cause, column=each.column)
     if previous.text in ("x", "f", "g"):
         return unknown_operator(previous.text, previous.column)
     if previous.kind is Kind.NAME and previous.text in (*lexer.LETTERS, "S", "T"):

@@ -4,8 +4,9 @@ Both may share parts, since a definition is parsed once however often it is used
 recurses, so they may be of any depth.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from solvers.logic.comparisons import Comparison, Domain, Number
 from solvers.logic.formula import MAX_SIZE, TOO_LARGE, Formula, Node
@@ -14,6 +15,29 @@ from solvers.support.errors import InputError
 
 MAX_EXPRESSION = 100_000  # characters of an opaque expression
 EXPANDED_TOO_LARGE = f"{TOO_LARGE}, once its bounds and definitions are expanded"
+UNIVERSAL = frozenset({Op.ALWAYS, Op.RELEASE, Op.HISTORICALLY, Op.TRIGGERED})
+
+
+class Window(NamedTuple):
+    """The steps that a bounded operator looks at, as distances from the present one."""
+
+    low: int
+    high: int | None  # None if there is no upper bound
+    is_weak: bool = False  # A step past either end of the trace counts as satisfying it.
+    is_whole: bool = False  # As in MLTL, a step past the end of a log leaves it undecided.
+
+    def spelled(self, op: Op) -> str:
+        if op in (Op.NEXT, Op.YESTERDAY, Op.WEAK_YESTERDAY):
+            letters = "W" * (self.is_weak and op is Op.NEXT) + SPELLING[op]
+            return letters + f"[{self.low}]" * (self.low != 1)
+        return f"{SPELLING[op]}[{self.low}..{'' if self.high is None else self.high}]"
+
+
+@dataclass(frozen=True, slots=True)
+class BoundedFormula(Formula):
+    """A formula whose bounds are not expanded. Only the monitor of logs can evaluate one."""
+
+    windows: Mapping[int, Window] = field(hash=False)  # by the position of their operators
 
 
 @dataclass(slots=True, eq=False)
@@ -29,6 +53,8 @@ class Tree:
     is_expression: bool = False  # It is a proposition such as `x < 3` or `x < y`.
     comparison: Comparison | None = None
     domain: Domain | None = None  # of the variable that the proposition is, or compares
+    window: Window | None = None  # of an operator whose bounds are kept
+    cut: tuple["Tree", ...] = ()  # what a simplification has left out of it
 
 
 @dataclass(slots=True, eq=False, frozen=True)
@@ -63,15 +89,22 @@ def applied(op: Op, *operands: Tree, written: str = "") -> Tree:
 
 def negation(tree: Tree) -> Tree:
     if tree.node in (Op.TRUE, Op.FALSE):
-        return FALSE if tree.node is Op.TRUE else TRUE
-    return tree.operands[0] if tree.node is Op.NOT else applied(Op.NOT, tree)
+        return _without(FALSE if tree.node is Op.TRUE else TRUE, *tree.cut)
+    return _without(tree.operands[0], *tree.cut) if tree.node is Op.NOT else applied(Op.NOT, tree)
+
+
+def _without(kept: Tree, *dropped: Tree) -> Tree:
+    """Remember what was dropped, since that may have relied on the declared values of variables."""
+    cut = tuple(tree for tree in dropped if tree is not TRUE and tree is not FALSE)
+    return replace(kept, cut=(*cut, kept)) if cut else kept
 
 
 def joined(op: Op, left: Tree, right: Tree) -> Tree:
     """Join two formulas by `&` or `|`, and leave out constants."""
     for one, other in ((left, right), (right, left)):
         if one.node in (Op.TRUE, Op.FALSE):
-            return other if (one.node is Op.TRUE) == (op is Op.AND) else one
+            is_neutral = (one.node is Op.TRUE) == (op is Op.AND)
+            return _without(other, one) if is_neutral else _without(one, other)
     return applied(op, left, right)
 
 
@@ -94,17 +127,17 @@ def later(tree: Tree, steps: int) -> Tree:
     return tree
 
 
-def bounded(op: Op, operands: Sequence[Tree], low: int, high: int | None, is_weak: bool) -> Tree:
-    """Expand a bounded operator, so that `F[1..3] a` becomes `X(a | X(a | X a))`.
+def bounded(op: Op, operands: Sequence[Tree], window: Window, is_kept: bool) -> Tree:
+    """Apply a bounded operator. Unless it `is_kept`, `F[1..3] a` becomes `X(a | X(a | X a))`.
 
-    The left operand of `U` or `S` must hold from the present step on, also before the range. If the
-    operator `is_weak`, a step past either end of the trace counts as satisfying it.
+    The left operand of `U` or `S` must hold from the present step on, also before the window.
     """
-    *left, goal = operands
+    if is_kept:
+        return replace(applied(op, *operands, written=window.spelled(op)), window=window)
+    (*left, goal), (low, high, is_weak, _) = operands, window
     if low + ((high or low) - low) * (goal.size + 2) > MAX_SIZE:
         raise InputError(EXPANDED_TOO_LARGE)
-    is_universal = op in (Op.ALWAYS, Op.RELEASE, Op.HISTORICALLY, Op.TRIGGERED)
-    between_goals, beside_left = (Op.AND, Op.OR) if is_universal else (Op.OR, Op.AND)
+    between_goals, beside_left = (Op.AND, Op.OR) if op in UNIVERSAL else (Op.OR, Op.AND)
 
     def onward(tree: Tree) -> Tree:
         if op in PAST_OPERATORS:
@@ -152,9 +185,12 @@ def flattened(root: Tree) -> tuple[Formula, dict[str, Comparison | None], dict[s
     nodes: list[Node] = []
     atoms: dict[str, Comparison | None] = {}
     domains: dict[str, Domain] = {}
+    windows: dict[int, Window] = {}
     pending = [root]
     while pending:
         tree = pending.pop()
+        if tree.window:
+            windows[len(nodes)] = tree.window
         nodes.append(tree.node)
         if tree.operands:
             pending += reversed(tree.operands)
@@ -163,4 +199,17 @@ def flattened(root: Tree) -> tuple[Formula, dict[str, Comparison | None], dict[s
             atoms[str(tree.node)] = tree.comparison
         if tree.domain:
             domains[tree.comparison.variable if tree.comparison else str(tree.node)] = tree.domain
-    return Formula(tuple(nodes)), atoms, domains
+    formula = BoundedFormula(tuple(nodes), windows) if windows else Formula(tuple(nodes))
+    return formula, atoms, domains
+
+
+def declared_in(root: Tree) -> dict[str, Domain]:
+    """Return the domains of a tree's variables, and of those that were simplified out of it."""
+    domains, pending, seen = {}, [root], {root}
+    while pending:
+        tree = pending.pop()
+        if tree.domain:
+            domains[tree.comparison.variable if tree.comparison else str(tree.node)] = tree.domain
+        pending += (new := [part for part in (*tree.operands, *tree.cut) if part not in seen])
+        seen.update(new)
+    return domains

@@ -5,7 +5,8 @@ from random import Random
 import pytest
 
 import ltlkit as api
-from solvers.logic.operators import Op
+from solvers.logic.formula import Formula
+from solvers.logic.operators import PAST_OPERATORS, TEMPORAL, Op
 from solvers.logs import table
 from solvers.syntax import infix
 from solvers.syntax.dialects import FINITE
@@ -17,15 +18,6 @@ answered: G(request -> F grant)
 asked: G(grant -> O request)
 slow: G(mode = run -> speed < 5)
 """
-
-
-@pytest.fixture
-def check(tmp_path):
-    def checked(formulas, text=LOG):
-        (tmp_path / "run.csv").write_bytes(text.encode())
-        return api.verify_log(formulas, tmp_path / "run.csv")
-
-    return checked
 
 
 def test_the_command_says_at_which_row_and_why(ltlkit, tmp_path):
@@ -41,6 +33,12 @@ def test_the_command_says_at_which_row_and_why(ltlkit, tmp_path):
     assert ltlkit("verify", "spec.ltl", "run.csv.gz").code == 0
 
 
+def as_checked(formula):
+    """A formula of the past is checked at every row."""
+    is_past = formula.has_past and TEMPORAL.intersection(formula.nodes) <= PAST_OPERATORS
+    return Formula((Op.ALWAYS, *formula.nodes)) if is_past else formula
+
+
 def test_verdicts_are_the_textbook_ones(check):
     rng = Random(0)
     for _ in range(15):
@@ -48,7 +46,7 @@ def test_verdicts_are_the_textbook_ones(check):
         formulas = [random_formula(rng, rng.randint(2, 10), tuple(Op)) for _ in range(40)]
         text = "a,b,c\n" + "".join(f"{x['a']},{x['b']:d},{x['c']}\n" for x in word)
         found = check([f"({infix.format_formula(x, FINITE)})" for x in formulas], text)
-        assert list(map(bool, found)) == [holds(x, word, len(word)) for x in formulas]
+        assert list(map(bool, found)) == [holds(as_checked(x), word, len(word)) for x in formulas]
 
 
 @pytest.mark.parametrize(
@@ -97,7 +95,7 @@ def test_a_log_reads_the_same_however_it_is_saved(check, saved):
 @pytest.mark.parametrize("window", [1, 100])
 def test_expressions_are_computed_exactly(check, monkeypatch, formula, is_satisfied, window):
     monkeypatch.setattr(table, "_WINDOW", window)
-    assert check(formula)[0].verdict == ("satisfied" if is_satisfied else "violated")
+    assert check(formula, LOG)[0].verdict == ("satisfied" if is_satisfied else "violated")
 
 
 def test_rows_keep_their_neighbours_across_windows(check, monkeypatch):

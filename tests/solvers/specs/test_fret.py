@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from ltlkit import verify_log
+
 
 def requirement(name, infinite, finite="TRUE", past="TRUE", **more):
     forms = {"ftInfAUExpanded": infinite, "ftExpanded": finite, "ptExpanded": past}
@@ -78,3 +80,47 @@ def test_a_requirement_that_cannot_be_read_names_the_feature(verdicts):
     )
     causes = ["--logic ltlf reads", "made no formula", "probabilistic", "prevOcc", "sat"]
     assert all(cause in said for cause, said in zip(causes, found.values(), strict=True))
+
+
+def scoped(kind, text, mode="m", **more):
+    scope = {"scope": {"type": kind}, "scope_mode": mode}
+    return requirement(text, f"(G {text})", f"(LAST V {text})", **scope, **more)
+
+
+@pytest.mark.parametrize(
+    ("kind", "modes"),
+    [
+        ("in", "0011"),
+        ("notin", "1100"),
+        ("onlyIn", "1100"),
+        ("after", "0100"),
+        ("onlyBefore", "0011"),
+    ],
+)
+def test_a_duration_stops_at_the_start_of_its_scope(tmp_path, kind, modes):
+    """Each scope starts at the third row. `q` holds only before it, and `p` holds throughout."""
+    calls = {
+        "occurred(2,q)": (False, False),
+        "occurred(1,2,q)": (False, False),
+        "occurred(1,2,p)": (False, True),
+        "persisted(0,p)": (True, True),
+        "persisted(1,p)": (False, True),
+        "persisted(1,2,p)": (False, False),
+        "occurred(1,persisted(1,p))": (False, True),
+    }
+    expected = {}
+    for call, truths in calls.items():
+        expected |= {f"((n = {n}) -> {call})": x for n, x in zip((2, 3), truths, strict=True)}
+    (tmp_path / "e.json").write_text(json.dumps([scoped(kind, text) for text in expected]))
+    rows = (f"{n},{m},1,{int(n < 2)}" for n, m in enumerate(modes))
+    (tmp_path / "run.csv").write_text("\n".join(["n,m,p,q", *rows]))
+    found = verify_log(tmp_path / "e.json", tmp_path / "run.csv")
+    assert {x.name: x.verdict == "satisfied" for x in found} == expected
+
+
+def test_a_duration_in_the_scopes_own_condition_stops_nowhere(verdicts):
+    text, mode = "(p & (X p) & (X (! persisted(1,p))))", "persisted(1, p)"
+    found = verdicts(
+        [scoped("in", text, mode), scoped("in", f"({text})", mode, post_condition=mode)]
+    )
+    assert found[text] == "unsat" and "the same duration in the scope" in found[f"({text})"]

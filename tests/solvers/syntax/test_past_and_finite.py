@@ -34,6 +34,11 @@ def read(text, syntax=None, logic=None):
         ("Y S[1] b", '"Y" & Y b'),
         ("preBool(a, b & c)", "Y(b & c) | (!Y 1 & a)"),
         ("WX a", "X a"),
+        ("H(!WY(a)) & WY b", "H !Z a & Z b"),
+        ("always[0:1] (a) & eventually [1,2](b)", "G[0..1] a & F[1..2] b"),
+        ("once[0,2] (a > 1) | historically[1:inf] !b", "O[0..2] a > 1 | H[1..] !b"),
+        ("(a) until[1:2] (b) & a since [0:1] b", "(a U[1..2] b) & (a S[0..1] b)"),
+        ("persisted(1,2,a) & occurred(1, b)", "Y(a & Y a) & (b | Y b)"),
     ],
 )
 def test_spellings(text, plain):
@@ -48,6 +53,7 @@ def test_spellings(text, plain):
         ("S S S", "S"),
         ("Y U Z & H U R", "Y Z H R"),
         ("O[2] & H[0]", "O[2] H[0]"),
+        ("next[2] & once[1] & WY", "next[2] once[1] WY"),
         ("Top | Set | Ok", "Top Set Ok"),
         ("last & F last", "last"),
     ],
@@ -114,6 +120,19 @@ def test_finite_traces_read_back_in_both_notations():
 def test_what_is_no_finite_trace(text, cause):
     with pytest.raises(InputError, match=cause):
         infix.parse_finite_trace(text)
+
+
+def test_a_bound_that_is_no_number_of_steps_is_named():
+    with pytest.raises(InputError, match=r"'always' cannot take \[0:0.5\]; a bound counts steps"):
+        read("always[0:0.5] (a)")
+
+
+def test_mltl_asks_for_the_left_operand_only_inside_the_window():
+    assert read("a U[2,3] b", Syntax.MLTL) == infix.parse_formula("X X(b | (a & X b))")
+
+
+def test_the_letters_of_past_operators_are_names_in_lbt():
+    assert read("U Y & S H", Syntax.LBT).nodes == (Op.UNTIL, "Y", Op.AND, "S", "H")
 
 
 def test_polish_notation_refuses_the_past():
