@@ -3,7 +3,7 @@
 By default the built-in search goes first, for `_FIRST_STEPS`: about as long as a worker takes to
 start. (`_FIRST_SECONDS` matter only in huge formulas, where a step is slow.) If that does not
 decide, a portfolio of solvers races in parallel, and the first answer counts. Finite traces and
-past operators are first translated into future-time LTL.
+past operators are first translated into future-time LTL, and arithmetic is tested afterwards.
 """
 
 import math
@@ -21,7 +21,9 @@ from solvers.builtin.shortest import shortest_answer
 from solvers.builtin.translated import restored, verdict_by_evaluation, verdict_by_search
 from solvers.logic.answers import Answer, Trace, Verdict
 from solvers.logic.formula import Formula, Logic, negation
+from solvers.logic.theory import ArithmeticFormula, with_lemmas
 from solvers.logic.translation import Translation, needs_translation, translated, unused_stem
+from solvers.refinement import Refinement, logic_of
 from solvers.support.budget import QUICK_STEPS, Budget, Undecided
 from solvers.support.errors import ToolError
 
@@ -96,6 +98,9 @@ class Portfolio:
 
     def check(self, formula: Formula, answer: Answer) -> Verdict:
         """Tell whether the answer is correct, with a counterexample if it is not."""
+        if isinstance(formula, ArithmeticFormula):
+            with self._refinement(formula, logic_of(answer)) as refinement:
+                return refinement.check(answer)
         if isinstance(answer, Trace) and needs_translation(formula, answer.is_finite):
             return self._check_translated(formula, answer)
         logic = Logic.LTL if isinstance(answer, Trace) else Logic.PROP
@@ -103,8 +108,25 @@ class Portfolio:
         # Evaluation settles most checks, and no worker could do that part any quicker.
         return self._run(logic, search, "check", formula, answer, first_seconds=math.inf)[0]
 
+    def is_real(self, formula: Formula, answer: Answer) -> bool:
+        """Tell whether the formula's arithmetic, if it has any, can be as the answer says."""
+        if not isinstance(formula, ArithmeticFormula):
+            return True
+        with self._refinement(formula, logic_of(answer)) as refinement:
+            return refinement.is_real(answer)
+
     def solve(self, formula: Formula, logic: Logic, rivals: Sequence[Member] = ()) -> Solution:
         """Find an answer, a short one if that is cheap. `rivals` join the race if there is one."""
+        if isinstance(formula, ArithmeticFormula):
+            solvers: list[str] = []
+
+            def plain_solve(abstraction: Formula) -> Answer | None:
+                answer, solver = self.solve(abstraction, logic)
+                solvers.append(solver)
+                return answer
+
+            with self._refinement(formula, logic) as refinement:
+                return Solution(refinement.solve(plain_solve), solvers[-1])
         if needs_translation(formula, logic.is_finite):
             translation = self._translated(formula, logic.is_finite)
             model, solver = self.solve(translation.formula, Logic.LTL)
@@ -123,6 +145,8 @@ class Portfolio:
 
     def is_satisfiable(self, formula: Formula, logic: Logic) -> bool:
         """Decide satisfiability. This is quicker than `solve`, since no answer is built."""
+        if isinstance(formula, ArithmeticFormula):
+            return self.solve(formula, logic).answer is not None
         if needs_translation(formula, logic.is_finite):
             formula, logic = self._translated(formula, logic.is_finite).formula, Logic.LTL
 
@@ -144,6 +168,7 @@ class Portfolio:
         """
         if self.checker != Checker.AUTO or not find_spec("pysat"):
             raise Undecided("the chosen solver gives no cores")
+        formula = with_lemmas(formula, logic)
         if needs_translation(formula, logic.is_finite):
             formula = translated(formula, logic.is_finite).formula
         name = "lasso" if logic.is_temporal else "pysat"
@@ -165,6 +190,12 @@ class Portfolio:
     @property
     def _budget(self) -> Budget:
         return self._shared_budget or Budget(seconds=self.timeout)
+
+    @contextmanager
+    def _refinement(self, formula: ArithmeticFormula, logic: Logic) -> Iterator[Refinement]:
+        """Give all the rounds of one refinement a single time limit."""
+        with self.shared_time_limit(self._budget.seconds_left):
+            yield Refinement(formula, logic, self.check, self._budget)
 
     def _translated(
         self, formula: Formula, is_finite: bool, taken: tuple[str, ...] = ()

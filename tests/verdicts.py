@@ -4,6 +4,7 @@ from ltlkit.solving.queries import QueryBuilder
 from solvers import builtin
 from solvers.logic.formula import Formula, Logic
 from solvers.logic.operators import Op
+from solvers.logic.theory import ArithmeticFormula
 from solvers.specs.read import read_formulas
 from solvers.support.budget import Budget
 from solvers.syntax.infix import format_formula
@@ -32,7 +33,7 @@ def verdicts(file):
     queries = QueryBuilder(Logic.LTL)
 
     def verdict(holds, fails):
-        if holds.message or holds.opaque:
+        if holds.message or holds.opaque or isinstance(holds.formula, ArithmeticFormula):
             return holds.message or "opaque"
         if not is_satisfiable(holds.formula):
             return "unsat"

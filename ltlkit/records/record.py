@@ -110,7 +110,7 @@ class Record:
     name: str | None = None
     question: Question | None = None
     stated: Formula | None = None  # what the user wrote, if `formula` is more than that
-    opaque: Sequence[str] = ()  # expressions that were taken as free propositions
+    opaque: Sequence[str] = ()  # expressions that are free propositions, or call unknown functions
     notes: Sequence[str] = ()  # readings and omissions that may have changed the verdict
     holds: str | None = None  # which of two compared formulas the answer satisfies
     clash: Sequence[Mapping[str, Any]] | None = None  # an unsatisfiable subset, as `ClashMember`s

@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 
 from ltlkit.records.record import FORMAT_VERSION, Record
 from ltlkit.solving.solver import SolveOptions
+from solvers.logic.theory import ArithmeticFormula
 from solvers.support.errors import InputError
 from solvers.support.files import locked, named_errors, read_bytes, require_writable, write_file
 
@@ -108,9 +109,16 @@ def _by_formula(lines: Sequence[bytes], pending: Sequence[Record]) -> list[Store
     with suppress(ValueError, LookupError, TypeError):
         for fields in map(json.loads, lines):
             if "renaming" not in fields and fields.get("solution", 1) == 1:
-                if fields["formula"] != pending[len(groups)].formula_text:
+                if not _is_about(fields, pending[len(groups)]):
                     return None
                 groups.append([])
             groups[-1].append(fields)
         return groups
     return None
+
+
+def _is_about(fields: Mapping[str, Any], pending: Record) -> bool:
+    """Tell whether a stored record has a pending one's formula, to which lemmas may be added."""
+    if isinstance(formula := pending.formula, ArithmeticFormula) and "stated" in fields:
+        return bool(fields["stated"] == pending.text_of(pending.stated or formula))
+    return bool(fields["formula"] == pending.formula_text)

@@ -6,6 +6,7 @@ from ltlkit.records.record import Record
 from solvers.logic.answers import Answer
 from solvers.logic.blocking import minimized
 from solvers.logic.formula import Formula
+from solvers.logic.theory import abstraction
 from solvers.portfolio import Portfolio
 from solvers.support.budget import Undecided
 
@@ -18,7 +19,7 @@ def without_needless_literals(record: Record, portfolio: Portfolio) -> Record:
     accepted = [answer]
 
     def is_correct(thinner: Answer) -> bool:
-        if correct := portfolio.check(formula, thinner).correct:
+        if correct := portfolio.check(abstraction(formula), thinner).correct:
             accepted[0] = thinner
         return correct
 

@@ -12,6 +12,7 @@ from ltlkit.records.record import CONJUNCTION_ID, ClashMember, Question, Record,
 from solvers.logic.comparisons import Domain, Meaning, interpret
 from solvers.logic.formula import Formula, Logic, all_of, negation
 from solvers.logic.operators import Op
+from solvers.logic.theory import ArithmeticFormula, with_lemmas
 from solvers.portfolio import Portfolio
 from solvers.specs.excerpts import listed
 from solvers.specs.read import FormulaFile, Problem
@@ -26,6 +27,7 @@ class QueryBuilder:
 
     logic: Logic
     notes: dict[str, None] = field(default_factory=dict)
+    _latest: Meaning = field(default_factory=Meaning)  # Its theory keeps what the solvers learn.
 
     def each(self, file: FormulaFile, valid: bool) -> Iterator[Record]:
         """Ask of each formula whether it is satisfiable, or whether it is `valid`."""
@@ -56,10 +58,8 @@ class QueryBuilder:
     def with_unsat_core(self, record: Record, file: FormulaFile, portfolio: Portfolio) -> Record:
         """Add to the `unsat` record of `together` a minimal unsatisfiable subset, its `clash`."""
         problems = _readable(file)
-        meaning, formulas = self._meaning(problems), [p.parsed() for p in problems]
-        core, is_minimal = minimal_unsat_core(
-            formulas, self.logic, portfolio, lambda f: meaning.applied(f, self.logic.is_temporal)
-        )
+        formulas = [problem.parsed() for problem in problems]
+        core, is_minimal = minimal_unsat_core(formulas, self.logic, portfolio, self._in_context)
         dialect = dialect_of(self.logic)
         clash: list[ClashMember] = [
             {"line": p.line, "name": p.name, "formula": format_formula(p.parsed(), dialect)}
@@ -75,7 +75,7 @@ class QueryBuilder:
         self.notes.update(dict.fromkeys(_mismatches(first, second)))
         notes = list(dict.fromkeys([*first.notes, *second.notes, *self.notes]))
         pending = Record(
-            1, self.logic, "", question=Question.EQUIVALENT, opaque=meaning.opaque, notes=notes
+            1, self.logic, "", question=Question.EQUIVALENT, opaque=meaning.free, notes=notes
         )
         for holds, nodes in (
             ("first", (Op.AND, *one, Op.NOT, *other)),
@@ -86,15 +86,19 @@ class QueryBuilder:
             yield replace(pending, formula=formula, stated=stated, holds=holds)
 
     def _pending(self, problems: Sequence[Problem], valid: bool, notes: Sequence[str]) -> Record:
-        stated, meaning = _conjunction(problems), self._meaning(problems)
-        formula = negation(stated) if valid else stated
-        formula = meaning.applied(formula, self.logic.is_temporal)
+        stated = _conjunction(problems)
+        self._latest = meaning = self._meaning(problems)
+        formula = self._in_context(negation(stated) if valid else stated)
         question = Question.VALID if valid else None
         notes = (*notes, *meaning.notes)
         record = Record(
-            None, self.logic, formula, question=question, opaque=meaning.opaque, notes=notes
+            None, self.logic, formula, question=question, opaque=meaning.free, notes=notes
         )
-        return record if formula is stated else replace(record, stated=stated)
+        return record if formula.nodes == stated.nodes else replace(record, stated=stated)
+
+    def _in_context(self, formula: Formula) -> Formula:
+        """Add to a formula the meaning of the comparisons in the latest pending record."""
+        return self._latest.applied(formula, self.logic.is_temporal)
 
     def _meaning(self, problems: Sequence[Problem]) -> Meaning:
         """Find how the comparisons among the propositions, such as `x < 3`, are related."""
@@ -112,6 +116,18 @@ class QueryBuilder:
     def _error_record(self, problem: Problem, error: InputError, source: str) -> Record:
         message = str(problem.placed(error, source))
         return Record(None, self.logic, problem.text, Status.ERROR, message=message)
+
+
+def with_proof(record: Record) -> Record:
+    """Add to a record's formula the lemmas that rule out answers, so that `verify` knows them."""
+    formula = record.formula
+    if not isinstance(formula, ArithmeticFormula) or record.status == Status.SAT:
+        return record
+    if record.status == Status.UNKNOWN and record.answer is None:
+        return record
+    if (proved := with_lemmas(formula, record.logic)).size == formula.size:
+        return record
+    return replace(record, formula=proved, stated=record.stated or formula)
 
 
 def about_all(record: Record, file: FormulaFile) -> Iterator[Record]:

@@ -18,7 +18,7 @@ from ltlkit.solving.enumeration import enumerate_answers
 from ltlkit.solving.journal import Journal, StoredRecords, fingerprint, open_journal
 from ltlkit.solving.pacing import quickest_first
 from ltlkit.solving.partial import without_needless_literals
-from ltlkit.solving.queries import QueryBuilder, about_all
+from ltlkit.solving.queries import QueryBuilder, about_all, with_proof
 from ltlkit.solving.solver import Engine, SolveOptions, Solver
 from solvers.logic.formula import TOO_LARGE, Formula, Logic
 from solvers.portfolio import Portfolio
@@ -126,8 +126,9 @@ class Session:
                 return
             solver = Solver(portfolio, options, self._run, self._model)
             for pending, stored in zip(self.pending, resumed, strict=False):
-                yield from (solver.restored(pending, fields) for fields in stored)
+                yield from (with_proof(solver.restored(pending, fields)) for fields in stored)
             for record in self._answers(solver, self.pending[len(resumed) :]):
+                record = with_proof(record)
                 if options.partial:
                     record = without_needless_literals(record, portfolio)
                 if options.together and not options.valid and record.status == Status.UNSAT:
@@ -177,7 +178,8 @@ def compare(
             return record, list(queries.notes)
         records.append(record)
     last = next((record for record in records if record.status != Status.UNSAT), records[-1])
-    return replace(last, formula=either.formula, answer=None, holds=None), list(queries.notes)
+    last = replace(last, formula=either.formula, answer=None, holds=None)
+    return with_proof(last), list(queries.notes)
 
 
 def _load_logic_model(run: Path, device: str) -> Proposer:

@@ -21,6 +21,7 @@ from ltlkit.runtime.memory import WHEN_ANSWERING, explain_out_of_memory
 from solvers.backends.race import Member
 from solvers.logic.answers import Answer
 from solvers.logic.formula import Formula, Logic
+from solvers.logic.theory import ArithmeticFormula, abstraction
 from solvers.portfolio import DEFAULT_TIMEOUT, Checker, Portfolio
 from solvers.specs.detect import Syntax
 from solvers.support.budget import Undecided
@@ -98,18 +99,23 @@ class Solver:
 
     def checked(self, record: Record, formula: Formula, answer: Answer) -> Record:
         """Give the record this answer, and mark it `sat` only if the checker accepts the answer."""
-        record = replace(record, answer=answer)
+        # A record's formula has its expressions in quotes, where `verify` takes them as names.
+        # So an answer has to be correct for those, and is kept only once its values are tested.
         try:
-            if self.portfolio.check(formula, answer).correct:
-                return replace(record, status=Status.SAT, verified=True)
+            is_correct = self.portfolio.check(abstraction(formula), answer).correct
+            if is_correct and self.portfolio.is_real(formula, answer):
+                return replace(record, answer=answer, status=Status.SAT, verified=True)
         except Undecided as reason:
-            return replace(record, message=f"answer not checked: {reason}")
-        return replace(record, message="wrong answer")
+            kept = None if isinstance(formula, ArithmeticFormula) else answer
+            return replace(record, answer=kept, message=f"answer not checked: {reason}")
+        return replace(record, answer=answer, message="wrong answer")
 
     def restored(self, pending: Record, fields: Mapping[str, Any]) -> Record:
         """Complete a pending record from its fields in a journal, and check its answer again."""
         if not isinstance(formula := pending.formula, Formula):
             return pending
+        if isinstance(formula, ArithmeticFormula) and fields["formula"] != pending.formula_text:
+            return next(self.solve([pending]))  # Stored lemmas are not trusted.
         if renaming := fields.get("renaming"):
             formula = formula.renamed(renaming)
             pending = Record(pending.id, pending.logic, formula, renaming=renaming)
@@ -137,7 +143,9 @@ class Solver:
         for record in pending:
             yield record
             formula, count = record.formula, self.options.renamings
-            if not (self.model and count and isinstance(formula, Formula)):
+            if not (
+                self.model and count and type(formula) is Formula
+            ):  # Arithmetic needs its names.
                 continue
             if 0 < len(formula.names) <= MAX_SYMBOLS and not formula.has_past:
                 text, symbols = polish.format_formula(formula), self.model.metadata.symbols

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 
 from solvers.logic.answers import Answer, Assignment, Trace
 from solvers.logic.formula import Formula, all_of, conjunction
@@ -19,7 +20,7 @@ def blocking(formula: Formula, answers: Sequence[Answer]) -> Formula:
         nodes = (node for step in earlier for node in (Op.AND, *step.nodes, Op.NEXT))
         return Formula((Op.NOT, *nodes, *last.nodes))
 
-    return all_of([formula, *map(denial, answers)])
+    return replace(formula, nodes=all_of([formula, *map(denial, answers)]).nodes)
 
 
 def extends(answer: Answer, other: Answer) -> bool:

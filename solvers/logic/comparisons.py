@@ -2,7 +2,8 @@
 
 Each comparison is a proposition, named by its text. Clauses then rule out exactly those
 combinations that no value of the variable gives, such as `x < 3` with `x > 5`. This is the eager
-encoding of SMT solving, for constraints on one variable.
+encoding of SMT solving, for constraints on one variable. Other arithmetic, such as `x < y`, is
+gathered in a `Theory`, which the solvers consult lazily.
 """
 
 import math
@@ -15,8 +16,18 @@ from decimal import Context, Decimal
 from fractions import Fraction
 from itertools import combinations, pairwise, product
 
+from solvers.logic import expressions
+from solvers.logic.expressions import EQUALITIES, Call, Expression, is_unknown_function, subterms
 from solvers.logic.formula import MAX_SIZE, TOO_LARGE, Formula, Node, all_of
 from solvers.logic.operators import Op
+from solvers.logic.theory import (
+    ArithmeticFormula,
+    Theory,
+    names_in,
+    numeric_terms,
+    real_names,
+    subject,
+)
 from solvers.support.errors import InputError
 
 Number = int | Fraction  # A `Fraction` was written or declared as a real number.
@@ -68,7 +79,7 @@ class Domain:
         )
 
 
-Atoms = Mapping[str, Comparison | None]  # the propositions that are expressions; None is opaque
+Atoms = Mapping[str, Comparison | None]  # the propositions that are expressions; None is any other
 Domains = Mapping[str, Domain]
 
 
@@ -77,9 +88,20 @@ class Meaning:
     """The constraints that a formula's comparisons put on one another, with notes for the user."""
 
     clauses: Mapping[str, Sequence[Clause]] = field(default_factory=dict)  # for each variable
-    opaque: tuple[str, ...] = ()  # expressions that are taken as free propositions
+    opaque: tuple[str, ...] = ()  # expressions of which the clauses say nothing
     notes: tuple[str, ...] = ()  # choices that a reader might not expect
     frozen: tuple[str, ...] = ()  # propositions that never change
+    theory: Theory | None = None  # what the arithmetic among the opaque expressions means
+
+    @property
+    def free(self) -> tuple[str, ...]:
+        """List the expressions that are free propositions, or that call an unknown function."""
+        known = self.theory.expressions if self.theory else {}
+        return tuple(
+            name
+            for name in self.opaque
+            if name not in known or any(map(is_unknown_function, subterms(known[name])))
+        )
 
     @property
     def rule(self) -> Formula | None:
@@ -98,7 +120,7 @@ class Meaning:
             formula = all_of([formula, Formula((Op.ALWAYS,) * is_temporal + all_of(rules).nodes)])
         if formula.size > MAX_SIZE:
             raise InputError(TOO_LARGE)
-        return formula
+        return ArithmeticFormula(formula.nodes, self.theory) if self.theory else formula
 
 
 def numeral(value: Number) -> str:
@@ -117,49 +139,142 @@ def disjunction(literals: Iterable[Literal]) -> Formula:
 
 def interpret(names: Sequence[str], atoms: Atoms, domains: Domains | None = None) -> Meaning:
     """Work out how the propositions `names` constrain each other when they are solved together."""
-    domains = domains or {}
-    flags = {name for name in names if name not in atoms}
-    by_variable: dict[str, dict[str, Comparison]] = defaultdict(dict)
-    for name in names:
-        if comparison := atoms.get(name):
-            by_variable[comparison.variable][name] = comparison
-        elif name in domains and not domains[name].is_boolean:
-            by_variable[name][name] = Comparison(name, "!=", 0)
-    variables = flags | by_variable.keys()
-    understood: set[str] = set()
-    clauses: dict[str, list[Clause]] = {}
-    notes: list[str] = []
-    for variable, comparisons in by_variable.items():
-        domain = domains.get(variable)
-        known = {n: c for n, c in comparisons.items() if not isinstance(c.value, str)}
+    return _Interpreter(names, atoms, domains or {}).meaning()
+
+
+class _Interpreter:
+    """An interpreter decides which words are variables, and of which type each variable is."""
+
+    def __init__(self, names: Sequence[str], atoms: Atoms, domains: Domains) -> None:
+        self._names, self._atoms, self._domains = names, atoms, domains
+        self._flags = {name for name in names if name not in atoms}
+        self._compared: dict[str, dict[str, Comparison]] = defaultdict(dict)
+        for name in names:
+            if comparison := atoms.get(name):
+                self._compared[comparison.variable][name] = comparison
+            elif name in domains and not domains[name].is_boolean:
+                self._compared[name][name] = Comparison(name, "!=", 0)
+        self._known = self._flags | self._compared.keys() | domains.keys()
+        self._arithmetic = {
+            name: expressions.parse(name, self._known)
+            for name in names
+            if name in atoms and not atoms[name] and expressions.is_arithmetic(name)
+        }
+        self._numeric = set(numeric_terms(self._arithmetic.values()))
+        self._valued = self._numeric | self._compared.keys()
+        self._variables = self._valued | self._flags
+        self._notes: list[str] = []
+
+    def meaning(self) -> Meaning:
+        encoded = {variable: self._encodable(variable) for variable in self._compared}
+        for variable, comparisons in self._compared.items():
+            left = (item for item in comparisons.items() if item[0] not in encoded[variable])
+            self._arithmetic |= {name: _expression(c) for name, c in left}
+        reals = self._reals()
+        clauses = {x: list(self._clauses(x, known, x in reals)) for x, known in encoded.items()}
+        understood = {name for known in encoded.values() for name in known}
+        atoms, domains = self._atoms, self._domains
+        opaque = tuple(name for name in self._names if name in atoms and name not in understood)
+        subjects = ((name, c.variable if (c := atoms.get(name)) else name) for name in self._names)
+        frozen = tuple(name for name, x in subjects if x in domains and domains[x].is_frozen)
+        theory = self._theory(encoded, reals) if self._arithmetic else None
+        return Meaning(clauses, opaque, tuple(self._notes), frozen, theory)
+
+    def _is_enumerated(self, variable: str) -> bool:
+        return variable in self._domains and bool(self._domains[variable].values)
+
+    def _encodable(self, variable: str) -> dict[str, Comparison]:
+        """Pick the comparisons of a variable that clauses can express."""
+        comparisons = self._compared[variable]
+        if self._is_enumerated(variable):
+            return comparisons
+        if known := {n: c for n, c in comparisons.items() if not isinstance(c.value, str)}:
+            self._numeric.add(variable)
+            return known | (
+                {variable: Comparison(variable, "!=", 0)} if variable in self._flags else {}
+            )
+        if variable in self._numeric:
+            return {}
+        if variable in self._flags:
+            return {name: c for name, c in comparisons.items() if c.value in self._flags}
+        # A variable that has one named value is no proposition, and so equals none.
+        is_named = any(c.value not in self._variables for c in comparisons.values())
+        others = self._valued if is_named else self._variables
+        return {name: c for name, c in comparisons.items() if c.value not in others}
+
+    def _reals(self) -> frozenset[str]:
+        known = [x for x, domain in self._domains.items() if domain.is_real]
+        for variable, comparisons in self._compared.items():
+            known += [variable] * any(isinstance(c.value, Fraction) for c in comparisons.values())
+        wholes = {x for x, domain in self._domains.items() if not domain.is_real}
+        return real_names(self._arithmetic.values(), set(known) - wholes) - wholes
+
+    def _clauses(
+        self, variable: str, known: Mapping[str, Comparison], is_real: bool
+    ) -> Iterator[Clause]:
+        domain = self._domains.get(variable)
         if domain and domain.values:
-            known = comparisons
-            found = _clauses(known, _numbers_first(domain.values))
-        elif known:
-            if variable in flags:
-                known[variable] = Comparison(variable, "!=", 0)
-            found = _clauses(known, _numeric_samples(variable, known, domain, notes))
-        elif variable in flags:
-            known = {name: c for name, c in comparisons.items() if c.value in flags}
-            found = _agreements(known)
-        else:
-            # A variable that has one named value is no proposition, and so equals none.
-            is_named = any(c.value not in variables for c in comparisons.values())
-            others = by_variable if is_named else variables
-            known = {n: c for n, c in comparisons.items() if c.value not in others}
-            values = list(dict.fromkeys(str(c.value) for c in known.values()))
-            if len(values) > 1:
-                notes.append(
-                    f"{', '.join(values)} are read as different values of {variable}; if one is a "
-                    "variable, put its comparison in quotes"
-                )
-            found = _clauses(known, [*values, ""])  # The last stands for every other value.
-        clauses[variable] = list(found)
-        understood |= known.keys()
-    opaque = tuple(name for name in names if name in atoms and name not in understood)
-    subjects = ((name, c.variable if (c := atoms.get(name)) else name) for name in names)
-    frozen = tuple(name for name, x in subjects if x in domains and domains[x].is_frozen)
-    return Meaning(clauses, opaque, tuple(notes), frozen)
+            return _clauses(known, _numbers_first(domain.values))
+        if known and variable in self._numeric:
+            return _clauses(known, _numeric_samples(variable, known, domain, is_real, self._notes))
+        if variable in self._flags:
+            return _agreements(known)
+        values = list(dict.fromkeys(str(c.value) for c in known.values()))
+        if len(values) > 1:
+            self._note_words(values, f" of {variable}")
+        return _clauses(known, [*values, ""])  # The last stands for every other value.
+
+    def _theory(
+        self, encoded: Mapping[str, Mapping[str, Comparison]], reals: frozenset[str]
+    ) -> Theory:
+        """Gather the arithmetic, and every other proposition about one of its variables."""
+        found, words = dict(self._arithmetic), set(self._compared_words())
+        for variable in self._flags.intersection(encoded).difference(self._numeric):
+            for name, c in encoded[variable].items():
+                if c.value in self._flags and not self._is_enumerated(variable):
+                    truths = (Call("!=", (x, 0)) for x in (variable, c.value))
+                    found[name] = Call(c.sign, tuple(truths))
+        terms = {term for expression in found.values() for term in subterms(expression)}
+        for variable in (variable for variable in encoded if variable in terms):
+            for name, c in encoded[variable].items():
+                if name not in found:
+                    found[name] = _expression(c)
+                    words |= {c.value} if isinstance(c.value, str) else set()
+        domains = {x: domain for x, domain in self._domains.items() if x in terms}
+        declared = {x for domain in domains.values() for x in domain.values if isinstance(x, str)}
+        for name in self._names:
+            if name not in found and not self._atoms.get(name) and name not in words | declared:
+                term = expressions.parse(name, self._known) if name in self._atoms else name
+                found |= {name: term} if term in terms - {expressions.UNREADABLE} else {}
+        variables = frozenset(names_in(found.values()) - words - declared)
+        if len(words - declared) > 1:
+            self._note_words(sorted(words - declared), "")
+        wholes = sorted(x for x in variables - reals - domains.keys() if x in self._numeric)
+        if wholes:
+            listed = ", ".join(wholes[:5]) + ", ..." * (len(wholes) > 5)
+            self._notes.append(f"{listed}: read as whole numbers; for real ones, write x < y + 0.0")
+        return Theory(found, domains, reals, frozenset(words | declared), variables)
+
+    def _compared_words(self) -> Iterator[str]:
+        """Yield each word on the right of an equality, as in `next(s) = idle`, that is a value."""
+        for name, term in self._arithmetic.items():
+            if isinstance(term, Call) and term.head in EQUALITIES and not self._atoms[name]:
+                left, word = subject(term.operands[0]), term.operands[1]
+                is_number = left in self._numeric or left in self._domains
+                is_variable = word in self._variables or word in self._domains or word == left
+                if isinstance(word, str) and not is_number and not is_variable:
+                    yield word
+
+    def _note_words(self, words: Sequence[str], whose: str) -> None:
+        if not any(note.startswith(f"{', '.join(words)} are") for note in self._notes):
+            self._notes.append(
+                f"{', '.join(words)} are read as different values{whose}; if one is a "
+                "variable, put its comparison in quotes"
+            )
+
+
+def _expression(comparison: Comparison) -> Expression:
+    return Call(comparison.sign, (comparison.variable, comparison.value))
 
 
 def _numbers_first(values: Sequence[int | str]) -> list[Number | str]:
@@ -168,12 +283,15 @@ def _numbers_first(values: Sequence[int | str]) -> list[Number | str]:
 
 
 def _numeric_samples(
-    variable: str, comparisons: Mapping[str, Comparison], domain: Domain | None, notes: list[str]
+    variable: str,
+    comparisons: Mapping[str, Comparison],
+    domain: Domain | None,
+    is_real: bool,
+    notes: list[str],
 ) -> Sequence[Number]:
     """List, in order, each constant that the variable can equal, and a number from each gap."""
     values = [c.value for c in comparisons.values() if not isinstance(c.value, str)]
     constants = sorted(set(values))
-    is_real = domain.is_real if domain else any(isinstance(value, Fraction) for value in values)
     is_ordered = any(c.sign not in ("=", "!=") for c in comparisons.values())
     wholes = {value for value in values if isinstance(value, int)}
     if not domain and is_ordered and any(value + 1 in wholes for value in wholes):

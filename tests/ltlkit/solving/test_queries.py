@@ -88,11 +88,11 @@ def test_a_clash_that_could_not_be_shrunk_says_so(ltlkit, monkeypatch):
 
 
 def test_opaque_expressions_are_flagged_in_record_and_table(ltlkit):
-    formulas = ("-f", "x + y < 3 & x + y > 5", "-f", "x < 3")
+    formulas = ("-f", "P@cs & mag(x) > 5 & x < y", "-f", "x + y < 3")
     flagged, plain = ltlkit("solve", *formulas, "--json").records
-    assert flagged["opaque"] == ["x + y < 3", "x + y > 5"] and "opaque" not in plain
+    assert flagged["opaque"] == ["P@cs", "mag(x) > 5"] and "opaque" not in plain
     header, row, _ = ltlkit("solve", *formulas).out.splitlines()
-    assert header.endswith("opaque") and row.endswith("x + y < 3; x + y > 5")
+    assert header.endswith("opaque") and row.endswith("P@cs; mag(x) > 5")
 
 
 def test_valid_proves_or_gives_a_counterexample(ltlkit):

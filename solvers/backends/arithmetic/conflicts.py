@@ -1,0 +1,220 @@
+"""Finding values for the steps of a witness, or else the literals in it that cannot all hold.
+
+Most expressions speak of one step, so each step is tested alone. `next`, `pre` and frozen variables
+link the steps. A lasso is then unrolled to find a conflict, and it is confirmed only by values that
+repeat, or that move by the same amount in each round.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import z3
+
+from solvers.backends.arithmetic.encoding import Encoding, Repetition, Term, context
+from solvers.logic.answers import Cube
+from solvers.logic.expressions import Call, subterms
+from solvers.logic.formula import Formula, Logic, all_of, conjunction, negation
+from solvers.logic.operators import Op
+from solvers.logic.theory import Theory
+from solvers.support.budget import Budget
+
+_ROUNDS = (2, 8, 32, 128)  # for which a loop is unrolled, one after another
+_PERIODS = (2, 6)  # the rounds after which values may repeat
+_MANY_ROUNDS = 10**30  # Values that still fit after so many are likely to fit for ever.
+_LONGEST_WAIT = 1e6  # seconds; z3 counts milliseconds in 32 bits
+_TRUE, _LAST = Formula((Op.TRUE,)), Formula((Op.NOT, Op.NEXT, Op.TRUE))
+
+
+class Conflict(NamedTuple):
+    """A witness violates the `lemma`. Every real behaviour satisfies it, if it `is_proved`."""
+
+    lemma: Formula
+    is_proved: bool
+
+
+class _Claim(NamedTuple):
+    """One thing that a witness says of a step: as a formula, and as terms of z3."""
+
+    step: int
+    formula: Formula | None  # None says that the step is the first.
+    possible: Term
+    certain: Term
+
+
+class WitnessChecker:
+    """A checker tests witnesses of one theory and logic, within one budget."""
+
+    def __init__(self, theory: Theory, logic: Logic, budget: Budget) -> None:
+        self._theory, self._logic, self._budget = theory, logic, budget
+        heads = (
+            [x.head for x in subterms(expression) if isinstance(x, Call)]
+            for expression in theory.expressions.values()
+        )
+        self._reach = max(each.count("next") + each.count("pre") for each in heads)
+        self._is_frozen = any(domain.is_frozen for domain in theory.domains.values())
+        self._real_steps: set[frozenset[tuple[str, bool]]] = set()
+
+    def conflicts(self, cubes: Sequence[Cube], loop_start: int) -> list[Conflict]:
+        """List conflicts in a witness. There are none exactly if values were found for it."""
+        known = self._theory.expressions
+        cubes = [{name: value for name, value in cube.items() if name in known} for cube in cubes]
+        if self._reach and self._logic == Logic.LTL:
+            return self._in_lasso(cubes, loop_start)
+        if self._reach or self._is_frozen:
+            return self._in_steps(cubes)
+        found: list[Conflict] = []
+        for key, cube in {frozenset(cube.items()): cube for cube in cubes}.items():
+            if key not in self._real_steps:
+                found += (conflicts := self._in_steps([cube]))
+                self._real_steps.update([] if conflicts else [key])
+        return list(dict.fromkeys(found))
+
+    def _in_steps(self, cubes: Sequence[Cube]) -> list[Conflict]:
+        encoding = Encoding(self._theory)
+        claims = list(self._claims(encoding, cubes))
+        if proved := self._refuted(encoding, claims):
+            return proved
+        result, core = self._core(encoding, claims, [claim.certain for claim in claims])
+        return [] if result == z3.sat else [Conflict(self._lemma(core), False)]
+
+    def _in_lasso(self, cubes: Sequence[Cube], loop_start: int) -> list[Conflict]:
+        prefix, loop = list(cubes[:loop_start]), list(cubes[loop_start:])
+        for rounds in _ROUNDS:
+            encoding, unrolled = Encoding(self._theory), prefix + loop * rounds
+            claims = list(self._claims(encoding, unrolled))
+            if proved := self._refuted(encoding, claims):
+                return proved
+            if rounds == _ROUNDS[0]:
+                result, core = self._core(encoding, claims, [claim.certain for claim in claims])
+                if result != z3.sat:
+                    return [Conflict(self._lemma(core), False)]
+                whole = self._lemma(claims)
+            if any(self._repeats(unrolled, loop * period) for period in _PERIODS):
+                return []
+            if self._drifts(unrolled, loop * _PERIODS[0]):
+                return []
+        return [Conflict(whole, False)]
+
+    def _repeats(self, prefix: list[Cube], loop: list[Cube]) -> bool:
+        """Tell whether values exist that are the same in each round of the loop."""
+        encoding = Encoding(self._theory, Repetition(len(prefix), len(loop)))
+        return self._model(self._all(encoding, prefix + loop * (self._reach + 1))) is not None
+
+    def _drifts(self, prefix: list[Cube], loop: list[Cube]) -> bool:
+        """Guess values that each round moves by a fixed amount, and prove that they always fit."""
+        zero, turns = z3.IntVal(0, context()), z3.Int("turns", context())
+        early, late = (
+            Encoding(self._theory, Repetition(len(prefix), len(loop), x)) for x in (zero, turns)
+        )
+        settled = prefix + loop * self._reach  # From here on, no step looks back at the prefix.
+        fits = self._all(late, settled + loop, len(settled))
+        much_later = z3.substitute(fits, (turns, zero + _MANY_ROUNDS))
+        if (model := self._model(self._all(early, settled + loop) & much_later)) is None:
+            return False
+        values = [(x, model.eval(x, model_completion=True)) for x in late.unknowns]
+        solver = self._solver([turns >= 0, ~z3.substitute(fits, values)])
+        return bool(self._checked(solver) == z3.unsat)
+
+    def _all(self, encoding: Encoding, cubes: Sequence[Cube], start: int = 0) -> Term:
+        """Conjoin what makes the steps from `start` on certain, in an infinite trace."""
+        literals = [
+            encoding.literal(name, value, step).certain
+            for step in self._timed(range(start, len(cubes)))
+            for name, value in cubes[step].items()
+        ]
+        steps = range(-self._reach, len(cubes) + self._reach)
+        places = [(encoding.is_first(step), step == 0) for step in steps]
+        places += [(encoding.exists(step), True) for step in steps]
+        known = [(term, z3.BoolVal(value, context())) for term, value in places]
+        return z3.substitute(z3.And(*literals, *encoding.facts, context()), known)
+
+    def _claims(self, encoding: Encoding, cubes: Sequence[Cube]) -> Iterator[_Claim]:
+        for step in self._timed(range(len(cubes))):
+            for name, value in cubes[step].items():
+                literal = conjunction([(name, value)])
+                yield _Claim(step, literal, *encoding.literal(name, value, step))
+        if not self._reach:
+            return
+        yield _Claim(0, None, encoding.is_first(0), encoding.is_first(0))
+        for step in range(1, len(cubes) + self._reach):
+            is_later, exists = ~encoding.is_first(step), encoding.exists(step)
+            if not self._logic.is_finite:
+                encoding.facts.append(exists)
+            elif step < len(cubes):
+                yield _Claim(step, _TRUE, exists, exists)
+            elif step == len(cubes):
+                yield _Claim(step - 1, _LAST, ~exists, ~exists)
+            if not self._logic.is_temporal:
+                encoding.facts.append(is_later)
+            elif step <= len(cubes) or not self._logic.is_finite:
+                yield _Claim(step - 1, _TRUE, is_later, is_later)  # A step goes before this one.
+
+    def _refuted(self, encoding: Encoding, claims: Sequence[_Claim]) -> list[Conflict]:
+        """Find sets of claims that no values give, and that have no claim in common."""
+        found = []
+        while claims:
+            result, core = self._core(encoding, claims, [claim.possible for claim in claims])
+            if result != z3.unsat:
+                break
+            found.append(Conflict(self._lemma(core), True))
+            spent = set(map(id, core))
+            claims = [claim for claim in claims if id(claim) not in spent] if core else []
+        return list(dict.fromkeys(found))
+
+    def _core(
+        self, encoding: Encoding, claims: Sequence[_Claim], terms: Sequence[Term]
+    ) -> tuple[Term, Sequence[_Claim]]:
+        """Solve the terms, one for each claim. If they conflict, return only the claims that do."""
+        labels = [z3.Bool(index, context()) for index in range(len(claims))]
+        solver = self._solver([*encoding.facts, *map(z3.Implies, labels, terms)])
+        if (result := self._checked(solver, *labels)) != z3.unsat:
+            return result, claims
+        core = {label.get_id() for label in solver.unsat_core()}
+        return result, [
+            c for c, label in zip(claims, labels, strict=True) if label.get_id() in core
+        ]
+
+    def _lemma(self, claims: Sequence[_Claim]) -> Formula:
+        """Say that the claims never all hold, at their distances from one another."""
+        steps: dict[int, list[Formula]] = defaultdict(list)
+        for claim in claims:
+            steps[claim.step] += [claim.formula] if claim.formula and claim.formula != _TRUE else []
+        if not self._logic.is_temporal or not steps:
+            return negation(all_of(steps[0]))
+        if not self._reach and len(steps) > 1:  # Frozen variables link steps at any distance.
+            parts = [Formula((Op.EVENTUALLY, *all_of(step).nodes)) for step in steps.values()]
+            return negation(all_of(parts))
+        pattern = all_of(steps[max(steps)])
+        for step in reversed(range(min(steps), max(steps))):
+            pattern = all_of([*steps[step], Formula((Op.NEXT, *pattern.nodes))])
+        is_at_start = any(claim.formula is None for claim in claims)
+        return Formula((Op.ALWAYS,) * (not is_at_start) + negation(pattern).nodes)
+
+    def _model(self, term: Term) -> Term | None:
+        solver = self._solver([term])
+        return solver.model() if self._checked(solver) == z3.sat else None
+
+    def _solver(self, terms: Sequence[Term]) -> Term:
+        solver = z3.SimpleSolver(ctx=context())
+        solver.set("core.minimize", True)
+        solver.add(*terms)
+        return solver
+
+    def _checked(self, solver: Term, *assumptions: Term) -> Term:
+        """Run z3 for a part of the time that is left, since another witness may be easier."""
+        self._budget.spend(0)
+        seconds = min(self._budget.seconds_left / 3, _LONGEST_WAIT)
+        solver.set(timeout=1 + int(1000 * seconds), ctrl_c=False)
+        with ThreadPoolExecutor(1) as pool:  # Python handles no signal while this thread is in z3.
+            try:
+                return pool.submit(solver.check, *assumptions).result()
+            except BaseException:
+                solver.interrupt()
+                raise
+
+    def _timed(self, steps: range) -> Iterator[int]:
+        for step in steps:
+            self._budget.spend(0)
+            yield step
