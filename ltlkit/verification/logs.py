@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ltlkit.records.spellings import read_answer_line
 from solvers.logic.formula import Formula, Logic
-from solvers.logs.formats import JSON_START, XES_START
+from solvers.logs.formats import Need, is_json, is_xes
 from solvers.specs.detect import TABLE_SEPARATORS, Syntax, by_suffix
 from solvers.specs.formula_reader import bounds_kept
 from solvers.specs.read import FormulaFile, read_formulas
@@ -26,12 +26,11 @@ _ROLE = re.compile(r'"(?:time|timestamp|case_id|activity|(?:case:)?concept:name)
 
 def is_log(lines: list[str], source: str) -> bool:
     """Tell whether the lines are a log, and not answers that stand one to a line."""
-    beginning = "".join(text[:1000] for _, text in islice(content_lines(lines), 3))
-    if inner_suffix(source) == ".xes" or XES_START.match(beginning):
-        return True
-    if JSON_START.match(beginning):
-        return _are_steps(lines) and _ROLE.search(beginning) is not None
     texts = [text for _, text in islice(content_lines(lines), 20)]
+    if inner_suffix(source) == ".xes" or is_xes(lines):
+        return True
+    if is_json(lines):
+        return _are_steps(lines) and any(map(_ROLE.search, texts))
     if texts and all(map(_is_answer, texts[:2])):
         return False
     if any(re.search(r"cycle\s*\{|(?:^|;)\{.*\}\s*$", text) for text in texts):
@@ -61,7 +60,7 @@ def _are_steps(lines: list[str]) -> bool:
     """Tell whether the lines are JSON objects, and none of the first holds an answer."""
     texts = [text for _, text in islice(content_lines(lines), 20)]
     has_others = any(map(_TRACE.search, texts)) or any(map(_ANSWER_KEY.search, texts))
-    return JSON_START.match("".join(texts[:3])) is not None and not has_others
+    return is_json(lines) and not has_others
 
 
 def _is_answer(text: str) -> bool:
@@ -89,9 +88,8 @@ def monitor(
     from solvers.logs.monitor import Monitor, variables_of
     from solvers.logs.table import Log
 
-    log = Log(
-        lines, source, {*variables_of(specification), *filter(None, (case_column, time_column))}
-    )
+    given = dict.fromkeys(filter(None, (case_column, time_column)), Need.MAYBE)
+    log = Log(lines, source, given | variables_of(specification))
     found = Monitor(specification, log, Roles(case_column, time_column))
     notes = ['a bare last is read as the last step; the column is "last"'] * log.has("last")
     return found, [*log.notes, *notes]

@@ -39,10 +39,6 @@ class Cases:
     case: str | None  # the titles of the columns that were used
     time: str | None
 
-    @property
-    def ends(self) -> NDArray[np.bool_]:
-        return np.roll(self.starts, -1)
-
     def name(self, log: Log, row: int) -> str | None:
         if self.case != XES_TRACE:
             return self.case and log.cell(self.case, row)

@@ -7,6 +7,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
+from enum import IntEnum
 from itertools import chain, islice
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -19,20 +20,29 @@ from solvers.support.errors import InputError
 from solvers.support.files import content_lines
 
 Batch = tuple[list[int], dict[int, list[str]]]  # the rows' lines, and each column's cells
-Wanted = Callable[[str], bool]  # tells by its title whether a column is needed
 Record = tuple[int, dict[str, Any]]  # a row's line, and its cells by their titles
 
 XES_TRACE = "(trace)"  # the column that numbers the traces of XES, whose names may repeat
-XES_START = re.compile(r"\s*<(?:\?xml|!--|!DOCTYPE|log\b)")
-JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*(?:"(?:[^"\\]|\\.)*"\s*:|\})')
+_XES_START = re.compile(r"\s*<(?:\?xml|!--|!DOCTYPE|log\b)")
+_JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*(?:"(?:[^"\\]|\\.)*"\s*:|\})')
 
 _BATCH = 1 << 12  # rows
 _SEPARATORS = ",;\t| "
 _FENCE = "```"  # of Markdown
+_NOT_JSON = ("#", "//", _FENCE)
 _HASHED_CELL = re.compile(r"#\S")  # `#7` and `#N/A`
 _NUMERAL = re.compile(r"[-+]?[\d.,]*\d|true|false", re.IGNORECASE)
 _JSON_GAP = re.compile(r"[\s,]*")
 _JSON_CONSTANTS = {True: "true", False: "false", None: ""}
+
+
+class Need(IntEnum):
+    """How surely a text is the title of a column that is needed. Values are `MAYBE`."""
+
+    NONE, MAYBE, SURE = range(3)
+
+
+Wanted = Callable[[str], Need]
 
 
 class Reading(NamedTuple):
@@ -45,21 +55,32 @@ class Reading(NamedTuple):
     separator: str = ""
 
 
-def read(lines: list[str], is_wanted: Wanted) -> Reading:
+def read(lines: list[str], need_of: Wanted) -> Reading:
     """Start to read a log in the format that its beginning shows."""
-    texts = (text for _, text in content_lines(lines) if not text.startswith(_FENCE))
-    beginning = "".join(text[:1000] for text in islice(texts, 3))
-    if XES_START.match(beginning):
-        return _of_records(_xes_events(lines), is_wanted)
-    if JSON_START.match(beginning):
-        return _of_records(_json_objects(lines), is_wanted)
-    return _of_table(lines, is_wanted)
+    if is_xes(lines):
+        return _of_records(_xes_events(lines), need_of)
+    if is_json(lines):
+        return _of_records(_json_objects(lines), need_of)
+    return _of_table(lines, need_of)
 
 
-def _of_table(lines: list[str], is_wanted: Wanted) -> Reading:
-    separator, header, above = _header(lines, is_wanted)
+def is_xes(lines: list[str]) -> bool:
+    return _XES_START.match(_beginning(lines)) is not None
+
+
+def is_json(lines: list[str]) -> bool:
+    return _JSON_START.match(_beginning(lines)) is not None
+
+
+def _beginning(lines: list[str]) -> str:
+    texts = (text for _, text in content_lines(lines) if not text.startswith(_NOT_JSON))
+    return "".join(text[:1000] for text in islice(texts, 3))
+
+
+def _of_table(lines: list[str], need_of: Wanted) -> Reading:
+    separator, header, above = _header(lines, need_of)
     notes = [skipped(above, "the titles come later")] if above else []
-    kept = [index for index, title in enumerate(header.cells) if is_wanted(title)]
+    kept = [index for index, title in enumerate(header.cells) if need_of(title)]
 
     def batches() -> Iterator[Batch]:
         rows = _steps(lines, separator, header, notes)
@@ -70,7 +91,7 @@ def _of_table(lines: list[str], is_wanted: Wanted) -> Reading:
     return Reading(header.cells, batches(), notes, header.line, separator)
 
 
-def _header(lines: list[str], is_wanted: Wanted) -> tuple[str, Row, list[int]]:
+def _header(lines: list[str], need_of: Wanted) -> tuple[str, Row, list[int]]:
     """Choose the separator and the row that give the most wanted titles, and list rows above it."""
     trials = []
     for separator, rows in tables.beginnings(lines, _SEPARATORS):
@@ -81,9 +102,10 @@ def _header(lines: list[str], is_wanted: Wanted) -> tuple[str, Row, list[int]]:
             if row.is_hashed:  # numpy writes its header as a comment.
                 is_apart = separator == " " and titles[0] == "#"
                 titles = titles[1:] or [""] if is_apart else [titles[0].lstrip("# "), *titles[1:]]
-            hits, is_spaced = len(set(filter(is_wanted, titles))), separator == " "
+            needs, is_spaced = list(map(need_of, set(titles))), separator == " "
+            hits = needs.count(Need.SURE)
             # Any sentence has spaces, so they separate titles only if nothing else does.
-            rank = (hits > 0, hits * (not is_spaced), not _may_be_comment(row), hits, -row.line)
+            rank = (max(needs), hits * (not is_spaced), not _may_be_comment(row), hits, -row.line)
             header = Row(row.line, titles)
             trials.append(((*rank, len(titles) * (not is_spaced)), separator, header, plain))
     if not trials:
@@ -147,7 +169,7 @@ def _looks_like_step(cells: list[str], before: list[str]) -> bool:
     )
 
 
-def _of_records(records: Iterator[Record], is_wanted: Wanted) -> Reading:
+def _of_records(records: Iterator[Record], need_of: Wanted) -> Reading:
     """Make a column of each key. A record that lacks the key has an empty cell there."""
     titles: list[str] = []
     indices: dict[str, int] = {}
@@ -159,7 +181,7 @@ def _of_records(records: Iterator[Record], is_wanted: Wanted) -> Reading:
             for key in dict.fromkeys(chain.from_iterable(rows)):
                 if indices.setdefault(key, len(titles)) == len(titles):
                     titles.append(unicodedata.normalize("NFC", key))
-                if is_wanted(key):
+                if need_of(key):
                     cells = [row.get(key) for row in rows]
                     columns[indices[key]] = list(map(_JSON_CONSTANTS.get, cells, cells))
             yield list(numbers), columns  # type: ignore[misc]
@@ -169,7 +191,7 @@ def _of_records(records: Iterator[Record], is_wanted: Wanted) -> Reading:
 
 def _json_objects(lines: list[str]) -> Iterator[Record]:
     """Yield the objects of JSON Lines or of an array. Numbers stay text, and so stay exact."""
-    text = "\n".join("" if x.startswith(("#", "//", _FENCE)) else x for x in lines).rstrip()
+    text = "\n".join("" if x.startswith(_NOT_JSON) else x for x in lines).rstrip()
     position, end, line = len(text) - len(text.lstrip()), len(text), 1
     if text[position] == "[":
         if not text.endswith("]"):

@@ -6,12 +6,13 @@ from itertools import chain
 from typing import Literal
 
 from solvers.builtin.semantics import Value
+from solvers.logic.comparisons import Comparison
 from solvers.logic.formula import Formula
 from solvers.logic.operators import PAST_OPERATORS, TEMPORAL
 from solvers.logs.cases import NONE, Roles, arrange
 from solvers.logs.evaluation import ONE_STEP, Parts, Steps, bits_of, blame, evaluate, first_of
 from solvers.logs.expressions import Expression
-from solvers.logs.formats import XES_TRACE
+from solvers.logs.formats import XES_TRACE, Need
 from solvers.logs.propositions import Atom, Propositions, atoms_of
 from solvers.logs.table import Log
 from solvers.logs.triggers import idle_triggers
@@ -59,10 +60,14 @@ class Finding:
         return self.verdict == "satisfied"
 
 
-def variables_of(specification: FormulaFile) -> set[str]:
+def variables_of(specification: FormulaFile) -> dict[str, Need]:
     """Collect the names that a log for this specification may have as its titles."""
-    atoms = chain.from_iterable(map(atoms_of, specification.problems))
-    return {name for atom in atoms for name in (atom.name, *atom.variables)}
+    atoms = list(chain.from_iterable(map(atoms_of, specification.problems)))
+    names = {name: Need.MAYBE for atom in atoms for name in (atom.name, *atom.variables)}
+    for atom in atoms:  # The word in `mode = idle` is more likely a value.
+        sure = atom.variables[:1] if isinstance(atom.meaning, Comparison) else atom.variables
+        names |= dict.fromkeys(sure, Need.SURE)
+    return names
 
 
 class Monitor:

@@ -4,14 +4,16 @@ import re
 import unicodedata
 from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from itertools import accumulate
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
 from solvers.logs import formats, titles
+from solvers.logs.formats import Need
 from solvers.specs.excerpts import listed
 from solvers.support.errors import InputError
 
@@ -64,14 +66,25 @@ class Log:
     They also tell which line of a table has the titles.
     """
 
-    def __init__(self, lines: list[str], source: str, wanted: Collection[str]) -> None:
-        names = {_folded(prefix + name) for name in wanted for prefix in ("", "case:")}
-        is_wanted = cache(lambda title: _folded(title) in names or titles.has_role(title))
+    def __init__(self, lines: list[str], source: str, wanted: Mapping[str, Need]) -> None:
+        needs = {
+            _folded(prefix + name): need
+            for name, need in sorted(wanted.items(), key=itemgetter(1))
+            for prefix in ("", "case:")
+        }
+
+        @cache
+        def need_of(title: str) -> Need:
+            if not titles.has_role(title):
+                return needs.get(_folded(title), Need.NONE)
+            is_activity = titles.matching(titles.ACTIVITIES, [title])
+            return Need.SURE if is_activity else needs.get(_folded(title), Need.MAYBE)
+
         self.source, self._lines = source, lines
         self.row_lines = array("q")  # the line at which each row starts
         self._columns: dict[int, Column] = defaultdict(Column)
         try:
-            reading = formats.read(lines, is_wanted)
+            reading = formats.read(lines, need_of)
             for numbers, columns in reading.batches:
                 for index, cells in columns.items():
                     self._columns[index].fill(len(self), cells)

@@ -21,6 +21,7 @@ _DATE = re.compile(
     rf"(?:[ t:,_]+{CLOCK.pattern})?",
     re.IGNORECASE,
 )
+_SAMPLE = 1000  # cells
 _NANOSECONDS = re.compile(r"[.,]\d{7}")  # `datetime` would drop them.
 
 
@@ -38,19 +39,23 @@ def readings(cells: list[str]) -> list[Times]:
         if not cells[0].isdigit() and not any(map(_NANOSECONDS.search, cells)):
             dates = list(map(datetime.fromisoformat, cells))
             return [Times(dates, True, [date.tzinfo is not None for date in dates])]
-    found = [Times(list(map(numeral_of, cells)))]
-    if _failures(found[0]):
-        found += [_read(cells, _clock, False)]
-        found += [_read(cells, partial(_date, day_first=x), True) for x in (True, False)]
-    fewest = min(map(_failures, found))
-    return [times for times in found if _failures(times) == fewest]
+    ways: list[Callable[[list[str]], Times]] = [
+        lambda cells: Times(list(map(numeral_of, cells))),
+        partial(_read, _clock, False),
+        *(partial(_read, partial(_date, day_first=x), True) for x in (True, False)),
+    ]
+    for sample in (cells[:: len(cells) // _SAMPLE + 1], cells):  # The first rules most ways out.
+        found = {way: way(sample) for way in ways}
+        fewest = min(map(_failures, found.values()))
+        ways = [way for way in ways if _failures(found[way]) == fewest]
+    return [found[way] for way in ways]
 
 
 def _failures(times: Times) -> int:
     return sum(key is None for key in times.keys)
 
 
-def _read(cells: list[str], read: Callable[[str], Any], are_dates: bool) -> Times:
+def _read(read: Callable[[str], Any], are_dates: bool, cells: list[str]) -> Times:
     found = list(map(read, cells))
     return Times([x and x[0] for x in found], are_dates, [bool(x and x[1]) for x in found])
 

@@ -43,8 +43,13 @@ def test_each_trace_of_xes_is_a_case(check, monkeypatch, batch):
 
 @pytest.mark.parametrize(
     "text",
-    ["\n\n".join(map(json.dumps, ROWS)), json.dumps(ROWS), json.dumps(ROWS, indent=2)],
-    ids=["lines", "array", "indented"],
+    [
+        "\n\n".join(map(json.dumps, ROWS)),
+        json.dumps(ROWS),
+        json.dumps(ROWS, indent=2),
+        f"```json\n// a run\n{json.dumps(ROWS)}\n```",
+    ],
+    ids=["lines", "array", "indented", "fenced"],
 )
 def test_json_is_a_log_even_with_as_many_rows_as_formulas(ltlkit, tmp_path, text):
     (tmp_path / "spec.ltl").write_text("G(ask -> X door.open)\nG(load[0] + 0.2 = 0.3)")
@@ -103,3 +108,8 @@ def test_no_row_is_dropped_or_guessed_at(check, text, cause):
 )
 def test_quotes_keep_a_cell_whole(check, text):
     assert check("G a", text)[0].row == 2
+
+
+def test_a_row_of_named_values_is_not_taken_for_the_titles(check):
+    log = "state,before,mode\nidle,busy,run\nbusy,idle,run\n"
+    assert check("state = idle & X state = busy", log)[0]
