@@ -89,6 +89,8 @@ def test_a_log_reads_the_same_however_it_is_saved(check, saved):
         ("X(next(mode) = mode)", True),
         ("G(time - preInt(-1, time) = 1)", True),
         ("G(time != 0 -> speed / time > 0.2)", True),
+        ("G(floor(speed) <= speed & ceil(speed) - toint(speed) = 1)", True),
+        ("G(ite(time > 1, speed, 8) > 7)", True),
         ("G(mode in {idle, run}) & F(time mod 2 = 1)", True),
     ],
 )
