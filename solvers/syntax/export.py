@@ -27,7 +27,8 @@ _KEYWORDS = {
     "INVARSPEC FAIRNESS JUSTICE COMPASSION COMPUTE CONSTANTS FROZENVAR MDEFINE ISA PRED MIRROR "
     "FUN URGENT CONSTRAINT PARSYNTH COMPWFF CTLWFF LTLWFF PSLWFF SIMPWFF PREDICATES clock extend "
     "floor resize sizeof swconst toint uwconst word1 running",
-    BLACK.name: "H O S T Y Z Int Real div distinct equal exists forall prev wprev wnext",
+    BLACK.name: "H O S T Y Z wX THEN Int Real div distinct equal exists forall prev wprev wnext "
+    "to_int to_real",
     AALTA.name: "N",
 }
 
