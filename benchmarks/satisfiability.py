@@ -6,8 +6,8 @@
 FOLDER/verdicts.tsv lists each file with SAT or UNSAT. CHECKOUT is one of black-sat/black, whose
 public sets have their verdicts in its authors' results. Every solver is a whole process, one at a
 time, and the limit includes its start. With --warm, ltlkit and Spot are loaded once instead. BLACK,
-aalta and aaltaf take part if they are on PATH. The last table compares `solve -f` on a small
-formula with starting Python and importing Spot.
+aalta and aaltaf take part if they are on PATH. A run that ends in an error is printed and counted.
+The last table compares `solve -f` on a small formula with starting Python and importing Spot.
 """
 
 import argparse
@@ -45,6 +45,8 @@ class Solver(NamedTuple):
     command: tuple[object, ...]
     syntax: str | None  # that it takes on stdin
     sets: tuple[str, ...]
+    finite: tuple[str, ...] = ()  # the flags for finite traces
+    end: tuple[str, ...] = ()  # BLACK takes no flag after the file's name.
 
 
 class Case(NamedTuple):
@@ -60,39 +62,65 @@ class Case(NamedTuple):
 
 SOLVERS = {
     "ltlkit": Solver((*LTLKIT, "solve", "-", "--json", "--timeout", "{seconds}"), None, (*SETS,)),
-    "Spot": Solver((sys.executable, PEERS / "spot_verdict.py"), "spot", ("future", "finite")),
-    "BLACK": Solver(("black", "solve", "-"), "black", (*SETS,)),
+    "Spot": Solver(
+        (sys.executable, PEERS / "spot_verdict.py"), "spot", ("future", "finite"), ("--finite",)
+    ),
+    "BLACK": Solver(("black", "solve"), "black", (*SETS,), ("--finite",), ("-",)),
     "aalta": Solver(("aalta",), "aalta", ("future",)),
     "aaltaf": Solver(("aaltaf",), "aalta", ("finite",)),
 }
 VERDICT = re.compile(r'(?:^|"status": ")((?:un)?sat)\b', re.IGNORECASE | re.MULTILINE)
 
 
+class Failure(Exception):
+    """A solver ended without a verdict, and not for want of time."""
+
+
 def verdict(solver: str, text: str, seconds: float, *flags: str) -> str | None:
-    command = [
-        str(word).replace("{seconds}", str(seconds)) for word in (*SOLVERS[solver].command, *flags)
-    ]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    """Return SAT or UNSAT, or None if the time runs out."""
+    words = (*SOLVERS[solver].command, *flags, *SOLVERS[solver].end)
+    command = [str(word).replace("{seconds}", str(seconds)) for word in words]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     # aalta leaves a file in its working folder.
     with (
         TemporaryDirectory() as folder,
-        subprocess.Popen(command, text=True, cwd=folder, **pipes) as process,
+        subprocess.Popen(command, text=True, errors="replace", cwd=folder, **pipes) as process,
     ):
         try:
-            found = VERDICT.search(process.communicate(text, timeout=seconds)[0])
+            output, messages = process.communicate(text, timeout=seconds)
         except subprocess.TimeoutExpired:
             process.terminate()  # on which ltlkit ends its helpers
             process.communicate()
             return None
-    return found[1].upper() if found else None
+    if found := VERDICT.search(output):
+        return found[1].upper()
+    if '"status": "unknown"' in output:
+        return None
+    said = " ".join((messages + output).split())[:300]
+    raise Failure(f"`{' '.join(command)}` ended with status {process.returncode}: {said}")
 
 
-def is_there(solver: str) -> bool:
-    """By a trial, since `black` may as well be Python's formatter."""
-    return (
-        bool(shutil.which(str(SOLVERS[solver].command[0])))
-        and verdict(solver, "a & !a\n", 60) == "UNSAT"
-    )
+def is_there(solver: str, sets: set[str]) -> bool:
+    """Try a solver on each kind of trace, and stop the benchmark if only some of its commands work.
+
+    `black` may as well be Python's formatter, so a solver for which none works is left out.
+    """
+    if not shutil.which(str(SOLVERS[solver].command[0])):
+        print(f"{solver} is left out, as it is not on PATH", file=sys.stderr)
+        return False
+    trials = {(), SOLVERS[solver].finite} if "finite" in sets else {()}
+    faults = []
+    for flags in trials:
+        try:
+            if (found := verdict(solver, "a & !a\n", 60, *flags)) != "UNSAT":
+                faults.append(f"its verdict on a & !a is {found}")
+        except Failure as failure:
+            faults.append(str(failure))
+    if 0 < len(faults) < len(trials):
+        sys.exit(f"{solver} does not work: {faults[0]}")
+    if faults:
+        print(f"{solver} is left out: {faults[0]}", file=sys.stderr)
+    return not faults
 
 
 def listed_cases(folder: Path) -> list[Case]:
@@ -122,7 +150,7 @@ def public_cases(checkout: Path, name: str) -> Iterator[Case]:
 def warm_verdict(solver: str, case: Case, seconds: float, spot: Portfolio) -> str | None:
     """Decide a case from this process. Reading the file counts towards the limit."""
     started, found = time.monotonic(), None
-    with suppress(Undecided, LtlkitError):
+    with suppress(Undecided):
         if solver == "ltlkit":
             found = solve(case.path, logic=case.logic, timeout=seconds).status.upper()
         else:
@@ -136,22 +164,29 @@ def cold_verdict(solver: str, case: Case, seconds: float) -> str | None:
     if syntax is None:
         return verdict(solver, case.path.read_text(), seconds, *logic)
     text = ltlkit("convert", case.path, "--to", syntax, *logic)
-    return verdict(
-        solver, text, seconds, *["--finite"] * (case.logic == "ltlf" and solver != "aaltaf")
-    )
+    return verdict(solver, text, seconds, *SOLVERS[solver].finite * (case.logic == "ltlf"))
 
 
 def decided(cases: list[Case], solvers: list[str], options: argparse.Namespace) -> None:
-    """Print how many cases each solver decides, and how many of its verdicts are wrong."""
+    """Print how many cases each solver decides, gets wrong, and fails on."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    wrong = Counter[str]()
+    wrong, failed = Counter[str](), Counter[str]()
+
+    def attempt(solver: str, case: Case) -> str | None:
+        try:
+            if options.warm and solver in ("ltlkit", "Spot"):
+                return warm_verdict(solver, case, options.seconds, spot)
+            return cold_verdict(solver, case, options.seconds)
+        except (Failure, LtlkitError) as failure:
+            print(f"{solver} failed on {case.path}: {failure}", file=sys.stderr)
+            failed[solver] += 1
+            return None
+
     with Portfolio(Checker.SPOT, options.seconds) as spot:
         for index, case in enumerate(cases):
             has_peers, started = index % options.peers_every == 0, time.monotonic()
             found = {
-                solver: warm_verdict(solver, case, options.seconds, spot)
-                if options.warm and solver in ("ltlkit", "Spot")
-                else cold_verdict(solver, case, options.seconds)
+                solver: attempt(solver, case)
                 for solver in solvers
                 if case.set in SOLVERS[solver].sets and (has_peers or solver == "ltlkit")
             }
@@ -170,7 +205,9 @@ def decided(cases: list[Case], solvers: list[str], options: argparse.Namespace) 
         rows["all"] = sum(counts.values(), Counter())
     columns = ["files", *solvers]
     cells = [[key, *(row[c] or "" for c in columns)] for key, row in rows.items()]
-    print_table(["", *columns], [*cells, ["wrong verdicts", "", *(wrong[s] for s in solvers)]])
+    for title, count in (("wrong verdicts", wrong), ("errors and crashes", failed)):
+        cells.append([title, "", *(count[solver] for solver in solvers)])
+    print_table(["", *columns], cells)
 
 
 def start_up(turns: int) -> None:
@@ -196,7 +233,7 @@ if __name__ == "__main__":
     public = [case for name in arguments.sets for case in public_cases(arguments.folder, name)]
     decided(
         public or listed_cases(arguments.folder),
-        list(filter(is_there, arguments.solvers)),
+        [solver for solver in arguments.solvers if is_there(solver, set(arguments.sets))],
         arguments,
     )
     start_up(turns=15)
