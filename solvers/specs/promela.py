@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from solvers.logic.comparisons import Domain
 from solvers.specs.excerpts import C_COMMENT, Extraction, Places, blank_out
+from solvers.specs.macros import MAX_NESTING, Macros
 from solvers.specs.preprocessor import Preprocessor
 from solvers.support.errors import InputError
 from solvers.syntax import terms
@@ -28,8 +29,15 @@ _TYPE_NAME = re.compile(r"(mtype\s*:\s*\w+|\w+)\s+")
 _DECLARATOR = re.compile(
     r"(\w+)[ \t]*(\[[^\[\]]*\])?[ \t]*(?::\s*(\d{1,2})\b)?[ \t]*(?:=\s*([^,;\n]*))?(\s*,\s*)?"
 )
-_ASSIGNMENT = re.compile(r"(?<!\w)(\w++)(?:\[[^\[\]]*\])?\s*(?:=(?!=)\s*(\w*)|\+\+|--)")
-_RECEIVE = re.compile(r"\?([^;\n]*)")
+_INLINE = re.compile(r"\binline\s+(\w+)\s*(\([\w\s,]*\))\s*\{")
+_INDEX = re.compile(r"(?<=\w)\s*\[[^\[\]]*\]")
+_ASSIGNMENT = re.compile(  # The value is given only if it is a single word.
+    r"(?<!\w)(\w++)\s*+(?:\+\+|--|=(?!=)\s*+"
+    r"(?:(\(*+[\w.]++\)*+)\s*+(?![+*/%&|^<>=]|-(?!>)|!=))?)"
+)
+_COUNTER = re.compile(r"\b(?:for|select)\s*\(\s*([\w.]+)")
+_RECEIVE = re.compile(r"\?((?:,\s*|[^;\n])*)")
+_IN_C = re.compile(r"\bnow\.([\w.]+)")
 _TYPES = {
     "bit": Domain((0, 1), is_boolean=True),
     "bool": Domain((0, 1), is_boolean=True),
@@ -80,11 +88,7 @@ class Globals:
             key = f"mtype:{subtype}".rstrip(":")
             self._mtypes.setdefault(key, []).extend(re.findall(r"\w+", names))
         self._constants = {name for names in self._mtypes.values() for name in names}
-        # These may come to hold something other than a constant of their `mtype`.
-        self._unsure = set(re.findall(r"\w+", " ".join(_RECEIVE.findall(model))))
-        self._unsure |= {
-            x for x, value in _ASSIGNMENT.findall(model) if value not in self._constants
-        }
+        self._copied, self._computed = _overwritten(model, self._constants)
         self._typedefs: dict[str, _Fields] = {}
         for name, body in _TYPEDEF.findall(model):
             self._typedefs[name] = self._declarations(body)
@@ -100,9 +104,17 @@ class Globals:
             if is_array:  # An array's name alone stands for its first element.
                 full.append(rest.pop() if rest and rest[-1][0] == "[" else "[0]")
             if isinstance(kind, Domain):
-                return None if rest else terms.variable(path_text(full), kind)
+                return None if rest else terms.variable(path_text(full), self._widened(kind, full))
             fields = self._typedefs[kind]
         return None
+
+    def _widened(self, domain: Domain, path: Path) -> Domain:
+        """Add to an `mtype` what the model may write to the variable, or to its structure."""
+        if domain.is_numbered and not self._computed.isdisjoint(path):
+            return replace(domain, values=())
+        if domain.is_numbered and not self._copied.isdisjoint(path):
+            return replace(domain, values=tuple(dict.fromkeys((0, *domain.values))))
+        return domain
 
     def _declarations(self, text: str) -> _Fields:
         """Read the declarations that stand outside all braces and parentheses."""
@@ -118,20 +130,54 @@ class Globals:
             position = found.end()
             while declarator := _DECLARATOR.match(text, position):
                 name, size, bits, initial, comma = declarator.groups("")
-                fields[name] = self._type(kind, name, bits, initial.strip()), bool(size)
+                fields[name] = self._type(kind, bits, initial.strip()), bool(size)
                 position = declarator.end()
                 if not comma:
                     break
         return fields
 
-    def _type(self, kind: str, name: str, bits: str, initial: str) -> Domain | str:
+    def _type(self, kind: str, bits: str, initial: str) -> Domain | str:
         if kind in self._mtypes:
             # A variable starts as 0, which is no constant of its type, unless it is given one.
-            zero = () if initial in self._constants and name not in self._unsure else (0,)
+            zero = () if initial in self._constants else (0,)
             return Domain(values=(*zero, *dict.fromkeys(self._mtypes[kind])), is_numbered=True)
         if bits:
             return Domain((0, 2 ** int(bits) - 1))
         return kind if kind in self._typedefs else _TYPES.get(kind, Domain())
+
+
+def _overwritten(model: str, constants: set[str]) -> tuple[set[str], set[str]]:
+    """Find the names that may get a copied value or 0, and those that may get any other number."""
+    try:
+        code = _with_inlines_expanded(re.sub(QUOTED, '""', model))
+    except InputError:
+        return set(), set(re.findall(r"\w+", model))
+    for _ in range(MAX_NESTING):
+        code, indices = _INDEX.subn("", code)
+        if not indices:
+            break
+    copied = set(re.findall(r"\w+", " ".join(_RECEIVE.findall(code))))
+    computed = set(re.findall(r"\w+", " ".join(_COUNTER.findall(code) + _IN_C.findall(code))))
+    for name, written in _ASSIGNMENT.findall(code):
+        value = written.strip("()") if written.count("(") == written.count(")") else ""
+        if value not in constants:
+            (copied if value == "0" or value[:1].isalpha() else computed).add(name)
+    return copied, computed
+
+
+def _with_inlines_expanded(model: str) -> str:
+    """Replace each call of an `inline` by its body, as Spin does: it is a macro with parameters."""
+    inlines, kept, position = Macros(), [], 0
+    while header := _INLINE.search(model, position):
+        depth, end = 1, len(model)
+        for brace in re.compile("[{}]").finditer(model, header.end()):
+            if not (depth := depth + (1 if brace[0] == "{" else -1)):
+                end = brace.end()
+                break
+        inlines.define(header[1] + header[2] + model[header.end() - 1 : end], 0)
+        kept.append(model[position : header.start()])
+        position = end
+    return inlines.expanded(" ".join([*kept, model[position:]]))
 
 
 def _outermost(text: str) -> str:

@@ -123,3 +123,50 @@ def test_what_the_preprocessor_cannot_finish_is_refused(text, cause, tmp_path, m
 
 def test_a_stray_backslash_in_an_index_is_an_error():
     assert "unexpected '\\' in an index" in verdicts(read("ltl { pos[\\(1)] == 2 }"))[0]
+
+
+@pytest.mark.parametrize(
+    ("code", "is_always_named"),
+    [
+        ("state = busy; state = (idle) -> box.kind = busy", True),
+        ("start(state); start(box.kind)", True),
+        ("put(state, busy); clear(n)", True),
+        ("state = 0", False),
+        ("clear(state)", False),
+        ("put(state, 0)", False),
+        ("reset(state)", False),
+        ("take(state)", False),
+        ("clear(box.kind)", False),
+        ("clear(state, n)", False),
+        ("q?box", False),
+        ("q?n,\n state", False),
+        ("state = busy - 1", False),
+        ("state = (n -> busy : 0)", False),
+        ("row[ns[0]] = 0", False),
+        ("select(state : 0 .. 2)", False),
+        ("for (state : 0 .. 2) { skip }", False),
+        ("c_code { reset(&now.state); }", False),
+    ],
+)
+def test_an_mtype_keeps_to_its_constants_only_if_nothing_else_is_written(code, is_always_named):
+    named = " && ".join(f"({x} == idle || {x} == busy)" for x in ("state", "box.kind", "row[1]"))
+    text = f"""\
+mtype = {{ idle, busy }}
+typedef Box {{ mtype kind = idle }}
+mtype state = idle, row[2] = idle; Box box; byte n, ns[2]; chan q = [1] of {{ Box }}
+inline put(v, x) {{ atomic {{ v = x }} }}
+inline start(v) {{ put(v, busy) }}
+inline clear(v) {{ v = 0 }}
+inline take(v) {{ q?v }}
+inline reset(w) {{
+    printf("}}"); clear(w)
+}}
+active proctype worker() {{ {code} }}
+ltl named {{ [] ({named}) }}
+"""
+    assert verdicts(read(text)) == ["valid" if is_always_named else "sat"]
+
+
+def test_an_mtype_that_is_computed_may_be_neither_zero_nor_a_constant():
+    text = "mtype = { on }; mtype m = on; init { m++ }\nltl p { [] (m == on || m == 0) }"
+    assert verdicts(read(text)) != ["valid"]
