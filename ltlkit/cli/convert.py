@@ -1,5 +1,6 @@
 """`ltlkit convert` writes formulas in another syntax, with `solvers/specs/convert.py`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,8 @@ from ltlkit.cli.terminal import announce, exit_code, say
 from ltlkit.solving.session import read_source
 from ltlkit.solving.solver import SolveOptions
 from solvers.specs.detect import Syntax
-from solvers.support.files import require_writable, write_file
+from solvers.support.files import write_file
+from solvers.support.reservation import reserved
 
 
 def convert(
@@ -36,15 +38,14 @@ def convert(
 
     source = flags.source_of(file, formula)
     target = target_of(str(out), to)
-    if out:
-        require_writable(out, overwrite)
-    formulas = read_source(source, SolveOptions(logic=logic, syntax=syntax, column=column))
-    result = converted(formulas, target, together, is_for_spot=to == Syntax.SPOT)
-    announce(formulas, [*formulas.notes, *result.notes], minor=result.stand_ins)
-    for error in result.errors:
-        say(f"error: {error}")
-    if out and result.text:
-        write_file(out, result.text)
-    else:
-        print(result.text, end="")
+    with reserved(out, overwrite) if out else nullcontext():
+        formulas = read_source(source, SolveOptions(logic=logic, syntax=syntax, column=column))
+        result = converted(formulas, target, together, is_for_spot=to == Syntax.SPOT)
+        announce(formulas, [*formulas.notes, *result.notes], minor=result.stand_ins)
+        for error in result.errors:
+            say(f"error: {error}")
+        if out and result.text:
+            write_file(out, result.text)
+        else:
+            print(result.text, end="")
     raise typer.Exit(exit_code(bool(result.errors), False, False))

@@ -8,7 +8,7 @@ import typer
 from ltlkit.cli.flags import Overwrite, settings_flags
 from ltlkit.cli.terminal import counted, progress_bar, say
 from ltlkit.data.settings import ExportSettings
-from solvers.support.files import require_writable
+from solvers.support.reservation import reserved
 
 
 @settings_flags(ExportSettings)
@@ -32,10 +32,9 @@ def export(
       ltlkit export data/ltl --prompts --renamings 4 --out prompts.jsonl
     """
     settings = ExportSettings(**flags)
-    require_writable(out, overwrite)
     from ltlkit.data.records import export_records
     from ltlkit.data.writers import write_records
 
-    with progress_bar("exporting") as update:
+    with reserved(out, overwrite), progress_bar("exporting") as update:
         count = write_records(export_records(data, settings, update), out)
     say(f"wrote {counted(count, 'record')} to {out}")

@@ -59,7 +59,7 @@ def _writer(path: Path) -> Callable[[Iterator[dict[str, Any]], Path], None]:
 
 def _open_text(path: Path) -> IO[str]:
     packer = import_module(_PACKERS.get(path.suffix.lower(), "io"))
-    file: IO[str] = packer.open(path, "wt", encoding="utf-8", newline="")
+    file: IO[str] = packer.open(path, "wt", encoding="utf-8", errors="backslashreplace", newline="")
     return file
 
 
@@ -93,6 +93,7 @@ def _write_parquet(records: Iterator[dict[str, Any]], path: Path) -> None:
     types = {int: pyarrow.int64(), bool: pyarrow.bool_()}
     schema = pyarrow.schema({k: types.get(type(v), pyarrow.string()) for k, v in first.items()})
     rows = map(_flat, chain([first], records))
-    with parquet.ParquetWriter(path, schema) as writer:
+    # pyarrow cannot open a path that is not UTF-8.
+    with path.open("wb") as file, parquet.ParquetWriter(file, schema) as writer:
         while group := list(islice(rows, _ROW_GROUP)):
             writer.write_table(pyarrow.Table.from_pylist(group, schema))

@@ -115,6 +115,7 @@ def _heatmap(axes: Axes, model: ModelScores, rows: list[range], columns: list[ra
 
 def _shortened(name: str) -> str:
     """Keep the end of a long name, because the end of a path says the most."""
+    name = name.encode(errors="backslashreplace").decode()  # A path may have any bytes.
     return name if len(name) <= _LONGEST_NAME else f"...{name[3 - _LONGEST_NAME :]}"
 
 

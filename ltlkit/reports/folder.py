@@ -9,6 +9,7 @@ from typing import Any
 from ltlkit.reports import csv_files, html_page
 from ltlkit.reports.results import ReportContent
 from solvers.support.files import require_writable, write_files
+from solvers.support.reservation import reserved
 
 PAGE, JSON = "report.html", "report.json"
 _CURVES = "curves.png"
@@ -21,8 +22,13 @@ def require_free(folder: Path, overwrite: bool) -> None:
         require_writable(path, overwrite)
 
 
-def write_report(folder: Path, content: ReportContent, as_json: Mapping[str, Any]) -> None:
-    """Replace the folder's report whole or not at all, and leave its other files alone."""
+def write_report(
+    folder: Path, content: ReportContent, as_json: Mapping[str, Any], overwrite: bool = True
+) -> None:
+    """Replace the folder's report whole or not at all, and leave its other files alone.
+
+    Without `overwrite`, a report that another run has written since `require_free` is kept.
+    """
     from ltlkit.reports import figures  # matplotlib is slow to load
 
     files: dict[str, str | bytes] = {JSON: json.dumps(as_json) + "\n"}
@@ -33,7 +39,8 @@ def write_report(folder: Path, content: ReportContent, as_json: Mapping[str, Any
     if curves := figures.learning_curves(models) if models else None:
         files[_CURVES] = curves
     files[PAGE] = html_page.render(content, heatmaps, curves)
-    write_files({folder / name: data for name, data in files.items()}, _report_files(folder))
+    with reserved(folder / PAGE, overwrite):
+        write_files({folder / name: data for name, data in files.items()}, _report_files(folder))
 
 
 def _report_files(folder: Path) -> list[Path]:

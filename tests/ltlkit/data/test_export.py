@@ -163,3 +163,9 @@ def test_a_file_is_replaced_only_on_request_and_only_when_complete(ltlkit, datas
     monkeypatch.setattr(writers, "find_spec", lambda name: None)
     assert ".[parquet]" in ltlkit(*command, "--overwrite").err
     assert [path.read_text() for path in Path().iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl"])
+def test_a_lone_surrogate_is_exported_as_its_escape(tmp_path, suffix):
+    writers.write_records([{"name": "cut \ud83d"}], path := tmp_path / f"x{suffix}")
+    assert "cut \\ud83d" in path.read_text()
