@@ -2,75 +2,59 @@
 
 A constraint such as `Response[order, pay]` is a template of LTL on finite traces. Each activity
 becomes a proposition, which says that it is the step's one activity. The file format is that of RuM
-and Declare4Py, and the templates' formulas are those of Di Ciccio and Montali, "Declarative Process
-Specifications: Reasoning, Discovery, Monitoring" (2022).
+and Declare4Py. As in their check of a log, only the constraints restrict a trace: a step may have
+an activity, or an attribute a value, that the model does not declare.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from solvers.logic.comparisons import Comparison, Domain
-from solvers.logic.formula import Formula
-from solvers.specs.excerpts import skipped
+from solvers.logic.formula import MAX_SIZE, TOO_LARGE, Formula, all_of
+from solvers.specs.declare_conditions import read_condition
+from solvers.specs.declare_templates import Template, is_template, template
+from solvers.specs.excerpts import Excerpt, Extraction, skipped
 from solvers.specs.formula_lines import single
 from solvers.support.errors import InputError
 from solvers.support.files import content_lines
-from solvers.syntax import infix
-from solvers.syntax.dialects import FINITE
+from solvers.syntax.lexer import QUOTED, quote, unquote
 from solvers.syntax.parser import ParsedFormula
 
 ACTIVITY = "activity"  # the variable whose value is a step's activity
-MAX_COUNT = 10_000
+BRANCHED = "a set of activities, as in branched Declare, is not supported"
 
-_RESPONSES = {"": "G(a -> F b)", "alternate": "G(a -> X(!a U b))", "chain": "G(a -> X b)"}
-_PRECEDENCES = {
-    "": "!b W a",
-    "alternate": "(!b W a) & G(b -> WX(!b W a))",
-    "chain": "!b & G(X b -> a)",
-}
-_ORDERINGS = ("response", "precedence", "succession")
-_BINARY = {
-    "choice": "F a | F b",
-    "exclusivechoice": "F a xor F b",
-    "respondedexistence": "F a -> F b",
-    "coexistence": "F a <-> F b",
-    **dict.fromkeys(("notrespondedexistence", "notcoexistence"), "!(F a & F b)"),
-    **{f"{kind}response": text for kind, text in _RESPONSES.items()},
-    **{f"{kind}precedence": text for kind, text in _PRECEDENCES.items()},
-    **{f"{kind}succession": f"{x} & ({_PRECEDENCES[kind]})" for kind, x in _RESPONSES.items()},
-    **{f"not{name}": "G(a -> !X F b)" for name in _ORDERINGS},
-    **{f"notchain{name}": "G(a -> !X b)" for name in _ORDERINGS},
-}
-_UNARY = {"init": "a", "end": "F(a & last)", "last": "F(a & last)", "atmostone": "!F(a & X F a)"}
-_UNARY |= {"participation": "F a", "atleastone": "F a"}
-_COUNTED = ("existence", "absence", "exactly")
+_OTHER = ""  # This value of a variable stands for all that the model does not name.
 _CONSTRAINT = re.compile(
-    r"\s*+(?P<template>[a-z][a-z_ -]{0,40}?) ?(?P<count>[0-9]{0,9})\s*+"
-    r"(?:\[(?P<square>[^\[\]]*+)\]|\((?P<round>[^()]*+)\))\s*+(?P<conditions>\|.*+)?;?",
+    r"\s*+(?P<template>[a-z][a-z_ -]{0,40}?[0-9]*+)\s*+"
+    rf"(?:\[(?P<square>(?:{QUOTED}|[^\[\]])*+)\]|\((?P<round>(?:{QUOTED}|[^()]|\([^()]*+\))*+)\))"
+    r"\s*+(?P<conditions>\|.*+)?;?",
     re.IGNORECASE,
 )
 _DECLARATION = re.compile(r"\s*+activity\s++(\w.*+)", re.IGNORECASE)
 _BINDING = re.compile(r"\s*+bind\s[^:]*+:(.*+)", re.IGNORECASE)
-_RANGE = re.compile(r"\s*+(?:integer|float) between [-+.\w]++ and [-+.\w]++\s*+", re.IGNORECASE)
+_RANGE = re.compile(r"\s*+(?:integer|float)\s+between\s+\S++\s+and\s+\S++\s*+", re.IGNORECASE)
+_TIME = re.compile(r"[0-9.]+\s*,\s*[0-9.]+\s*,\s*[a-z]+", re.IGNORECASE)
 _COMMENT = re.compile(r"(?<!\S)(?:#(?!\S)|//).*")
-_ARGUMENT = re.compile(r'\s*+(?:"([^"]++)"\s*+|([^,"]++))(?:,|$)')
+_ARGUMENT = re.compile(rf'\s*+(?:({QUOTED})\s*+|([^,"]++))(?:,|$)')
 
 
 class Constraint(NamedTuple):
-    line: int
-    text: str
-    name: str | None
+    excerpt: Excerpt
     parsed: ParsedFormula | InputError
 
 
 def is_constraint(text: str) -> bool:
     """Tell whether a text is a known template with its activities, and can hardly be a formula."""
-    if not (match := _CONSTRAINT.fullmatch(text.strip())) or not _is_known(_key(match)):
+    if not (match := _CONSTRAINT.fullmatch(text.strip())) or not is_template(match["template"]):
         return False
-    activities, bars = match["square"] or match["round"] or "", text.count("|")
-    is_element = not re.search(r"[^\W\d]", activities) or match["template"].islower()
-    return not is_element and (bars != 1 or text.rstrip().endswith("|"))
+    activities, conditions = match["square"] or match["round"] or "", match["conditions"] or ""
+    is_word = match["template"].islower() and not re.match("at.?(?:most|least)", match["template"])
+    is_element = is_word or not re.search(r"[^\W\d]", activities)
+    is_disjunction = conditions.count("|") == 1 and not re.match(r"\|[\s(]*(?:$|A\.)", conditions)
+    return not is_element and not is_disjunction
 
 
 def is_declare(texts: Sequence[str]) -> bool:
@@ -82,38 +66,54 @@ def is_declare(texts: Sequence[str]) -> bool:
     return (constraints > 0 or activities > 2) and 2 * (constraints + activities) > others
 
 
-def find(lines: list[str]) -> tuple[list[Constraint], list[str]]:
-    """Read the constraints of a model, and return them with notes."""
-    declared: dict[str, None] = {}
-    found: list[tuple[int, str, str | None, Formula | InputError]] = []
+def constraint_text(title: str, activities: Sequence[str]) -> str:
+    """Write a constraint, with quotes around the activities that need them."""
+    is_plain = re.compile(r"[^\s,\"(){}]([^,\"(){}]*[^\s,\"(){}])?").fullmatch
+    return f"{title}({', '.join(x if is_plain(x) else quote(x) for x in activities)})"
+
+
+def find(lines: list[str]) -> Extraction:
+    """Extract the constraints of a `.decl` file. Its declared activities are `defined`."""
     lines = [_COMMENT.sub("", line) for line in lines]
-    attributes = _attribute_lines(lines)
+    attributes, activities, excerpts = _attribute_lines(lines), set(), []
     for number, line in content_lines(lines):
-        excerpt = single(line, number)
         if declaration := _DECLARATION.fullmatch(line):
-            declared[declaration[1].strip().strip('"')] = None
+            activities.add(declaration[1].strip().strip('"'))
         elif number not in attributes:
-            try:
-                formula: Formula | InputError = _formula(excerpt.text.strip())
-            except InputError as error:
-                formula = error
-            found.append((number, excerpt.text.strip("| \t;"), excerpt.name, formula))
-    used = dict.fromkeys(n for *_, x in found if isinstance(x, Formula) for n in x.names)
-    # Unless the model lists its activities, a step may also have some other one.
-    domain = Domain(values=(*(declared | used), *[""] * (not declared)))
+            excerpts.append(single(line, number))
+    cause = "an attribute may have any value, as in a log, unless a constraint forbids it"
+    notes = [skipped(sorted(attributes), cause)] if attributes else []
+    return Extraction(excerpts, notes=notes, defined=frozenset(activities))
 
-    def parsed(formula: Formula | InputError) -> ParsedFormula | InputError:
-        if isinstance(formula, InputError):
-            return formula
-        if stray := next((n for n in formula.names if declared and n not in declared), None):
-            return InputError(f"no 'activity' line declares '{stray}'")
-        atoms: dict[str, Comparison | None] = {
-            n: Comparison(ACTIVITY, "=", n) for n in formula.names
-        }
-        return ParsedFormula(formula, atoms, {ACTIVITY: domain})
 
-    notes = [skipped(sorted(attributes), "attributes constrain no activity")] if attributes else []
-    return [Constraint(line, text, name, parsed(x)) for line, text, name, x in found], notes
+def read(found: Extraction) -> list[Constraint]:
+    """Parse the constraints of one model."""
+    constraints = []
+    for excerpt in found.excerpts:
+        shown = replace(excerpt, text=excerpt.text.strip("| \t;"))
+        try:
+            constraints.append(Constraint(shown, _parsed(excerpt, found.defined)))
+        except InputError as error:
+            constraints.append(Constraint(shown, error))
+    readable = [parsed for _, parsed in constraints if isinstance(parsed, ParsedFormula)]
+    enumerations = _enumerations(readable)
+    for parsed in readable:
+        parsed.domains.update({x: enumerations[x] for x in parsed.domains if x in enumerations})
+    return constraints
+
+
+def _enumerations(constraints: Sequence[ParsedFormula]) -> dict[str, Domain]:
+    """Give each variable that is compared only with words those as its values, and any other."""
+    words: dict[str, dict[str, None]] = defaultdict(dict)
+    others: set[str] = set()
+    for parsed in constraints:
+        for comparison in parsed.atoms.values():
+            if comparison and isinstance(comparison.value, str):
+                words[comparison.variable][comparison.value] = None
+            else:
+                others.update([comparison.variable] if comparison else parsed.domains)
+    others.discard(ACTIVITY)
+    return {x: Domain(values=(*own, _OTHER)) for x, own in words.items() if x not in others}
 
 
 def _attribute_lines(lines: Sequence[str]) -> set[int]:
@@ -125,61 +125,64 @@ def _attribute_lines(lines: Sequence[str]) -> set[int]:
     bound = {name.strip() for binding in bindings.values() for name in binding[1].split(",")}
 
     def gives_values(line: str) -> bool:
-        names, colon, values = line.partition(": ")
+        names, colon, values = " ".join(line.split()).partition(": ")
         is_bound = bound.issuperset(map(str.strip, names.split(","))) and "[" not in values
         return bool(colon) and (is_bound or _RANGE.fullmatch(values) is not None)
 
     return {n for n, line in enumerate(lines, start=1) if n in bindings or gives_values(line)}
 
 
-def _key(match: re.Match[str]) -> str:
-    return re.sub("[ _-]", "", match["template"].lower())
-
-
-def _is_known(key: str) -> bool:
-    return key in _BINARY or key in _UNARY or key in _COUNTED
-
-
-def _formula(text: str) -> Formula:
-    if not (match := _CONSTRAINT.fullmatch(text)):
+def _parsed(excerpt: Excerpt, declared: Collection[str]) -> ParsedFormula:
+    if excerpt.fault:
+        raise InputError(excerpt.fault)
+    if "\ufffd" in excerpt.text:
+        raise InputError("this is not UTF-8 text; save the file as UTF-8")
+    if not (match := _CONSTRAINT.fullmatch(excerpt.text.strip())):
         raise InputError("expected a Declare constraint, such as Response[order, pay]")
-    key, title = _key(match), match["template"]
-    if not _is_known(key) or (match["count"] and key not in _COUNTED):
-        raise InputError(f"'{title}{match['count']}' is not a template of Declare")
-    conditions = (part.strip(" \t;") for part in (match["conditions"] or "").split("|"))
-    if stated := [f"'{condition}'" for condition in conditions if condition]:
-        raise InputError(f"conditions on data or time are not supported: {', '.join(stated)}")
-    activities = list(_activities(match["square"] or match["round"] or ""))
-    if len(activities) != (wanted := 2 if key in _BINARY else 1):
-        raise InputError(f"{title} takes {'two activities' if wanted == 2 else 'one activity'}")
-    template = _BINARY.get(key) or _UNARY.get(key) or _counted(key, int(match["count"] or 1))
-    return infix.parse_formula(template, FINITE).renamed(dict(zip("ab", activities, strict=False)))
+    title, activities = (
+        match["template"],
+        list(_activities(match["square"] or match["round"] or "")),
+    )
+    if len(activities) != (chosen := template(title)).arity:
+        raise InputError(f"{title} takes {('one activity', 'two activities')[chosen.arity - 1]}")
+    if stray := next((x for x in activities if declared and x not in declared), ""):
+        raise InputError(f"no 'activity' line declares '{stray}'")
+    events = {slot: Formula((name,)) for slot, name in zip("ab", activities, strict=False)}
+    atoms: dict[str, Comparison | None] = {x: Comparison(ACTIVITY, "=", x) for x in activities}
+    domains = {ACTIVITY: Domain()}
+    for slots, event, text in _conditions(match["conditions"] or "", title, chosen):
+        condition = read_condition(text, event)
+        events |= {slot: all_of([events[slot], condition.formula]) for slot in slots}
+        atoms, domains = atoms | condition.atoms, domains | condition.domains
+    parts = [events[x].nodes if isinstance(x, str) else (x,) for x in chosen.formula.nodes]
+    if sum(map(len, parts)) > MAX_SIZE:
+        raise InputError(TOO_LARGE)
+    return ParsedFormula(Formula(tuple(node for part in parts for node in part)), atoms, domains)
+
+
+def _conditions(text: str, title: str, chosen: Template) -> Iterator[tuple[str, str, str]]:
+    """Yield each condition on data: the activities that it applies to, its event and its text."""
+    roles = [(chosen.activation, "A"), (chosen.target, "T")]
+    for index, condition in enumerate(part.strip(" \t;") for part in text.split("|")[1:]):
+        slots, event = roles[index] if index < len(roles) else ("", "")
+        if _TIME.fullmatch(condition):
+            raise InputError(f"'{condition}' is a condition on time, but LTL counts only steps")
+        if condition and not chosen.activation:
+            cause = f"in {title}, each activity is both activation and target"
+            raise InputError(f"{cause}, so '{condition}' is ambiguous; state each direction alone")
+        if condition and not slots:
+            raise InputError(f"{title} has no place for the condition '{condition}'")
+        if condition:
+            yield slots, event, condition
 
 
 def _activities(text: str) -> Iterator[str]:
     position = 0
     while position < len(text):
         match = _ARGUMENT.match(text, position)
-        if not match or not (name := match[1] or match[2].strip()):
+        if not match or not (name := unquote(match[1]) if match[1] else match[2].strip()):
             raise InputError("expected activities with commas between them")
-        if "\ufffd" in name:
-            raise InputError("this is not UTF-8 text; save the file as UTF-8")
         if not match[1] and ("{" in name or "}" in name):
-            raise InputError("a set of activities, as in branched Declare, is not supported")
+            raise InputError(BRANCHED)
         yield name
         position = match.end()
-
-
-def _counted(key: str, count: int) -> str:
-    """Write a template that counts. `Absence2` allows one occurrence, and forbids a second."""
-    if count > MAX_COUNT:
-        raise InputError(f"the count is past the limit of {MAX_COUNT:,}")
-
-    def at_least(times: int) -> str:
-        return "F(a & X " * (times - 1) + "F a" + ")" * (times - 1) if times else "1"
-
-    if key == "exactly":
-        return f"{at_least(count)} & !{at_least(count + 1)}"
-    if key == "absence" and not count:
-        raise InputError("Absence0 is ambiguous; Absence forbids an activity altogether")
-    return "!" * (key == "absence") + at_least(count)

@@ -48,6 +48,10 @@ class Extraction:
     defined: frozenset[str] = frozenset()  # names that stand for expressions
     late_notes: Callable[[], Iterable[str]] = tuple  # those that parsing the excerpts brings up
 
+    def described(self, notation: str) -> str:
+        """Say in which notation the excerpts were read, and where they were found."""
+        return f"{notation}, from {self.description}" if self.description else notation
+
 
 class Places:
     """This cuts excerpts out of a text, whose lines came from the lines `origins` of `original`."""
@@ -78,6 +82,14 @@ def skipped(lines: Collection[int], cause: str) -> str:
     """Write the note about lines that are left out."""
     subject = "line {} is" if len(lines) == 1 else "lines {} are"
     return f"{subject.format(listed(lines))} skipped: {cause}"
+
+
+def with_whole_characters(text: str) -> str:
+    """Turn each lone surrogate into U+FFFD, as a stray byte of a file is.
+
+    JSON can escape half of a pair, and Python makes one of each stray byte in an argument.
+    """
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
 def blank_out(text: str, comment: str, kept: str = ANY_QUOTES) -> str:

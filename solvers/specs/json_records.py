@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from solvers.specs import columns
-from solvers.specs.excerpts import Excerpt, Extraction, listed
+from solvers.specs import columns, nested_tuples
+from solvers.specs.excerpts import Excerpt, Extraction, listed, with_whole_characters
 from solvers.support.errors import InputError
 from solvers.support.files import content_lines
 
@@ -59,7 +59,10 @@ def find(lines: list[str], column: str | None, is_formula: Callable[[str], bool]
     def collect(
         value: Any, path: str, record: JsonObject, name: str | None, is_listed: bool
     ) -> None:
-        if isinstance(value, list):
+        if _is_nested_formula(value):
+            text = JsonText(json.dumps(_plain(value), ensure_ascii=False), value[0].line)
+            cells[path].append(_Cell(text, record, name))
+        elif isinstance(value, list):
             for element in value:
                 collect(element, path, record, name, True)
         elif not isinstance(value, JsonObject):
@@ -133,7 +136,7 @@ def _decoded(text: str, line: int) -> Iterator[Any]:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> JsonObject:
-    record = JsonObject(pairs)
+    record = JsonObject((with_whole_characters(key), value) for key, value in pairs)
     if len(record) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
         raise InputError(f"the key '{key}' occurs twice in one object")
@@ -155,12 +158,23 @@ def _lines(document: str, line: int) -> Iterator[int]:
 def _located(value: Any, lines: Iterator[int]) -> Any:
     """Give each object and each string its line."""
     if isinstance(value, str):
-        # Half of a surrogate pair can be escaped in JSON, but cannot be printed.
-        return JsonText(re.sub("[\ud800-\udfff]", "\ufffd", value), next(lines))
+        return JsonText(with_whole_characters(value), next(lines))
     if isinstance(value, JsonObject):
         value.line = next(lines)
         value.update({key: _located(element, lines) for key, element in value.items()})
     return [_located(element, lines) for element in value] if isinstance(value, list) else value
+
+
+def _is_nested_formula(value: Any) -> bool:
+    """Tell whether a value is a list such as `["not", "a"]`, which is one formula."""
+    is_list = isinstance(value, list) and len(value) > 1 and isinstance(value[0], JsonText)
+    return is_list and value[0].text in nested_tuples.OPERATORS
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    return value.text if isinstance(value, JsonText) else value
 
 
 def _is_map(record: JsonObject, column: str | None, is_formula: Callable[[str], bool]) -> bool:
@@ -176,6 +190,8 @@ def _is_map(record: JsonObject, column: str | None, is_formula: Callable[[str], 
             and not values[0].keys().isdisjoint(values[1])
             and not any(all(map(str.isdigit, value)) for value in values)
         )
+    if all(map(_is_nested_formula, values)):
+        return True
     if not all(isinstance(value, JsonText) for value in values):
         return all(map(str.isdigit, keys))
     sample = values[:_SAMPLE]

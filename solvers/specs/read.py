@@ -17,6 +17,8 @@ from solvers.specs import (
     formula_lines,
     fret,
     json_records,
+    minerful,
+    nested_tuples,
     nusmv,
     promela,
 )
@@ -27,7 +29,7 @@ from solvers.specs.detect import (
     TABLE_SEPARATORS,
     Syntax,
 )
-from solvers.specs.excerpts import Excerpt, Extraction, listed
+from solvers.specs.excerpts import Excerpt, Extraction, listed, with_whole_characters
 from solvers.specs.formula_reader import FormulaReader, holds_formula
 from solvers.specs.large_dimacs import ClauseFile
 from solvers.specs.preprocessor import Preprocessor, has_directives
@@ -119,6 +121,7 @@ def read_texts(
     context: str = "",
 ) -> FormulaFile:
     """Read texts that each hold one formula, such as arguments. Their numbers serve as lines."""
+    texts = list(map(with_whole_characters, texts))
     if syntax == Syntax.DECLARE or (len(texts) > 1 and not syntax and declare.is_declare(texts)):
         return read_formulas("\n".join(texts).splitlines(), source, Syntax.DECLARE, logic)
     is_file_format = syntax in (Syntax.DIMACS, Syntax.DEEPLTL, *CONTAINERS)
@@ -143,6 +146,10 @@ def read_excerpts(
 ) -> FormulaFile:
     """Parse excerpts in the syntax that is `given`, or else in the one that they seem to have."""
     sample = [excerpt.text for excerpt in found.excerpts[:LINES_TO_GUESS_FROM]]
+    if given is None and found.description and declare.is_declare(sample):  # in a table's cells
+        return _declare_file(found, source, logic)
+    if given is None and any(map(nested_tuples.is_tuple, sample)):
+        return _tuple_file(found, source, logic)
     syntax = given or guess or detect.by_vote(sample)
     syntax = Syntax.POLISH if syntax == Syntax.DEEPLTL else syntax
     is_known, is_finite = given is not None, logic == Logic.LTLF
@@ -175,8 +182,7 @@ def read_excerpts(
     shared = [NO_TRANSITIONS] * found.is_model + [*found.notes, *found.late_notes(), *reader.notes]
     shared += _spacing_notes(read)
     notes = [*shared, *reader.summary(), *[_joined_note(joined)] * bool(joined)]
-    reading = f"{syntax} syntax" + f", from {found.description}" * bool(found.description)
-    reading += reader.remark
+    reading = found.described(f"{syntax} syntax") + reader.remark
     logic = Logic.LTLF if is_finite else Logic.PROP
     return FormulaFile(source, read, logic, syntax, reading, notes, None, shared, found.defined)
 
@@ -191,6 +197,10 @@ def _read(
 ) -> FormulaFile:
     """Detect the syntax and the kind of file, and parse the formulas that it holds."""
     texts, whole = [text for _, text in content_lines(lines)], "\n".join(lines)
+    if given in (None, Syntax.DECLARE, *CONTAINERS) and (mined := minerful.find(lines)):
+        return _declare_file(mined, source, logic)
+    if given in (None, *JSON_SYNTAXES) and nested_tuples.is_file_of_tuples(texts):
+        return _tuple_file(nested_tuples.find(lines), source, logic)
     structure, suffix = detect.by_structure(lines), detect.by_suffix(source)
     if not structure and "#include" in whole and has_directives(whole):
         with suppress(InputError):  # The properties may all be in other files.
@@ -200,13 +210,13 @@ def _read(
         problems = [Problem(1, source, dimacs.parse_formula(lines))] if texts else []
         return FormulaFile(source, problems, Logic.PROP, syntax, "dimacs syntax")
     if syntax == Syntax.DECLARE:
-        return _declare_file(lines, source, logic)
+        return _declare_file(declare.find(lines), source, logic)
     if syntax == structure and syntax in (Syntax.SPIN, Syntax.NUSMV):
         model = promela if syntax == Syntax.SPIN else nusmv
         return read_excerpts(model.find(whole, source), source, syntax, logic=logic)
 
     given = None if given in CONTAINERS else given
-    is_formula = partial(holds_formula, given)
+    is_formula = partial(_is_formula, given)
     if syntax in JSON_SYNTAXES or structure in JSON_SYNTAXES:
         if fret.is_fret(whole) and (form := fret.form_of(column, logic == Logic.LTLF)):
             return _fret_file(lines, source, logic, form)
@@ -230,6 +240,11 @@ def _read(
         found = csv_columns.find(lines, column, is_formula) if whole.strip() else Extraction([])
         syntax = None if syntax in (Syntax.SPOT, *CONTAINERS) else syntax
     return read_excerpts(found, source, given, context, syntax, logic=logic)
+
+
+def _is_formula(syntax: Syntax | None, cell: str) -> bool:
+    is_special = syntax is None and (nested_tuples.is_tuple(cell) or declare.is_constraint(cell))
+    return is_special or holds_formula(syntax, cell)
 
 
 def _joined_note(ranges: Sequence[str]) -> str:
@@ -267,18 +282,34 @@ def _with_logic(file: FormulaFile, logic: Logic | None, otherwise: Logic) -> For
     return file if file.syntax == Syntax.DEEPLTL else replace(file, logic=otherwise)
 
 
-def _declare_file(lines: list[str], source: str, logic: Logic | None) -> FormulaFile:
+def _declare_file(found: Extraction, source: str, logic: Logic | None) -> FormulaFile:
     if logic not in (None, Logic.LTLF):
         raise InputError(f"Declare is about finite traces, but the logic given is {logic}")
-    constraints, notes = declare.find(lines)
     problems = [
-        Problem(line, text, x.at(source, line), name=name)
+        Problem(at.line, at.text, x.at(source, at.line), name=at.name)
         if isinstance(x, InputError)
-        else Problem(line, text, x.formula, None, name or text, x.atoms, x.domains)
-        for line, text, name, x in constraints
+        else Problem(at.line, at.text, x.formula, None, at.name or at.text, x.atoms, x.domains)
+        for at, x in declare.read(found)
     ]
-    reading = "Declare, with one activity a step"
+    reading, notes = found.described("Declare, with one activity a step"), found.notes
     return FormulaFile(source, problems, Logic.LTLF, Syntax.DECLARE, reading, notes, None, notes)
+
+
+def _tuple_file(found: Extraction, source: str, logic: Logic | None) -> FormulaFile:
+    def problem(excerpt: Excerpt) -> Problem:
+        formula: Formula | InputError
+        try:
+            if excerpt.fault:
+                raise InputError(excerpt.fault)
+            formula = nested_tuples.parse_formula(excerpt.text)
+        except InputError as error:
+            formula = InputError(error.cause, source, *excerpt.place(error.column))
+        text = " ".join(excerpt.text[:_LONGEST_ECHO].split())
+        return Problem(excerpt.line, text, formula, name=excerpt.name)
+
+    problems, notes = list(map(problem, found.excerpts)), found.notes
+    reading, logic = found.described("nested tuples"), logic or Logic.PROP
+    return FormulaFile(source, problems, logic, Syntax.SPOT, reading, notes, None, notes)
 
 
 def _fret_file(lines: list[str], source: str, logic: Logic | None, form: str) -> FormulaFile:

@@ -44,6 +44,16 @@ MEANINGS = {
     "Absence[a]": lambda w: "a" not in w,
     "Absence3[a]": lambda w: w.count("a") < 3,
     "Exactly2[a]": lambda w: w.count("a") == 2,
+    "AtMost0(a)": lambda w: "a" not in w,
+    "AtMost1(a)": lambda w: w.count("a") <= 1,
+    "at_most_3(a)": lambda w: w.count("a") <= 3,
+    "AtMostTwo(a)": lambda w: w.count("a") <= 2,
+    "Uniqueness(a)": lambda w: w.count("a") <= 1,
+    "AtLeast0(a)": lambda w: True,
+    "At Least 2[a]": lambda w: w.count("a") >= 2,
+    "AtLeastThree(a)": lambda w: w.count("a") >= 3,
+    "Participation(a)": lambda w: "a" in w,
+    "ExactlyOne(a)": lambda w: w.count("a") == 1,
     "Init[a]": lambda w: w[0] == "a",
     "End[a]": lambda w: w[-1] == "a",
     "Choice[a, b]": lambda w: "a" in w or "b" in w,
@@ -80,7 +90,10 @@ def test_each_template_means_what_its_name_says(text):
         ("Existence[quote]\nResponse[quote, invoice]\nAbsence[invoice]", "unsat"),
         ("Init[a]\nInit[b]", "unsat"),  # A step has one activity,
         ("Absence[a]\nAbsence[b]", "sat"),  # which may be another,
-        ("activity a\nactivity b\nAbsence[a]\nAbsence[b]", "unsat"),  # unless they are listed.
+        ("activity a\nactivity b\nAbsence[a]\nAbsence[b]", "sat"),  # also if some are listed.
+        ("AtMost1(pay)\nAtLeast2(pay)", "unsat"),
+        ("AtMost12(pay)\nAtLeast12(pay)", "sat"),
+        ("AtLeast1(Pay (card))\nAbsence[Pay (card)]", "unsat"),
         ("Existence[a]\nResponse[a, b]\nResponse[b, a]", "unsat"),  # The trace must end.
     ],
 )
@@ -103,7 +116,10 @@ def test_a_model_gets_a_trace_of_its_activities_that_verify_accepts(ltlkit, tmp_
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("Response[send quote, pay] |A.amount > 5 | |0,5,d", "'A.amount > 5', '0,5,d'"),
+        ("Response[send quote, pay] |A.amount > 5 | |0,5,d", "'0,5,d' is a condition on time"),
+        ("AtMost[pay]", "need their number"),
+        pytest.param(f"AtLeast{'9' * 5000}[pay]", "past the limit", id="5,000 digits"),
+        ("Init2[pay]", "'Init2' is not a template"),
         ("Respond[send quote, pay]", "'Respond' is not a template"),
         ("Response[pay]", "takes two activities"),
         ("Response[pay, {a, b}]", "branched"),
@@ -133,3 +149,24 @@ def test_a_named_formula_is_never_skipped_as_an_attribute(ltlkit, tmp_path):
 def test_arrays_stay_names_and_a_template_inside_a_formula_is_noted():
     assert read_formulas(["Init[0]", "End[1] | x", "choice[i]"], "f").logic == Logic.PROP
     assert "Declare template" in read_formulas(["Init[a] & Response[a, b]"], "f").notes[0]
+
+
+def test_solve_and_verify_agree_that_declared_activities_are_not_the_only_ones(ltlkit, tmp_path):
+    rules = "Init[quote]\nEnd[pay]\nNot Chain Response[quote, pay]\n"
+    (tmp_path / "m.decl").write_text(f"activity quote\nactivity pay\n{rules}")
+    (tmp_path / "log.csv").write_text("activity\nquote\nwait\npay\n")
+    assert ltlkit("verify", "m.decl", "log.csv").code == 0
+    assert ltlkit("solve", "m.decl", "--all", "--json").records[0]["status"] == "sat"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("t.csv", 'id,rule\nR1,Init(a)\nR2,"Response(a, b)"\nR3,AtMost0(b)\n'),
+        ("t.json", '["Init(a)", "Response(a, b)", "AtMost0(b)"]'),
+        ("t.jsonl", '{"rule": "Init[a]"}\n{"rule": "Absence[a]"}\n'),
+    ],
+)
+def test_constraints_in_the_cells_of_a_table_are_declare_too(ltlkit, tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert ltlkit("solve", name, "--all", "--json").records[0]["status"] == "unsat"

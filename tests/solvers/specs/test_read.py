@@ -44,3 +44,9 @@ def test_another_encoding_is_named(tmp_path):
     assert good.formula.nodes == ("a",) and "line 2, column 1: this is not UTF-8" in str(
         bad.formula
     )
+
+
+def test_a_stray_byte_in_an_argument_is_refused_as_one_in_a_file_is(ltlkit, tmp_path):
+    result = ltlkit("convert", "-f", '"caf\udce9" U b', "-f", "G a", "--out", "out.txt")
+    assert result.code == 2 and "-f, line 1, column 1: this is not UTF-8" in result.err
+    assert (tmp_path / "out.txt").read_text() == "G a\n"
