@@ -64,6 +64,7 @@ def variables_of(specification: FormulaFile) -> dict[str, Need]:
     """Collect the names that a log for this specification may have as its titles."""
     atoms = list(chain.from_iterable(map(atoms_of, specification.problems)))
     names = {name: Need.MAYBE for atom in atoms for name in (atom.name, *atom.variables)}
+    names |= {name: Need.MAYBE for problem in specification.problems for name in problem.domains}
     for atom in atoms:  # The word in `mode = idle` is more likely a value.
         sure = atom.variables[:1] if isinstance(atom.meaning, Comparison) else atom.variables
         names |= dict.fromkeys(sure, Need.SURE)

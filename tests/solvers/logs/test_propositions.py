@@ -71,3 +71,8 @@ def test_a_log_is_held_to_what_a_model_declares(check, row, causes):
     found = check(MODEL, f"used,limit,mode,other\n1,2,idle,busy\n{row}", named="model.smv")
     for finding, cause in zip(found, causes, strict=True):
         assert cause in finding.reason and "line 3" in finding.reason if cause else finding
+
+
+def test_a_variable_that_its_declaration_makes_needless_is_checked_too(check):
+    model = "MODULE main VAR used : 0..3; on : boolean;\nLTLSPEC G(on -> used * 2 < 9)"
+    assert "declares only 0..3" in check(model, "on,used\n1,5", named="model.smv")[0].reason
