@@ -60,7 +60,7 @@ def arrange(log: Log, roles: Roles, variables: Collection[str], stepped: Collect
     is_checked = not is_of_events and str(time).casefold() in map(str.casefold, stepped)
     if time == NONE or (is_checked and not roles.time):
         time = None
-    if time:
+    if time and not _is_rising(log, time, numbers, rows):
         rows = _in_time_order(log, time, numbers, rows, bool(roles.time), is_of_events)
     return Cases(rows, np.diff(numbers[rows], prepend=-1) != 0, case, time)
 
@@ -108,6 +108,15 @@ def _numbered(log: Log, title: str) -> Rows:
             cause = f"the column '{title}' has {'no UTF-8 text' if cell else 'an empty cell'}"
             raise log.error(f"{cause}, so this row has no case", int(np.argmax(found == number)))
     return found
+
+
+def _is_rising(log: Log, title: str, cases: Rows, by_case: Rows) -> bool:
+    """Tell cheaply whether the times are numbers that rise in each case, as they mostly are."""
+    try:
+        numbers = np.fromiter(map(float, chain.from_iterable(log.cells(title))), float)[by_case]
+    except ValueError:
+        return False
+    return bool(((numbers[1:] > numbers[:-1]) | (np.diff(cases[by_case]) != 0)).all())
 
 
 def _in_time_order(

@@ -143,15 +143,11 @@ def _steps(lines: list[str], separator: str, header: Row, notes: list[str]) -> I
         if not is_whole:
             cause = f"this row has {len(cells)} cells, but there are {width} titles"
             raise InputError(cause, line=line)
-        if (
-            first == titles[0]
-            and width > 1
-            and list(map(str.strip, cells[:width])) == titles[:width]
-        ):
-            cause = (
-                "the titles come again; remove them, and tell several runs apart by a column 'case'"
-            )
+        if first == titles[0] and width > 1 and [*map(str.strip, cells[:width])] == titles[:width]:
+            cause = "the titles come again; remove them, and give several runs a column 'case'"
             raise InputError(cause, line=line)
+        if '"' in lines[line - 1] and _swallows_step(cells, separator):
+            raise InputError("a quote in this row is closed only in a later row", line=line)
         if empty:
             gaps.append(empty[0])
             empty.clear()
@@ -166,6 +162,17 @@ def _looks_like_step(cells: list[str], before: list[str]) -> bool:
     return any(
         _NUMERAL.fullmatch(cell.strip()) or (cell and [cell] == before[index : index + 1])
         for index, cell in enumerate(cells[1:], start=1)
+    )
+
+
+def _swallows_step(cells: list[str], separator: str) -> bool:
+    """Tell whether a quoted cell holds a line with this row's width, and a number in its place."""
+    inner = (text.split(separator) for cell in cells for text in cell.split("\n")[1:])
+    return any(
+        _NUMERAL.fullmatch(own.strip()) and _NUMERAL.fullmatch(other.strip())
+        for others in inner
+        if len(others) == len(cells)
+        for own, other in zip(cells, others, strict=True)
     )
 
 

@@ -79,6 +79,7 @@ def test_a_key_that_a_row_lacks_is_an_empty_cell(check, monkeypatch, batch):
     [
         ('a,note\n1,"warm\n0,hot\n', "line 2: a quote in this row is never closed"),
         ('a,note\n1,"warm\n0,"hot\n', "line 2: a cell of this row goes on after its closing"),
+        ('a,note\n1,"warm\n0,a pipe of 5"\n', "line 2: a quote in this row is closed only in"),
         ("note,a\nx,1\n# 2 restarted,0\n", "line 3: this may be a comment or a row"),
         ("a,note\n1,x\na,note\n0,y\n", "line 3: the titles come again"),
         ('{"a": 1}\n{"a": 0\n{"a": 1}', "line 2: not valid JSON"),
@@ -91,7 +92,7 @@ def test_a_key_that_a_row_lacks_is_an_empty_cell(check, monkeypatch, batch):
         ('<!DOCTYPE log [<!ENTITY a "b">]><log/>', "no declarations of entities"),
         ('<?xml version="1.0"?><html/>', "XES starts with <log>"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_no_row_is_dropped_or_guessed_at(check, text, cause):
     with pytest.raises(LtlkitError, match=cause):
