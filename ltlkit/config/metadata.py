@@ -31,7 +31,7 @@ class Decoding:
     beam: int | None = None
     loops: int | None = None  # the iterations of a looped network
     complete: bool = False  # whether a transformer must give every proposition a value
-    seconds: float | None = None  # a looped network's time limit for each formula
+    seconds: float | None = None  # the time limit for each formula
 
     def __post_init__(self) -> None:
         if (self.beam or 0) > MAX_BEAM:

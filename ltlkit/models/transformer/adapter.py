@@ -1,5 +1,6 @@
 """The transformers behind the `Model` protocol, through which they are trained and asked."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 
@@ -14,7 +15,7 @@ from ltlkit.config.metadata import Decoding, TrainingMetadata
 from ltlkit.config.settings import TrainSettings
 from ltlkit.metrics.collapse import mean_cosine
 from ltlkit.models.base import Model, Objective
-from ltlkit.models.proposer import Candidates
+from ltlkit.models.proposer import Candidates, OutOfTime
 from ltlkit.models.transformer.base import TokenNetwork
 from ltlkit.models.transformer.batches import Batches
 from ltlkit.models.transformer.beam_search import beam_search, complete_assignments
@@ -141,22 +142,30 @@ class TransformerModel(Model):
         beam: int | None = None,
         complete: bool = False,
         symbols: int = 0,
+        seconds: float = math.inf,
     ) -> list[list[str]]:
         """Give candidate answers to problems over the standard symbols, best first.
 
         With `complete`, which is for assignments only, every proposition gets a value. An answer
         may use the symbols of training, those up to the problem's last, and the first `symbols`.
+        A problem gets no answer if it has had its `seconds` before its best was finished.
         """
-        return [beams for _, beams in sorted(self._search(problems, beam, complete, symbols))]
+        found = self._search(problems, beam, complete, symbols, seconds)
+        return [beams for _, beams in sorted(found)]
 
     def _search(
-        self, problems: Sequence[str], beam: int | None, complete: bool, symbols: int
+        self,
+        problems: Sequence[str],
+        beam: int | None,
+        complete: bool,
+        symbols: int,
+        seconds: float = math.inf,
     ) -> Iterator[tuple[int, list[str]]]:
         """Yield what `answer` lists, each with its problem's index, as soon as it is ready."""
         self.network.eval()
         beam, symbols = beam or self.task.beam, max(self.metadata.symbols, symbols)
         constraint = complete_assignments if complete else None
-        limits = (beam, symbols, self.metadata.longest_answer, constraint)
+        limits = (beam, symbols, self.metadata.longest_answer, constraint, seconds)
         for network, indices in self._networks_for(problems, symbols):
             own = [problems[index] for index in indices]
             for row, beams in beam_search(network, self.vocabulary, own, *limits):
@@ -171,9 +180,10 @@ class TransformerModel(Model):
     def propose(self, formulas: Sequence[Formula], decoding: Decoding) -> list[Candidates]:
         readings = [self._read(formula) for formula in formulas]
         problems = [reading[0] for reading in readings if isinstance(reading, tuple)]
-        answers = iter(self.answer(problems, decoding.beam, decoding.complete))
+        seconds = decoding.seconds or math.inf
+        answers = iter(self.answer(problems, decoding.beam, decoding.complete, 0, seconds))
         return [
-            [polish.rename(text, reading[1]) for text in next(answers)]
+            [polish.rename(text, reading[1]) for text in next(answers)] or OutOfTime()
             if isinstance(reading, tuple)
             else reading
             for reading in readings

@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
+from time import monotonic
 
 import torch
 from torch import Tensor
@@ -38,11 +39,14 @@ def beam_search(
     trained_symbols: int,
     longest_answer: int,
     constraint: Constraint | None = None,
+    seconds: float = math.inf,
 ) -> Iterator[tuple[int, list[str]]]:
     """Yield each problem's index and up to `beam` unchecked answers, the likeliest first.
 
     Problems come in the order in which they finish. Each has its own limits on symbols and length,
-    so its answers do not depend on the other problems in the batch.
+    so its answers do not depend on the other problems in the batch. A batch's time is shared out
+    among its unfinished problems. One that has had its `seconds` gets only the beams that have
+    ended and rank above all that have not, which may be none.
     """
     prompts = [vocabulary.encode_prompt(problem) for problem in problems]
     order = sorted(range(len(prompts)), key=lambda index: -len(prompts[index]))
@@ -62,13 +66,13 @@ def beam_search(
         limits = (beam, id_limits, list(map(longest, batch)))
         source, found = pad([prompts[index][:-1] for index in batch]), None
         if network.fast_search and not constraint:
-            found = network.fast_search(network, source, len(problems), scale, *limits)
+            found = network.fast_search(network, source, len(problems), scale, *limits, seconds)
         if found:
             finished: Iterator[tuple[int, list[list[int]]]] = enumerate(found)
         else:
             openings = [prompts[index][-1] for index in batch]
             search = _Search(network, source, openings, *limits, not vocabulary.continues, allowed)
-            finished = search.finished()
+            finished = search.finished(seconds)
         for row, beams in finished:
             yield batch[row], [vocabulary.decode(ids[1:]) for ids in beams]
 
@@ -136,6 +140,7 @@ class _Search:
         allowed: Callable[[Tensor, Tensor, int], Tensor] | None,
     ) -> None:
         self._network, self._beam, self._allowed = network, beam, allowed
+        self._started = monotonic()
         self._scale, device = decoding_scale(network), next(network.parameters()).device
         source = send(source, device)
         first, most_ids, longest = send(torch.tensor([openings, id_limits, length_limits]), device)
@@ -148,15 +153,28 @@ class _Search:
         tokens, scores = first[:, None, None], torch.zeros(len(source), 1, device=device)
         self._beams = _Beams(rows, source, barred, longest, tokens, scores, ended=scores > 0)
 
-    def finished(self) -> Iterator[tuple[int, list[list[int]]]]:
+    def finished(self, seconds: float) -> Iterator[tuple[int, list[list[int]]]]:
         """Yield each problem's row and its beams."""
         found: list[tuple[int, list[list[int]]]] = []
-        while len(self._beams.rows):
+        while count := len(self._beams.rows):
             for _ in range(1 if self._beams.rows.is_cpu else _TOKENS_BETWEEN_LOOKS):
                 self._extend()
+            paused = monotonic()
             yield from found
+            self._started += monotonic() - paused  # The caller's time does not count.
             found = self._remove_finished()
+            seconds -= (monotonic() - self._started) / count
+            self._started = monotonic()
+            if seconds <= 0:
+                found += self._ended_beams()
+                break
         yield from found
+
+    def _ended_beams(self) -> list[tuple[int, list[list[int]]]]:
+        beams = self._beams
+        is_leading = (beams.ended & beams.scores.isfinite()).cumprod(dim=1).bool()
+        parts = zip(beams.rows, beams.tokens, is_leading, strict=True)
+        return [(int(row), tokens[is_kept].tolist()) for row, tokens, is_kept in parts]
 
     @torch.no_grad()
     def _extend(self) -> None:

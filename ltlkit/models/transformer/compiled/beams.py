@@ -79,9 +79,11 @@ def search(
     beams: Beams,
     other: Beams,
     work: SearchScratch,
+    start: int,
+    stop: int,
 ) -> None:
-    """Extend each problem's first beam into its best ones. `other` is scratch, like `beams`."""
-    for step in range(beams.tokens.shape[2]):
+    """Extend each problem's beams by the steps from `start` to `stop`. `other` is scratch."""
+    for step in range(start, min(stop, beams.tokens.shape[2])):
         rows = 0
         for problem in range(len(problems.starts)):
             for beam in range(beams.scores.shape[1]):

@@ -1,6 +1,8 @@
 """Beam search in compiled code. On a CPU, torch's decoding steps are too small to be quick."""
 
 from collections.abc import Sequence
+from functools import partial
+from time import monotonic
 
 import numpy as np
 import torch
@@ -19,6 +21,7 @@ from solvers.compiled.rows import Array
 
 _LEAST_PROBLEMS = 16  # a few are answered sooner than the code is compiled
 _MOST_BEAMS = LANES  # past which the cost grows with their square
+_STEPS_BETWEEN_LOOKS = 8  # at the clock
 _MOST_ROWS, _MOST_CACHED = 384, 1 << 26  # beams and floats, that a thread takes at a time
 
 
@@ -31,10 +34,12 @@ def compiled_search(
     beam: int,
     id_limits: Sequence[int],
     length_limits: Sequence[int],
+    seconds: float,
 ) -> list[list[list[int]]] | None:
     """Return each problem's beams as token ids, or None where torch is the better choice.
 
-    `source` is one batch of the `total` problems that the caller wants answered.
+    `source` is one batch of the `total` problems that the caller wants answered. A problem that
+    has had its `seconds` gets only the beams that have ended and rank above the others.
     """
     weight = network.decoder_norm.weight
     if total < _LEAST_PROBLEMS or beam > _MOST_BEAMS:
@@ -50,17 +55,30 @@ def compiled_search(
     count = min(len(source), max(torch.get_num_threads(), -(-len(source) // at_once)))
     tokens = np.full((len(source), beam, steps + 1), PAD)
     scores = np.empty((len(source), beam), np.float32)
+    is_stopped = np.zeros(len(source), bool)
 
     def work(part: int) -> None:
         each = slice(part, None, count)  # long and short problems alike
         problems = beams.SearchProblems._make([*(x[each].copy() for x in every), penalties])
         current, other = (_first_beams(len(problems.starts), beam, steps) for _ in range(2))
-        beams.search(arrays, problems, current, other, _scratch(arrays, current, source.shape[1]))
+        scratch = _scratch(arrays, current, source.shape[1])
+        search = partial(beams.search, arrays, problems, current, other, scratch)
+        search(0, 0)  # The kernel loads now, and is not timed.
+        left, is_open = seconds, np.ones(len(problems.starts), bool)
+        for start in range(0, steps + 1, _STEPS_BETWEEN_LOOKS):
+            started = monotonic()
+            search(start, start + _STEPS_BETWEEN_LOOKS)
+            left -= (monotonic() - started) / is_open.sum()
+            is_open = np.diff(scratch.bounds) > 0
+            if left <= 0 or not is_open.any():
+                break
+        is_stopped[each] = is_open
         tokens[each], scores[each] = current.tokens, current.scores
 
     in_parallel(work, count)
     # With fewer possible answers than beams, the spare beams score minus infinity.
     is_kept = np.isfinite(scores) | (np.arange(beam) == 0)
+    is_kept &= ~is_stopped[:, None] | np.logical_and.accumulate((tokens == END).any(axis=2), 1)
     lengths = ((tokens != PAD).sum(axis=2) * is_kept).tolist()
     return [
         [row[:length].tolist() for row, length in zip(rows, each, strict=True) if length]
