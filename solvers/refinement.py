@@ -9,11 +9,13 @@ other proves nothing.
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING
 
+from solvers.builtin.checker import stated_literals
 from solvers.builtin.solver import cubes_of
 from solvers.logic.answers import Answer, Assignment, Cube, Trace, Verdict
-from solvers.logic.formula import MAX_SIZE, Formula, Logic, all_of, negation
+from solvers.logic.formula import MAX_SIZE, Formula, Logic, all_of, conjunction, negation
 from solvers.logic.operators import Op
 from solvers.logic.theory import ArithmeticFormula, Theory, abstraction
 from solvers.support.budget import Budget, Undecided
@@ -44,12 +46,23 @@ class Refinement:
         """Tell whether some values give the answer, and all that do satisfy the formula."""
         if not self.is_real(answer):
             return Verdict(False)
-        counterexample = self._violation(abstraction(self.formula), answer)
+        counterexample = self._violation(abstraction(self.formula), self._spelled_out(answer))
         return Verdict(counterexample is None, counterexample)
 
     def is_real(self, answer: Answer) -> bool:
         """Tell whether some values give a behaviour that the answer allows."""
         return self._violation(_FALSE, answer) is not None
+
+    def _spelled_out(self, answer: Answer) -> Answer:
+        """Add what the answer's values decide, which would otherwise take a lemma for each step."""
+        checker, names = _checker(self.formula.theory, self.logic, self.budget), self.formula.names
+        if isinstance(answer, Assignment):
+            (implied,) = checker.consequences([dict(answer.literals)], 0, names)
+            return Assignment((*answer.literals, *implied.items()))
+        start, stated = len(answer.prefix), list(map(cache(stated_literals), answer.steps))
+        pairs = zip(answer.steps, checker.consequences(stated, start, names), strict=True)
+        steps = tuple(all_of([step, conjunction(implied.items())]) for step, implied in pairs)
+        return Trace(steps[:start], steps[start:])
 
     def _violation(self, formula: Formula, answer: Answer) -> Answer | None:
         """Find a real behaviour that the answer allows, and that violates `formula`."""

@@ -30,7 +30,7 @@ def check(formula: Formula, answer: Answer, budget: Budget) -> Verdict:
         literals = literals_of(step)
         if (cube := satisfying_cube(step, budget) if literals is None else literals) is None:
             return Verdict(False)
-        stated.append(_stated_literals(step) if literals is None else literals)
+        stated.append(stated_literals(step) if literals is None else literals)
         allowed.append(cube)
 
     given = stated_steps(circuit, [stated[number] for number in order])
@@ -85,7 +85,7 @@ def _refuted(answer: Answer, cubes: Cubes, loop_start: int) -> Verdict:
     return Verdict(False, Trace.of_cubes(cubes, loop_start))
 
 
-def _stated_literals(step: Formula) -> dict[str, bool]:
+def stated_literals(step: Formula) -> dict[str, bool]:
     """Find the literals among the conjuncts of a step that has other conjuncts too."""
     circuit = Circuit()
     parts = set(conjuncts_of(circuit, circuit.add(step)))

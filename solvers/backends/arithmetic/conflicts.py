@@ -6,19 +6,23 @@ repeat, or that move by the same amount in each round.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import NamedTuple
 
 import z3
 
 from solvers.backends.arithmetic.encoding import Encoding, Repetition, Term, context
 from solvers.logic.answers import Cube
+from solvers.logic.comparisons import Literal
 from solvers.logic.expressions import Call, subterms
 from solvers.logic.formula import Formula, Logic, all_of, conjunction, negation
 from solvers.logic.operators import Op
 from solvers.logic.theory import Theory
 from solvers.support.budget import Budget
+
+_Literals = tuple[Literal, ...]
 
 _ROUNDS = (2, 8, 32, 128)  # for which a loop is unrolled, one after another
 _PERIODS = (2, 6)  # the rounds after which values may repeat
@@ -71,13 +75,51 @@ class WitnessChecker:
                 self._real_steps.update([] if conflicts else [key])
         return list(dict.fromkeys(found))
 
+    def consequences(
+        self, cubes: Sequence[Cube], loop_start: int, names: Collection[str]
+    ) -> list[Cube]:
+        """Find, for each step, the values of `names` that follow from it and its neighbours."""
+        known, reach = self._theory.expressions, self._reach
+        steps = [tuple(item for item in cube.items() if item[0] in known) for cube in cubes]
+        loop = steps[loop_start:] if self._logic == Logic.LTL else []
+        unrolled = steps + loop * 3 * reach
+        wanted = [name for name in names if name in known]
+
+        @cache
+        def implied(
+            window: tuple[_Literals, ...], place: int, ends: tuple[bool, bool]
+        ) -> set[Literal]:
+            encoding = Encoding(self._theory)
+            claims = self._claims(encoding, list(map(dict, window)))
+            untrue = [end for end, is_real in zip((None, _LAST), ends, strict=True) if not is_real]
+            terms = [claim.possible for claim in claims if claim.formula not in untrue]
+            denials = {
+                (name, value): encoding.literal(name, not value, place).possible
+                for name in (name for name in wanted if name not in dict(window[place]))
+                for value in (True, False)
+            }
+            solver = self._solver([*encoding.facts, *terms])
+            return {x for x, denial in denials.items() if self._checked(solver, denial) == z3.unsat}
+
+        def at(time: int) -> set[Literal]:
+            start, stop = max(0, time - reach), time + reach + 1
+            window, ends = tuple(unrolled[start:stop]), (start == 0, stop >= len(unrolled))
+            return implied(window, time - start, ends if reach else (False, False))
+
+        found: list[Cube] = []
+        for step in range(len(steps)):  # A step of the loop has other steps before it later on.
+            rounds = reach + 2 if reach and loop and step >= loop_start else 1
+            always = set.intersection(*(at(step + n * len(loop)) for n in range(rounds)))
+            found.append(dict(sorted(always)))
+        return found
+
     def _in_steps(self, cubes: Sequence[Cube]) -> list[Conflict]:
         encoding = Encoding(self._theory)
         claims = list(self._claims(encoding, cubes))
-        if proved := self._refuted(encoding, claims):
-            return proved
         result, core = self._core(encoding, claims, [claim.certain for claim in claims])
-        return [] if result == z3.sat else [Conflict(self._lemma(core), False)]
+        if result == z3.sat:
+            return []
+        return self._refuted(encoding, claims) or [Conflict(self._lemma(core), False)]
 
     def _in_lasso(self, cubes: Sequence[Cube], loop_start: int) -> list[Conflict]:
         prefix, loop = list(cubes[:loop_start]), list(cubes[loop_start:])
