@@ -36,8 +36,8 @@ class Equivalence:
     """This says whether two formulas mean the same. It is true, and 1.0, only if they do.
 
     If they are `different`, only the one that `holds` is true on the `counterexample`. The verdict
-    is `malformed` if the first cannot be read, and `unknown` if time ran out; `reason` says more.
-    `opaque` lists the expressions that were taken as free propositions.
+    is `malformed` if the first cannot be read, and `unknown` if undecided; `reason` says more.
+    `opaque` lists the expressions whose meaning is not known.
     """
 
     verdict: Literal["equivalent", "different", "malformed", "unknown"]

@@ -19,7 +19,7 @@ from ltlkit.api.arguments import (
     require_types,
 )
 from ltlkit.config.metadata import MAX_SOLUTIONS, Decoding
-from ltlkit.records.record import ClashMember, EncodedAnswer, Record, RecordFields
+from ltlkit.records.record import ClashMember, EncodedAnswer, Record, RecordFields, VacuousMember
 from ltlkit.solving.session import FormulaSource, InlineFormulas, Session
 from ltlkit.solving.solver import Engine, SolveOptions
 from solvers.logic.formula import Logic
@@ -36,7 +36,7 @@ class Result:
     """A result is the outcome for one formula, or for several that were solved together.
 
     `verdict` is the status, or `valid` or `invalid` if that was the question. `answer` is a trace
-    as text, or an assignment. `opaque` lists the expressions that were taken as free propositions.
+    as text, or an assignment. `opaque` lists the expressions whose meaning is not known.
     `clash` is a subset of the formulas that cannot hold together, and `record` is the whole record
     as `ltlkit solve --json` prints it. `more` has the records that follow it: those of further
     `solutions`, or of renamed variants.
@@ -53,6 +53,11 @@ class Result:
     clash: list[ClashMember]
     record: RecordFields
     more: list[RecordFields] = field(default_factory=list)
+
+    @property
+    def vacuous(self) -> list[VacuousMember]:
+        """List the formulas that never trigger beside the others, or that the others imply."""
+        return self.record.get("vacuous", [])
 
     @property
     def records(self) -> list[RecordFields]:

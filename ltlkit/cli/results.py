@@ -1,32 +1,39 @@
-"""This module prints the records of `solve` as a table, followed by any clash and timelines."""
+"""This module prints the records of `solve` as a table, followed by what explains each."""
 
 import sys
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from ltlkit.cli.terminal import clipped, print_table, printable
 from ltlkit.cli.timeline import fits, print_timeline
 from ltlkit.records.record import CONJUNCTION_ID, Record, Status, answer_text, encode_answer
 from solvers.logic.answers import Assignment, Trace
 from solvers.logic.formula import Formula
+from solvers.specs.excerpts import listed
 from solvers.specs.read import NO_TRANSITIONS
 
 NOT_A_RUN = "perhaps no run of the model, whose transitions are left out"
 
+_MARKS = {"never_triggered": "never triggered", "implied": "implied by the others"}
 _LONGEST_ANSWER_ON_SCREEN = 2000
 _LONGEST_DRAWN_ANSWER = 100
 _VALUES_SHOWN = 100  # of the answer to a large DIMACS file
 
 
 def print_records(records: Sequence[Record], timelines: bool) -> None:
-    """Print a row for each record. The columns `name` and `opaque` appear only if used."""
+    """Print a row for each record. Some columns appear only if they are used."""
     answer_title = "counterexample" if any(record.question for record in records) else "answer"
     rows = [_row(record, answer_title, timelines) for record in records]
-    unused = [title for title in ("name", "opaque") if not any(row[title] for row in rows)]
+    unused = [
+        title for title in ("name", "vacuous", "opaque") if not any(row[title] for row in rows)
+    ]
     header = [title for title in rows[0] if title not in unused]
     print_table(header, [[row[title] for title in header] for row in rows])
     for record in records:
         if record.clash:
             _print_clash(record)
+        _print_vacuity(record)
         if timelines and record.verified and record.renaming is None:
             print_answer(record, f"{record.name or record.id}:" if len(records) > 1 else "")
 
@@ -67,6 +74,7 @@ def _row(record: Record, answer_title: str, timelines: bool) -> dict[str, str]:
         finder += f" ({record.solver or f'beam {record.candidate}'})"
     if record.partial:
         finder += ", made partial by the checker"
+    marks = Counter(_MARKS[member["reason"]] for member in record.vacuous or ())
     return {
         "#": f"{record.id}{' renamed' * (record.renaming is not None)}",
         "name": record.name or "",
@@ -74,6 +82,7 @@ def _row(record: Record, answer_title: str, timelines: bool) -> dict[str, str]:
         "verdict": record.verdict,
         answer_title: answer,
         "found by": finder,
+        "vacuous": ", ".join(f"{count:,} {mark}" for mark, count in marks.items()),
         "opaque": clipped("; ".join(record.opaque)),
     }
 
@@ -88,5 +97,18 @@ def _print_clash(record: Record) -> None:
         print(f"\n{these}, and without any one of them the others do not:")
     else:
         print(f"\n{these}; time ran out, and fewer may do so too:")
-    keys = ["line", *["name"] * any(member["name"] for member in clash), "formula"]
-    print_table(keys, [[clipped(str(member[key] or "")) for key in keys] for member in clash])
+    _print_members(clash)
+
+
+def _print_vacuity(record: Record) -> None:
+    """Print the formulas that mean nothing beside the others, and which were not examined."""
+    if record.vacuous:
+        print("\nThe formulas hold together, but each of these demands nothing more:")
+        _print_members([{**x, "reason": _MARKS[x["reason"]]} for x in record.vacuous], "reason")
+    if lines := list(map(str, record.vacuity_unchecked or ())):
+        print(f"\nNot settled in time: whether line {listed(lines)} can trigger, or is implied.")
+
+
+def _print_members(members: Sequence[Mapping[str, Any]], *more: str) -> None:
+    keys = ["line", *["name"] * any(member["name"] for member in members), "formula", *more]
+    print_table(keys, [[clipped(str(member[key] or "")) for key in keys] for member in members])

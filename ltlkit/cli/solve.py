@@ -35,7 +35,7 @@ _LOOPS_HELP = (
 )
 _TIMEOUT_HELP = (
     f"The limit for each formula, in seconds. Default: {DEFAULT_TIMEOUT:g} for solvers and "
-    "checkers, and none for a looped model."
+    "checkers, and none for a model that goes first."
 )
 
 
@@ -48,7 +48,7 @@ def solve(
     file: flags.FormulaFileArgument = None,
     formula: flags.Formulas = None,
     together: Annotated[
-        bool, typer.Option("--all", help="Solve the conjunction; if unsat, show what clashes.")
+        bool, typer.Option("--all", help="Solve the conjunction; show what clashes or is vacuous.")
     ] = False,
     valid: Annotated[
         bool, typer.Option("--valid", help="Prove each formula, or give a counterexample.")

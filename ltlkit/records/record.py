@@ -53,6 +53,12 @@ class ClashMember(TypedDict):
     formula: str
 
 
+class VacuousMember(ClashMember):
+    """A formula that means nothing beside the others that it was solved with."""
+
+    reason: Literal["never_triggered", "implied"]
+
+
 class DimacsFields(TypedDict):
     """Where the clauses of a large DIMACS file are, since a record does not repeat them."""
 
@@ -79,6 +85,8 @@ class RecordFields(TypedDict, total=False):
     holds: str
     clash: list[ClashMember]
     minimal: bool
+    vacuous: list[VacuousMember]
+    vacuity_unchecked: list[int]
     solver: str
     candidate: int
     solution: int
@@ -115,6 +123,8 @@ class Record:
     holds: str | None = None  # which of two compared formulas the answer satisfies
     clash: Sequence[Mapping[str, Any]] | None = None  # an unsatisfiable subset, as `ClashMember`s
     minimal: bool | None = None  # whether `clash` was shown to be minimal
+    vacuous: Sequence[Mapping[str, Any]] | None = None  # as `VacuousMember`s
+    vacuity_unchecked: Sequence[int] | None = None  # the lines that may be vacuous too
     dimacs: ClauseFile | None = None
     partial: bool | None = None  # whether the checker has dropped the answer's needless literals
     is_lenient: bool = False  # whether the strict rule would refuse the answer

@@ -19,6 +19,7 @@ from solvers.specs.read import FormulaFile, Problem
 from solvers.support.errors import InputError
 from solvers.syntax.infix import dialect_of, format_formula
 from solvers.unsat_core import minimal_unsat_core
+from solvers.vacuity import vacuous_formulas
 
 
 @dataclass
@@ -60,12 +61,22 @@ class QueryBuilder:
         problems = _readable(file)
         formulas = [problem.parsed() for problem in problems]
         core, is_minimal = minimal_unsat_core(formulas, self.logic, portfolio, self._in_context)
-        dialect = dialect_of(self.logic)
-        clash: list[ClashMember] = [
-            {"line": p.line, "name": p.name, "formula": format_formula(p.parsed(), dialect)}
-            for p in (problems[index] for index in core)
-        ]
+        clash = [self._member(problems[index]) for index in core]
         return replace(record, clash=clash, minimal=is_minimal)
+
+    def with_vacuity(
+        self, record: Record, file: FormulaFile, portfolio: Portfolio, seconds: float
+    ) -> Record:
+        """Add to the `sat` record of `together` the formulas that mean nothing in it."""
+        problems = _readable(file)
+        formulas = [problem.parsed() for problem in problems]
+        found = vacuous_formulas(formulas, self.logic, portfolio, seconds, self._in_context)
+        vacuous = [
+            {**self._member(problems[index]), "reason": reason.value}
+            for index, reason in found.reasons.items()
+        ]
+        unchecked = [problems[index].line for index in found.unchecked]
+        return replace(record, vacuous=vacuous or None, vacuity_unchecked=unchecked or None)
 
     def differences(self, first: FormulaFile, second: FormulaFile) -> Iterator[Record]:
         """Ask whether only the first can hold, whether only the second can, and whether either."""
@@ -95,6 +106,10 @@ class QueryBuilder:
             None, self.logic, formula, question=question, opaque=meaning.free, notes=notes
         )
         return record if formula.nodes == stated.nodes else replace(record, stated=stated)
+
+    def _member(self, problem: Problem) -> ClashMember:
+        text = format_formula(problem.parsed(), dialect_of(self.logic))
+        return {"line": problem.line, "name": problem.name, "formula": text}
 
     def _in_context(self, formula: Formula) -> Formula:
         """Add to a formula the meaning of the comparisons in the latest pending record."""

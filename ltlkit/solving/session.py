@@ -7,6 +7,7 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from time import monotonic
 
 from ltlkit.config import shipped
 from ltlkit.config.metadata import Decoding
@@ -27,6 +28,9 @@ from solvers.specs.large_dimacs import ClauseFile, read_lines_or_clauses
 from solvers.specs.read import FormulaFile, Problem, read_formulas, read_texts
 from solvers.support.errors import InputError
 from solvers.support.files import describe, plain_or_packed
+
+_LEAST_VACUITY_SECONDS = 1.0  # After a slower verdict, the search may take as long as that did.
+_MARGIN = 0.9  # The rest of that time is for stopping the solvers.
 
 
 @dataclass(frozen=True)
@@ -127,17 +131,30 @@ class Session:
             solver = Solver(portfolio, options, self._run, self._model)
             for pending, stored in zip(self.pending, resumed, strict=False):
                 yield from (with_proof(solver.restored(pending, fields)) for fields in stored)
+            started = monotonic()
             for record in self._answers(solver, self.pending[len(resumed) :]):
-                record = with_proof(record)
+                seconds, record = monotonic() - started, with_proof(record)
                 if options.partial:
                     record = without_needless_literals(record, portfolio)
-                if options.together and not options.valid and record.status == Status.UNSAT:
+                for shown in about_all(record, self.file) if options.together else [record]:
                     try:
-                        record = self._queries.with_unsat_core(record, self.file, portfolio)
+                        shown = self._explained(shown, portfolio, seconds)
                     except KeyboardInterrupt:
-                        yield record  # The verdict is finished, even though the core is not.
+                        yield shown  # The verdict is finished, even though its explanation is not.
                         raise
-                yield from about_all(record, self.file) if options.together else [record]
+                    yield shown
+
+    def _explained(self, record: Record, portfolio: Portfolio, seconds: float) -> Record:
+        """Add the clash or the vacuous formulas to a verdict of `--all`, which took `seconds`."""
+        options = self._options
+        if not options.together or options.valid or not record.is_first:
+            return record
+        if record.status == Status.UNSAT:
+            return self._queries.with_unsat_core(record, self.file, portfolio)
+        if record.status == Status.SAT:
+            allowed = min(options.timeout - seconds, max(seconds, _LEAST_VACUITY_SECONDS))
+            return self._queries.with_vacuity(record, self.file, portfolio, allowed * _MARGIN)
+        return record
 
     def _answers(self, solver: Solver, pending: Sequence[Record]) -> Iterator[Record]:
         """Solve the records. If no flag has said whether the model goes first, its speed does."""
