@@ -2,7 +2,8 @@
 
 A comparison is brought down to comparisons of one variable with a constant, which
 `solvers.logic.comparisons` understands. Constants are computed, and a conditional or a variable
-with few values is split into its cases. Whatever remains is an opaque proposition.
+with few values is split into its cases. Whatever remains is a proposition, named by its text,
+from which `solvers.logic.expressions` reads it back.
 """
 
 import operator
@@ -73,7 +74,7 @@ def as_formula(value: Value) -> Tree:
     if value.variable:
         return trees.later(value.variable, value.steps)
     text = spelled(*(value.pieces[1:-1] if value.pieces[0] == "(" else value.pieces))
-    return Tree(text, text, is_expression=True)
+    return Tree(text, text, is_expression=True, cut=_formulas_in(value))
 
 
 def as_term(value: Value, sign: str) -> Term:
@@ -188,7 +189,7 @@ def compare(written: str, left: Value, right: Value, constants: Collection[str] 
         tests = (compare(*side, constants) for side in sides)
         return trees.first_case(list(zip((when for when, _, _ in pairs), tests, strict=True)))
     text = spelled(a, f" {written} ", b)
-    return Tree(text, text, is_boolean=True, is_expression=True)
+    return Tree(text, text, is_boolean=True, is_expression=True, cut=_formulas_in(a, b))
 
 
 def members_of(value: Value) -> tuple[tuple[Value, ...], ...]:
@@ -210,6 +211,18 @@ def membership(element: Value, values: Value, constants: Collection[str]) -> Tre
 def cases_of(term: Term) -> Sequence[tuple[Tree, Term]]:
     """List the cases of a term. One that is no choice has a single case."""
     return term.cases or ((TRUE, term),)
+
+
+def _formulas_in(*terms: Term) -> tuple[Tree, ...]:
+    """List the variables and conditions inside terms, whose declarations a text would lose."""
+    found: dict[Tree, None] = {}
+    pending: list[str | Value] = list(terms)
+    while pending:
+        if isinstance(piece := pending.pop(), Tree):
+            found[piece] = None
+        elif isinstance(piece, Term):
+            pending += (*piece.pieces, piece.variable or "")
+    return tuple(found)
 
 
 def _pairs(a: Term, b: Term) -> _Pairs:
