@@ -23,6 +23,7 @@ from solvers.logic.operators import Op
 from solvers.logic.theory import (
     ArithmeticFormula,
     Theory,
+    changing_terms,
     names_in,
     numeric_terms,
     real_names,
@@ -162,6 +163,7 @@ class _Interpreter:
         }
         self._numeric = set(numeric_terms(self._arithmetic.values()))
         self._valued = self._numeric | self._compared.keys()
+        self._valued.update(changing_terms(self._arithmetic.values()))
         self._variables = self._valued | self._flags
         self._notes: list[str] = []
 
@@ -245,14 +247,15 @@ class _Interpreter:
         for name in self._names:
             if name not in found and not self._atoms.get(name) and name not in words | declared:
                 term = expressions.parse(name, self._known) if name in self._atoms else name
-                found |= {name: term} if term in terms - {expressions.UNREADABLE} else {}
+                found |= {name: term} if term in terms and term != expressions.UNREADABLE else {}
         variables = frozenset(names_in(found.values()) - words - declared)
         if len(words - declared) > 1:
             self._note_words(sorted(words - declared), "")
         wholes = sorted(x for x in variables - reals - domains.keys() if x in self._numeric)
         if wholes:
             listed = ", ".join(wholes[:5]) + ", ..." * (len(wholes) > 5)
-            self._notes.append(f"{listed}: read as whole numbers; for real ones, write x < y + 0.0")
+            remedy = "for real ones, add a constant with a decimal point, as in x < y + 0.0"
+            self._notes.append(f"{listed}: read as whole numbers; {remedy}")
         return Theory(found, domains, reals, frozenset(words | declared), variables)
 
     def _compared_words(self) -> Iterator[str]:

@@ -32,19 +32,23 @@ class Theory:
     domains: "Domains"
     reals: frozenset[str]  # variables and unknown functions; the others give whole numbers
     words: frozenset[str]  # symbolic values, which differ from one another
-    variables: frozenset[str]  # A word is among these only if an answer gives it values.
+    variables: frozenset[str]
     # Formulas that every real behaviour satisfies. The solvers add to them.
     lemmas: dict[Logic, list[Formula]] = field(default_factory=lambda: defaultdict(list))
 
     @classmethod
     def union(cls, theories: Collection["Theory"]) -> "Theory":
-        """Return a theory that has the propositions of all of these."""
+        """Return a theory that has the propositions of all of these.
+
+        A word is a variable if one of them has it so, as when an answer gives it a value.
+        """
+        variables = frozenset(name for each in theories for name in each.variables)
         return cls(
             {name: term for each in theories for name, term in each.expressions.items()},
             {name: domain for each in theories for name, domain in each.domains.items()},
             frozenset(name for each in theories for name in each.reals),
-            frozenset(name for each in theories for name in each.words),
-            frozenset(name for each in theories for name in each.variables),
+            frozenset(name for each in theories for name in each.words) - variables,
+            variables,
         )
 
 
@@ -76,6 +80,12 @@ def subject(term: Expression) -> Expression:
     while isinstance(term, Call) and term.head == "next":
         term = term.operands[0]
     return term
+
+
+def changing_terms(expressions: Iterable[Expression]) -> Iterator[Expression]:
+    """Yield the terms whose next value is asked for, and which are therefore no constants."""
+    terms = (term for each in expressions for term in subterms(each))
+    return (subject(term) for term in terms if subject(term) != term)
 
 
 def numeric_terms(expressions: Iterable[Expression]) -> Iterator[Expression]:

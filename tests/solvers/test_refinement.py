@@ -71,6 +71,7 @@ def verdict(text, logic=Logic.LTL, timeout=10):
         ("G(x < 1) & F(preReal(0.0, x) > 1)", "unsat"),
         ("G(x = preInt(0, x) + 1) & X X(x != 3)", "unsat"),
         ("G(next(x) > x & y > x)", "sat"),
+        ("G(x = y & next(y) != y)", "sat"),
         ("x = 0 & G(next(x) = 1 - x)", "sat"),
         ("x = 0 & G(next(x) = x + 1) & F(x = 5)", "sat"),
         ("x = 0 & G(next(x) = x + 1 & x < 10)", "unsat"),

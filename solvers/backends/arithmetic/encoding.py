@@ -145,7 +145,7 @@ class Encoding:
         values = {word: _real(self.variable(word, step)) for word in sorted(words)}
         self.facts.append(z3.Distinct(*values.values()))
         for domain in self._theory.domains.values():
-            own = [values[x] for x in domain.values if isinstance(x, str)]
+            own = [value for word, value in values.items() if word in domain.values]
             self.facts += (word != x for word in own for x in domain.values if isinstance(x, int))
             self.facts += (word > 0 for word in own if domain.is_numbered)
 
