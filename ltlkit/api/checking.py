@@ -1,5 +1,6 @@
 """`check` and `check_all` judge answers one by one, and so can serve as a reward function."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -13,11 +14,12 @@ from ltlkit.api.arguments import (
     require_types,
 )
 from ltlkit.api.solving import Result
+from ltlkit.records.parse import Pair, read_reply
 from ltlkit.records.record import EncodedAnswer, Malformed
 from ltlkit.records.spellings import Rules
-from ltlkit.verification.pairs import BadFormula, judge_pairs, read_given
+from ltlkit.verification.judge import judge
 from solvers.logic.formula import Logic
-from solvers.portfolio import DEFAULT_TIMEOUT
+from solvers.portfolio import DEFAULT_TIMEOUT, Portfolio
 from solvers.support.errors import InputError, require_type
 
 AnswerLike = str | Mapping[str, Any] | Result | None
@@ -60,7 +62,7 @@ def check(
 ) -> Outcome:
     """Judge an answer to a formula. A bad answer gets its outcome, and a bad formula raises.
 
-    If `strict`, a step of a trace may hold only literals. With `extract`, the answer is the last
+    If `strict`, a step of a trace may hold only literals. With `extract`, the answer is the final
     one in free text. `logic="prop"` refuses a trace even for a formula that is not temporal.
 
     >>> check("a U b", "a; cycle{b}").correct
@@ -70,10 +72,7 @@ def check(
     >>> check("a | b", "cycle{a | b}").status
     'malformed'
     """
-    try:
-        return _outcomes([formula], [answer], strict, extract, logic, timeout)[0]
-    except BadFormula as bad:
-        raise bad.at("formula") from None
+    return _outcomes([formula], [answer], strict, extract, logic, timeout, "formula")[0]
 
 
 def check_all(
@@ -93,10 +92,7 @@ def check_all(
     questions, replies = as_list("formulas", formulas), as_list("answers", answers)
     if len(questions) != len(replies):
         raise InputError(f"there are {len(questions):,} formulas, but {len(replies):,} answers")
-    try:
-        return _outcomes(questions, replies, strict, extract, logic, timeout)
-    except BadFormula as bad:
-        raise bad.at(f"formulas[{bad.index}]") from None
+    return _outcomes(questions, replies, strict, extract, logic, timeout, "formulas[{}]")
 
 
 def plain_answer(answer: object) -> str | dict[str, Any] | None:
@@ -123,12 +119,20 @@ def _outcomes(
     extract: bool,
     logic: str | None,
     timeout: float,
+    place: str,
 ) -> list[Outcome]:
+    """Judge the pairs. The error of a bad formula names its `place`, with its index filled in."""
     require_types({"strict": strict, "extract": extract, "logic": logic, "timeout": timeout})
     rules, named = Rules(bool(strict), bool(extract)), parse_choice(Logic, logic) if logic else None
-    given = [read_given(plain_answer(answer), rules) for answer in answers]
-    texts = list(map(formula_text, formulas))
-    judgements = judge_pairs(texts, given, named, rules, positive("timeout", timeout))
+    given = [read_reply(plain_answer(answer), rules) for answer in answers]
+    pairs = [Pair(formula_text(f), *reply, named) for f, reply in zip(formulas, given, strict=True)]
+
+    def refuse(index: int, error: InputError) -> None:
+        raise InputError(error.cause, place.format(index), column=error.column) from None
+
+    with Portfolio(timeout=positive("timeout", timeout)) as portfolio:
+        # A reward is called again and again, so compiled code is always worth loading.
+        judgements = judge(pairs, rules, portfolio, math.inf, refuse)
     return [
         Outcome(
             judged.outcome.value,  # type: ignore[arg-type]  # Without a reference, none is exact.
@@ -137,5 +141,6 @@ def _outcomes(
             judged.counterexample,
             judged.verdict,
         )
-        for judged, (claim, raw) in zip(judgements, given, strict=True)
+        for index, (claim, raw) in enumerate(given)
+        for judged in [judgements[index]]
     ]

@@ -53,15 +53,15 @@ def verify(
     *,
     checker: Literal["auto", "spot", "builtin"] = "auto",
     timeout: float = DEFAULT_TIMEOUT,
-    strict: bool = False,
+    strict: bool | None = None,
     extract: bool = False,
     logic: Literal["ltl", "ltlf", "prop"] | None = None,
 ) -> Report:
     """Check the answers in results, records or a predictions file, and count the outcomes.
 
     With `answers`, the first file holds formulas and the second has an answer for each. `strict`
-    and `extract` are as for `check`, but the default here is DeepLTL's rule. With `logic="ltlf"`,
-    the traces of records that name no logic are finite.
+    and `extract` are as for `check`, but by default a step may also list alternatives, as Spot's
+    labels do. With `logic="ltlf"`, the traces of records that name no logic are finite.
 
     >>> from ltlkit import solve
     >>> verify(solve("F a")).correct
@@ -69,12 +69,12 @@ def verify(
     >>> verify({"formula": "G a", "answer": "a; cycle{!a}"}).failures[0]["counterexample"]
     'a; !a; cycle{!a}'
     """
-    require_types(locals())
+    require_types(locals(), optional="strict")
     kinds = (os.PathLike, Result, Iterable)
     require_type(kinds, "a path, a result, a record or a list of those", predictions=predictions)
     errors: list[InputError] = []
     named = parse_choice(Logic, logic) if logic else None
-    rules = Rules(bool(strict), bool(extract), named == Logic.LTLF)
+    rules = Rules(None if strict is None else bool(strict), bool(extract), named == Logic.LTLF)
     if isinstance(predictions, str | os.PathLike):
         path = Path(predictions)
         lines, errors = read_records(

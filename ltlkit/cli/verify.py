@@ -1,6 +1,7 @@
 """The `ltlkit verify` command, which checks predictions and prints their score."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -20,11 +21,11 @@ from ltlkit.cli.terminal import (
 )
 from ltlkit.cli.timeline import print_timeline
 from ltlkit.cli.verify_log import report_log
-from ltlkit.records.parse import decode_answer, parse_record
+from ltlkit.records.parse import Notation, Pair, decode_answer, record_of
 from ltlkit.records.record import answer_text
-from ltlkit.records.spellings import Rules
+from ltlkit.records.spellings import Rules, read_answer
 from ltlkit.reports.tables import percent
-from ltlkit.verification.judge import ALLOWS_COUNTEREXAMPLE
+from ltlkit.verification.judgements import ALLOWS_COUNTEREXAMPLE
 from ltlkit.verification.logs import is_log_for, read_specification
 from ltlkit.verification.scoreboard import Failure, Tally, VerifyReport
 from ltlkit.verification.verify import read_records, score
@@ -62,8 +63,12 @@ def verify(
     checker: CheckerFlag = Checker.AUTO,
     timeout: Timeout = DEFAULT_TIMEOUT,
     strict: Annotated[
-        bool, typer.Option("--strict", help="Allow only literals in a step, as a reward must.")
-    ] = False,
+        bool | None,
+        typer.Option(
+            help="Allow only literals in a step, as a reward must, or any formula. By default a "
+            "step may also list alternatives, as Spot's labels do."
+        ),
+    ] = None,
     extract: ExtractFlag = False,
     case_column: Annotated[
         str | None,
@@ -175,10 +180,14 @@ def _print_failure(failure: Failure, rules: Rules) -> None:
     logic = Logic.PROP
     if isinstance(text := failure["counterexample"], str):
         logic = Logic.LTL if parses(parse_trace, text) else Logic.LTLF
-    written = {"formula": failure["formula"], "answer": failure["answer"], "logic": logic}
-    formula = parse_record(json.dumps(written), rules).formula
     example = decode_answer(failure["counterexample"], logic)
-    assert isinstance(formula, Formula) and example is not None, "both were read before"
+    assert example is not None, "it was written from one"
+    # A word such as `Run` was read as a name if the counterexample gives it a value.
+    words = set(re.findall(r"\w+", failure["formula"]))
+    notation = Notation.INFIX if words.issubset(example.names) else Notation.EITHER
+    answer = read_answer(failure["answer"], rules.extract)
+    formula = record_of(Pair(failure["formula"], *answer, logic, None, notation), rules).formula
+    assert isinstance(formula, Formula), "it was read before"
     if failure["reason"] == ALLOWS_COUNTEREXAMPLE:
         with suppress(Undecided):
             part, step, is_true = explain(formula, example, Budget(QUICK_STEPS))

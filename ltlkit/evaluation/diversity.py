@@ -10,11 +10,11 @@ from dataclasses import replace
 from statistics import fmean
 
 from data_gen.datasets.folder import Sample
-from ltlkit.evaluation.scoring import parse_reply
 from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.metrics.map_at_k import mean_average_precision
 from ltlkit.models.base import Model
 from ltlkit.models.proposer import Candidates
+from ltlkit.records.parse import Notation, decode_prediction
 from solvers.logic.answers import Answer
 from solvers.logic.blocking import blocking, extends
 from solvers.logic.formula import Formula, Logic
@@ -48,7 +48,8 @@ def compare_with_beam_search(
 
 
 def _parsed(candidates: Candidates, logic: Logic) -> Ranked:
-    replies = [parse_reply(x, logic) for x in candidates] if isinstance(candidates, list) else []
+    texts = candidates if isinstance(candidates, list) else []
+    replies = [decode_prediction(text, logic, Notation.POLISH) for text in texts]
     return [reply if isinstance(reply, Answer) else None for reply in replies]
 
 

@@ -35,8 +35,8 @@ def compare(
         raise InputError("name at least one model, or give predictions")
     if twice := outside.keys() & set(models):
         raise InputError(f"the name {min(twice)!r} is given to both a model and an outside system")
-    if settings.strict is None:
-        settings = replace(settings, strict=bool(outside))
+    if settings.strict is None and outside:
+        settings = replace(settings, strict=True)
     if samples.is_grid(data):
         test_set = samples.draw_grid(_grid_task(logic, models, outside), settings.limit)
     else:
@@ -50,7 +50,7 @@ def compare(
         from ltlkit.evaluation.evaluator import Evaluator
 
         evaluators = {name: Evaluator(locate(name), test_set, settings) for name in models}
-    rules = Rules(bool(settings.strict), extract)
+    rules = Rules(settings.strict, extract)
     scores: dict[str, Score] = {
         **{name: each.score(test_set, settings, rules, progress) for name, each in outside.items()},
         **{name: each.score(progress) for name, each in evaluators.items()},

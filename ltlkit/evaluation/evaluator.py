@@ -8,11 +8,13 @@ from pathlib import Path
 from data_gen.tasks import can_be_tested_on
 from ltlkit.evaluation.diversity import compare_with_beam_search
 from ltlkit.evaluation.samples import TestSet, evenly
-from ltlkit.evaluation.scoring import Reply, score_samples, score_variants, summarize
+from ltlkit.evaluation.scoring import score_samples, score_variants, summarize
 from ltlkit.evaluation.settings import EvaluationSettings
+from ltlkit.records.spellings import Rules
 from ltlkit.reports.results import Draws, Score
 from ltlkit.runs import model_files, run_files
 from ltlkit.runtime.memory import WHEN_ANSWERING, explain_out_of_memory
+from ltlkit.verification.replies import Reply
 from solvers.portfolio import Portfolio
 from solvers.support.errors import InputError
 from solvers.support.options import SettingError
@@ -46,7 +48,7 @@ class Evaluator:
         with Portfolio(settings.checker, settings.timeout) as portfolio:
             draws = self._choose_draw(portfolio)
             board = score_samples(
-                task, samples, partial(self._ask, "solving"), portfolio, bool(settings.strict)
+                task, samples, partial(self._ask, "solving"), portfolio, Rules(settings.strict)
             )
             score_variants(board, test_set, partial(self._ask, "renaming"), known.symbols, settings)
             score: Score = {
@@ -88,7 +90,7 @@ class Evaluator:
                 losses.append(loss)
             if few:
                 ask = partial(self._ask, f"draw {draw + 1} of {settings.draws}")
-                board = score_samples(test_set.task, few, ask, portfolio, bool(settings.strict))
+                board = score_samples(test_set.task, few, ask, portfolio, Rules(settings.strict))
                 shares.append(board.report()["correct"] / len(few))
         ranking = sorted(range(len(losses)), key=losses.__getitem__) or [0]
         model.use_draw(chosen := ranking[len(ranking) // 2])

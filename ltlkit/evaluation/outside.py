@@ -10,13 +10,23 @@ from pathlib import Path
 from typing import Any
 
 from ltlkit.evaluation.samples import TestSet
-from ltlkit.evaluation.scoring import Reply, cell_of, score_samples, score_variants, summarize
+from ltlkit.evaluation.scoring import cell_of, score_samples, score_variants, summarize
 from ltlkit.evaluation.settings import EvaluationSettings
-from ltlkit.records.parse import named_logic, parse_fields, read_formula, renaming_of, status_of
-from ltlkit.records.record import Entry, Record
+from ltlkit.records.parse import (
+    Entry,
+    Pair,
+    named_logic,
+    parse_fields,
+    read_formula,
+    read_reply,
+    record_of,
+    renaming_of,
+    status_of,
+)
+from ltlkit.records.record import Record, encode_answer
 from ltlkit.records.spellings import Rules
 from ltlkit.reports.results import NamedRecord, RecordFaults, Score
-from ltlkit.verification.pairs import pair_record, read_given
+from ltlkit.verification.replies import Reply
 from ltlkit.verification.scoreboard import Scoreboard, origin_of
 from solvers.logic.formula import Formula, Logic
 from solvers.portfolio import Portfolio
@@ -54,7 +64,7 @@ class Function:
                 yield from enumerate(self._replies(batch, task.logic, rules), start)
 
         with Portfolio(settings.checker, settings.timeout) as portfolio:
-            board = score_samples(task, test_set.samples, ask, portfolio)
+            board = score_samples(task, test_set.samples, ask, portfolio, rules)
         symbols = task.tokenizer.symbols_needed(*(sample.problem for sample in test_set.samples))
         score_variants(board, test_set, ask, symbols, settings)
         return _score(board, "a Python function", "")
@@ -62,14 +72,11 @@ class Function:
     def _replies(self, problems: Sequence[str], logic: Logic | None, rules: Rules) -> list[Reply]:
         if logic is None:
             return [x if isinstance(x, str) else "" for x in self.answer(list(problems))]
-        formulas = list(map(polish.parse_formula, problems))
-        answers = self.answer(
-            list(problems if self.is_polish else map(infix.format_formula, formulas))
+        formulas = map(infix.format_formula, map(polish.parse_formula, problems))
+        answers = zip(
+            problems, self.answer(list(problems if self.is_polish else formulas)), strict=True
         )
-        return [
-            pair_record(ParsedFormula(formula), read_given(answer, rules), logic, rules)
-            for formula, answer in zip(formulas, answers, strict=True)
-        ]
+        return [Pair(problem, *read_reply(answer, rules), logic) for problem, answer in answers]
 
 
 @dataclass(frozen=True)
@@ -117,10 +124,10 @@ class Predictions:
         def replies(problems: Sequence[str]) -> Iterator[tuple[int, Reply]]:
             for index in range(len(problems)):
                 progress(index, len(problems))
-                yield index, matcher.records.get(index, _MISSING)
+                yield index, matcher.pairs.get(index, _MISSING)
 
         with Portfolio(settings.checker, settings.timeout) as portfolio:
-            board = score_samples(task, test_set.samples, replies, portfolio)
+            board = score_samples(task, test_set.samples, replies, portfolio, rules)
         for (index, original, renaming), record in matcher.variants.items():
             cell = cell_of(task, test_set.samples[index].problem)
             board.add_variant(cell, (index, original), dict(renaming), record.reply)
@@ -138,7 +145,7 @@ class Predictions:
     ) -> Iterator[tuple[int, Mapping[str, Any], ParsedFormula]]:
         for line, entry in self.entries:
             try:
-                fields = parse_fields(entry) if isinstance(entry, str) else entry.written
+                fields = parse_fields(entry) if isinstance(entry, str) else entry.written or {}
                 yield line, fields, read_formula(fields["formula"], named_logic(fields, rules))
             except InputError as error:
                 errors.append(InputError(error.cause, self.source, line))
@@ -153,7 +160,7 @@ class _Matcher:
     """Gives each sample the first record that has its formula, and lists the other records."""
 
     test_set: TestSet
-    records: dict[int, Record] = field(default_factory=dict)  # by the index of the sample
+    pairs: dict[int, Pair] = field(default_factory=dict)  # by the index of the sample
     variants: dict[_Variant, Record] = field(default_factory=dict)
     extra: list[NamedRecord] = field(default_factory=list)
     repeated: list[NamedRecord] = field(default_factory=list)
@@ -184,15 +191,15 @@ class _Matcher:
         if not found:
             self.extra.append(named)
             return
-        given = read_given(fields["answer"], rules)
-        record = pair_record(parsed, given, self.test_set.task.logic, rules)
-        record = replace(record, status=given[0] or status_of(fields))
+        claim, answer = read_reply(fields["answer"], rules)
+        pair = Pair(parsed, claim or status_of(fields), answer, self.test_set.task.logic)
         if renaming is not None:
-            pairs = frozenset((name, renaming.get(name, name)) for name in original.names)
-            key = ((own or found)[0], original, pairs)
+            record = record_of(pair, rules)
+            names = frozenset((name, renaming.get(name, name)) for name in original.names)
+            key = ((own or found)[0], original, names)
             is_first = self.variants.setdefault(key, record) is record
-        elif is_first := bool(free := [i for i in (*own, *found) if i not in self.records]):
-            self.records[free[0]] = replace(record, stated=original)
+        elif is_first := bool(free := [i for i in (*own, *found) if i not in self.pairs]):
+            self.pairs[free[0]] = pair._replace(reference=self._own_label(free[0], original))
             engine, is_picked = origin_of(fields)
             self.helped += engine == "classical" or is_picked
         if not is_first:
@@ -203,8 +210,16 @@ class _Matcher:
         return [
             NamedRecord(id=number, formula=infix.format_formula(self._as_exported(sample.problem)))
             for index, (number, sample) in pairs
-            if index not in self.records
+            if index not in self.pairs
         ]
+
+    def _own_label(self, index: int, formula: Formula) -> object:
+        """Give a sample's label in the names of the user's own file, if the record has those."""
+        sample, logic = self.test_set.samples[index], self.test_set.task.logic
+        renaming = dict(zip(polish.names_in(sample.problem), formula.names, strict=True))
+        if not (logic and sample.has_answer) or all(old == new for old, new in renaming.items()):
+            return None
+        return encode_answer(polish.parse_answer(sample.answer, logic).renamed(renaming))
 
     def _as_exported(self, problem: str) -> Formula:
         return self.test_set.spellings(problem)[0]

@@ -6,34 +6,31 @@ judged and tallied by the same code as those of `ltlkit verify`.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from itertools import islice
 from statistics import fmean
 from typing import TypeVar
 
 from data_gen.datasets.folder import Sample
 from data_gen.task import Task
-from data_gen.tasks import is_solved
 from ltlkit.evaluation.samples import TestSet, evenly
 from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.metrics.alpha_covariance import renamings
-from ltlkit.metrics.edit_distance import edit_distance
-from ltlkit.records.record import Malformed, Record, Status, encode_answer
-from ltlkit.records.spellings import NOT_LITERALS, has_only_literals
+from ltlkit.records.parse import Pair, record_of
+from ltlkit.records.record import Status, encode_answer
+from ltlkit.records.spellings import DEFAULT_RULES, Rules
 from ltlkit.reports.results import AnswerScore
-from ltlkit.verification.judge import Judgement, Outcome, judge
-from ltlkit.verification.scoreboard import Attempt, Cell, Scoreboard
-from solvers.logic.answers import Answer, Assignment
-from solvers.logic.formula import Logic
+from ltlkit.verification.judgements import Cell, Judgement, Outcome
+from ltlkit.verification.replies import Reply, judge_replies, pair_for
+from ltlkit.verification.scoreboard import Attempt, Scoreboard
 from solvers.portfolio import Portfolio
-from solvers.support.errors import InputError, LtlkitError
-from solvers.syntax import polish
+from solvers.specs.deepltl import UNSATISFIABLE
 
 T = TypeVar("T")
 
-# An answer in the task's notation, or one that has been read already, or why there is none.
-Reply = str | Record | LtlkitError
 # It replies to each of the problems, in any order, and gives the problem's index with the reply.
 System = Callable[[Sequence[str]], Iterable[tuple[int, Reply]]]
+
+_JUDGED_AT_ONCE = 256
 
 
 def score_samples(
@@ -41,30 +38,35 @@ def score_samples(
     samples: Sequence[Sample],
     system: System,
     portfolio: Portfolio,
-    strict: bool = False,
+    rules: Rules = DEFAULT_RULES,
 ) -> Scoreboard:
-    """Put the samples' problems to the system, and judge each reply as it comes.
+    """Put the samples' problems to the system, and judge the replies as they come.
 
     Verdicts are scored too, if some formula is unsatisfiable or some reply is a bare `sat`.
     """
+
+    def judged() -> Iterator[tuple[int, tuple[Reply, Judgement]]]:
+        numbered = iter(system([sample.problem for sample in samples]))
+        while batch := list(islice(numbered, _JUDGED_AT_ONCE)):
+            replies = [(samples[index], reply) for index, reply in batch]
+            judgements = judge_replies(task, replies, rules, portfolio, len(samples))
+            for (index, reply), judgement in zip(batch, judgements, strict=True):
+                yield index, (reply, judgement)
+
     board, has_verdicts = Scoreboard(task.tokenizer), False
     verdicts: Counter[bool] = Counter()
-
-    def judged(sample: Sample, reply: Reply) -> tuple[Attempt, Judgement]:
-        nonlocal has_verdicts
-        if task.logic is None:
-            return _judge_sequence(task, sample, reply)
-        record = _record(task.logic, sample.problem, reply, strict)
-        truth = Status.SAT if sample.has_answer else Status.UNSAT
-        verdicts[_verdict(record) == truth] += 1
-        has_verdicts |= truth == Status.UNSAT or record.reply is Status.SAT
-        return _judge_formula(task.logic, sample, record, portfolio)
-
-    replies = system([sample.problem for sample in samples])
-    results = _in_order((index, judged(samples[index], reply)) for index, reply in replies)
-    for sample, (attempt, judgement) in zip(samples, results, strict=True):
-        cell = cell_of(task, sample.problem)
-        board.add(cell, {"propositions": cell[0], "size": cell[1], **attempt}, judgement)
+    for sample, (reply, judgement) in zip(samples, _in_order(judged()), strict=True):
+        board.add(cell := cell_of(task, sample.problem), judgement)
+        if judgement.reason:
+            attempt = _attempt(task, sample, reply, rules)
+            board.list_failure({"propositions": cell[0], "size": cell[1], **attempt}, judgement)
+        if task.logic:
+            truth, pair = (
+                Status.SAT if sample.has_answer else Status.UNSAT,
+                pair_for(task, sample, reply),
+            )
+            verdicts[_verdict(pair, judgement) == truth] += 1
+            has_verdicts |= truth == Status.UNSAT or (pair.claim, pair.answer) == (Status.SAT, None)
     board.verdicts = verdicts if has_verdicts else Counter()
     return board
 
@@ -89,7 +91,8 @@ def score_variants(
         if task.logic is None:
             board.add_variant(cell_of(task, problem), index, renaming, str(reply))
         else:
-            answer = _record(task.logic, variant, reply, bool(settings.strict)).reply
+            pair = pair_for(task, Sample(variant, UNSATISFIABLE), reply)  # which has no label
+            answer = record_of(pair, Rules(settings.strict)).reply
             board.add_variant(cell_of(task, problem), index, renaming, answer)
 
 
@@ -102,13 +105,6 @@ def summarize(board: Scoreboard) -> AnswerScore:
         "literals": _mean([count for count, _ in board.literals]),
         "reference_literals": _mean([count for _, count in board.literals]),
     }
-
-
-def parse_reply(reply: str, logic: Logic) -> Answer | Malformed:
-    try:
-        return polish.parse_answer(reply, logic)
-    except InputError as error:
-        return Malformed(reply, error.cause)
 
 
 def _in_order(numbered: Iterable[tuple[int, T]]) -> Iterator[T]:
@@ -130,72 +126,24 @@ def _mean(counts: Sequence[int]) -> float | None:
     return fmean(counts) if counts else None
 
 
-def _count_literals(answer: Answer) -> int:
-    """Count the occurrences of propositions in an answer.
-
-    >>> _count_literals(polish.parse_trace("&a!b;1;{a}"))
-    3
-    """
-    if isinstance(answer, Assignment):
-        return len(answer.literals)
-    return sum(isinstance(node, str) for step in answer.steps for node in step.nodes)
-
-
 def cell_of(task: Task, problem: str) -> Cell:
     """Give a problem's number of symbols, and its size."""
     return len(task.tokenizer.names_in(problem)), len(task.tokenizer.tokenize(problem))
 
 
-def _record(logic: Logic, problem: str, reply: Reply, strict: bool) -> Record:
-    if isinstance(reply, Record):
-        return reply
-    formula = polish.parse_formula(problem)
-    if not isinstance(reply, str):
-        return Record(None, logic, formula, message=str(reply))
-    answer = parse_reply(reply, logic)
-    is_lenient = isinstance(answer, Answer) and not has_only_literals(answer)
-    if is_lenient and strict:
-        return Record(None, logic, formula, answer=Malformed(reply, NOT_LITERALS))
-    return Record(None, logic, formula, answer=answer, is_lenient=is_lenient)
-
-
-def _verdict(record: Record) -> Status | None:
-    """Tell which verdict a record gives. An answer, even a wrong one, claims `sat`."""
-    if record.answer is None:
-        return record.status
-    is_answer = isinstance(record.answer, Answer) and record.status != Status.UNSAT
+def _verdict(pair: Pair, judgement: Judgement) -> Status | None:
+    """Tell which verdict a reply gives. An answer, even a wrong one, claims `sat`."""
+    if pair.answer is None:
+        return pair.claim
+    is_answer = judgement.outcome != Outcome.MALFORMED and pair.claim != Status.UNSAT
     return Status.SAT if is_answer else None
 
 
-def _judge_formula(
-    logic: Logic, sample: Sample, record: Record, portfolio: Portfolio
-) -> tuple[Attempt, Judgement]:
-    reference = polish.parse_answer(sample.answer, logic) if sample.has_answer else None
-    if reference and record.stated:  # The record may have the names of the user's own file.
-        symbols = polish.names_in(sample.problem)
-        reference = reference.renamed(dict(zip(symbols, record.stated.names, strict=True)))
-    answer = record.reply
-    if record.message:
-        judgement = Judgement(Outcome.UNKNOWN, record.message)
-    else:
-        with portfolio.shared_time_limit():
-            judgement = judge(replace(record, reference=reference), portfolio)
-    if judgement.reason is None:  # No report shows a correct answer, so it is not spelled out.
-        if isinstance(answer, Answer) and reference:
-            literals = _count_literals(answer), _count_literals(reference)
-            judgement = replace(judgement, literals=literals)
-        return Attempt(formula=sample.problem, answer=None), judgement
-    given = answer.value if isinstance(answer, Status) else encode_answer(answer)
-    attempt = Attempt(formula=record.formula_text, answer=given)
-    attempt["reference"] = encode_answer(reference) if reference else Status.UNSAT.value
-    return attempt, judgement
-
-
-def _judge_sequence(task: Task, sample: Sample, reply: Reply) -> tuple[Attempt, Judgement]:
-    assert isinstance(reply, str), "only formulas are refused one by one"
-    attempt = Attempt(formula=sample.problem, answer=reply, reference=sample.answer)
-    if is_solved(task, sample.problem, reply, sample.answer):
-        outcome = Outcome.EXACT if reply == sample.answer else Outcome.CORRECT
-        return attempt, Judgement(outcome, edit_distance=0)
-    distance = edit_distance(*map(task.tokenizer.tokenize, (reply, sample.answer)))
-    return attempt, Judgement(Outcome.INCORRECT, f"edit distance {distance}", None, distance)
+def _attempt(task: Task, sample: Sample, reply: Reply, rules: Rules) -> Attempt:
+    """Spell a problem, its reply and its label out for a report. Formulas are shown in infix."""
+    if task.logic is None:
+        return Attempt(formula=sample.problem, answer=reply, reference=sample.answer)
+    record = record_of(pair_for(task, sample, reply), rules)
+    answer = record.reply.value if isinstance(record.reply, Status) else encode_answer(record.reply)
+    reference = encode_answer(record.reference) if record.reference else Status.UNSAT.value
+    return Attempt(formula=record.formula_text, answer=answer, reference=reference)

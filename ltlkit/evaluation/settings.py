@@ -30,7 +30,9 @@ class EvaluationSettings:
     )
     ciphers: int = option(100, "Samples of text to encipher, for a model that has a probe.", 0)
     strict: bool | None = option(
-        None, "Allow only literals in a step. Default: only if there are --predictions."
+        None,
+        "Allow only literals in a step, or any formula. Default: only literals if there are "
+        "--predictions, and otherwise alternatives of literals too.",
     )
     checker: Checker = option(Checker.AUTO, "The checker of answers, as for verify.")
     timeout: float = option(DEFAULT_TIMEOUT, "Seconds for each check.", minimum=0.001)

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ltlkit.metrics.map_at_k import mean_average_precision
-from ltlkit.records.parse import parse_fields, record_of
-from ltlkit.records.record import Record, Status
+from ltlkit.records.parse import Pair, pair_of, parse_fields, record_of
+from ltlkit.records.record import Status
 from ltlkit.records.spellings import Rules
-from ltlkit.verification.judge import Outcome, judge
+from ltlkit.verification.judge import judge
+from ltlkit.verification.judgements import Outcome
 from ltlkit.verification.verify import read_records
 from solvers.logic.answers import Answer, Assignment
 from solvers.logic.blocking import extends, minimized
@@ -41,9 +42,8 @@ class FormulaPrompt:
 
     def judged(self, reply: str, portfolio: Portfolio) -> Judged:
         """Judge a reply as `ltlkit.check` does with `extract`."""
-        record = _record(self.fields, reply)
-        with portfolio.shared_time_limit():
-            outcome = judge(record, portfolio).outcome
+        pair = _pair(self.fields, reply)
+        record, outcome = record_of(pair, _RULES), judge([pair], _RULES, portfolio, 1)[0].outcome
         is_correct = outcome in (Outcome.CORRECT, Outcome.EXACT)
         if record.status == Status.UNSAT:
             return Judged(Status.UNSAT, is_correct)
@@ -73,7 +73,7 @@ def read_prompts(path: Path) -> list[FormulaPrompt]:
             fields = parse_fields(line, required=("formula",))
             if not isinstance(text := fields.get("prompt"), str) or not text.strip():
                 raise InputError(f'the record has no "prompt"; {_HOW}')
-            record = _record(fields, None)
+            record = record_of(_pair(fields, None), _RULES)
         except InputError as error:
             raise error.at(describe(path), number) from None
         if record.renaming is None and isinstance(record.formula, Formula):
@@ -108,8 +108,8 @@ def score_replies(replies: Sequence[Judged], k: int) -> dict[str, Any]:
     }
 
 
-def _record(fields: dict[str, Any], reply: str | None) -> Record:
-    return record_of(fields | {"answer": reply, "status": None}, _RULES)
+def _pair(fields: dict[str, Any], reply: str | None) -> Pair:
+    return pair_of(fields | {"answer": reply, "status": None}, _RULES)
 
 
 def _ballot(answer: Answer | Status) -> Hashable:

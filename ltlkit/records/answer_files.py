@@ -1,6 +1,5 @@
 """Making records of answers that other tools wrote as plain text, one answer to a line."""
 
-import json
 import logging
 import re
 from collections import Counter
@@ -9,10 +8,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ltlkit.records.parse import logic_of, parse_record, with_answer
-from ltlkit.records.record import Entry, Line, Malformed, Record, Status, encode_answer
+from ltlkit.records.parse import Entry, Notation, Pair, logic_of, with_answer
+from ltlkit.records.record import Line, Status, encode_answer
 from ltlkit.records.spellings import Rules, read_answer, read_answer_line
-from ltlkit.records.values import gives_values
 from solvers.logic.formula import Formula, Logic
 from solvers.specs import columns, csv_columns, deepltl
 from solvers.specs.deepltl import TIMED_OUT
@@ -126,8 +124,6 @@ def _records(
             records.append((line, _record({"id": number, **other}, parsed, text, named, rules)))
         except InputError as error:
             errors.append(problem.placed(error, formulas.source))
-    atoms = (item for problem in formulas.problems for item in problem.atoms.items())
-    warn_of_opaque({name: None for name, comparison in atoms if comparison is None})
     return records, errors
 
 
@@ -156,21 +152,19 @@ def records_of_data_file(lines: list[str], source: str, rules: Rules) -> Records
 
 def _record(
     given: Mapping[str, Any], parsed: ParsedFormula, line: str, named: Logic | None, rules: Rules
-) -> str | Record:
-    status, raw = _read(line, rules)
-    logic = logic_of(parsed.formula.is_temporal, raw, named, rules)
-    formula, decoded, is_lenient = with_answer(parsed, raw, logic, rules)
-    reference = read_answer(given.get("reference"))[1]
-    if reference is not None and (parsed.atoms or parsed.domains):
-        reference = encode_answer(with_answer(parsed, reference, logic).answer)
+) -> Pair:
+    """Pair a formula with its answer, and spell both in infix for the report."""
+    pair = Pair(parsed, *_read(line, rules), named, read_answer(given.get("reference"))[1])
+    logic = logic_of(parsed.formula.is_temporal, pair._replace(reference=None), rules)
+    formula, decoded, _ = with_answer(parsed, pair.answer, logic, rules)
     text = infix.format_formula(formula, infix.dialect_of(logic))
-    fields = {**given, "logic": named or logic, "formula": text}
-    fields |= {"status": status, "answer": encode_answer(decoded), "reference": reference}
-    is_restated = parsed.atoms or parsed.domains or gives_values(raw, parsed.formula)
-    if is_restated and not isinstance(decoded, Malformed):
-        # Restating adds clauses to the steps, which the strict rule must not hold against them.
-        return replace(parse_record(json.dumps(fields)), is_lenient=is_lenient)
-    return json.dumps(fields)
+    written = {**given, "logic": named or logic, "formula": text, "status": pair.claim}
+    written["answer"] = encode_answer(decoded)
+    # Text is quicker to judge, but lacks what the file has declared about its variables.
+    source = parsed if parsed.atoms or parsed.domains or formula != parsed.formula else text
+    return pair._replace(
+        formula=source, logic=named or logic, notation=Notation.INFIX, written=written
+    )
 
 
 def _read(text: str, rules: Rules) -> tuple[Status | None, Any]:

@@ -1,29 +1,67 @@
-"""Parsing a record of a predictions file, whether ltlkit or another tool wrote it."""
+"""Parsing a record of a predictions file, whether ltlkit or another tool wrote it.
+
+Its JSON becomes a `Pair`, which costs little and is all that compiled code needs. Parsing the
+pair's formula and answer then makes a `Record`.
+"""
 
 import json
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from enum import StrEnum, auto
 from typing import Any, NamedTuple
 
-from ltlkit.records import values
+from ltlkit.records import extraction, values
 from ltlkit.records.record import FORMAT_VERSION, Malformed, Record, Status, encode_answer
-from ltlkit.records.spellings import (
-    DEEPLTL,
-    JSON,
-    NOT_LITERALS,
-    Rules,
-    has_only_literals,
-    read_answer,
-)
+from ltlkit.records.spellings import DEFAULT_RULES, JSON, TOO_WIDE, Rules, read_answer
 from solvers.logic.answers import Answer, Assignment, Trace
 from solvers.logic.comparisons import interpret
 from solvers.logic.formula import Formula, Logic, require_logic
+from solvers.logic.step_forms import StepForm, form_of
 from solvers.specs import evidence
+from solvers.specs.large_dimacs import ClauseFile
+from solvers.support.budget import Undecided
 from solvers.support.errors import InputError, parses
 from solvers.support.options import require_version
 from solvers.syntax import infix, polish
 from solvers.syntax.parser import ParsedFormula
+
+MAX_ANSWER_CHARACTERS = 100_000  # The time limit does not cover parsing, so its work is bounded.
+
+_PAST_THE_LIMIT = Malformed(
+    None,
+    f"it has over {MAX_ANSWER_CHARACTERS:,} characters or "
+    f"{extraction.MAX_ESCAPED_QUOTES} escaped quotes",
+)
+_VERSION = repr(FORMAT_VERSION)
+_LOGICS = {logic.value: logic for logic in Logic}
+_STATUSES = {status.value: status for status in Status}
+
+
+class Notation(StrEnum):
+    """What is known of how a pair is written."""
+
+    EITHER = auto()  # A formula without spaces is Polish if it can be, as `Uab`.
+    INFIX = auto()  # of the formula, so that a name such as `Run` stays a name
+    POLISH = auto()  # of the formula, the answer and the reference, as in a dataset
+
+
+_EITHER, _INFIX = Notation.EITHER, Notation.INFIX  # A member of an enum is slow to look up.
+
+
+class Pair(NamedTuple):
+    """A formula and what was said of it, which is the judge's input."""
+
+    formula: str | ParsedFormula | ClauseFile
+    claim: Status | None  # such as `unsat`
+    answer: Any  # its JSON value, as `read_answer` gives it
+    logic: Logic | None = None
+    reference: Any = None
+    notation: Notation = Notation.EITHER
+    written: Mapping[str, Any] | None = None  # the fields of the record, if it is in a file
+
+
+Entry = tuple[int, str | Pair]  # a line number, with a record's JSON or with what it was read into
 
 
 class Reading(NamedTuple):
@@ -34,19 +72,16 @@ class Reading(NamedTuple):
     is_lenient: bool = False  # whether the strict rule would refuse the answer
 
 
-def parse_record(line: str, rules: Rules = DEEPLTL) -> Record:
-    """Parse the fields of a record that `verify` needs.
-
-    An answer that does not parse becomes `Malformed`, and a reference that does not parse leaves a
-    `message`. Any other fault raises `InputError`.
-    """
-    return record_of(parse_fields(line), rules)
+def parse_record(line: str, rules: Rules = DEFAULT_RULES) -> Record:
+    return record_of(pair_of(parse_fields(line), rules), rules)
 
 
 def parse_fields(line: str, required: Sequence[str] = ("formula", "answer")) -> dict[str, Any]:
     """Parse a record's JSON, which must have the `required` keys."""
     try:
-        fields = JSON.decode(line)
+        fields, end = JSON.raw_decode(line) if line[:1] == "{" else (None, 0)
+        if end != len(line):  # `decode` is slower, but allows spaces and explains the rest
+            fields = JSON.decode(line)
     except json.JSONDecodeError as error:
         is_cut = (
             error.pos >= len(line.rstrip())
@@ -59,9 +94,12 @@ def parse_fields(line: str, required: Sequence[str] = ("formula", "answer")) -> 
         raise InputError("not a record: a value is too large or nests too deeply") from None
     if not isinstance(fields, dict):
         raise InputError('expected one JSON object a line, with "formula" and "answer"')
-    fields = {key.lower(): value for key, value in fields.items()}
-    if fields.get("format_version") is not None:
+    if not "".join(fields).islower():
+        fields = {key.lower(): value for key, value in fields.items()}
+    if (version := fields.get("format_version")) is not None and repr(version) != _VERSION:
         require_version(fields, FORMAT_VERSION, None)
+    if "answer" not in fields and "prediction" in fields:  # as the paper's own code writes it
+        fields = {"reference": fields.get("trace"), **fields, "answer": fields["prediction"]}
     for key in required:
         if key not in fields:
             raise InputError(f'the record has no "{key}"')
@@ -70,145 +108,197 @@ def parse_fields(line: str, required: Sequence[str] = ("formula", "answer")) -> 
     return fields
 
 
-def record_of(fields: Mapping[str, Any], rules: Rules) -> Record:
-    """Make a record of the fields that `parse_fields` gave."""
+def pair_of(fields: Mapping[str, Any], rules: Rules) -> Pair:
+    """Make a pair of the fields that `parse_fields` gave."""
     text, (claim, raw) = fields["formula"], read_answer(fields["answer"], rules.extract)
-    status = claim or status_of(fields)
-    if fields.get("dimacs") is not None:  # `formula` only describes the file that this names.
-        answer = decode_prediction(raw, Logic.PROP)
-        return Record(fields.get("id"), Logic.PROP, text, status, answer, written=fields)
-    named, written = named_logic(fields, rules), read_answer(fields.get("reference"))[1]
+    if (reference := fields.get("reference")) is not None:
+        reference = read_answer(reference)[1]
+    # ltlkit writes infix, so its own record of a name such as `Run` is not Polish.
+    is_infix = " " not in text and not rules.strict and "format_version" in fields
+    notation = _INFIX if is_infix and not _is_polish(raw) else _EITHER
+    claim = claim or (status_of(fields) if "status" in fields else None)
+    return Pair(text, claim, raw, named_logic(fields, rules), reference, notation, fields)
+
+
+def read_reply(answer: Any, rules: Rules) -> tuple[Status | None, Any]:
+    """Do as `read_answer` does, except that an answer that is slow to parse becomes `Malformed`."""
+    if isinstance(answer, str):
+        if rules.extract and not (answer := extraction.answer_in(answer)):
+            return Status.UNKNOWN, None
+        quotes = answer.count('\\"')
+        if len(answer) > MAX_ANSWER_CHARACTERS or quotes > extraction.MAX_ESCAPED_QUOTES:
+            return None, _PAST_THE_LIMIT
+    return read_answer(answer)
+
+
+def record_of(pair: Pair, rules: Rules) -> Record:
+    """Parse a pair's formula, answer and reference.
+
+    An answer that does not parse becomes `Malformed`, and a reference that does not parse leaves a
+    `message`. Any other fault raises `InputError`.
+    """
+    source, raw, written = pair.formula, pair.answer, pair.written or {}
+    key, status = written.get("id"), pair.claim or Status.UNKNOWN
+    if isinstance(source, ClauseFile) or written.get("dimacs") is not None:
+        file, answer = (
+            source if isinstance(source, ClauseFile) else None,
+            decode_prediction(raw, Logic.PROP),
+        )
+        return Record(key, Logic.PROP, str(source), status, answer, dimacs=file, written=written)
+    is_error = status == Status.ERROR and raw is None
     try:
-        parsed = read_formula(text, named) if rules.strict else _read_beside(text, raw, named)
+        parsed = _formula_of(source, pair, rules) if isinstance(source, str) else source
     except InputError as error:
-        if status == Status.ERROR and raw is None:
-            return Record(fields.get("id"), Logic.LTL, text, status, written=fields)
-        raise _within("formula", error) from None
-    if named and (status != Status.ERROR or raw is not None):
-        require_logic(parsed.formula, named)
-    if not rules.strict and not named and _looks_temporal(written):
-        named = Logic.LTL
-    logic = logic_of(parsed.formula.is_temporal, raw, named, rules)
-    formula, answer, is_lenient = with_answer(parsed, raw, logic, rules)
-    if not rules.strict and answer is not None and _may_be_ambiguous(text):
-        with suppress(InputError):
-            is_lenient |= read_formula(text, logic).formula != parsed.formula
+        if is_error:
+            return Record(key, Logic.LTL, str(source), status, written=written)
+        raise _within("formula", error) if written else error from None
+    if pair.logic and not is_error:
+        require_logic(parsed.formula, pair.logic)
+    logic = logic_of(parsed.formula.is_temporal, pair, rules)
+    formula, answer, is_lenient = with_answer(parsed, raw, logic, rules, pair.notation)
+    if isinstance(source, str) and not rules.strict and evidence.may_be_glued(source):
+        is_lenient |= _formula_of(source, pair, Rules(strict=True)).formula != parsed.formula
 
     reference = message = None
     try:
-        kind = logic
-        if rules.strict and not logic.is_finite:
-            kind = logic_of(parsed.formula.is_temporal, written, None, rules)
-        if written is not None and values.gives_values(written, parsed.formula):
-            written = encode_answer(with_answer(parsed, written, kind).answer)
-        reference = decode_answer(written, kind)
+        reference = _reference_of(pair, parsed, logic, rules)
     except InputError as error:
         message = _within("reference", error).cause
     return Record(
-        fields.get("id"),
+        key,
         logic,
         formula,
         status,
         answer,
         message=message,
         reference=reference,
-        renaming=renaming_of(fields),
+        renaming=renaming_of(written),
         opaque=[name for name, comparison in parsed.atoms.items() if comparison is None],
         is_lenient=is_lenient,
-        written=fields,
+        written=written,
     )
 
 
-def logic_of(is_temporal: bool, raw: object, named: Logic | None, rules: Rules) -> Logic:
+def logic_of(is_temporal: bool, pair: Pair, rules: Rules) -> Logic:
     """Choose the logic in which an answer is read, given whether its formula is temporal.
 
     A formula without temporal operators belongs to both logics, and LTL datasets hold some. The
     strict rule takes an assignment for it, or a trace unless the logic is named as propositional.
     """
-    if not rules.strict or named == Logic.LTLF:
-        return named or (Logic.LTL if is_temporal or _looks_temporal(raw) else Logic.PROP)
-    is_trace = isinstance(raw, str) and "{" in raw and named != Logic.PROP
+    named = pair.logic
+    if named and (not rules.strict or named == Logic.LTLF or pair.notation == Notation.POLISH):
+        return named
+    if rules.strict:
+        is_trace = isinstance(pair.answer, str) and "{" in pair.answer and named != Logic.PROP
+    else:
+        is_trace = _looks_temporal(pair.answer) or _looks_temporal(pair.reference)
     return Logic.LTL if is_temporal or is_trace else Logic.PROP
+
+
+def _reference_of(pair: Pair, parsed: ParsedFormula, logic: Logic, rules: Rules) -> Answer | None:
+    if (raw := pair.reference) is None:
+        return None
+    if rules.strict and not logic.is_finite:  # It may be a trace beside an assignment.
+        logic = logic_of(parsed.formula.is_temporal, Pair("", None, raw), rules)
+    if parsed.atoms or parsed.domains or values.gives_values(raw, parsed.formula):
+        raw = encode_answer(with_answer(parsed, raw, logic, Rules(strict=False)).answer)
+        return decode_answer(raw, logic)
+    return decode_answer(raw, logic, pair.notation)
 
 
 def _looks_temporal(raw: object) -> bool:
     return isinstance(raw, str) and ("{" in raw or not parses(polish.parse_assignment, raw))
 
 
-def read_formula(text: str, logic: Logic | None = None) -> ParsedFormula:
-    """Parse infix or Polish text by itself. A word that could be either, as `Uab`, is Polish."""
+def read_formula(text: str, logic: Logic | None = None, names: str = "") -> ParsedFormula:
+    """Parse infix or Polish text. A word that could be either, as `Uab`, is Polish."""
     if " " not in text.strip():
         with suppress(InputError):
             return ParsedFormula(polish.parse_formula(text))
+    return _read_infix_first(text, logic, names)
+
+
+def _formula_of(text: str, pair: Pair, rules: Rules) -> ParsedFormula:
+    """Parse a pair's formula. Its answer may show that `Fship` is `F ship`, and nothing more."""
+    if pair.notation == Notation.POLISH:
+        return ParsedFormula(polish.parse_formula(text))
+    answer = None if rules.strict else pair.answer
+    names = (
+        " ".join(answer) if isinstance(answer, dict) else answer if isinstance(answer, str) else ""
+    )
+    read = _read_infix_first if pair.notation == Notation.INFIX else read_formula
+    return read(text, pair.logic, names)
+
+
+def _read_infix_first(text: str, logic: Logic | None, names: str) -> ParsedFormula:
+    dialect = infix.dialect_of(logic)
+    if evidence.may_be_glued(text):
+        dialect = evidence.with_splits(dialect, f"{text}\n{names}")
     try:
-        return _read_infix(text, "", logic)
+        return infix.read_formula(text, dialect)
     except InputError:
         if parses(polish.parse_formula, text):
             return ParsedFormula(polish.parse_formula(text))
         raise
 
 
-def _may_be_ambiguous(text: str) -> bool:
-    return " " not in text.strip() or evidence.may_be_glued(text)
-
-
-def _read_beside(text: str, answer: object, logic: Logic | None) -> ParsedFormula:
-    """Parse infix or Polish text. `Uab` could be either, so the answer's notation decides."""
-    readers = (polish.parse_trace, polish.parse_assignment)
-    is_polish = isinstance(answer, str) and "cycle{" not in answer
-    is_polish = is_polish and any(parses(read, str(answer)) for read in readers)
-    is_polish |= logic == Logic.LTLF and isinstance(answer, str) and _is_finite_polish(answer)
-    is_polish = is_polish or (" " not in text.strip() and not parses(infix.read_formula, text))
-    if is_polish and parses(polish.parse_formula, text):
-        return ParsedFormula(polish.parse_formula(text))
-    return _read_infix(text, " ".join(answer) if isinstance(answer, dict) else str(answer), logic)
-
-
-def _is_finite_polish(text: str) -> bool:
-    """Tell whether a finite trace is written as a data file has it. `a;b;` is the same in infix."""
-    return " " not in text.strip() and ";" in text and parses(polish.parse_finite_trace, text)
-
-
-def _read_infix(text: str, names: str, logic: Logic | None) -> ParsedFormula:
-    """Parse infix text. Other `names` show whether `Fship` is `F ship`."""
-    dialect = infix.dialect_of(logic)
-    if evidence.may_be_glued(text):
-        dialect = evidence.with_splits(dialect, f"{text}\n{names}")
-    return infix.read_formula(text, dialect)
+def _is_polish(answer: object) -> bool:
+    """Tell whether an answer is written as a data file has it."""
+    if not isinstance(answer, str) or "cycle{" in answer:
+        return False
+    is_finite = " " not in answer.strip() and ";" in answer
+    readers = (
+        polish.parse_trace,
+        polish.parse_assignment,
+        *[polish.parse_finite_trace] * is_finite,
+    )
+    return any(parses(read, answer) for read in readers)
 
 
 def with_answer(
-    parsed: ParsedFormula, raw: object, logic: Logic, rules: Rules = DEEPLTL
+    parsed: ParsedFormula,
+    raw: object,
+    logic: Logic,
+    rules: Rules,
+    notation: Notation = Notation.EITHER,
 ) -> Reading:
     """Decode an answer, and restate any values that it gives in the formula's own comparisons."""
     formula, atoms, domains = parsed.formula, parsed.atoms, parsed.domains
     has_values = bool(atoms or domains or values.gives_values(raw, formula))
-    answer = decode_prediction(values.with_comparisons(raw, formula) if has_values else raw, logic)
-    is_lenient = isinstance(answer, Answer) and not has_only_literals(answer)
-    if is_lenient and rules.strict:
-        answer, is_lenient = Malformed(raw, NOT_LITERALS), False
+    given = values.with_comparisons(raw, formula) if has_values else raw
+    answer = decode_prediction(given, logic, notation)
+    form = form_of(answer) if isinstance(answer, Answer) else StepForm.LITERALS
+    if form > rules.widest_form:
+        answer = Malformed(raw, TOO_WIDE[rules.widest_form])
+    is_lenient = form > StepForm.LITERALS
     if has_values and isinstance(answer, Answer):
         try:
             return Reading(*values.restated(formula, atoms, domains, answer), is_lenient)
         except InputError as error:  # It is past a limit. If the formula is, that is raised below.
             answer = Malformed(raw, error.cause)
+        except Undecided:
+            answer = Malformed(raw, "it has too many comparisons to tell whether values give it")
     if has_values:
         formula = interpret(formula.names, atoms, domains).applied(formula, logic.is_temporal)
     return Reading(formula, answer, is_lenient)
 
 
-def decode_prediction(raw: object, logic: Logic) -> Answer | Malformed | None:
+def decode_prediction(
+    raw: object, logic: Logic, notation: Notation = Notation.EITHER
+) -> Answer | Malformed | None:
     """Decode an answer that may be malformed."""
     try:
-        return decode_answer(raw, logic)
+        return raw if isinstance(raw, Malformed) else decode_answer(raw, logic, notation)
     except InputError as error:
         return Malformed(raw, str(error))
 
 
-def decode_answer(raw: object, logic: Logic) -> Answer | None:
+def decode_answer(raw: object, logic: Logic, notation: Notation = Notation.EITHER) -> Answer | None:
     """Convert a JSON value, in infix or Polish notation, to an answer, or raise `InputError`."""
     if raw is None:
         return None
+    if notation == Notation.POLISH and isinstance(raw, str):
+        return polish.parse_answer(raw, logic)
     if logic.is_finite:
         return _finite_trace(raw)
     if isinstance(raw, str) and not logic.is_temporal:
@@ -248,15 +338,14 @@ def named_logic(fields: Mapping[str, Any], rules: Rules) -> Logic | None:
     """Return the logic that a record names, or else the one that the rules do, if any."""
     if (name := fields.get("logic")) is None:
         return Logic.LTLF if rules.is_finite else None
-    if (logic := str(name).strip().lower()) not in list(Logic):
+    if not (logic := _LOGICS.get(str(name).strip().lower())):
         raise InputError(f'"logic" must be one of {", ".join(Logic)}, not {name!r}')
-    return Logic(logic)
+    return logic
 
 
 def status_of(fields: Mapping[str, Any]) -> Status:
     """Read the status of a record. Other tools have their own, which count as `unknown`."""
-    stated = str(fields.get("status")).strip().lower()
-    return Status(stated) if stated in list(Status) else Status.UNKNOWN
+    return _STATUSES.get(str(fields.get("status")).strip().lower()) or Status.UNKNOWN
 
 
 def renaming_of(fields: Mapping[str, Any]) -> dict[str, str] | None:

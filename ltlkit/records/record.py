@@ -174,9 +174,6 @@ class Record:
         return json.dumps({k: values[k] for k in keys if k in required or values[k] is not None})
 
 
-Entry = tuple[int, str | Record]  # a `Line`, or a record that its JSON would not describe in full
-
-
 def encode_answer(answer: Answer | Malformed | None) -> Any:
     """Convert an answer to its JSON value. A malformed one stays as it was given."""
     if isinstance(answer, Trace):

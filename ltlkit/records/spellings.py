@@ -7,23 +7,25 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 from ltlkit.records import extraction
 from ltlkit.records.record import VERDICT_WORDS, Status
-from solvers.logic.answers import Answer, Trace
-from solvers.logic.operators import Op
+from solvers.logic.step_forms import StepForm
 from solvers.specs.deepltl import TIMED_OUT, UNSATISFIABLE
 from solvers.syntax.lexer import QUOTED, unquote
 
-NOT_LITERALS = "a step must be a conjunction of literals, such as 'a & !b', or 1"
-LITERAL_OPERATORS = (Op.AND, Op.NOT, Op.TRUE, Op.FALSE)
+# The fault of a step that is not of the widest form that the rules allow.
+TOO_WIDE = {
+    StepForm.LITERALS: "a step must be a conjunction of literals, such as 'a & !b', or 1",
+    StepForm.ALTERNATIVES: "a step must list its alternatives, as in 'a & !b | c', or be 1",
+}
 
 _CLAIMS = VERDICT_WORDS | {UNSATISFIABLE: Status.UNSAT, TIMED_OUT: Status.UNKNOWN}
 _COMMENT = re.compile(rf"({QUOTED}|(?<=\w)#\w(?=[^#]*[=}}]))|#.*")  # `#` may be in a name.
 _PAIR = re.compile(rf"({QUOTED}|[\w.\[\]]++)\s*+==?\s*+({QUOTED}|-?[\w.]++)[\s,;&]*+")
 _PAIRS = re.compile(rf"(?:{_PAIR.pattern})+")
+_BITS = re.compile(r"\w++=[01](?:, \w++=[01])*+")
 _VALUES = {"0": 0, "1": 1, "true": True, "false": False}
 # pandas writes a missing value as NaN.
 JSON = json.JSONDecoder(parse_constant=lambda _: None)
@@ -31,19 +33,26 @@ JSON = json.JSONDecoder(parse_constant=lambda _: None)
 
 @dataclass(frozen=True)
 class Rules:
-    """The rules by which answers are read. The defaults are DeepLTL's.
+    """The rules by which answers are read.
 
     If `strict`, a step may hold only literals, and the answer has no say in how its formula is
-    read. With `extract`, the answer is looked for in free text. With `is_finite`, a record that
-    names no logic is about finite traces.
+    read. If that is None, a step may also list alternatives, and if it is False, a step may be any
+    propositional formula, which is DeepLTL's rule. With `extract`, the answer is looked for in free
+    text. With `is_finite`, a record that names no logic is about finite traces.
     """
 
-    strict: bool = False
+    strict: bool | None = None
     extract: bool = False
     is_finite: bool = False
 
+    @property
+    def widest_form(self) -> StepForm:
+        if self.strict is None:
+            return StepForm.ALTERNATIVES
+        return StepForm.LITERALS if self.strict else StepForm.ANY
 
-DEEPLTL = Rules()
+
+DEFAULT_RULES = Rules()
 
 
 def read_answer(given: Any, extract: bool = False) -> tuple[Status | None, Any]:
@@ -52,9 +61,9 @@ def read_answer(given: Any, extract: bool = False) -> tuple[Status | None, Any]:
     >>> read_answer("a=1, c=false"), read_answer("UNSAT")[0].value
     ((None, {'a': 1, 'c': False}), 'unsat')
     """
-    if isinstance(given, dict) and None in given.values():  # Arrow pads objects with nulls.
-        return None, {name: value for name, value in given.items() if value is not None}
     if not isinstance(given, str):
+        if isinstance(given, dict) and None in given.values():  # Arrow pads objects with nulls.
+            return None, {name: value for name, value in given.items() if value is not None}
         return None, given
     if extract and not (given := extraction.answer_in(given)):
         return Status.UNKNOWN, None
@@ -69,6 +78,10 @@ def read_answer_line(line: str) -> tuple[Status | None, Any]:
     text = (_COMMENT.sub(lambda match: match[1] or "", line) if "#" in line else line).strip()
     if claim := _CLAIMS.get(text.lower()):
         return claim, None
+    if _BITS.fullmatch(text):  # the usual spelling of an assignment, read the quick way
+        bits = dict(sorted([(pair[:-2], int(pair[-1])) for pair in text.split(", ")]))
+        if len(bits) == text.count("="):
+            return None, bits
     if "=" in text and _PAIRS.fullmatch(text):
         pairs = {(unquote(n) if n[0] == '"' else n, _value(v)) for n, v in _PAIR.findall(text)}
         values = dict(pairs)
@@ -86,17 +99,3 @@ def _value(text: str) -> object:
     with suppress(ValueError):
         return json.loads(text)
     return text
-
-
-def has_only_literals(answer: Answer) -> bool:
-    """Tell whether an answer states values, and so leaves no reasoning to the checker.
-
-    >>> from solvers.syntax.infix import parse_trace
-    >>> [has_only_literals(parse_trace(t)) for t in ("a & !b; cycle{1}", "cycle{!(a & b)}")]
-    [True, False]
-    """
-    return not isinstance(answer, Trace) or all(
-        isinstance(node, str) or (node in LITERAL_OPERATORS and (before, node) != (Op.NOT, Op.AND))
-        for step in set(answer.steps)
-        for before, node in pairwise((None, *step.nodes))
-    )

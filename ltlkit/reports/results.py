@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, Literal, NotRequired, TypedDict
 
-from ltlkit.verification.scoreboard import Cell, GroupedTally, Tally
+from ltlkit.verification.judgements import Cell
+from ltlkit.verification.scoreboard import GroupedTally, Tally
 from solvers.logic.formula import Logic
 
 FORMAT_VERSION = 1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ltlkit.metrics import intervals
 from ltlkit.reports.results import Measure, ModelScores, ReportContent, Section, share
-from ltlkit.verification.scoreboard import Cell
+from ltlkit.verification.judgements import Cell
 
 _MOST_COLUMNS = 12  # more numbers of propositions are shown in ranges
 _MOST_HEATMAP_ROWS, _MOST_HEATMAP_COLUMNS = 26, 50

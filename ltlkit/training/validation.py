@@ -4,13 +4,16 @@ import time
 from collections.abc import Sequence
 
 from data_gen.datasets.folder import Sample
-from data_gen.tasks import is_solved
 from ltlkit.config.settings import TrainSettings
 from ltlkit.models.base import Model
+from ltlkit.records.spellings import DEFAULT_RULES
+from ltlkit.verification.replies import judge_replies
+from solvers.portfolio import Checker, Portfolio
 
 _TIME_SHARE = 0.2
 _LEAST_PERIOD = 30.0  # in seconds; more frequent reports do not make each one less exact
 _FIRST_SAMPLES = 16
+_SECONDS_TO_CHECK = 1.0  # one answer
 _GROWTH = 8  # a chunk has at most this many times the samples whose time is known
 
 
@@ -26,8 +29,10 @@ def validate(model: Model, samples: Sequence[Sample], seconds: float) -> list[bo
     verdicts: list[bool] = []
     while chunk := samples[len(verdicts) : len(verdicts) + count]:
         answers = model.validation_answers([sample.problem for sample in chunk])
-        for (problem, label), answer in zip(chunk, answers, strict=True):
-            verdicts.append(is_solved(model.task, problem, answer, label))
+        replies = list(zip(chunk, answers, strict=True))
+        with Portfolio(Checker.BUILTIN, _SECONDS_TO_CHECK) as portfolio:
+            judgements = judge_replies(model.task, replies, DEFAULT_RULES, portfolio, len(chunk))
+        verdicts += (judgement.reason is None for judgement in judgements)
         spent = time.monotonic() - started
         count = int(len(verdicts) * min(_GROWTH, seconds / spent - 1))
         if count < _FIRST_SAMPLES:  # a smaller chunk would take almost as long

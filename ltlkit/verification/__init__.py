@@ -2,8 +2,9 @@
 
 The checker itself, which decides whether an answer satisfies a formula, is
 `solvers/builtin/checker.py`. `solvers/portfolio.py` chooses between it and Spot, and
-`solvers/compiled` holds its compiled twin for large files.
+`solvers/compiled` holds its compiled twin.
 
-Here, `judge.py` turns the checker's verdict into an outcome, `scoreboard.py` adds the outcomes up,
-and `verify.py` does both for a predictions file, with `variants.py` for its renamed variants.
+Here, `judge.py` turns pairs of a formula and an answer into outcomes, and `scoreboard.py` adds the
+outcomes up. `verify.py` does both for a predictions file, with `variants.py` for its renamed
+variants, and `replies.py` brings the replies to a dataset's samples to the judge.
 """

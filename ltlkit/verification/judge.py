@@ -1,43 +1,83 @@
-"""Judging one record. Its answer, or its claim of `unsat`, is checked and never trusted."""
+"""The one judge, which `check`, `verify`, `evaluate` and validation all call.
 
-from dataclasses import dataclass
-from enum import StrEnum
+It takes a batch of pairs, each a formula and what was said of it. An answer, or a claim of `unsat`,
+is checked and never trusted. Compiled code settles the ordinary pairs, and each of the others is
+read into a record and checked by the portfolio of solvers. Both ways give the same outcome.
+"""
 
-from ltlkit.records.record import EncodedAnswer, Malformed, Record, Status, encode_answer
-from solvers.logic.answers import Assignment
+from collections.abc import Callable, Sequence
+
+from ltlkit.records.parse import Pair, record_of
+from ltlkit.records.record import Malformed, Record, Status, encode_answer
+from ltlkit.records.spellings import Rules
+from ltlkit.verification.judgements import (
+    ALLOWS_COUNTEREXAMPLE,
+    ALLOWS_NOTHING,
+    NO_ANSWER,
+    SATISFIABLE,
+    Judgement,
+    Outcome,
+    judge_claim,
+)
+from solvers.logic.answers import Answer, Assignment
 from solvers.logic.formula import Formula
-from solvers.portfolio import Portfolio
+from solvers.portfolio import Checker, Portfolio
 from solvers.specs.large_dimacs import ClauseFile
 from solvers.support.budget import Undecided
+from solvers.support.errors import InputError
 
-ALLOWS_COUNTEREXAMPLE = "it allows a counterexample"
-ALLOWS_NOTHING = "it allows no sequence at all"
-NO_ANSWER = "there is no answer"
-_SATISFIABLE = "the formula is satisfiable"
+BATCH_SIZE = 4096  # of pairs that compiled code takes at once
+COMPILED_FROM = 200  # pairs in all; fewer are checked in less time than the kernel takes to load
 
-
-class Outcome(StrEnum):
-    EXACT = "exact"
-    CORRECT = "correct"  # but not equal to the reference
-    INCORRECT = "incorrect"
-    MALFORMED = "malformed"
-    UNKNOWN = "unknown"  # no answer, or the check ran out of time
+OnBadFormula = Callable[[int, InputError], None]
 
 
-@dataclass(frozen=True)
-class Judgement:
-    outcome: Outcome
-    reason: str | None = None  # why the answer is not correct
-    counterexample: EncodedAnswer = None
-    edit_distance: int | None = None  # from the reference, in a task with one right answer
-    literals: tuple[int, int] | None = None  # in a correct answer, and in its reference
-    is_lenient: bool = False  # It is correct by DeepLTL's rule, but not by the strict one.
-    verdict: bool | None = None  # for a bare `sat` or `unsat`, whether it is true
+def _raise(index: int, error: InputError) -> None:
+    raise error
 
 
-def judge(record: Record, portfolio: Portfolio) -> Judgement:
-    """Decide the outcome of a record, with the reason and a counterexample if it is wrong."""
-    formula, answer = record.formula, record.answer
+def judge(
+    pairs: Sequence[Pair],
+    rules: Rules,
+    portfolio: Portfolio,
+    total: float,
+    on_bad_formula: OnBadFormula = _raise,
+    progress: Callable[[int], None] = lambda done: None,
+) -> dict[int, Judgement]:
+    """Judge a batch, out of a `total` number of pairs, and give each judgement by its index.
+
+    A pair whose formula cannot be read gets none. It goes to `on_bad_formula`, before any slow
+    check has begun.
+    """
+    judgements: dict[int, Judgement] = {}
+    if total >= COMPILED_FROM and portfolio.checker != Checker.SPOT:
+        from ltlkit.verification.ordinary_pairs import settle  # which loads numpy
+
+        for start in range(0, len(pairs), BATCH_SIZE):
+            judgements |= settle(pairs[start : start + BATCH_SIZE], rules, start)
+        if len(judgements) == len(pairs):
+            return judgements
+    records = {}
+    for index, pair in enumerate(pairs):
+        try:
+            if index not in judgements:
+                records[index] = record_of(pair, rules)
+        except InputError as error:
+            on_bad_formula(index, error)
+    for index, record in records.items():
+        progress(len(judgements))
+        with portfolio.shared_time_limit():
+            judgement = _judge_record(record, portfolio)
+        formula = record.formula
+        cell = (len(formula.names), formula.size) if isinstance(formula, Formula) else None
+        judgements[index] = judgement._replace(
+            cell=cell, opaque=tuple(record.opaque), complaint=record.message
+        )
+    return judgements
+
+
+def _judge_record(record: Record, portfolio: Portfolio) -> Judgement:
+    formula, answer, reference = record.formula, record.answer, record.reference
     if isinstance(answer, Malformed):
         return Judgement(Outcome.MALFORMED, answer.cause)
     if record.dimacs and (answer is not None or record.status == Status.UNSAT):
@@ -55,23 +95,13 @@ def judge(record: Record, portfolio: Portfolio) -> Judgement:
     except Undecided as stopped:
         return Judgement(Outcome.UNKNOWN, str(stopped), verdict=False if answer is None else None)
     if record.status == Status.UNSAT:
-        return Judgement(Outcome.INCORRECT, _SATISFIABLE, encode_answer(answer))
-    is_exact = record.reference is not None and record.reference.key() == answer.key()
-    return Judgement(Outcome.EXACT if is_exact else Outcome.CORRECT, is_lenient=record.is_lenient)
-
-
-def judge_claim(claim: Status, witness: EncodedAnswer) -> Judgement:
-    """Judge a bare `sat` or `unsat`, given a correct answer, or None if the formula has none.
-
-    A true `sat` is no answer: it would otherwise be correct on every ordinary dataset.
-    """
-    if claim == Status.UNSAT and witness is None:
-        return Judgement(Outcome.CORRECT, verdict=True)
-    if claim == Status.UNSAT:
-        return Judgement(Outcome.INCORRECT, _SATISFIABLE, witness, verdict=False)
-    if witness is None:
-        return Judgement(Outcome.INCORRECT, "the formula is unsatisfiable", verdict=False)
-    return Judgement(Outcome.UNKNOWN, f"the verdict is true, but {NO_ANSWER}", verdict=True)
+        return Judgement(Outcome.INCORRECT, SATISFIABLE, encode_answer(answer))
+    is_exact = reference is not None and reference.key() == answer.key()
+    return Judgement(
+        Outcome.EXACT if is_exact else Outcome.CORRECT,
+        literals=(_count_literals(answer), _count_literals(reference)) if reference else None,
+        is_lenient=record.is_lenient,
+    )
 
 
 def _judge_clauses(record: Record, file: ClauseFile, portfolio: Portfolio) -> Judgement:
@@ -86,5 +116,17 @@ def _judge_clauses(record: Record, file: ClauseFile, portfolio: Portfolio) -> Ju
         outcome = Outcome.UNKNOWN if record.answer is None else Outcome.INCORRECT
         return Judgement(outcome, f"it does not satisfy clause {found[0]:,} ({literals})")
     if answer is not None and record.status == Status.UNSAT:
-        return Judgement(Outcome.INCORRECT, _SATISFIABLE)
+        return Judgement(Outcome.INCORRECT, SATISFIABLE)
     return Judgement(Outcome.CORRECT)
+
+
+def _count_literals(answer: Answer) -> int:
+    """Count the occurrences of propositions in an answer.
+
+    >>> from solvers.syntax.polish import parse_trace
+    >>> _count_literals(parse_trace("&a!b;1;{a}"))
+    3
+    """
+    if isinstance(answer, Assignment):
+        return len(answer.literals)
+    return sum(isinstance(node, str) for step in answer.steps for node in step.nodes)

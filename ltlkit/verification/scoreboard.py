@@ -1,22 +1,20 @@
 """The one place where judged answers are added up, for both `verify` and `evaluate`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from statistics import fmean
-from typing import Any, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict, cast
 
 from data_gen.tokenizers import POLISH, Tokenizer
 from ltlkit.metrics import intervals
 from ltlkit.metrics.alpha_covariance import covariance, inverse
 from ltlkit.records.record import EncodedAnswer, Malformed, Status
-from ltlkit.verification.judge import Judgement, Outcome
+from ltlkit.verification.judgements import Cell, Judgement, Outcome
 from solvers.logic.answers import Answer
 
-Cell = tuple[int, int]  # a problem's number of propositions, and its size
 Origin = tuple[str, bool]  # the engine that answered, and whether the checker picked the answer
 
 NO_ORIGIN = ("", False)
-ORIGIN_FIELDS = ("engine", "candidate", "solution")  # all that `origin_of` reads
 
 
 class Attempt(TypedDict):
@@ -79,11 +77,6 @@ class VerifyReport(GroupedTally):
     model_alone: int | None  # the correct answers that were a model's first, if any is a model's
 
 
-def as_written(line: int, given: Mapping[str, Any]) -> Attempt:
-    """Describe a record of a predictions file in the spelling of that file."""
-    return Attempt(line=line, id=given.get("id"), formula=given["formula"], answer=given["answer"])
-
-
 def origin_of(given: Mapping[str, Any]) -> Origin:
     """Read who answered from a record. The checker picks each answer of `solve --solutions`."""
     engine = str(given.get("engine") or "").strip().lower()
@@ -105,27 +98,44 @@ class Scoreboard:
         self._origins: dict[Origin, Counter[Outcome]] = defaultdict(Counter)
         self._variants: dict[Cell | None, dict[Hashable, dict[Hashable, Hashable]]] = {}
 
-    def count(self, cell: Cell | None, outcome: Outcome, origin: Origin, answers: int = 1) -> None:
-        self.outcomes[cell][outcome] += answers
-        self._origins[origin][outcome] += answers
+    def add_records(self, judged: Iterable[tuple[int, Mapping[str, Any], Judgement]]) -> None:
+        """Count records of a file, each with its line. A failure keeps the file's spelling."""
+        correct = []
+        for line, written, judgement in judged:
+            origin = origin_of(written) if "engine" in written else NO_ORIGIN
+            if judgement.reason is None:
+                correct.append((judgement, origin))
+                continue
+            self.add(judgement.cell, judgement, origin)
+            given = {key: written.get(key) for key in ("id", "formula", "answer")}
+            self.list_failure(cast(Attempt, {"line": line, **given}), judgement)
+        for (judgement, origin), count in Counter(correct).items():
+            self.add(judgement.cell, judgement, origin, count)
 
     def add(
-        self, cell: Cell | None, attempt: Attempt, judgement: Judgement, origin: Origin = NO_ORIGIN
+        self, cell: Cell | None, judgement: Judgement, origin: Origin = NO_ORIGIN, count: int = 1
     ) -> None:
-        """Count an answer's outcome, and list the answer as a failure if it is not correct."""
-        self.count(cell, judgement.outcome, origin)
-        self.lenient += judgement.is_lenient
+        """Count so many answers that have this judgement."""
+        self.outcomes[cell][judgement.outcome] += count
+        self._origins[origin][judgement.outcome] += count
+        self.lenient += count * judgement.is_lenient
         if judgement.verdict is not None:
-            self.verdicts[judgement.verdict] += 1
+            self.verdicts[judgement.verdict] += count
         if judgement.edit_distance is not None:
-            self.edit_distances.append(judgement.edit_distance)
+            self.edit_distances += count * [judgement.edit_distance]
         if judgement.literals:
-            self.literals.append(judgement.literals)
-        if reason := judgement.reason:
-            outcome, example = judgement.outcome.value, judgement.counterexample
-            self.failures.append(
-                {**attempt, "outcome": outcome, "reason": reason, "counterexample": example}
-            )
+            self.literals += count * [judgement.literals]
+
+    def list_failure(self, attempt: Attempt, judgement: Judgement) -> None:
+        outcome, reason, example = (
+            judgement.outcome.value,
+            judgement.reason,
+            judgement.counterexample,
+        )
+        assert reason, "only an answer that is not correct has one"
+        self.failures.append(
+            {**attempt, "outcome": outcome, "reason": reason, "counterexample": example}
+        )
 
     def add_variant(
         self,

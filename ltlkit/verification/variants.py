@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from ltlkit.records.parse import parse_record
-from ltlkit.records.record import Line, Record
-from ltlkit.records.spellings import JSON, Rules
+from ltlkit.records.parse import Entry, Pair, pair_of, parse_fields, record_of
+from ltlkit.records.record import Record
+from ltlkit.records.spellings import Rules
 from solvers.logic.formula import Formula
 from solvers.support.errors import InputError
 
@@ -18,7 +18,7 @@ Original = tuple[str, Formula]  # an id as JSON, and its formula, since joined f
 class Originals:
     """Finds the original of each variant, wherever it stands among the lines of the file."""
 
-    def __init__(self, lines: Sequence[Line], rules: Rules) -> None:
+    def __init__(self, lines: Sequence[Entry], rules: Rules) -> None:
         self._lines, self._rules = lines, rules
         self._formulas: dict[str, set[Formula | str]] = {}
         # For an id that has only variants: the lines that lead back to each formula.
@@ -48,18 +48,18 @@ class Originals:
     def _formulas_of(self, key: str) -> set[Formula | str]:
         if key not in self._formulas:
             self._formulas[key] = set()
-            for text in self._texts_by_id.get(key, []):
-                with suppress(InputError):  # which is reported when its own line is scored
-                    self._formulas[key].add(parse_record(text, self._rules).formula)
+            for pair in self._by_id.get(key, []):
+                with suppress(InputError):
+                    self._formulas[key].add(record_of(pair, self._rules).formula)
         return self._formulas[key]
 
     @cached_property
-    def _texts_by_id(self) -> dict[str, list[str]]:
+    def _by_id(self) -> dict[str, list[Pair]]:
         """Index the records that are not variants. A file without variants never pays for this."""
-        texts = defaultdict(list)
-        for _, text in self._lines:
-            with suppress(ValueError, RecursionError, AttributeError):
-                fields = {key.lower(): value for key, value in JSON.decode(text).items()}
-                if fields.get("renaming") in (None, ""):
-                    texts[json.dumps(fields.get("id"))].append(text)
-        return texts
+        pairs = defaultdict(list)
+        for _, line in self._lines:
+            with suppress(InputError):  # which is reported when its own line is scored
+                pair = pair_of(parse_fields(line), self._rules) if isinstance(line, str) else line
+                if (written := pair.written or {}).get("renaming") in (None, ""):
+                    pairs[json.dumps(written.get("id"))].append(pair)
+        return pairs

@@ -7,15 +7,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ltlkit.records import answer_files, dimacs_answers
-from ltlkit.records.parse import parse_record
-from ltlkit.records.record import Entry, Line, Record
-from ltlkit.records.spellings import DEEPLTL, Rules
-from ltlkit.verification.judge import judge
+from ltlkit.records.parse import Entry, Pair, pair_of, parse_fields, record_of, renaming_of
+from ltlkit.records.record import Line, Record
+from ltlkit.records.spellings import DEFAULT_RULES, Rules
+from ltlkit.verification.judge import BATCH_SIZE, judge
 from ltlkit.verification.logs import is_log
-from ltlkit.verification.scoreboard import Scoreboard, VerifyReport, as_written, origin_of
+from ltlkit.verification.scoreboard import Scoreboard, VerifyReport
 from ltlkit.verification.variants import Original, Originals
-from solvers.logic.formula import Formula, Logic
-from solvers.portfolio import Checker, Portfolio
+from solvers.logic.formula import Logic
+from solvers.portfolio import Portfolio
 from solvers.specs.csv_columns import is_header
 from solvers.specs.detect import LINES_TO_GUESS_FROM, TABLE_SEPARATORS, Syntax, by_suffix, by_vote
 from solvers.specs.large_dimacs import ClauseFile, read_lines_or_clauses
@@ -24,7 +24,6 @@ from solvers.support.errors import InputError
 from solvers.support.files import content_lines, describe, read_lines
 from solvers.support.progress import ProgressCallback, ignore_progress
 
-BATCHES_FROM = 200  # records; fewer are checked in less time than the kernels take to load
 _NOT_DATA = ("//", "```")
 _log = logging.getLogger(__name__)
 _NEXT_RECORD = re.compile(r"[^\s,\[\]]")
@@ -35,7 +34,7 @@ def read_records(
     answers: Path | None = None,
     syntax: Syntax | None = None,
     logic: Logic | None = None,
-    rules: Rules = DEEPLTL,
+    rules: Rules = DEFAULT_RULES,
     answer_lines: list[str] | None = None,
 ) -> tuple[Sequence[Entry], list[InputError]]:
     """Read the records of a predictions file, a data file, or formulas with their `answers`.
@@ -51,7 +50,7 @@ def read_records(
         if not rules.extract and is_log(*given):
             raise InputError("is a log, and no file of answers; give it to verify_log", given[1])
         if isinstance(lines, ClauseFile):
-            return list(dimacs_answers.of_clauses(lines, *given)), []
+            return dimacs_answers.of_clauses(lines, *given), []
         context = "" if rules.strict else "\n".join(given[0])
         formulas = read_formulas(lines, source, syntax, logic, context=context)
         for note in formulas.notes:
@@ -81,37 +80,53 @@ def score(
     portfolio: Portfolio,
     complain: Callable[[InputError], None],
     progress: ProgressCallback = ignore_progress,
-    rules: Rules = DEEPLTL,
+    rules: Rules = DEFAULT_RULES,
 ) -> VerifyReport:
     """Judge and tally the records. The error of a line that is no record goes to `complain`."""
-    texts = [(number, line) for number, line in lines if isinstance(line, str)]
-    board, originals, total = Scoreboard(), Originals(texts, rules), len(lines)
+    board, originals, folder = Scoreboard(), Originals(lines, rules), Path(source).parent
     opaque: dict[str, None] = {}
-    if portfolio.checker != Checker.SPOT and not rules.is_finite and len(texts) >= BATCHES_FROM:
-        from ltlkit.verification.batched import score_batches
 
-        left = score_batches(texts, board, progress, rules)
-        lines = [*left, *(entry for entry in lines if isinstance(entry[1], Record))]
-    for done, (number, line) in enumerate(lines, start=total - len(lines)):
-        progress(done, total)
-        try:
-            record = parse_record(line, rules) if isinstance(line, str) else line
-            if record.written.get("dimacs") is not None:
-                record = dimacs_answers.with_clauses(record, Path(source).parent)
-            if record.message:
-                complain(InputError(record.message, source, number))
-            if record.renaming is not None:
-                _add_variant(board, record, originals.of(number, record))
-                continue
-        except InputError as error:
-            complain(error.at(source, number))
-            continue
-        with portfolio.shared_time_limit():
-            judgement = judge(record, portfolio)
-        opaque.update(dict.fromkeys(record.opaque))
-        formula, given = record.formula, record.written
-        cell = (len(formula.names), formula.size) if isinstance(formula, Formula) else None
-        board.add(cell, as_written(number, given), judgement, origin_of(given))
+    def score_batch(start: int) -> dict[int, InputError]:
+        """Add a batch of lines to the board, and give their errors by their index."""
+        batch, errors = lines[start : start + BATCH_SIZE], {}
+        pairs: dict[int, Pair] = {}
+        for index, (number, line) in enumerate(batch):
+            try:
+                pair = pair_of(parse_fields(line), rules) if isinstance(line, str) else line
+                written = pair.written or {}
+                if (named := written.get("dimacs")) is not None:
+                    pair = dimacs_answers.with_clauses(pair, named, folder)
+                if "renaming" in written and renaming_of(written) is not None:
+                    variant = record_of(pair, rules)
+                    _add_variant(board, variant, originals.of(number, variant))
+                else:
+                    pairs[index] = pair
+            except InputError as error:
+                errors[index] = error
+        indices, asked = list(pairs), list(pairs.values())
+        judgements = judge(
+            asked,
+            rules,
+            portfolio,
+            len(lines),
+            lambda place, error: errors.update({indices[place]: error}),
+            lambda done: progress(start + done, len(lines)),
+        )
+        board.add_records(
+            (batch[indices[place]][0], asked[place].written or {}, judgement)
+            for place, judgement in judgements.items()
+        )
+        for place, judgement in judgements.items():
+            if judgement.complaint:
+                errors[indices[place]] = InputError(judgement.complaint)
+            if judgement.opaque:
+                opaque.update(dict.fromkeys(judgement.opaque))
+        return errors
+
+    for start in range(0, len(lines), BATCH_SIZE):
+        progress(start, len(lines))
+        for index, fault in sorted(score_batch(start).items()):
+            complain(fault.at(source, lines[start + index][0]))
     for number, stray in originals.strays():
         complain(stray.at(source, number))
     answer_files.warn_of_opaque(opaque)

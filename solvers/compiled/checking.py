@@ -57,14 +57,6 @@ def check_traces(formulas: Rows, traces: Rows, steps: int = STEPS) -> CheckedTra
     return CheckedTraces(statuses, Rows(out[: bounds[-1]], bounds))
 
 
-def compare_traces(first: Rows, second: Rows) -> Array:
-    """Compare traces in pairs, giving DIFFERENT, SAME or NOT_ONLY_LITERALS for each pair."""
-    results = np.empty(len(first), np.int8)
-    marks = np.zeros(2 * (NAME + rows.MAX_NAMES), np.int64)
-    _compare_all(first.arrays, second.arrays, marks, results)
-    return results
-
-
 @kernel
 def _check_all(
     records: Array, formulas: Arrays, traces: Arrays, steps: int, results: Arrays
@@ -149,29 +141,29 @@ def _step_end(tokens: Array, position: int) -> int:
     return position
 
 
-@kernel
-def _compare_all(firsts: Arrays, seconds: Arrays, marks: Array, out: Array) -> None:
-    (first, first_bounds), (second, second_bounds) = firsts, seconds
-    stamp = 0
-    for row in range(len(out)):
-        a, b, result = first_bounds[row], second_bounds[row], SAME
-        while a < first_bounds[row + 1] and result != DIFFERENT:
-            a_end, b_end = _step_end(first, a), _step_end(second, b)
-            if first[a_end] != second[b_end] or (first[a] == LOOP_OPEN) != (second[b] == LOOP_OPEN):
-                result = DIFFERENT
-                break
-            stamp += 3
-            in_first = _mark_literals(first, a, a_end, marks, stamp)
-            in_both = _mark_literals(second, b, b_end, marks, stamp + 1)
-            if in_first[0] < 0 or in_both[0] < 0:
-                is_same = a_end - a == b_end - b
-                for offset in range(min(a_end - a, b_end - b)):
-                    is_same &= first[a + offset] == second[b + offset]
-                result = result if is_same else NOT_ONLY_LITERALS
-            elif not in_first[0] == in_both[0] == in_both[1]:
-                result = DIFFERENT
-            a, b = a_end + 1, b_end + 1
-        out[row] = result
+@helper
+def compare(first_trace: _Span, second_trace: _Span, marks: Array) -> int:
+    """Compare two traces, giving DIFFERENT, SAME or NOT_ONLY_LITERALS.
+
+    `marks` has room for every literal, and keeps the last stamp at its end from call to call.
+    """
+    (first, a, end), (second, b, _), result = first_trace, second_trace, SAME
+    while a < end:
+        a_end, b_end = _step_end(first, a), _step_end(second, b)
+        if first[a_end] != second[b_end] or (first[a] == LOOP_OPEN) != (second[b] == LOOP_OPEN):
+            return DIFFERENT
+        marks[-1] += 3
+        in_first = _mark_literals(first, a, a_end, marks, marks[-1])
+        in_both = _mark_literals(second, b, b_end, marks, marks[-1] + 1)
+        if in_first[0] < 0 or in_both[0] < 0:
+            is_same = a_end - a == b_end - b
+            for offset in range(min(a_end - a, b_end - b)):
+                is_same &= first[a + offset] == second[b + offset]
+            result = result if is_same else NOT_ONLY_LITERALS
+        elif not in_first[0] == in_both[0] == in_both[1]:
+            return DIFFERENT
+        a, b = a_end + 1, b_end + 1
+    return result
 
 
 @helper

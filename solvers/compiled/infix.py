@@ -4,15 +4,12 @@ It reads ASCII with the canonical spelling of each operator, and declines everyt
 included. Such text is left to the uncompiled parser, which also has the error messages.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from solvers.compiled import rows
-from solvers.compiled.rows import LOOP_CLOSE, LOOP_OPEN, NAME, STEP_END, Array, Arrays, Rows
-from solvers.compiled.workspace import MAX_TOKENS
+from solvers.compiled.rows import LOOP_CLOSE, LOOP_OPEN, NAME, STEP_END, Array
 from solvers.logic.operators import ARITY, OPERATORS, Op
-from solvers.support.jit import helper, kernel
+from solvers.support.jit import helper
 from solvers.syntax.dialects import SPOT
 from solvers.syntax.lexer import LETTERS
 
@@ -33,61 +30,15 @@ _MARKS = {"(": _OPEN, ")": _CLOSE, ";": STEP_END, "}": LOOP_CLOSE, " ": _SPACE}
 _KINDS = _byte_table(_SINGLE | _MARKS | dict.fromkeys(_WORD_BYTES, _WORD))
 _LETTERS = _byte_table(_SINGLE)  # as a word of their own
 _MAY_BE_GLUED = np.isin(_LETTERS, (Op.NEXT, Op.EVENTUALLY, Op.ALWAYS))
-_MAY_BE_QUOTED = np.array([32 <= byte < 127 and byte not in b'"\\' for byte in range(256)])
+# A quoted name with a sign or a set may be a comparison, which has more meaning than a proposition.
+_MAY_BE_QUOTED = np.array([32 <= byte < 127 and byte not in b'"\\<=>{' for byte in range(256)])
 _ARITIES = rows.token_table(ARITY, default=-1)  # read only below NAME, where -1 marks punctuation
 _PRECEDENCES = rows.token_table(SPOT.precedence)
 _GROUPS_LEFT = rows.token_table(dict.fromkeys(SPOT.groups_right, False), default=True)
 
 
-class ParsedGroups(NamedTuple):
-    """The tokens and the propositions of groups of texts."""
-
-    is_read: Array  # per group; the rest says nothing of a group that was declined
-    tokens: Rows  # per text
-    name_spans: Rows  # per group: where each name starts and ends in `texts.values`
-    name_counts: Array  # per group: the propositions of its formula
-    is_temporal: Array  # per group: whether its formula is
-
-
-def parse_groups(texts: Rows, group_size: int) -> ParsedGroups:
-    """Read groups of texts that share their propositions: a formula, and then traces."""
-    groups = len(texts) // group_size
-    is_read, is_temporal = np.zeros((2, groups), np.bool_)
-    name_counts = np.zeros(groups, np.int64)
-    out, bounds = np.empty(len(texts.values), rows.TOKEN), np.zeros(len(texts) + 1, np.int64)
-    spans, span_bounds = np.empty(2 * len(out) + 2, np.int64), np.zeros(groups + 1, np.int64)
-    scratch = np.empty((3, texts.lengths.max(initial=0) + 1), rows.TOKEN)
-    results = (is_read, out, bounds, spans, span_bounds, name_counts, is_temporal)
-    _parse_all(texts.arrays, group_size, results, tuple(scratch))
-    tokens, names = Rows(out[: bounds[-1]], bounds), Rows(spans[: span_bounds[-1]], span_bounds)
-    return ParsedGroups(is_read, tokens, names, name_counts, is_temporal)
-
-
-@kernel
-def _parse_all(texts: Arrays, group_size: int, results: Arrays, scratch: Arrays) -> None:
-    is_read, out, bounds, spans, span_bounds, name_counts, is_temporal = results
-    lexed, waiting, ordered = scratch
-    for group in range(len(is_read)):
-        names, first_span, is_accepted = 0, span_bounds[group], True
-        for row in range(group * group_size, (group + 1) * group_size):
-            is_trace = row > group * group_size
-            count, names = lex(*rows.span(texts, row), spans, first_span, names, lexed)
-            top = reorder(lexed, count, is_trace, waiting, ordered)
-            temporal = False
-            for index in range(top, count):
-                temporal |= rows.IS_TEMPORAL[ordered[index]] != 0
-            if not is_trace:
-                name_counts[group], is_temporal[group] = names, temporal
-            is_accepted &= 0 < count - top <= MAX_TOKENS and not (is_trace and temporal)
-            rows.copy(ordered, top, count - top, out, bounds[row])
-            bounds[row + 1] = bounds[row] + count - top
-        is_read[group], span_bounds[group + 1] = is_accepted, first_span + 2 * names
-
-
 @helper
-def lex(
-    text: Array, at: int, end: int, spans: Array, first_span: int, names: int, out: Array
-) -> tuple[int, int]:
+def lex(text: Array, at: int, end: int, spans: Array, names: int, out: Array) -> tuple[int, int]:
     """Write the tokens, and return their number (0 if declined) and that of the known names."""
     count = 0
     while at < end:
@@ -115,7 +66,7 @@ def lex(
             if arrow + 1 < end and text[arrow] == _MINUS and text[arrow + 1] == _GREATER:
                 token, at = Op.EQUIV.value if arrow > start else Op.IMPLIES.value, arrow + 2
         if token == NAME:
-            index = _find_name(text, start, name_end, spans, first_span, names)
+            index = find_name(text, start, name_end, spans, names)
             token = NAME + index if index < rows.MAX_NAMES else _DECLINED
             names = max(names, index + 1)
         if token == _DECLINED:
@@ -154,13 +105,13 @@ def _word(text: Array, start: int, end: int) -> int:
 
 
 @helper
-def _find_name(text: Array, start: int, end: int, spans: Array, first: int, names: int) -> int:
+def find_name(text: Array, start: int, end: int, spans: Array, names: int) -> int:
     """Return the name's number. A new name is noted in `spans`, and gets the number `names`."""
-    spans[first + 2 * names], spans[first + 2 * names + 1] = start, end
+    spans[2 * names], spans[2 * names + 1] = start, end
     index = 0
     while True:
-        other = spans[first + 2 * index]
-        if text[other] == text[start] and spans[first + 2 * index + 1] - other == end - start:
+        other = spans[2 * index]
+        if text[other] == text[start] and spans[2 * index + 1] - other == end - start:
             offset = 1
             while start + offset < end and text[start + offset] == text[other + offset]:
                 offset += 1

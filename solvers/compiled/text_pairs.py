@@ -1,4 +1,4 @@
-"""Parsing and checking pairs of infix texts in one kernel, for callers with few pairs at a time.
+"""Parsing and checking pairs of a formula and an answer, as text, in one kernel.
 
 Handing an array to a kernel takes about as long as checking a pair. So this kernel takes one
 text, writes one list of numbers, and keeps its scratch space in one record.
@@ -11,51 +11,71 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from solvers.compiled import rows
-from solvers.compiled.checking import STEPS, check_trace, write_counterexample
+from solvers.compiled.checking import DIFFERENT, STEPS, check_trace, compare, write_counterexample
 from solvers.compiled.infix import lex, reorder
+from solvers.compiled.polish import NOT_POLISH, read_assignment, read_polish
 from solvers.compiled.results import REFUTED
 from solvers.compiled.rows import NAME, Array
 from solvers.compiled.workspace import MAX_TOKENS, workspace
 from solvers.logic.operators import Op
+from solvers.logic.step_forms import StepForm
 from solvers.support.jit import helper, kernel
 
-NO_FORMULA, NO_TRACE = -2, -1  # the statuses of a pair with a text that the parser declined
+# A text's first character tells its notation. `POLISH_OR_INFIX` is Polish wherever it can be.
+INFIX, POLISH, POLISH_OR_INFIX, POLISH_ASSIGNMENT = "ipea"
+NO_FORMULA, NO_TRACE, NO_REFERENCE = -3, -2, -1  # the statuses of a text that a parser declined
+DECLINED = "\n\n\n"  # in place of a pair that is not for compiled code
 
+_INFIX, _POLISH, _EITHER, _ASSIGNMENT, _NEWLINE = b"ipea\n"
+_NOT = Op.NOT.value
 _LONGEST_TEXT = 4 * MAX_TOKENS
-_NEWLINE = ord("\n")
-_HEADER = 5  # the status, two flags, and how many names and numbers follow
+_FACTS = 8  # the fields of `Facts`
+_HEADER = _FACTS + 2  # and then how many names and numbers follow
+_TOKEN_ARRAYS = ("lexed", "waiting", "formula", "trace", "reference")
 _SCRATCH: list[Any] = [
-    *((name, rows.TOKEN, _LONGEST_TEXT + 1) for name in ("lexed", "waiting", "formula", "trace")),
+    *((name, rows.TOKEN, _LONGEST_TEXT + 1) for name in _TOKEN_ARRAYS),
     ("spans", "i8", 2 * rows.MAX_NAMES + 4),
+    ("marks", "i8", 2 * (NAME + rows.MAX_NAMES) + 1),
 ]
 _per_thread = threading.local()
 
 
-class CheckedPair(NamedTuple):
-    """The status of a pair, which is that of `check_traces` if both texts were read."""
+class Facts(NamedTuple):
+    """What the kernel finds of a pair. Many pairs have the same facts."""
 
-    status: int
+    status: int  # that of `check_traces`, if all texts were read
     is_temporal: int  # whether the formula is
-    has_only_literals: int  # whether each step is a conjunction of them
-    names: list[str]  # those that `numbers` speaks of
-    numbers: list[int]  # the counterexample if REFUTED, or the formula's tokens if NO_TRACE
+    names: int  # of the formula
+    size: int
+    form: int  # the `StepForm` of the answer
+    match: int  # how it compares with the reference
+    literals: int  # of the answer
+    reference_literals: int  # -1 without a reference
 
 
-def check_texts(texts: Sequence[str]) -> Iterator[CheckedPair]:
-    """Check formulas and traces, which alternate in `texts`."""
+# The facts as a plain tuple; the names that the numbers speak of; and the numbers, which are the
+# counterexample if REFUTED, or the formula's tokens if NO_TRACE.
+CheckedPair = tuple[tuple[int, ...], Sequence[str], Sequence[int]]
+
+
+def check_texts(pairs: Sequence[str]) -> Iterator[CheckedPair]:
+    """Check pairs of three ASCII lines each: the formula, the answer, and a reference or none."""
     if not hasattr(_per_thread, "scratch"):
         _per_thread.scratch = np.zeros(1, np.dtype(_SCRATCH, align=True))
-    text = "".join([f"{x}\n" if x.isascii() and "\n" not in x else "\n" for x in texts])
-    out = np.empty(3 * len(text) + _HEADER * len(texts), np.int64)
+    text = "".join(pairs)
+    out = np.empty(3 * len(text) + _HEADER * len(pairs), np.int64)
     characters = np.frombuffer(bytearray(text, "ascii"), np.uint8)
-    values = out[: _check_texts(workspace(), _per_thread.scratch, characters, out)].tolist()
+    values = tuple(out[: _check_texts(workspace(), _per_thread.scratch, characters, out)].tolist())
     at = 0
-    while at < len(values):
-        status, is_temporal, has_only_literals, name_count, count = values[at : at + _HEADER]
-        spans, start = at + _HEADER, at + _HEADER + 2 * name_count
-        names = [text[values[i] : values[i + 1]] for i in range(spans, start, 2)]
-        at = start + count
-        yield CheckedPair(status, is_temporal, has_only_literals, names, values[start:at])
+    for _ in pairs:
+        facts, at = values[at : at + _FACTS], at + _HEADER
+        if count := values[at - 1]:
+            start = at + 2 * values[at - 2]
+            names = [text[values[i] : values[i + 1]] for i in range(at, start, 2)]
+            at = start + count
+            yield facts, names, values[start:at]
+        else:
+            yield facts, (), ()
 
 
 @kernel
@@ -64,50 +84,65 @@ def _check_texts(records: Array, scratches: Array, text: Array, out: Array) -> i
     work, scratch = records[0], scratches[0]
     start = at = 0
     while start < len(text):
-        middle = _line_end(text, start)
-        end = _line_end(text, middle + 1)
-        first, last, names = _parse(scratch, text, start, middle, 0, False)
-        status, own_names, count, only_literals = NO_FORMULA, names, 0, False
-        if first < last:
-            top, bottom, names = _parse(scratch, text, middle + 1, end, names, True)
-            if top < bottom and not _is_temporal(scratch.trace, top, bottom):
-                formula, trace = (scratch.formula, first, last), (scratch.trace, top, bottom)
-                status = check_trace(work, formula, trace, STEPS)
-                only_literals = _has_only_literals(scratch.trace, top, bottom)
-            else:
-                status = NO_TRACE
+        second = _next_line(text, start)
+        third = _next_line(text, second)
+        end = _next_line(text, third)
+        formula, own_names = parse(scratch, text, start, second - 1, 0, False, scratch.formula)
+        trace, names = parse(scratch, text, second, third - 1, own_names, True, scratch.trace)
+        reference, _ = parse(scratch, text, third, end - 1, names, True, scratch.reference)
+        has_reference, match = reference[1] < reference[2], DIFFERENT
+        if formula[1] == formula[2]:
+            status = NO_FORMULA
+        elif third + 1 < end and not has_reference:
+            status = NO_REFERENCE
+        elif trace[1] == trace[2]:
+            status = NO_TRACE
+        else:
+            status = check_trace(work, formula, trace, STEPS)
+            match = compare(trace, reference, scratch.marks) if has_reference else DIFFERENT
+
         names = own_names if status == NO_TRACE else names if status == REFUTED else 0
         rows.copy(scratch.spans, 0, 2 * names, out, at + _HEADER)
-        numbers = at + _HEADER + 2 * names
+        numbers, size, count = at + _HEADER + 2 * names, formula[2] - formula[1], 0
         if status == REFUTED:
             count = write_counterexample(work, out, numbers) - numbers
         elif status == NO_TRACE:
-            count = last - first
-            rows.copy(scratch.formula, first, count, out, numbers)
-        out[at], out[at + 1] = status, _is_temporal(scratch.formula, first, last)
-        out[at + 2], out[at + 3], out[at + 4] = only_literals, names, count
-        start, at = end + 1, numbers + count
+            count = size
+            rows.copy(scratch.formula, formula[1], size, out, numbers)
+        out[at], out[at + 1] = status, _is_temporal(*formula)
+        out[at + 2], out[at + 3], out[at + 4], out[at + 5] = own_names, size, _form(*trace), match
+        out[at + 6] = _count_names(*trace)
+        out[at + 7] = _count_names(*reference) if has_reference else -1
+        out[at + 8], out[at + 9] = names, count
+        start, at = end, numbers + count
     return at
 
 
 @helper
-def _line_end(text: Array, position: int) -> int:
-    while text[position] != _NEWLINE:
-        position += 1
-    return position
+def parse(
+    scratch: Any, text: Array, start: int, end: int, names: int, is_trace: bool, out: Array
+) -> tuple[tuple[Array, int, int], int]:
+    """Return the span of a text's tokens, which is empty if it is declined, and count the names."""
+    notation, first, last, known = text[start], 0, NOT_POLISH, names
+    if not 0 < end - start <= _LONGEST_TEXT:
+        return (out, 0, 0), names
+    if notation == _ASSIGNMENT:
+        last, known = read_assignment(text, start + 1, end, scratch.spans, names, out)
+    elif notation != _INFIX:
+        last, known = read_polish(text, start + 1, end, is_trace, scratch.spans, names, out)
+    if notation == _INFIX or (notation == _EITHER and last == NOT_POLISH):
+        last, known = lex(text, start + 1, end, scratch.spans, names, scratch.lexed)
+        first = reorder(scratch.lexed, last, is_trace, scratch.waiting, out)
+    if not 0 < last - first <= MAX_TOKENS or (is_trace and _is_temporal(out, first, last)):
+        return (out, 0, 0), names
+    return (out, first, last), known
 
 
 @helper
-def _parse(
-    scratch: Any, text: Array, start: int, end: int, names: int, is_trace: bool
-) -> tuple[int, int, int]:
-    """Return where the tokens start and end, which is the same if declined, and count the names."""
-    if end - start > _LONGEST_TEXT:
-        return 0, 0, names
-    count, names = lex(text, start, end, scratch.spans, 0, names, scratch.lexed)
-    out = scratch.trace if is_trace else scratch.formula
-    top = reorder(scratch.lexed, count, is_trace, scratch.waiting, out)
-    return (top if count - top <= MAX_TOKENS else count), count, names
+def _next_line(text: Array, position: int) -> int:
+    while text[position] != _NEWLINE:
+        position += 1
+    return position + 1
 
 
 @helper
@@ -119,11 +154,24 @@ def _is_temporal(tokens: Array, start: int, end: int) -> bool:
 
 
 @helper
-def _has_only_literals(tokens: Array, start: int, end: int) -> bool:
+def _count_names(tokens: Array, start: int, end: int) -> int:
+    count = 0
+    for position in range(start, end):
+        count += tokens[position] >= NAME
+    return count
+
+
+@helper
+def _form(tokens: Array, start: int, end: int) -> int:
+    """The compiled twin of `form_of`."""
+    form, missing = StepForm.LITERALS.value, 0
     for position in range(start, end):
         token = tokens[position]
-        if token == Op.NOT.value and tokens[position + 1] == Op.AND.value:
-            return False
-        if token < NAME and rows.ARITIES[token] == 2 and token != Op.AND.value:
-            return False
-    return True
+        arity, is_negated = rows.ARITIES[token], position > start and tokens[position - 1] == _NOT
+        if token == Op.OR.value and not missing and not is_negated:
+            form = StepForm.ALTERNATIVES.value
+        elif arity == 2 and (token != Op.AND.value or is_negated):
+            return StepForm.ANY.value
+        elif missing or token == Op.AND.value:
+            missing = max(missing, 1) + arity - 1
+    return form

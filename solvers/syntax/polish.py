@@ -18,7 +18,9 @@ from solvers.syntax.lexer import QUOTED, quote, unquote
 
 _TOKEN = re.compile(rf"xor|<->|->|{QUOTED}|\S")
 _NOT_A_TOKEN = re.compile(r'[\s"#>x]')  # without these, each character is one
-_OPERATORS = OPERATORS | {sign: op for op, row in TABLE.items() for sign in row.polish.split()}
+POLISH_OPERATORS = OPERATORS | {
+    sign: op for op, row in TABLE.items() for sign in row.polish.split()
+}
 _LETTERS = frozenset("abcdefghijklmnopqrstuvwxyz")
 
 
@@ -167,7 +169,7 @@ def _nodes(tokens: Sequence[str]) -> tuple[Node, ...]:
     nodes: list[Node] = []
     missing = 1
     for token in tokens:
-        op = _OPERATORS.get(token)
+        op = POLISH_OPERATORS.get(token)
         if op is None and not is_name(token):
             raise InputError(f"unexpected {token!r} at token {len(nodes) + 1} of a Polish formula")
         if not missing:

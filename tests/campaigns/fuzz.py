@@ -21,7 +21,8 @@ from data_gen.pipeline.mix import parse_mix
 from ltlkit.config.settings import TrainSettings
 from ltlkit.experiments.plan import read_plans
 from ltlkit.navigation.questions import read_questions
-from ltlkit.records.parse import parse_record
+from ltlkit.records.parse import parse_record, record_of
+from ltlkit.records.spellings import Rules
 from ltlkit.verification.verify import read_records
 from solvers.logic.formula import Logic
 from solvers.logs.monitor import Monitor, variables_of
@@ -189,7 +190,7 @@ def some_notation(rng):
 
 
 def as_record(entry):
-    return attempt(parse_record, entry) if isinstance(entry, str) else entry
+    return attempt(parse_record, entry) if isinstance(entry, str) else record_of(entry, Rules())
 
 
 def read_notation(text, folder):

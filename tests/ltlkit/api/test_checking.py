@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 import ltlkit as api
-from ltlkit.records.parse import read_formula
+from ltlkit.records.parse import Pair, read_formula, read_reply
 from ltlkit.records.record import answer_text, encode_answer
 from ltlkit.records.spellings import Rules
-from ltlkit.verification import pairs
 from ltlkit.verification.judge import judge
+from ltlkit.verification.ordinary_pairs import settle
 from solvers.logic.formula import Logic
 from solvers.portfolio import Portfolio
 from solvers.syntax import infix, polish
@@ -162,15 +162,16 @@ def varied_pairs(count):
 def test_compiled_code_gives_the_outcomes_of_the_plain_checker(strict, logic):
     formulas, answers = zip(*varied_pairs(500), strict=True)
     outcomes, rules = api.check_all(formulas, answers, strict=strict, logic=logic), Rules(strict)
-    given = [pairs.read_given(answer, rules) for answer in answers]
+    given = [read_reply(answer, rules) for answer in answers]
     for formula, answer, outcome in zip(formulas, given, outcomes, strict=True):
-        plain = judge(pairs.pair_record(read_formula(formula), answer, logic, rules), Portfolio())
+        plain = judge([Pair(formula, *answer, logic)], rules, Portfolio(), total=1)[0]
         assert (outcome.status, outcome.reason) == (plain.outcome, plain.reason), (formula, answer)
         assert outcome.verdict_correct == plain.verdict
         if outcome.counterexample is not None:
             text = infix.format_formula(read_formula(formula).formula)
             assert api.check(f"{'!' * (answer[0] is None)}({text})", outcome.counterexample)
-    assert len(pairs._settle(formulas, given, logic, rules)) > 350
+    pairs = [Pair(formula, *answer, logic) for formula, answer in zip(formulas, given, strict=True)]
+    assert len(settle(pairs, rules)) > 350
     assert len({outcome.status for outcome in outcomes}) == 4
 
 

@@ -20,9 +20,9 @@ def printed(ltlkit, records):
     return ltlkit("verify", "p.jsonl").out
 
 
-@pytest.mark.parametrize("batches_from", [1, 5000])
-def test_verify_counts_by_engine(monkeypatch, batches_from):
-    monkeypatch.setattr("ltlkit.verification.verify.BATCHES_FROM", batches_from)
+@pytest.mark.parametrize("compiled_from", [1, 5000])
+def test_verify_counts_by_engine(monkeypatch, compiled_from):
+    monkeypatch.setattr("ltlkit.verification.judge.COMPILED_FROM", compiled_from)
     report = api.verify(MIXED)
     counts = {name: (tally["correct"], tally["total"]) for name, tally in report.by_engine.items()}
     assert counts == {"model": (2, 3), "classical": (2, 2)}

@@ -15,7 +15,7 @@ from ltlkit.models.base import Model
 from ltlkit.models.transformer.adapter import TransformerModel
 from ltlkit.reports.results import ModelScores
 from ltlkit.runs import model_files
-from ltlkit.verification.judge import Outcome
+from ltlkit.verification.judgements import Outcome
 from solvers.portfolio import Portfolio
 
 QUICK = ("--renamings", 0, "--draws", 1)

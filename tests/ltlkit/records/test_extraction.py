@@ -29,7 +29,19 @@ TRACE = "a & !b; cycle{b}"
         f"\\[ \\boxed{{\\text{{{TRACE}}}}} \\]",
         r"\boxed{a \land \neg b;\ \text{cycle}\{b\}}",
         r"Answer: $a \& \lnot b; \mathrm{cycle}\{b\}$",
-        f"`cycle{{a}}` fails.\nAnswer: cycle{{!a}}\nWait. \\boxed{{unsat}} is wrong too: `{TRACE}`",
+        f"`cycle{{a}}` fails.\nAnswer: cycle{{!a}}\n\\boxed{{unsat}} is wrong. Answer: `{TRACE}`",
+        f"<think>\nAnswer: cycle{{a}}\n</think>\n\n{TRACE}",
+        f"Answer: cycle{{a}}, or perhaps not.\n</think>\n{TRACE}<|im_end|>",
+        f"<|channel|>analysis<|message|>Answer: unsat<|end|><|channel|>final<|message|>{TRACE}",
+        "Answer:\na & !b;\ncycle{\n  b\n}\nThat holds.",
+        "Answer: `a & !b`; `cycle{b}`",
+        f"Answer: {TRACE}\nThe trace `cycle{{a}}` would never reach `b`.",
+        f"Answer: {TRACE}\nIf the answer is unsat, I am wrong. The answer is not obvious.",
+        f"Answer: see below.\n```\n{TRACE}\n```\nUnlike `cycle{{a}}`, it reaches `b`.",
+        f"So the final answer is {TRACE}, because `b` comes.",
+        f"The answer is **{TRACE}**.<|eot_id|>",
+        f"Answer: {TRACE}<\uff5cend\u2581of\u2581sentence\uff5c>",
+        f"{TRACE}<end_of_turn>\n<eos>",
     ],
 )
 def test_the_last_answer_is_found(text):
@@ -52,15 +64,60 @@ def test_the_last_answer_is_found(text):
         ("Answer: **unsat**", "incorrect"),
         ("It must be a=1, c=0", "malformed"),
         (" \n", "unknown"),
+        *(
+            (f"Answer:\n{x}\n\nDone: c=1 fails.", "correct")
+            for x in ("a=1\nc=0", "- a = 1\n- c = 0")
+        ),
+        *(
+            (f"Answer: {x}", "correct")
+            for x in ("`a=1`, `c=0`", "**a=1** and **c=0**", "$a=1$, $c=0$")
+        ),
+        *((x, "correct") for x in ("Set `a=1` and `c=0`.", r"\boxed{a=1}, \boxed{c=0}")),
+        ("Both must hold, so the answer is a=1 and c=0.</s>", "correct"),
+        ("Answer: a=1, c=0\nThe other choice, `c=1`, fails.", "correct"),
+        ("Answer: a=0, c=0\nI ruled out `a=1, c=0`.", "incorrect"),
+        ("Answer: a=1, c=0\nNo, the answer is a=0.", "incorrect"),
+        ("Answer: a=1, c=0\nNo, the answer is a=1, c=0 or a=0.", "malformed"),
+        ("Answer: `a=1`, `c=0`, `c=1`", "malformed"),
+        ("<think>Answer: a=1, c=0</think>I found nothing.", "malformed"),
+        ("<think>\nAnswer: a=1, c=0\nLet me check that", "unknown"),
+        ("<think>x</think>Answer: a=1, c=0 <think>But wait", "unknown"),
+        ("<think>Answer: a=1, c=0</think>", "unknown"),
+        *(
+            (f"Answer: a=1, c=0\nNo. {cut}", "unknown")
+            for cut in ("Answer:", "<answer>a=1, c=0", r"\boxed{a=1, c=0", "Answer:\n```\na=1, c=0")
+        ),
     ],
 )
 def test_only_one_answer_is_judged_and_the_checker_does_not_choose_it(text, status):
     assert api.check("a & !c", text, extract=True).status == status
 
 
-@pytest.mark.parametrize("piece", ["Answer:", "<answer>", "\\boxed{", "```x ", "`", "[", "a=", "{"])
+@pytest.mark.parametrize(
+    "piece",
+    [
+        "Answer:",
+        "<answer>",
+        "\\boxed{",
+        "```x ",
+        "`",
+        "[",
+        "a=",
+        "{",
+        "Answer: a=1\n",
+        "`a=1`, ",
+        "the answer is ",
+        "a=1\n",
+        "*",
+    ],
+)
 def test_a_reply_that_repeats_itself_is_no_answer(piece):
-    assert not api.check("F a", piece * 10_000, extract=True)
+    assert not api.check("F a", "Answer: " + piece * 10_000, extract=True)
+
+
+def test_reasoning_of_any_length_stays_reasoning():
+    reply = "<think>" + "Hmm. " * 300_000 + "Answer: cycle{a}"
+    assert api.check("F a", reply, extract=True).status == "unknown"
 
 
 def test_text_without_a_marker_has_no_answer():

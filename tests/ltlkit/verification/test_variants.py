@@ -70,7 +70,7 @@ def test_a_renaming_that_does_not_give_the_variant_is_an_error(ltlkit, fields, h
 
 
 def test_variants_are_held_to_an_original_that_was_checked_in_a_batch(monkeypatch):
-    monkeypatch.setattr("ltlkit.verification.verify.BATCHES_FROM", 1)
+    monkeypatch.setattr("ltlkit.verification.judge.COMPILED_FROM", 1)
     wrong = [variant(names, "cycle{1}", formula="G({} | {})".format(*names)) for names in PAIRS]
     report = api.verify([ORIGINAL, *wrong])
     assert (report.correct, len(report.errors), report.alpha_covariance) == (1, 4, None)

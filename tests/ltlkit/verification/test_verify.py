@@ -7,11 +7,10 @@ from random import Random
 
 import pytest
 
-from ltlkit.records.parse import parse_record
+from ltlkit.records.parse import pair_of, parse_record
 from ltlkit.records.record import encode_answer
 from ltlkit.records.spellings import Rules
-from ltlkit.verification.batched import score_batches
-from ltlkit.verification.scoreboard import Scoreboard
+from ltlkit.verification.ordinary_pairs import settle
 from solvers.syntax import infix
 from tests.oracles import FUTURE, PROPOSITIONAL, random_assignment, random_formula, random_trace
 
@@ -145,17 +144,64 @@ def test_an_empty_file_is_not_a_pass(ltlkit):
     assert result.code == 2 and "p.jsonl: has no records" in result.err
 
 
-def test_answers_that_need_deepltls_rule_are_counted_or_refused(verify, ltlkit):
+def test_a_step_may_list_alternatives_by_default_and_be_any_formula_on_request(verify, ltlkit):
     records = [
         {"formula": "(a | b) & !c", "answer": "cycle{(a | b) & !c}"},
+        {"formula": "(a | b) & !c", "answer": "cycle{a & !c | b & !c}"},
         {"formula": "Uab", "answer": "cycle{Uab}"},
+        {"formula": "F!Gship", "answer": "cycle{!ship}"},
         {"formula": "G a", "answer": "cycle{a | b}"},
         {"formula": "G a", "answer": "cycle{a}"},
     ]
-    lenient, strict = (verify(*records, flags=flags)[1] for flags in ((), ["--strict"]))
-    assert (lenient["correct"], lenient["lenient"]) == (3, 2)
-    assert (strict["correct"], strict["lenient"], strict["malformed"]) == (1, 0, 2)
+    counts = [
+        [verify(*records, flags=flags)[1][key] for key in ("correct", "lenient", "malformed")]
+        for flags in (["--no-strict"], [], ["--strict"])
+    ]
+    assert counts == [[4, 3, 0], [3, 2, 1], [1, 0, 3]]
     assert "2 of the correct answers would fail under --strict" in ltlkit("verify", "p.jsonl").out
+
+
+@pytest.mark.parametrize("count", [1, 200])
+@pytest.mark.parametrize(
+    ("formula", "echo"),
+    [
+        ("(a | b) & (b xor c)", "cycle{(a | b) & (b xor c)}"),
+        ("G((a <-> b) & (c | d))", "cycle{(a <-> b) & (c | d)}"),
+        ("a -> b", "cycle{a -> b}"),
+        ("!(a | b)", "cycle{!(a | b)}"),
+        ("a | b & (c | d)", "cycle{a | b & (c | d)}"),
+        ("!&ab", "{!&ab}"),
+    ],
+)
+def test_an_echo_of_the_formula_is_correct_only_on_request(verify, formula, echo, count):
+    records = [{"formula": formula, "answer": echo}] * count
+    assert verify(*records)[1]["malformed"] == verify(*records, flags=["--no-strict"])[1]["correct"]
+    assert verify(*records)[1]["malformed"] == count
+
+
+def test_spots_labels_are_correct_by_default(ltlkit, needs_spot):
+    flags = ("--labels", "spot", "--size", "8..14", "--count", 300, "--workers", 1, "--out", "d")
+    ltlkit("generate", "ltl", *flags)
+    (report,) = ltlkit("verify", "d/train.txt", "--json").records
+    assert report["correct"] == report["total"] == 240 and report["lenient"] > 0
+
+
+def test_a_name_that_could_be_polish_stays_a_name_in_our_own_records(ltlkit):
+    ltlkit("solve", "-f", "(Run)", "--engine", "classical", "--out", "p.jsonl")
+    assert ltlkit("verify", "p.jsonl").code == 0
+    Path("p.jsonl").write_text(Path("p.jsonl").read_text().replace('"Run": true', '"Run": false'))
+    assert "because         Run is false" in ltlkit("verify", "p.jsonl").out
+
+
+def test_the_results_of_the_papers_own_code_are_judged_again(ltlkit):
+    """Its `trace` is the label, and its own `result` is not trusted."""
+    rows = [("Xa", "1;a;{1}", "1;a;{1}"), ("Ubc", "b;c;{1}", "c;{1}"), ("&ab", "a;{1}", "&ab;{1}")]
+    rows += [("&ab", "&a;{1}", "&ab;{1}"), ("|ab", "a1", "a1")]
+    keys = ("formula", "prediction", "trace")
+    records = [{"result": "exact match", **dict(zip(keys, row, strict=True))} for row in rows]
+    Path("evaluation.json").write_text(json.dumps(records, indent=4))
+    (report,) = ltlkit("verify", "evaluation.json", "--json").records
+    assert [report[key] for key in ("correct", "exact", "incorrect", "malformed")] == [3, 2, 1, 1]
 
 
 def test_the_strict_rule_judges_an_answer_as_written_and_not_as_restated(ltlkit):
@@ -218,19 +264,19 @@ def varied_records(count):
         yield record | (rng.choice(oddities) if rng.random() < 0.2 else {})
 
 
-@pytest.mark.parametrize("flags", [(), ("--strict",)])
+@pytest.mark.parametrize("flags", [(), ("--strict",), ("--no-strict",)])
 def test_batches_give_the_report_that_single_checks_give(verify, monkeypatch, flags):
     records = list(varied_records(1200))
     batched_code, batched = verify(*records, flags=flags)
     with monkeypatch.context() as patch:
-        patch.setattr("ltlkit.verification.verify.BATCHES_FROM", 10_000)
+        patch.setattr("ltlkit.verification.judge.COMPILED_FROM", 10_000)
         code, single = verify(*records, flags=flags)
     refutations = []
     for ours, theirs in zip(batched["failures"], single["failures"], strict=True):
         example, other = ours.pop("counterexample"), theirs.pop("counterexample")
         assert (example is None) == (other is None)
         if ours["reason"] == "it allows a counterexample":
-            formula = parse_record(json.dumps(ours), Rules(strict=bool(flags))).formula_text
+            formula = parse_record(json.dumps(ours), Rules("--strict" in flags)).formula_text
             refutations.append({"formula": f"!({formula})", "answer": example})
     assert verify(*refutations)[1]["correct"] == len(refutations) > 150
     assert (batched_code, batched) == (code, single)
@@ -238,11 +284,15 @@ def test_batches_give_the_report_that_single_checks_give(verify, monkeypatch, fl
 
 
 def test_ordinary_records_are_settled_in_batches():
-    lines = list(enumerate(map(json.dumps, varied_records(1000))))
-    assert 100 < len(score_batches(lines, Scoreboard())) < 250
+    def left(records):
+        pairs = [pair_of(record, Rules()) for record in records]
+        return len(pairs) - len(settle(pairs, Rules()))
+
+    assert 100 < left([r for r in varied_records(1000) if isinstance(r["formula"], str)]) < 250
     right = {"formula": "a U b", "answer": "a; cycle{b}"}
     records = [right, right | {"reference": "cycle{b}"}, {"formula": "a", "answer": {"a": True}}]
-    assert score_batches(list(enumerate(map(json.dumps, records))), Scoreboard()) == []
+    records += [{"formula": "Uab", "answer": "a;{b}", "reference": "{b}"}]
+    assert left([*records, {"formula": "xorab", "answer": "a1b0", "reference": "b1a0"}]) == 0
 
 
 def test_a_name_that_the_locale_lacks_is_spelled_out(tmp_path):

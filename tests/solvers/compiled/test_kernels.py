@@ -10,17 +10,18 @@ from data_gen.compiled.text import decode, encode, encode_nodes
 from data_gen.symbols import SYMBOLS
 from solvers import builtin
 from solvers.builtin.shortest import shortest_answer
-from solvers.compiled import checking, results
-from solvers.compiled.infix import parse_groups
+from solvers.compiled import checking, results, text_pairs
 from solvers.compiled.rows import NAME, Rows
 from solvers.compiled.shortest import shortest_answers
 from solvers.hardness import is_hard
 from solvers.logic.answers import Assignment, Trace
 from solvers.logic.formula import Formula, Logic, conjunction
 from solvers.logic.operators import Op
+from solvers.logic.step_forms import form_of
 from solvers.portfolio import Checker, Portfolio
 from solvers.support.budget import Budget
 from solvers.support.errors import InputError
+from solvers.support.jit import kernel
 from solvers.syntax import infix, polish
 from tests.oracles import FUTURE, PROPOSITIONAL, literals, random_formula, random_trace, refutes
 
@@ -197,7 +198,11 @@ def test_traces_compare_as_their_keys_do():
         return Trace(tuple(steps[:start]), tuple(steps[start:]))
 
     first, second = [trace() for _ in range(4000)], [trace() for _ in range(4000)]
-    found = checking.compare_traces(rows_of_traces(first), rows_of_traces(second))
+    texts = [
+        "p1\np{}\np{}\n".format(*map(polish.format_answer, x))
+        for x in zip(first, second, strict=True)
+    ]
+    found = [text_pairs.Facts(*facts).match for facts, _, _ in text_pairs.check_texts(texts)]
     for a, b, result in zip(first, second, found, strict=True):
         if result != checking.NOT_ONLY_LITERALS:
             assert (result == checking.SAME) == (a.key() == b.key())
@@ -229,27 +234,87 @@ def test_the_compiled_parser_reads_as_the_other_does_or_declines():
         )
         for _ in range(15_000)
     ]
-    texts = Rows.of_bytes([text.encode() for pair in pairs for text in pair])
-    parsed, declined = parse_groups(texts, 2), 0
-    for group, (formula_text, trace_text) in enumerate(pairs):
-        try:
-            formula, trace = infix.parse_formula(formula_text), infix.parse_trace(trace_text)
-        except InputError:
-            assert not parsed.is_read[group], (formula_text, trace_text)
-            continue
-        if not parsed.is_read[group]:
-            declined += 1
-            continue
-        spans = parsed.name_spans[group].reshape(-1, 2)
-        found = [texts.values[start:end].tobytes().decode() for start, end in spans]
-        assert found == list(dict.fromkeys(formula.names + trace.names))
-        symbols = dict(zip(found, SYMBOLS, strict=False))
-        assert parsed.tokens[2 * group].tolist() == encode_nodes(formula.renamed(symbols).nodes)
-        assert decode(parsed.tokens[2 * group + 1]) == polish.format_answer(trace.renamed(symbols))
-        facts = parsed.name_counts[group], parsed.is_temporal[group]
-        assert facts == (len(formula.names), formula.is_temporal)
+    read, declined = compare_parsers(
+        pairs, text_pairs.INFIX, infix.parse_formula, infix.parse_trace
+    )
     # It declines the rarer spellings, such as comments, comparisons and `~`.
-    assert parsed.is_read.sum() > max(2000, 10 * declined)
+    assert read > max(2000, 10 * declined)
+
+
+def test_the_compiled_parser_of_polish_notation_does_too():
+    rng, names = Random(9), "abxor"
+    formulas = (random_formula(rng, rng.randint(1, 14), FUTURE, names) for _ in range(8000))
+    pairs = [
+        (
+            mutated(rng, polish.format_formula(formula)),
+            mutated(rng, polish.format_answer(random_trace(rng, names))),
+        )
+        for formula in formulas
+    ]
+    read, declined = compare_parsers(
+        pairs, text_pairs.POLISH, polish.parse_formula, polish.parse_trace
+    )
+    assert read > max(800, 5 * declined)
+
+
+@kernel
+def parse_both(scratches, text, second, out):
+    scratch = scratches[0]
+    formula, own = text_pairs.parse(scratch, text, 0, second, 0, False, scratch.formula)
+    trace, names = text_pairs.parse(scratch, text, second, len(text), own, True, scratch.trace)
+    out[0], out[1], out[2], out[3], out[4], out[5] = (
+        formula[1],
+        formula[2],
+        trace[1],
+        trace[2],
+        own,
+        names,
+    )
+
+
+def compare_parsers(pairs, notation, parse_formula, parse_trace):
+    """Count the pairs that both parsers read alike, and those that only the plain one reads."""
+    scratch, out = np.zeros(1, np.dtype(text_pairs._SCRATCH, align=True)), np.zeros(6, np.int64)
+    read = declined = 0
+    for formula_text, trace_text in pairs:
+        text = f"{notation}{formula_text}{notation}{trace_text}"
+        parse_both(
+            scratch, np.frombuffer(bytearray(text, "ascii"), np.uint8), 1 + len(formula_text), out
+        )
+        first, last, top, bottom, own, names = out.tolist()
+        is_read = first < last and top < bottom
+        try:
+            formula, trace = parse_formula(formula_text), parse_trace(trace_text)
+        except InputError:
+            assert not is_read, (formula_text, trace_text)
+            continue
+        if set("<=>{").intersection("".join(formula.names + trace.names)):
+            assert not is_read, "such a name may be a comparison"
+            continue
+        read, declined = read + is_read, declined + (not is_read)
+        if is_read:
+            found = [text[a:b] for a, b in scratch["spans"][0, : 2 * names].reshape(-1, 2)]
+            assert found == list(dict.fromkeys(formula.names + trace.names)) and own == len(
+                formula.names
+            )
+            symbols = dict(zip(found, SYMBOLS, strict=False))
+            assert scratch["formula"][0, first:last].tolist() == encode_nodes(
+                formula.renamed(symbols).nodes
+            )
+            assert decode(scratch["trace"][0, top:bottom]) == polish.format_answer(
+                trace.renamed(symbols)
+            )
+    return read, declined
+
+
+def test_the_compiled_form_of_a_step_is_the_plain_one():
+    rng, operators = Random(10), [Op.AND, Op.AND, Op.OR, Op.OR, Op.NOT, Op.NOT, Op.XOR]
+    traces = [
+        Trace((), (random_formula(rng, rng.randint(1, 9), operators, "ab"),)) for _ in range(2000)
+    ]
+    found = text_pairs.check_texts([f"p1\np{polish.format_answer(trace)}\n\n" for trace in traces])
+    forms = [text_pairs.Facts(*facts).form for facts, _, _ in found]
+    assert forms == list(map(form_of, traces)) and np.bincount(forms).min() > 200
 
 
 def test_rows_can_be_picked_and_replaced():
