@@ -68,8 +68,8 @@ def convert(
 
     Our own infix syntax is Spot's with more in it. If the text `is_for_spot`, it keeps to Spot's.
     """
-    if target == Syntax.DECLARE:
-        raise InputError("convert reads Declare, and cannot write it")
+    if title := {Syntax.DECLARE: "Declare", Syntax.MLTL: "MLTL"}.get(target):
+        raise InputError(f"convert reads {title}, and cannot write it")
     if target == Syntax.DEEPLTL:
         raise InputError("a DeepLTL file needs answers; make one with `ltlkit generate --from`")
     errors = [p.formula for p in file.problems if isinstance(p.formula, InputError)]

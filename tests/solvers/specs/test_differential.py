@@ -17,7 +17,7 @@ from tests.verdicts import are_equivalent, hold_together, is_satisfiable, read
 ORDINARY = ["req", "grant", "Ready", "door_open", "ack2", "p.busy", "_tmp", "go", "in", "next"]
 NAMES = [*ORDINARY, "Grant", "FULL", "X1", "Fault", "U", "R", "Y", "x[3]", "release", "tt", "not"]
 AWKWARD = ["a#1", "a//b", "a--b", "timeout", "pid", "two words", "a & b", "skip", "ψ", "{x}", "t"]
-TARGETS = sorted(set(Syntax) - {Syntax.DEEPLTL, Syntax.DIMACS, Syntax.DECLARE})
+TARGETS = sorted(set(Syntax) - {Syntax.DEEPLTL, Syntax.DIMACS, Syntax.DECLARE, Syntax.MLTL})
 # Spot runs in a process of its own, since it cannot be imported after torch.
 PRINT = """
 import json, sys, spot

@@ -151,7 +151,7 @@ def test_a_file_without_ltl_is_refused_by_name(text, message):
 
 
 @pytest.mark.parametrize(
-    "target", sorted(set(Syntax) - {Syntax.DEEPLTL, Syntax.DIMACS, Syntax.DECLARE})
+    "target", sorted(set(Syntax) - {Syntax.DEEPLTL, Syntax.DIMACS, Syntax.DECLARE, Syntax.MLTL})
 )
 def test_comparisons_still_clash_after_conversion(target):
     text = convert(read("low: G x < 2.5\nhigh: F(x > 5 & mode = on)"), target).text
