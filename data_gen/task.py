@@ -40,6 +40,7 @@ class Task(ABC):
     has_checker = True  # whether an answer can be judged without the label
     continues = 0
     is_tree = False  # whether a problem is a tree in prefix order, or else a plain sequence
+    has_unordered_parts = False  # whether some parts of a problem may come in any order
     beam = 1  # the beam width that the paper decodes with
 
     def require_supported(self, settings: DataSettings) -> None:
@@ -49,6 +50,10 @@ class Task(ABC):
     def claim(self, problem: str, answer: str) -> tuple[str, str]:
         """Restate a labelled sample as a formula and its answer, for the audit to confirm."""
         return problem, answer
+
+    def as_tree(self, problem: list[int]) -> list[int]:
+        """Restate a problem's tokens as a formula's, in which `&` joins its unordered parts."""
+        return problem
 
     @abstractmethod
     def normalize_problem(self, text: str) -> str:

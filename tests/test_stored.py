@@ -1,18 +1,27 @@
 """Files as each format version wrote them. Never make them anew: every release must open them."""
 
+import json
 import shutil
+from itertools import islice
 from pathlib import Path
 
 import pytest
 import torch
 
+from data_gen.compiled.fingerprints import fingerprints
+from data_gen.compiled.text import encode_lines
 from data_gen.datasets.folder import folder_task, read_samples
-from ltlkit import load_model
+from data_gen.pipeline.stream import FreshSamples
+from data_gen.splits import ORDERED_RULE, SPLIT_RULE, TRAIN
+from data_gen.tasks import TASKS
+from ltlkit import load_model, stream
+from ltlkit.evaluation.samples import draw_grid
 from ltlkit.runs import model_files, run_files
 from solvers.support.options import read_yaml
-from tests.folders import manifest
+from tests.folders import contents, manifest
 
 STORED = Path(__file__).parent / "stored" / "1"
+OLD_RULE = STORED / "splits"  # work under the first split rule, and in `draws.json` what it drew
 
 
 @pytest.mark.parametrize("folder", sorted(STORED.glob("data/*")), ids=lambda path: path.name)
@@ -102,3 +111,81 @@ def test_a_run_is_written_with_the_released_names_and_only_its_own_settings(ltlk
     keys = read_yaml(run / run_files.CONFIG)[0]["settings"].keys()
     own = {"looped": "teacher", "transformer": "tree_context", "decoder": "head_start"}
     assert keys & own.values() == {own[name]} and ("embedding" in keys) == (name != "looped")
+
+
+def problems(samples):
+    return [sample.problem for sample in samples]
+
+
+def test_draws_keep_to_the_stored_split_rule():
+    drawn = json.loads((OLD_RULE / "draws.json").read_text())
+    for name, expected in drawn["fresh"].items():
+        assert problems(FreshSamples(OLD_RULE / name).draw(4, "0")) == expected
+    mixed = FreshSamples(OLD_RULE / "own", "1 --size 8..9; 1 --patterns --size 10..14")
+    assert problems(mixed.draw(10, "0")) == drawn["mix"]
+    assert problems(islice(stream(OLD_RULE / "hard"), 10)) == drawn["stream"]
+    assert problems(draw_grid(TASKS["prop"], 10, ORDERED_RULE).samples) == drawn["grid"]
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [
+        ("family", "ltl --family philosophers --scale 3 --count 20"),
+        ("hard", "prop --hard --size 10..12 --count 40"),
+        ("horn", "horn --depth 1 --size 1 --count 40"),
+        ("own", "ltl --from own.ltl"),
+    ],
+)
+def test_a_dataset_keeps_its_splits_until_it_is_overwritten(ltlkit, name, flags):
+    shutil.copytree(OLD_RULE, ".", dirs_exist_ok=True)
+    command = ("generate", *flags.split(), "--audit", 5, "--workers", 1, "--out", name)
+
+    def overlap():
+        (report,) = ltlkit("inspect", name, "--json").records
+        return sum(pair["up_to_renaming"] for pair in report["overlap"])
+
+    again = ltlkit(*command)
+    assert again.code == 0 and "left as it is" in again.err and "old split rule" in again.err
+    assert contents(name) == contents(OLD_RULE / name)
+    assert bool(overlap()) == (name != "hard")  # Hard formulas are too many for forty to clash.
+    assert "old split rule" not in ltlkit(*command, "--overwrite").err
+    assert manifest(name)["split_rule"] == SPLIT_RULE and overlap() == 0
+
+
+def test_an_unfinished_dataset_is_finished_under_its_split_rule(ltlkit):
+    shutil.copytree(OLD_RULE / "interrupted", "d")
+    flags = ("--hard", "--count", 100, "--size", "10..12", "--audit", 5, "--workers", 1)
+    assert ltlkit("generate", "prop", *flags, "--out", "d").code == 0
+    assert contents("d") == contents(OLD_RULE / "uninterrupted")
+
+
+def test_a_run_on_fresh_samples_resumes_under_its_split_rule(ltlkit, monkeypatch):
+    shutil.copytree(OLD_RULE, ".", dirs_exist_ok=True)
+    draw, drawn = FreshSamples.draw, []
+
+    def recorded(*arguments):
+        drawn.extend(samples := draw(*arguments))
+        return samples
+
+    monkeypatch.setattr(FreshSamples, "draw", recorded)
+    result = ltlkit("train", "hard", "--out", "fresh-run", "--resume", "--steps", 5)
+    assert result.code == 0 and "resuming at step 3" in result.err
+    rows = encode_lines(TASKS["prop"], problems(drawn))
+    assert set(fingerprints(rows, ORDERED_RULE).splits) == {TRAIN} != set(fingerprints(rows).splits)
+
+
+def test_a_finished_experiment_stays_finished_and_grows_under_its_split_rule(ltlkit):
+    shutil.copytree(OLD_RULE, ".", dirs_exist_ok=True)
+    text = Path("experiment.yaml").read_text()
+
+    def rules_after(experiment):
+        Path("experiment.yaml").write_text(experiment)
+        result = ltlkit("experiment", "experiment.yaml", "--out", "experiment")
+        assert result.code == 0
+        folders = Path("experiment/data").iterdir()
+        return result.err, sorted(manifest(folder)["split_rule"] for folder in folders)
+
+    said, rules = rules_after(text)
+    assert "1 of 1 runs are finished already" in said and rules == [1]
+    assert rules_after(text + "tests: {more: {count: 20, size: 6..7, audit: 1}}\n")[1] == [1, 1]
+    assert rules_after(text.replace("steps: 3", "steps: 2"))[1] == [1, 1, 2]

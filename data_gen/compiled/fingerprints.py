@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from data_gen.compiled.rng import mix
-from data_gen.splits import SPLIT_PATTERN
+from data_gen.compiled.unordered import unordered_shapes
+from data_gen.splits import ORDERED_RULE, SPLIT_PATTERN, SPLIT_RULE
+from data_gen.task import Task
 from solvers.compiled.rows import MAX_NAMES, NAME, Array, Arrays, Rows
 from solvers.support.jit import kernel
 
@@ -17,7 +19,7 @@ class Fingerprints(NamedTuple):
     """Two hashes of each problem, and the number of its propositions."""
 
     keys: Array  # of the problem as it stands; never 0
-    shapes: Array  # of the problem with its names numbered in order of appearance
+    shapes: Array  # of what a split rule leaves of the problem
     name_counts: Array
 
     @property
@@ -27,11 +29,16 @@ class Fingerprints(NamedTuple):
         return splits
 
 
-def fingerprints(problems: Rows) -> Fingerprints:
+def fingerprints(problems: Rows, rule: int = SPLIT_RULE, task: Task | None = None) -> Fingerprints:
+    """Hash formulas, or the problems of another `task`, with their shapes under a split rule."""
     keys, shapes = np.empty((2, len(problems)), np.uint64)
     name_counts = np.empty(len(problems), np.int64)
     scratch = np.zeros((2, NAME + MAX_NAMES), np.int64)
     _hash(problems.arrays, (keys, shapes, name_counts), *scratch)
+    if rule != ORDERED_RULE and (task is None or task.has_unordered_parts):
+        if task and not task.is_tree:
+            problems = Rows.of([task.as_tree(problems[row].tolist()) for row in range(len(keys))])
+        shapes = unordered_shapes(problems, shapes)
     return Fingerprints(keys, shapes, name_counts)
 
 
@@ -62,6 +69,7 @@ class KeySet:
 
 @kernel
 def _hash(problems: Arrays, results: Arrays, last_seen: Array, numbers: Array) -> None:
+    """Hash each row as it stands, and with its names numbered in order of appearance."""
     (tokens, bounds), (keys, shapes, name_counts) = problems, results
     for operator in range(NAME):
         numbers[operator], last_seen[operator] = operator, len(keys)

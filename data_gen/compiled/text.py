@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from data_gen.symbols import SYMBOL_INDEX, SYMBOLS
+from data_gen.symbols import MAX_SYMBOLS, SYMBOL_INDEX, SYMBOLS, place
 from data_gen.task import Task
 from data_gen.tokenizers import POLISH
 from solvers.compiled.rows import ARITIES, NAME, NO_ANSWER, PUNCTUATION, Array, Arrays, Rows, span
-from solvers.logic.formula import Node
+from solvers.logic.formula import Formula, Node
 from solvers.logic.operators import OPERATORS, SPELLING
 from solvers.support.jit import helper, kernel
 from solvers.syntax import polish
@@ -55,6 +55,12 @@ def encode_lines(task: Task, lines: Iterable[str]) -> Rows:
 
 def encode_nodes(nodes: Iterable[Node]) -> list[int]:
     return [NAME + SYMBOL_INDEX[node] if isinstance(node, str) else node for node in nodes]
+
+
+def encode_formulas(formulas: Iterable[Formula]) -> Rows:
+    """Encode a user's formulas with standard symbols, except those too large for any dataset."""
+    fitting = (formula for formula in formulas if len(formula.names) <= MAX_SYMBOLS)
+    return Rows.of([encode_nodes(x.renamed(place(x.names, 0)).nodes) for x in fitting])
 
 
 def decode(tokens: Array) -> str:

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from data_gen.splits import SPLITS
+from data_gen.splits import NO_RULE, SPLITS
 from data_gen.symbols import SYMBOL_INDEX
 from data_gen.task import Task
 from data_gen.tasks import TASKS, find_task
@@ -62,6 +62,7 @@ class TrainingData:
     train: list[Sample]
     val: list[Sample]
     symbols: int = 0  # how many symbols the samples that are drawn during training may use
+    split_rule: int = NO_RULE  # the rule that made `train` a training split
 
 
 def split_file(folder: Path, split: str) -> Path:

@@ -30,6 +30,7 @@ from solvers.syntax import infix
 BASELINE_FORMULAS = 100_000  # the most that are scored in each split
 
 Histogram = dict[int, int]
+# `up_to_renaming` counts equal shapes, so it also passes over the order of commutative operands.
 Overlap = TypedDict("Overlap", {"of": str, "in": str, "identical": int, "up_to_renaming": int})
 
 
@@ -96,7 +97,7 @@ def _read(path: Path, task: Task) -> _Split:
     counts, answered = Counter(answers), problems
     if not counts.keys().isdisjoint(MARKS):
         answered = problems.take(np.flatnonzero([answer not in MARKS for answer in answers]))
-    return _Split(problems, fingerprints(problems), counts, answered, answers)
+    return _Split(problems, fingerprints(problems, task=task), counts, answered, answers)
 
 
 def _describe(split: _Split, task: Task) -> SplitStatistics:

@@ -14,7 +14,7 @@ from data_gen.datasets.folder import Sample
 from data_gen.formulas.families.build import build_family
 from data_gen.formulas.long_traces.build import build_formulas
 from data_gen.settings import DataSettings
-from data_gen.splits import SPLITS
+from data_gen.splits import ORDERED_RULE, SPLITS
 from data_gen.task import RowTask, Task
 from solvers.compiled.results import EASY, SOLVED, UNSATISFIABLE
 from solvers.compiled.rows import Array, Rows
@@ -82,10 +82,12 @@ class Candidates:
     owned: Array  # how many of those belong to this shard
 
 
-def draw_candidates(task: RowTask, draw: Draw, settings: DataSettings, job: DrawJob) -> Candidates:
+def draw_candidates(
+    task: RowTask, draw: Draw, settings: DataSettings, rule: int, job: DrawJob
+) -> Candidates:
     """Draw and label a job's problems, and reject the too easy and the unwanted unsatisfiable."""
     problems = draw(settings.symbol_count_groups[job.group], job.wanted, Random(job.seed))
-    hashes, sizes = fingerprints(problems), problems.lengths
+    hashes, sizes = fingerprints(problems, rule, task), problems.lengths
     drawn = np.bincount(sizes, minlength=len(job.wanted))
     if settings.shard:
         owned = np.flatnonzero((sizes > SHARED_SIZE) | _is_in_shard(hashes, settings))
@@ -113,13 +115,14 @@ def draw_candidates(task: RowTask, draw: Draw, settings: DataSettings, job: Draw
     return Candidates(batch, sizes[kept], drawn, np.bincount(sizes, minlength=len(job.wanted)))
 
 
-def build_candidates(settings: DataSettings, job: DrawJob) -> Candidates:
+def build_candidates(settings: DataSettings, rule: int, job: DrawJob) -> Candidates:
     """Build a job's formulas. A family's scale or a trace's length stands for the size."""
     build = build_family if settings.family else build_formulas
     problems, lengths, (statuses, answers) = build(settings, job.wanted, Random(job.seed))
-    hashes = fingerprints(problems)
-    # With shapes as keys, a renaming of an earlier formula counts as a repeat.
-    hashes = hashes._replace(keys=np.maximum(hashes.shapes, np.uint64(1)))
+    # With these keys, a renaming of an earlier formula counts as a repeat. A reordering does not,
+    # since a small family has little else to offer.
+    keys = np.maximum(fingerprints(problems, ORDERED_RULE).shapes, np.uint64(1))
+    hashes = fingerprints(problems, rule)._replace(keys=keys)
     kept = np.flatnonzero((problems.lengths > SHARED_SIZE) | _is_in_shard(hashes, settings))
     columns = (hashes.keys[kept], hashes.splits[kept], statuses[kept])
     batch = SampleBatch(render(problems, answers, kept), *columns, Counter(), [])
@@ -127,11 +130,13 @@ def build_candidates(settings: DataSettings, job: DrawJob) -> Candidates:
     return Candidates(batch, lengths[kept], drawn, owned)
 
 
-def label_given(task: RowTask, settings: DataSettings, texts: Sequence[str]) -> SampleBatch:
+def label_given(
+    task: RowTask, settings: DataSettings, rule: int, texts: Sequence[str]
+) -> SampleBatch:
     """Label this shard's part of the user's problems. Unsatisfiable ones are kept, and marked."""
     problems = Rows.of([encode(text) for text in texts])
     problems = problems.take(np.flatnonzero(_is_in_shard(fingerprints(problems), settings)))
-    hashes, (statuses, answers) = fingerprints(problems), task.label(problems, settings)
+    hashes, (statuses, answers) = fingerprints(problems, rule), task.label(problems, settings)
     samples = render(problems, _with_marks(answers, statuses), np.arange(len(problems)))
     splits = (
         np.full_like(hashes.splits, SPLITS.index("test")) if settings.all_test else hashes.splits
@@ -139,15 +144,12 @@ def label_given(task: RowTask, settings: DataSettings, texts: Sequence[str]) -> 
     return SampleBatch(samples, hashes.keys, splits, statuses, Counter(), [])
 
 
-def solved_batch(
-    task: Task, samples: Sequence[tuple[str, str]], splits: Array | None = None
-) -> SampleBatch:
-    """Make a batch of samples that are ready made. By default their hashes decide the splits."""
-    hashes = fingerprints(encode_lines(task, [problem for problem, _ in samples]))
+def solved_batch(task: Task, samples: Sequence[tuple[str, str]], rule: int) -> SampleBatch:
+    """Make a batch of samples that are ready made."""
+    hashes = fingerprints(encode_lines(task, [problem for problem, _ in samples]), rule, task)
     texts = Rows.of_bytes([f"{problem}\n{answer}\n".encode() for problem, answer in samples])
     statuses = np.full(len(samples), SOLVED, np.int8)
-    splits = hashes.splits if splits is None else splits
-    return SampleBatch(texts, hashes.keys, splits, statuses, Counter(), [])
+    return SampleBatch(texts, hashes.keys, hashes.splits, statuses, Counter(), [])
 
 
 def _with_marks(answers: Rows, statuses: Array) -> Rows:

@@ -4,6 +4,7 @@ import logging
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -60,7 +61,7 @@ class FormulaFileSource(FileSource):
 
     ignored_settings: tuple[str, ...] = ("count", "aps", "size", "operators")
 
-    def __init__(self, task: Task, settings: DataSettings, source: Path) -> None:
+    def __init__(self, task: Task, settings: DataSettings, source: Path, rule: int) -> None:
         if task.logic is None or not isinstance(task, RowTask):
             cause = f"takes formulas, which the {task.name} task does not have"
             raise SettingError("--from", cause)
@@ -87,7 +88,7 @@ class FormulaFileSource(FileSource):
         self.problems = list(dict.fromkeys(origin.problem for origin in origins))
         self.origins, self.errors = origins, errors
         self.total = -(-len(self.problems) // settings.shard_position[1])
-        self._label = partial(candidates.label_given, task, settings)
+        self._label = partial(candidates.label_given, task, settings, rule)
 
     def batches(self, run: Map) -> Iterator[SampleBatch]:
         while texts := self._take(_GIVEN_PER_JOB * _GIVEN_JOBS_PER_ROUND):
@@ -104,7 +105,7 @@ class TextFileSource(FileSource):
 
     ignored_settings: tuple[str, ...] = ("count", "timeout", "audit")
 
-    def __init__(self, task: Task, settings: DataSettings, source: Path) -> None:
+    def __init__(self, task: Task, settings: DataSettings, source: Path, rule: int) -> None:
         text, length = read_corpus(source), settings.context
         block = min(_BLOCK_LENGTH, len(text) // len(SPLIT_PATTERN))
         if block < 2:
@@ -118,15 +119,14 @@ class TextFileSource(FileSource):
         index, parts = settings.shard_position
         self.problems = list(splits)[index::parts]
         self.total = len(self.problems)
-        self._task, self._splits = task, splits
+        self._task, self._splits, self._rule = task, splits, rule
 
     def batches(self, run: Map) -> Iterator[SampleBatch]:
         while windows := self._take(_WINDOWS_PER_BATCH):
             samples = [(CHARACTERS.join(text[:-1]), CHARACTERS.join(text[-1])) for text in windows]
             splits = np.array([self._splits[window] for window in windows], np.int8)
-            yield candidates.solved_batch(self._task, samples, splits).sorted(
-                np.arange(len(windows))
-            )
+            batch = candidates.solved_batch(self._task, samples, self._rule)
+            yield replace(batch, splits=splits).sorted(np.arange(len(windows)))
 
 
 def read_corpus(path: Path) -> str:

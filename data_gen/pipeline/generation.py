@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Collection, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any, NamedTuple, NotRequired, TypedDict, cast
@@ -18,9 +18,9 @@ from data_gen.pipeline.file_sources import FormulaFileSource, TextFileSource
 from data_gen.pipeline.postprocess import Postprocessor, SampleCounts, SampleSource
 from data_gen.pipeline.relabelling import limits_work
 from data_gen.pipeline.sources import random_source
-from data_gen.pipeline.writer import DATASET_FILES, DatasetWriter
+from data_gen.pipeline.writer import DATASET_FILES, DatasetWriter, read_checkpoint
 from data_gen.settings import DataSettings
-from data_gen.splits import SPLIT_RULE, SPLITS, split_counts
+from data_gen.splits import SPLIT_RULE, SPLIT_RULES, SPLITS, split_counts
 from data_gen.task import Task
 from solvers.portfolio import DEFAULT_TIMEOUT
 from solvers.support.errors import InputError
@@ -68,26 +68,29 @@ def generate(
     overwrite: bool = False,
     progress: ProgressCallback = ignore_progress,
     given: Collection[str] = (),
+    rule: int | None = None,
 ) -> GenerationResult:
     """Write a dataset to `out`, resuming from where the same call was interrupted.
 
-    `given` names the settings that the user set, even if to their defaults.
+    `given` names the settings that the user set, even if to their defaults. Unless a split `rule`
+    is given, work that is in `out` already keeps its own, and new work gets the current one.
     """
     task.require_supported(settings)
+    rule = rule or (SPLIT_RULE if overwrite else _rule_of_work(out))
     provenance: Provenance = {
         "format_version": FORMAT_VERSION,
         "task": task.name,
         "seed": settings.seed,
         "settings": _stored(settings, limits_work(task, settings)),
         "generator_version": GENERATOR_VERSION,
-        "split_rule": SPLIT_RULE,
+        "split_rule": rule,
     }
     source: SampleSource
     errors: Sequence[InputError] = ()
     optional_files: dict[str, str] = {}
     if settings.source:
         read = TextFileSource if task.continues else FormulaFileSource
-        source = read(task, settings, settings.source)
+        source = read(task, settings, settings.source, rule)
         errors = source.errors
         _note_ignored(read.ignored_settings, settings, given)
         provenance["source_digest"] = _digest("\n".join(source.problems))
@@ -103,10 +106,10 @@ def generate(
         counts = (
             [count * (s == "test") for s in SPLITS] if settings.all_test else split_counts(count)
         )
-        source = random_source(task, settings, counts, templates)
+        source = random_source(task, settings, counts, rule, templates)
 
     with named_errors(out), DatasetWriter(out, source.total) as writer:
-        checkpoint = writer.checkpoint()
+        checkpoint = read_checkpoint(out)
         if checkpoint and checkpoint.get("recipe") != provenance:
             if not overwrite:
                 cause = "holds an unfinished dataset with other settings; run that command again"
@@ -150,6 +153,16 @@ def generate(
         manifest = {**provenance, **postprocess.summary(), "bytes": writer.sizes()}
         writer.publish(yaml.safe_dump(manifest, sort_keys=False), settings.seed, optional_files)
     return GenerationResult(manifest, errors)
+
+
+def _rule_of_work(out: Path) -> int:
+    """Return the split rule of the unfinished or finished dataset in `out`, or the current one."""
+    with suppress(InputError, OSError, KeyError, TypeError):
+        checkpoint = read_checkpoint(out)
+        rule: int = (checkpoint["recipe"] if checkpoint else read_manifest(out))["split_rule"]
+        if rule in SPLIT_RULES:
+            return rule
+    return SPLIT_RULE
 
 
 def _stored(settings: DataSettings, is_work_limited: bool = False) -> dict[str, Any]:

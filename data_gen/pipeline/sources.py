@@ -214,9 +214,11 @@ class FamilySource(RowSource):
 class SequenceSource:
     """This source draws distinct problems until every split is full or none is new."""
 
-    def __init__(self, task: SequenceTask, settings: DataSettings, counts: Sequence[int]) -> None:
+    def __init__(
+        self, task: SequenceTask, settings: DataSettings, counts: Sequence[int], rule: int
+    ) -> None:
         self.total = sum(counts)
-        self._draw = partial(_draw_sequences, task, settings)
+        self._draw = partial(_draw_sequences, task, settings, rule)
         self._seen, self._room, self._round = KeySet(self.total), np.array(counts), 0
 
     def state(self) -> dict[str, Any]:
@@ -241,27 +243,30 @@ class SequenceSource:
 
 
 def random_source(
-    task: Task, settings: DataSettings, counts: Sequence[int], templates: Templates | None = None
+    task: Task,
+    settings: DataSettings,
+    counts: Sequence[int],
+    rule: int,
+    templates: Templates | None = None,
 ) -> RowSource | SequenceSource:
-    """Make the source that draws `counts[split]` samples of the task for each split.
+    """Make the source that draws `counts[split]` samples of the task for each split of `rule`.
 
     `templates` are those that the settings name, if the caller has read them already.
     """
     if not isinstance(task, RowTask):
-        return SequenceSource(cast(SequenceTask, task), settings, counts)
+        return SequenceSource(cast(SequenceTask, task), settings, counts, rule)
     if settings.trace_length or settings.family:
-        build = partial(candidates.build_candidates, settings)
+        build = partial(candidates.build_candidates, settings, rule)
         return (FamilySource if settings.family else TraceLengthSource)(
             task, build, settings, counts
         )
     templates = templates or Templates.of(task, settings)
     draw = templates.draw if templates else partial(task.draw, settings)
-    draw_job = partial(candidates.draw_candidates, task, draw, settings)
+    draw_job = partial(candidates.draw_candidates, task, draw, settings, rule)
     return (MatchedSource if settings.unsat else RowSource)(task, draw_job, settings, counts)
 
 
-def _draw_sequences(task: SequenceTask, settings: DataSettings, job: str) -> SampleBatch:
+def _draw_sequences(task: SequenceTask, settings: DataSettings, rule: int, job: str) -> SampleBatch:
     rng = Random(f"{settings.seed}/{settings.shard_position}/{job}")
-    return candidates.solved_batch(
-        task, [task.draw_sample(settings, rng) for _ in range(_SEQUENCES_PER_JOB)]
-    )
+    samples = [task.draw_sample(settings, rng) for _ in range(_SEQUENCES_PER_JOB)]
+    return candidates.solved_batch(task, samples, rule)

@@ -12,7 +12,7 @@ from string import ascii_lowercase
 import numpy as np
 
 from data_gen.compiled.fingerprints import fingerprints
-from data_gen.compiled.text import encode, encode_nodes
+from data_gen.compiled.text import encode, encode_formulas
 from data_gen.datasets import folder as dataset_folder
 from data_gen.datasets import origins
 from data_gen.datasets.folder import Sample, TrainingData
@@ -20,8 +20,8 @@ from data_gen.pipeline.mix import MixPart, parse_mix
 from data_gen.pipeline.postprocess import Postprocessor
 from data_gen.pipeline.sources import random_source
 from data_gen.settings import DataSettings
-from data_gen.splits import SPLIT_RULE, SPLITS
-from data_gen.symbols import MAX_SYMBOLS, place
+from data_gen.splits import SPLIT_RULE, SPLIT_RULES, SPLITS
+from data_gen.symbols import MAX_SYMBOLS
 from data_gen.task import Task
 from data_gen.tasks import TASKS
 from solvers.compiled.rows import Rows
@@ -36,19 +36,21 @@ _PREVIEW_SAMPLES = 5000
 
 
 class HoldOut:
-    """A hold-out keeps the formulas of a test file, and their renamings, out of training."""
+    """A hold-out keeps every formula that has the shape of one in a test file out of training.
+
+    It goes by the current split rule whatever the dataset's, since that holds out the most.
+    """
 
     def __init__(self, path: Path) -> None:
-        rows = []
+        formulas = []
         for problem in read_formulas(read_lines(path), describe(path)).problems:
             if isinstance(formula := problem.formula, InputError):
                 raise formula
-            if len(formula.names) <= MAX_SYMBOLS:  # no sample has more
-                rows.append(encode_nodes(formula.renamed(place(formula.names, 0)).nodes))
-        self._shapes = fingerprints(Rows.of(rows)).shapes
+            formulas.append(formula)
+        self._shapes = fingerprints(encode_formulas(formulas)).shapes
 
     def others(self, samples: Sequence[Sample]) -> list[Sample]:
-        """Return the samples that are no renaming of a held-out formula."""
+        """Return the samples that do not have the shape of a held-out formula."""
         shapes = fingerprints(Rows.of([encode(sample.problem) for sample in samples])).shapes
         return list(compress(samples, ~np.isin(shapes, self._shapes)))
 
@@ -57,22 +59,23 @@ class HoldOut:
 class Distribution:
     """A distribution says how to draw training samples, and may be sent to another process.
 
-    Only problems that hash to the training split are kept. So none is a validation or test formula
-    of any dataset, nor a renaming of one.
+    Only problems that hash to the training split are kept. So none has the shape of a validation or
+    test formula of any dataset with the same split rule.
     """
 
     task: str
     parts: Sequence[MixPart]
     hold_outs: Sequence[HoldOut] = ()
     folder: Path | None = None  # to blame in an error
+    rule: int = SPLIT_RULE
 
     @classmethod
     def of(cls, folder: Path, mix: str | None, hold_out: HoldOut | None) -> "Distribution":
         """Draw as the dataset in `folder` was drawn, or else as `mix` says."""
         task = dataset_folder.folder_task(folder)
         manifest, path = dataset_folder.read_manifest(folder), folder / dataset_folder.MANIFEST
-        stored = manifest.get("settings")
-        if manifest.get("split_rule") != SPLIT_RULE or not isinstance(stored, dict):
+        stored, rule = manifest.get("settings"), manifest.get("split_rule")
+        if rule not in SPLIT_RULES or not isinstance(stored, dict):
             cause = "was not made by this version of `ltlkit generate`, so --fresh could draw"
             raise InputError(f"{cause} its test formulas; generate it again", folder)
         hold_outs = [hold_out] if hold_out else []
@@ -80,7 +83,7 @@ class Distribution:
             if task.logic and stored.get("source") and stored.get("all_test"):
                 # These are test formulas whatever their hash says.
                 hold_outs.append(HoldOut(dataset_folder.split_file(folder, "test")))
-            return cls(task.name, checked_mix(mix, task), hold_outs, folder)
+            return cls(task.name, checked_mix(mix, task), hold_outs, folder, rule)
         if stored.get("templates"):  # The user's own file may have moved.
             stored = stored | {"templates": folder / origins.TEMPLATES}
         try:
@@ -90,7 +93,8 @@ class Distribution:
             raise error.at(path) from None
         if settings.source:
             raise InputError("holds a file's own content, so --fresh has nothing to draw", folder)
-        return cls(task.name, [MixPart(1, replace(settings, all_test=False))], hold_outs, folder)
+        parts = [MixPart(1, replace(settings, all_test=False))]
+        return cls(task.name, parts, hold_outs, folder, rule)
 
     @property
     def symbols(self) -> int:
@@ -108,7 +112,8 @@ class Distribution:
             own = replace(
                 settings, count=shards, shard=part, audit=_AUDIT, seed=rng.getrandbits(63)
             )
-            samples += draw_split(TASKS[self.task], own, "train", math.ceil(share * count))
+            wanted = math.ceil(share * count)
+            samples += draw_split(TASKS[self.task], own, "train", wanted, self.rule)
         samples = [sample for sample in samples if sample.answer != TIMED_OUT]
         for hold_out in self.hold_outs:
             samples = hold_out.others(samples)
@@ -136,7 +141,7 @@ class FreshSamples:
         )
         train, parts = self.draw(_PREVIEW_SAMPLES, "preview"), self._distribution.parts
         symbols = max(each.skip_symbols + each.symbol_counts[-1] for _, each in parts)
-        return TrainingData(self.task, train, val, symbols)
+        return TrainingData(self.task, train, val, symbols, self._distribution.rule)
 
     def draw(self, count: int, seed: str) -> list[Sample]:
         """Draw up to about `count` samples, which depend on nothing but the arguments."""
@@ -173,10 +178,12 @@ def symbols_of(task: Task, settings: DataSettings | None) -> int:
     return settings.skip_symbols + settings.symbol_counts[-1]
 
 
-def draw_split(task: Task, settings: DataSettings, split: str, count: int) -> list[Sample]:
+def draw_split(
+    task: Task, settings: DataSettings, split: str, count: int, rule: int = SPLIT_RULE
+) -> list[Sample]:
     """Draw up to `count` samples of one split."""
     samples: list[Sample] = []
-    source = random_source(task, settings, [count * (name == split) for name in SPLITS])
+    source = random_source(task, settings, [count * (name == split) for name in SPLITS], rule)
     with closing(Postprocessor(task, settings, source)) as postprocess:
         for batch in source.batches(map):
             postprocessed = postprocess(batch, map)

@@ -34,6 +34,15 @@ _PIECES = 20_000
 _KEYS_PER_READ = 1 << 20
 
 
+def read_checkpoint(out: Path) -> dict[str, Any] | None:
+    """Return what a writer last saved, provided that the files still hold all that it counts."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        saved: dict[str, Any] = json.loads((out / UNFINISHED / _CHECKPOINT).read_bytes())
+        if all((out / UNFINISHED / name).stat().st_size >= saved["sizes"][name] for name in _FILES):
+            return saved
+    return None
+
+
 class DatasetWriter(ExitStack):
     """A writer locks the folder `out` against other runs for the length of a `with` block."""
 
@@ -47,14 +56,6 @@ class DatasetWriter(ExitStack):
         self._out.mkdir(parents=True, exist_ok=True)
         self.enter_context(locked(self._out))
         return self
-
-    def checkpoint(self) -> dict[str, Any] | None:
-        """Return what `save` last stored, provided that the files still hold all that it counts."""
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            saved: dict[str, Any] = json.loads((self._folder / _CHECKPOINT).read_bytes())
-            if all((self._folder / n).stat().st_size >= saved["sizes"][n] for n in _FILES):
-                return saved
-        return None
 
     def open(self, checkpoint: dict[str, Any] | None) -> None:
         """Cut the files back to `checkpoint`, or to nothing."""

@@ -12,6 +12,7 @@ from string import ascii_uppercase, digits
 from data_gen.settings import DataSettings
 from data_gen.task import SequenceTask
 from data_gen.tokenizers import CHARACTERS
+from solvers.logic.operators import Op
 from solvers.support.errors import InputError
 from solvers.support.options import SettingError
 
@@ -74,6 +75,7 @@ class PermutationTask(SequenceTask):
     accepted_settings = ("size",)
     defaults: Mapping[str, object] = {"size": "4..10"}
     continues = _KEPT
+    has_unordered_parts = True
 
     def draw_sample(self, settings: DataSettings, rng: Random) -> tuple[str, str]:
         order = rng.sample(range(_TRIPLE), _KEPT)
@@ -87,3 +89,12 @@ class PermutationTask(SequenceTask):
             raise InputError('expected examples and a triple, as in "A2C->CA 4BD->"')
         order = [text[:_TRIPLE].find(character) for character in text[5:7]]
         return answer == [text[-5:][index] for index in order]
+
+    def as_tree(self, problem: list[int]) -> list[int]:
+        """Conjoin the examples and the question, each with `U` to keep its characters in order."""
+        starts = range(0, len(problem), len("A2C->CA "))
+        tree = [Op.AND.value] * (len(starts) - 1)
+        for start in starts:
+            characters = problem[start : start + _TRIPLE] + problem[start + 5 : start + 7]
+            tree += [Op.UNTIL.value] * (len(characters) - 1) + characters
+        return tree

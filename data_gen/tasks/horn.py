@@ -24,6 +24,7 @@ from solvers.syntax import polish
 
 _SIDE_ATOMS = 2  # the number of extra facts, and also of atoms that no rule derives
 _SIDE_PREMISES = 0.5  # the share of a chain's rules that also need an extra fact
+_AND, _IMPLIES = Op.AND.value, Op.IMPLIES.value
 _GRAMMAR = re.compile(r"(?:a\.|a(?:&a)*->a\.)*a\?")
 
 
@@ -39,6 +40,7 @@ class HornTask(SequenceTask):
     accepted_settings = ("aps", "size", "depth", "skip_symbols")
     defaults: Mapping[str, object] = {"aps": 20, "size": "1..3"}
     audit_logic = Logic.PROP
+    has_unordered_parts = True
 
     def require_supported(self, settings: DataSettings) -> None:
         super().require_supported(settings)
@@ -106,6 +108,22 @@ class HornTask(SequenceTask):
         values = Assignment.of({name: name in known for name in formula.names})
         label = UNSATISFIABLE if verdict == "true" else polish.format_answer(values)
         return polish.format_formula(formula), label
+
+    def as_tree(self, problem: list[int]) -> list[int]:
+        """Conjoin the facts and rules.
+
+        The query is left out. Small problems are few, and this way every split has as many true
+        queries as false ones.
+        """
+        period, start, tree = self.tokens.index("."), 0, list[int]()
+        count = problem.count(period)
+        for _ in range(count):
+            end = problem.index(period, start)
+            if premises := (end - start) // 2:
+                tree += [_IMPLIES, *[_AND] * (premises - 1)]
+            tree += problem[start:end:2]
+            start = end + 1
+        return [_AND] * (count - 1) + tree if count else problem[:1]
 
     def _parse(self, tokens: list[str]) -> tuple[list[Rule], str]:
         if not _GRAMMAR.fullmatch("".join("a" if t in self.tokenizer.index else t for t in tokens)):

@@ -31,7 +31,7 @@ class LogicTask(PolishFormat, RowTask):
 
     logic: Logic
     accepted_settings = (*RowTask.accepted_settings, *_OWN_SETTINGS)
-    is_tree = True
+    is_tree = has_unordered_parts = True
     beam = 3
 
     def __init__(self, logic: Logic, default_operators: str, headroom: float) -> None:

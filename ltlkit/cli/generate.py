@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from data_gen.settings import DataSettings
+from data_gen.splits import SPLIT_RULE
 from data_gen.tasks import find_task
 from ltlkit.cli.flags import Overwrite, settings_flags
 from ltlkit.cli.terminal import counted, exit_code, progress_bar, say
@@ -67,6 +68,11 @@ def generate(
         late = f"; {counted(audit['timed_out'], 'check')} timed out" if audit["timed_out"] else ""
         checks = counted(audit["labels"], "label"), counted(audit["rejections"], "rejection")
         say(f"audit: {_AUDITORS[audit['by']]} confirmed {' and '.join(checks)}{late}")
+    if manifest["split_rule"] != SPLIT_RULE and chosen.has_unordered_parts:
+        say(
+            f"{out} keeps the old split rule, under which a test problem may be a training problem "
+            "in another order; --overwrite makes it anew"
+        )
     if not made.already_existed and (replaced := manifest.get("replaced")):
         share = replaced / (replaced + sum(manifest["counts"].values()))
         advice = "a longer --timeout" if settings.timeout else "--timeout SECONDS"

@@ -98,7 +98,7 @@ def _print_dataset(report: Mapping[str, Any]) -> None:
             for p in report["overlap"]
         ]
         print()
-        print_table(["overlap", "identical", "up to renaming"], rows, numeric=True)
+        print_table(["overlap", "identical", "up to names and order"], rows, numeric=True)
     if scores := report.get("baselines"):
         _print_scores("% correct", scores)
         fixed = report["fixed_answer"]

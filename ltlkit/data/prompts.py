@@ -2,7 +2,7 @@
 
 A prompt states the notation and the form of an answer, and shows one example. All prompts of a file
 differ only in their formula, so that they give nothing away. The examples have names that generated
-data lacks, and shapes that belong to the training split, so neither is a renamed test formula.
+data lacks, and shapes that every split rule gives to training, so neither is a test formula.
 """
 
 from typing import NamedTuple
@@ -16,7 +16,7 @@ class Example(NamedTuple):
 
 
 TEMPORAL_EXAMPLE = Example(
-    "rain & X !rain & G F(wind & !rain)", "rain; !rain; cycle{wind & !rain; 1}"
+    "rain & X(!rain & G F(wind & !rain))", "rain; !rain; cycle{wind & !rain; 1}"
 )
 FINITE_EXAMPLE = Example(TEMPORAL_EXAMPLE.formula, "rain; wind & !rain")
 PROPOSITIONAL_EXAMPLE = Example("(rain | snow) & !wind & (rain -> wind)", "rain=0, snow=1, wind=0")

@@ -68,7 +68,8 @@ def stream(
     """Draw samples as those of a dataset were drawn, or for a task with `generate`'s `settings`.
 
     Every sample hashes to the training split, so none is a validation or test problem of any
-    generated dataset, nor a renaming of one. `hold_out` names a file of other formulas to avoid.
+    dataset with the same split rule, even renamed or reordered. A dataset's stream keeps to its
+    rule, and a task's to the current one. `hold_out` names a file of other formulas to avoid.
     `mix` is as for `train`. The settings `seed` and `shard` go with a dataset too, and `shard` is
     by default this process's place under `torchrun`.
 

@@ -4,12 +4,13 @@ The grid of arXiv 2410.17161 has equally many formulas for each size and number 
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from data_gen.compiled.text import encode
+from data_gen.compiled.fingerprints import fingerprints
+from data_gen.compiled.text import encode, encode_formulas
 from data_gen.datasets import baselines, classifiers
 from data_gen.datasets.folder import (
     Sample,
@@ -18,10 +19,11 @@ from data_gen.datasets.folder import (
     read_samples,
     split_file,
 )
+from data_gen.datasets.leaks import rule_of
 from data_gen.datasets.origins import Origin, read_origins
 from data_gen.pipeline.stream import draw_split
 from data_gen.settings import DataSettings
-from data_gen.splits import SPLITS
+from data_gen.splits import NO_RULE, SPLIT_RULE, SPLIT_RULES, SPLITS
 from data_gen.task import Task
 from data_gen.tasks import is_solved
 from solvers.compiled.rows import Rows
@@ -49,6 +51,7 @@ class TestSet:
     unscored: Sequence[str] = ()  # the problems that were skipped, or that the limit left out
     classified: Sequence[Sample] = ()  # validation samples, with the unsatisfiable ones
     origins: Mapping[str, Sequence[Origin]] = field(default_factory=dict)  # with `--from`
+    split_rule: int = NO_RULE
 
     def spellings(self, problem: str) -> list[Formula]:
         """List a problem's formula under the user's own names, if any, and then as it stands."""
@@ -97,21 +100,38 @@ def open_test_set(data: Path, limit: int | None, with_unsat: bool = False) -> Te
         unscored=[x.problem for index, x in enumerate(everything) if index not in chosen],
         classified=known,
         origins=read_origins(test.parent) if unpacked_name(test).stem in SPLITS else {},
+        split_rule=rule_of(test, task, everything, "test"),
     )
 
 
-def draw_grid(task: Task, limit: int | None) -> TestSet:
-    """Generate the grid. Its formulas are the same every time, and belong to the test split."""
+def grid_rule(trained: Iterable[Collection[int]], answered: Iterable[Formula] = ()) -> int:
+    """Choose the grid's split rule, given the rules of each system's training data.
+
+    Predictions are for the grid that was exported, which the formulas that they `answered` tell.
+    Otherwise it follows the systems if they agree, since most test formulas of one rule are
+    training formulas of the other.
+    """
+    rules, formulas = {frozenset(each) for each in trained}, encode_formulas(answered)
+
+    def fit(rule: int) -> tuple[int, bool]:
+        in_test = fingerprints(formulas, rule).splits == SPLITS.index("test")
+        return int(in_test.sum()), rules == {frozenset([rule])}
+
+    return max(SPLIT_RULES, key=fit)
+
+
+def draw_grid(task: Task, limit: int | None, rule: int = SPLIT_RULE) -> TestSet:
+    """Generate the grid. Its formulas are the same every time, and in the test split of `rule`."""
     task.require_supported(settings := DataSettings(grid=True))
     # A formula with n propositions has at least 2n - 1 tokens.
     cells = sum(
         size >= 2 * g.start - 1 for g in settings.symbol_count_groups for size in settings.sizes
     )
     test, validation = (
-        [sample for sample in draw_split(task, settings, split, count) if sample.has_answer]
+        [sample for sample in draw_split(task, settings, split, count, rule) if sample.has_answer]
         for split, count in (("test", limit or cells * _PER_CELL), ("val", _VALIDATION))
     )
-    return TestSet(GRID, task, test, validation, numbers=range(1, len(test) + 1))
+    return TestSet(GRID, task, test, validation, numbers=range(1, len(test) + 1), split_rule=rule)
 
 
 def baseline_scores(test_set: TestSet) -> dict[str, float]:

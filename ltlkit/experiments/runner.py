@@ -15,7 +15,7 @@ from data_gen.task import Task
 from ltlkit.evaluation.samples import baseline_scores, open_test_set
 from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.experiments.plan import Plan, Test, Training
-from ltlkit.experiments.store import Store, changed, load, run_key, save
+from ltlkit.experiments.store import Store, changed, load, save
 from ltlkit.reports.results import FORMAT_VERSION, ModelScores, ReportContent, Section
 from ltlkit.runs import run_files
 from ltlkit.runtime.memory import keep_freed_memory
@@ -39,6 +39,7 @@ class Job:
     label: str
     task: Task
     run: Training | Path
+    store: Store  # under the split rule of the job's experiment
     folder: Path
     rank: int  # among its model's seeds
     scorings: dict[Path, Scoring] = field(default_factory=dict)  # those left, by their file
@@ -55,22 +56,23 @@ class Job:
 
 def list_jobs(plans: Sequence[Plan], store: Store) -> list[Job]:
     """List a job for each distinct run. First seeds go first, so that all models show early."""
-    jobs: dict[str, Job] = {}
+    jobs: dict[tuple[str, Store], Job] = {}
     for plan in plans:
+        own = store.for_plan(plan)
         for model in plan.models:
             for rank, run in enumerate[Training | Path](model.runs):
                 seed = "" if isinstance(run, Path) else f", seed {run.settings.seed}"
-                folder = store.run(plan.task, run, model.name)
-                job = Job(f"{plan.name}: {model.name}{seed}", plan.task, run, folder, rank)
-                job = jobs.setdefault(run_key(plan.task, run), job)
+                folder = own.run(plan.task, run, model.name)
+                job = Job(f"{plan.name}: {model.name}{seed}", plan.task, run, own, folder, rank)
+                job = jobs.setdefault((own.run_key(plan.task, run), own), job)
                 for name, test in plan.tests.items():
-                    if load(path := store.score(plan.task, run, test, plan.evaluation)) is None:
+                    if load(path := own.score(plan.task, run, test, plan.evaluation)) is None:
                         job.scorings[path] = Scoring(name, test, plan.evaluation)
     return sorted(jobs.values(), key=lambda job: job.rank)
 
 
 def work(
-    job: Job, store: Store, threads: int | None, progress: ProgressCallback = ignore_progress
+    job: Job, threads: int | None, progress: ProgressCallback = ignore_progress
 ) -> dict[str, float] | str:
     """Do a job, and give the share correct on each test, or what went wrong in this job alone."""
     import torch
@@ -86,13 +88,13 @@ def work(
     try:
         if training := job.training:
             given = {k: v for k, v in as_plain(training.settings).items() if k in training.given}
-            data = store.data(job.task, training.data)
+            data = job.store.data(job.task, training.data)
             # Without a checkpoint, whatever is in the folder is the start of a killed run.
             settings = resolve_settings(data, given, job.folder, resume=True, overwrite=True)
             trainer = Trainer(settings, job.folder, resume=True)
             trainer.train(lambda loss: progress(trainer.progress, 1, "training"))
         for path, scoring in job.scorings.items():
-            test_set = open_test_set(store.data(*scoring.test), scoring.settings.limit)
+            test_set = open_test_set(job.store.data(*scoring.test), scoring.settings.limit)
             score = Evaluator(job.folder, test_set, scoring.settings).score(progress)
             save(path, score)
             shares[scoring.name] = score["correct"] / score["total"]
@@ -107,17 +109,17 @@ def run_jobs(
     """Generate the data, then train and score. Return a message for each job that failed."""
     left = [job for job in jobs if job.scorings]
     say(f"{len(jobs) - len(left)} of {len(jobs)} runs are finished already")
-    needs = [(job.task, job.training.data) for job in left if job.training]
-    needs += [scoring.test for job in left for scoring in job.scorings.values()]
-    for task, settings in dict.fromkeys(needs):
+    needs = [(job.task, job.training.data, job.store) for job in left if job.training]
+    needs += [(*scoring.test, job.store) for job in left for scoring in job.scorings.values()]
+    for task, settings, _ in dict.fromkeys(needs):
         task.require_supported(settings)
-    for task, settings in dict.fromkeys(needs):
-        _generate(task, settings, store, say)
+    for need in dict.fromkeys(needs):
+        _generate(*need, say)
 
     at_once, problems = max(1, min(at_once, len(left))), []
-    each = partial(work, store=store, threads=None, progress=progress)
+    each = partial(work, threads=None, progress=progress)
     if at_once > 1:
-        each = partial(work, store=store, threads=max(1, available_cores() // at_once))
+        each = partial(work, threads=max(1, available_cores() // at_once))
     with job_runner(at_once) as run:
         results = [run(each, [job]) for job in left]  # one by one, so that none waits in a bundle
         for done, (job, pending) in enumerate(zip(left, results, strict=True)):
@@ -133,7 +135,7 @@ def run_jobs(
 
 def gather(plan: Plan, store: Store, say: Say) -> ReportContent:
     """Collect the stored scores of an experiment, and name the runs that have none."""
-    sections, missing = [], []
+    sections, missing, store = [], [], store.for_plan(plan)
     for name, test in plan.tests.items():
         scored = []
         for model in plan.models:
@@ -169,7 +171,7 @@ def _generate(task: Task, settings: DataSettings, store: Store, say: Say) -> Non
     folder = store.data(task, settings)
     if not (folder / "dataset.yaml").exists():
         say(f"generating {folder}: {_in_words(settings)}")
-    for error in generate(task, settings, folder, available_cores()).errors:
+    for error in generate(task, settings, folder, available_cores(), rule=store.split_rule).errors:
         raise error
 
 

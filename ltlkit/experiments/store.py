@@ -7,17 +7,17 @@ therefore share them, and a changed setting makes a new one without spoiling the
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
 from data_gen.pipeline.generation import GENERATOR_VERSION
 from data_gen.settings import DataSettings
-from data_gen.splits import SPLIT_RULE
+from data_gen.splits import SPLIT_RULE, SPLIT_RULES
 from data_gen.task import Task
 from ltlkit.evaluation.settings import EvaluationSettings
-from ltlkit.experiments.plan import Test, Training, slug
+from ltlkit.experiments.plan import Plan, Test, Training, slug
 from ltlkit.reports.results import FORMAT_VERSION
 from ltlkit.runs import run_files
 from solvers.support.files import write_file
@@ -29,29 +29,62 @@ _WITHOUT_EFFECT = ("device", "report_seconds", "validation_samples")
 @dataclass(frozen=True)
 class Store:
     root: Path
+    split_rule: int = SPLIT_RULE
+
+    def for_plan(self, plan: Plan) -> "Store":
+        """Return this store under the split rule with which the experiment has got furthest.
+
+        Its training and test data must share one rule. A new experiment gets the current one.
+        """
+        stores = [replace(self, split_rule=rule) for rule in SPLIT_RULES]
+        return max(stores, key=lambda store: store._work_done(plan))
 
     def data(self, task: Task, settings: DataSettings) -> Path:
-        return self.root / "data" / f"{task.name}-{_data_key(task, settings)}"
+        return self.root / "data" / f"{task.name}-{self._data_key(task, settings)}"
 
     def run(self, task: Task, run: Training | Path, name: str) -> Path:
         """Return a run's folder, which is named after the first model that asked for it."""
         if isinstance(run, Path):
             return run
-        key, folder = run_key(task, run), self.root / "runs"
+        key, folder = self.run_key(task, run), self.root / "runs"
         new = folder / f"{task.name}-{slug(name)}-seed{run.settings.seed}-{key}"
         return min(folder.glob(f"*-{key}"), default=new)
 
     def score(
         self, task: Task, run: Training | Path, test: Test, settings: EvaluationSettings
     ) -> Path:
-        key = _digest(run_key(task, run), _data_key(*test), changed(settings))
+        key = _digest(self.run_key(task, run), self._data_key(*test), changed(settings))
         return self.root / "scores" / f"{key}.json"
 
     def baselines(self, test: Test, limit: int | None) -> Path:
-        return self.root / "scores" / f"baselines-{_digest(_data_key(*test), limit)}.json"
+        return self.root / "scores" / f"baselines-{_digest(self._data_key(*test), limit)}.json"
 
     def report(self, name: str) -> Path:
         return self.root / "reports" / name
+
+    def run_key(self, task: Task, run: Training | Path) -> str:
+        """Hash the data and settings of a run, or the files of one that was trained elsewhere."""
+        if isinstance(run, Path):
+            return _digest(_content(run / run_files.WEIGHTS), _content(run / run_files.CONFIG))
+        settings, files = run.settings, dict[str, object]()
+        if settings.init:
+            files["init"] = self.run_key(task, Path(settings.init))
+        if settings.hold_out:
+            files["hold_out"] = _content(settings.hold_out)
+        return _digest(self._data_key(task, run.data), changed(settings) | files)
+
+    def _data_key(self, task: Task, settings: DataSettings) -> str:
+        file = settings.source or settings.templates
+        content = _content(file) if file else None
+        return _digest(task.name, changed(settings), content, GENERATOR_VERSION, self.split_rule)
+
+    def _work_done(self, plan: Plan) -> int:
+        """Count the experiment's runs and scores that are here."""
+        task, tests = plan.task, plan.tests.values()
+        runs = [run for model in plan.models for run in model.runs]
+        paths = [self.run(task, run, "") for run in runs]
+        paths += [self.score(task, run, test, plan.evaluation) for run in runs for test in tests]
+        return sum(path.exists() for path in paths)
 
 
 def save(path: Path, result: Mapping[str, object]) -> None:
@@ -73,24 +106,6 @@ def changed(settings: Any) -> dict[str, Any]:
     plain = as_plain(settings)
     keys = (f.name for f in fields(settings) if getattr(settings, f.name) != f.default)
     return {key: plain[key] for key in keys if key not in _WITHOUT_EFFECT}
-
-
-def run_key(task: Task, run: Training | Path) -> str:
-    """Hash the data and settings of a run, or the files of one that was trained elsewhere."""
-    if isinstance(run, Path):
-        return _digest(_content(run / run_files.WEIGHTS), _content(run / run_files.CONFIG))
-    settings, files = run.settings, dict[str, object]()
-    if settings.init:
-        files["init"] = run_key(task, Path(settings.init))
-    if settings.hold_out:
-        files["hold_out"] = _content(settings.hold_out)
-    return _digest(_data_key(task, run.data), changed(settings) | files)
-
-
-def _data_key(task: Task, settings: DataSettings) -> str:
-    file = settings.source or settings.templates
-    content = _content(file) if file else None
-    return _digest(task.name, changed(settings), content, GENERATOR_VERSION, SPLIT_RULE)
 
 
 def _content(path: Path) -> str:

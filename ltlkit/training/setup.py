@@ -4,7 +4,14 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
-from data_gen.datasets.folder import TrainingData, folder_task, open_for_training, read_manifest
+from data_gen.datasets.folder import (
+    TrainingData,
+    folder_task,
+    open_for_training,
+    read_manifest,
+    split_file,
+)
+from data_gen.datasets.leaks import rule_of
 from data_gen.pipeline.stream import FreshSamples, HoldOut
 from data_gen.tokenizers import POLISH
 from ltlkit.config.metadata import TrainingMetadata
@@ -31,7 +38,8 @@ def open_data(folder: Path, settings: TrainSettings) -> tuple[TrainingData, Fres
     dataset = open_for_training(folder)
     if hold_out and not (dataset := replace(dataset, train=hold_out.others(dataset.train))).train:
         raise InputError("holds out every training sample", settings.hold_out)
-    return dataset, None
+    rule = rule_of(split_file(folder, "train"), dataset.task, dataset.train, "train")
+    return replace(dataset, split_rule=rule), None
 
 
 def model_for(dataset: TrainingData, settings: TrainSettings, base: RunConfig | None) -> Model:

@@ -9,6 +9,7 @@ from data_gen.compiled.exact_size import construct
 from data_gen.compiled.fingerprints import KeySet, fingerprints
 from data_gen.compiled.simplify import simplify
 from data_gen.compiled.text import decode, encode, encode_nodes, parse_problems, render
+from data_gen.splits import ORDERED_RULE
 from data_gen.symbols import SYMBOLS
 from data_gen.tasks import TASKS
 from solvers import builtin
@@ -108,7 +109,7 @@ def test_lines_are_written_and_read_as_the_uncompiled_code_does():
 def test_fingerprints_tell_problems_apart_and_shapes_ignore_names():
     rng = Random(3)
     texts = [polish.format_formula(random_formula(rng, rng.randint(1, 6))) for _ in range(5000)]
-    prints = fingerprints(Rows.of([encode(text) for text in texts]))
+    prints = fingerprints(Rows.of([encode(text) for text in texts]), ORDERED_RULE)
     for hashes, values in ((prints.keys, texts), (prints.shapes, list(map(up_to_renaming, texts)))):
         assert len(set(hashes)) == len(set(values)) == len(set(zip(hashes, values, strict=True)))
     assert prints.name_counts.tolist() == [len(polish.names_in(text)) for text in texts]

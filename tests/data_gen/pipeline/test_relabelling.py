@@ -65,7 +65,7 @@ def test_which_limit_applies(needs_spot, problem, timeout, can_replace, is_label
     assert task.is_correct(problem, labels[0]) if is_labelled else labels[0] == "-"
 
 
-@pytest.mark.parametrize("more", [{}, {"unsat": 0.5}, {"shard": "1/2"}])
+@pytest.mark.parametrize("more", [{}, {"unsat": 0.5}, {"shard": "1/2", "seed": 1}])
 def test_a_resumed_run_replaces_as_a_whole_one_does(tmp_path, monkeypatch, more):
     gives_up_on(monkeypatch, lambda problem: problem.count("a") == 3)
     monkeypatch.setattr(generation, "CHECKPOINT_SECONDS", 0)

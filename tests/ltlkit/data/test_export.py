@@ -6,7 +6,7 @@ import pytest
 import ltlkit as api
 from data_gen.compiled.fingerprints import fingerprints
 from data_gen.compiled.text import encode
-from data_gen.splits import TRAIN
+from data_gen.splits import SPLIT_RULES, TRAIN
 from ltlkit.data import prompts, records, writers
 from solvers.compiled.rows import Rows
 
@@ -59,7 +59,8 @@ def test_awkward_samples_keep_their_place_and_their_meaning(ltlkit):
 def test_the_example_of_a_prompt_is_right_and_is_no_test_formula(example):
     assert api.check(example.formula, f"Answer: {example.answer}", extract=True).correct
     problem = api.parse(example.formula).canonical().polish
-    assert fingerprints(Rows.of([encode(problem)])).splits.tolist() == [TRAIN]
+    for rule in SPLIT_RULES:
+        assert fingerprints(Rows.of([encode(problem)]), rule).splits.tolist() == [TRAIN]
 
 
 @pytest.mark.parametrize("name", ["x.jsonl", "x.jsonl.gz", "x.csv", "x.parquet"])

@@ -1,0 +1,57 @@
+"""This module tells which rule split some data, and when a test set may have been trained on."""
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from data_gen.compiled.fingerprints import fingerprints
+from data_gen.compiled.text import encode_lines
+from data_gen.datasets.folder import Sample, read_manifest
+from data_gen.splits import NO_RULE, ORDERED_RULE, SPLIT_RULE, SPLIT_RULES, SPLITS
+from data_gen.task import Task
+from solvers.support.files import unpacked_name
+
+_MOST_CHECKED = 5000
+
+
+def rule_of(file: Path, task: Task, samples: Sequence[Sample], split: str) -> int:
+    """Tell by which rule the samples of a data file are of this split.
+
+    A manifest says so. Shards that were joined and files that were copied have none, so there it is
+    the latest rule that the samples agree with.
+    """
+    if not task.has_unordered_parts:
+        return SPLIT_RULE  # All rules split such a task alike.
+    manifest = read_manifest(file.parent) if unpacked_name(file).stem == split else {}
+    if manifest.get("split_rule") in SPLIT_RULES:
+        stored = manifest.get("settings")
+        is_whole_file = isinstance(stored, dict) and stored.get("source") and stored.get("all_test")
+        return NO_RULE if is_whole_file and split == "test" else int(manifest["split_rule"])
+    chosen = samples[:: len(samples) // _MOST_CHECKED + 1]
+    problems = encode_lines(task, [sample.problem for sample in chosen])
+    for rule in SPLIT_RULES:
+        if (fingerprints(problems, rule, task).splits == SPLITS.index(split)).all():
+            return rule
+    return NO_RULE
+
+
+def leak_warnings(
+    test: str, task: Task, rule: int, trained: Mapping[str, Collection[int]]
+) -> list[str]:
+    """Say what training may have seen of the test set `test`, which `rule` has split.
+
+    `trained` has the rules of each model's training data. Those of an outside system are not known.
+    """
+    if rule == NO_RULE or not task.has_unordered_parts:
+        return []
+    warnings, problems = [], "formulas" if task.logic else "problems"
+    if others := [name for name, rules in trained.items() if set(rules) - {rule}]:
+        warnings.append(
+            f"The training of {' and of '.join(others)} may have seen the very {problems} of "
+            f"{test}, since it had data that was not split by the same rule."
+        )
+    if rule == ORDERED_RULE and len(others) < max(1, len(trained)):
+        warnings.append(
+            f"Training may have seen the {problems} of {test} with their parts in another order "
+            "or grouping, which the old split rule of this test set does not prevent."
+        )
+    return warnings
