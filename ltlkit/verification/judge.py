@@ -26,7 +26,7 @@ from solvers.specs.large_dimacs import ClauseFile
 from solvers.support.budget import Undecided
 from solvers.support.errors import InputError
 
-BATCH_SIZE = 4096  # of pairs that compiled code takes at once
+BATCH_SIZE = 512  # of pairs that compiled code takes at once; more would not stay in the cache
 COMPILED_FROM = 200  # pairs in all; fewer are checked in less time than the kernel takes to load
 
 OnBadFormula = Callable[[int, InputError], None]

@@ -13,6 +13,7 @@ from ltlkit.verification.judgements import Cell, Judgement, Outcome
 from solvers.logic.answers import Answer
 
 Origin = tuple[str, bool]  # the engine that answered, and whether the checker picked the answer
+JudgedRecord = tuple[int, Mapping[str, Any], Judgement]  # with its line and its fields
 
 NO_ORIGIN = ("", False)
 
@@ -98,18 +99,18 @@ class Scoreboard:
         self._origins: dict[Origin, Counter[Outcome]] = defaultdict(Counter)
         self._variants: dict[Cell | None, dict[Hashable, dict[Hashable, Hashable]]] = {}
 
-    def add_records(self, judged: Iterable[tuple[int, Mapping[str, Any], Judgement]]) -> None:
-        """Count records of a file, each with its line. A failure keeps the file's spelling."""
-        correct = []
+    def add_records(self, judged: Iterable[JudgedRecord]) -> None:
+        """Count the records of a file. A failure keeps the file's spelling."""
+        correct: Counter[tuple[Judgement, Origin]] = Counter()  # Most of them are alike.
         for line, written, judgement in judged:
             origin = origin_of(written) if "engine" in written else NO_ORIGIN
             if judgement.reason is None:
-                correct.append((judgement, origin))
+                correct[judgement, origin] += 1
                 continue
             self.add(judgement.cell, judgement, origin)
             given = {key: written.get(key) for key in ("id", "formula", "answer")}
             self.list_failure(cast(Attempt, {"line": line, **given}), judgement)
-        for (judgement, origin), count in Counter(correct).items():
+        for (judgement, origin), count in correct.items():
             self.add(judgement.cell, judgement, origin, count)
 
     def add(

@@ -4,6 +4,7 @@ import json
 import logging
 import re
 from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
 
 from ltlkit.records import answer_files, dimacs_answers
@@ -12,7 +13,7 @@ from ltlkit.records.record import Line, Record
 from ltlkit.records.spellings import DEFAULT_RULES, Rules
 from ltlkit.verification.judge import BATCH_SIZE, judge
 from ltlkit.verification.logs import is_log
-from ltlkit.verification.scoreboard import Scoreboard, VerifyReport
+from ltlkit.verification.scoreboard import JudgedRecord, Scoreboard, VerifyReport
 from ltlkit.verification.variants import Original, Originals
 from solvers.logic.formula import Logic
 from solvers.portfolio import Portfolio
@@ -86,8 +87,9 @@ def score(
     board, originals, folder = Scoreboard(), Originals(lines, rules), Path(source).parent
     opaque: dict[str, None] = {}
 
-    def score_batch(start: int) -> dict[int, InputError]:
-        """Add a batch of lines to the board, and give their errors by their index."""
+    def judged(start: int) -> list[JudgedRecord]:
+        """Judge a batch of lines, and complain of their errors in order."""
+        progress(start, len(lines))
         batch, errors = lines[start : start + BATCH_SIZE], {}
         pairs: dict[int, Pair] = {}
         for index, (number, line) in enumerate(batch):
@@ -112,21 +114,18 @@ def score(
             lambda place, error: errors.update({indices[place]: error}),
             lambda done: progress(start + done, len(lines)),
         )
-        board.add_records(
-            (batch[indices[place]][0], asked[place].written or {}, judgement)
-            for place, judgement in judgements.items()
-        )
+        records = []
         for place, judgement in judgements.items():
+            records.append((batch[indices[place]][0], asked[place].written or {}, judgement))
             if judgement.complaint:
                 errors[indices[place]] = InputError(judgement.complaint)
             if judgement.opaque:
                 opaque.update(dict.fromkeys(judgement.opaque))
-        return errors
+        for index, fault in sorted(errors.items()):
+            complain(fault.at(source, batch[index][0]))
+        return records
 
-    for start in range(0, len(lines), BATCH_SIZE):
-        progress(start, len(lines))
-        for index, fault in sorted(score_batch(start).items()):
-            complain(fault.at(source, lines[start + index][0]))
+    board.add_records(chain.from_iterable(map(judged, range(0, len(lines), BATCH_SIZE))))
     for number, stray in originals.strays():
         complain(stray.at(source, number))
     answer_files.warn_of_opaque(opaque)
