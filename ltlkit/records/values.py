@@ -3,11 +3,12 @@
 The checker knows only propositions. So each step of such an answer is restated in the formula's own
 comparisons: those that the step decides become literals, and the clauses that relate the others
 are kept. The checker then meets no combination of comparisons that no value gives.
+Comparisons that bear on other arithmetic, such as `x < y`, stay in the answer for z3 to test.
 """
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -15,8 +16,10 @@ from functools import cache, lru_cache
 from itertools import chain
 
 from solvers.builtin.solver import satisfying_cube
+from solvers.logic import expressions
 from solvers.logic.answers import Answer, Assignment, Trace
 from solvers.logic.comparisons import (
+    TESTS,
     Atoms,
     Clause,
     Comparison,
@@ -27,12 +30,11 @@ from solvers.logic.comparisons import (
 )
 from solvers.logic.formula import Formula, all_of, conjunction
 from solvers.logic.operators import Op
+from solvers.logic.theory import ArithmeticFormula, Theory, names_in
 from solvers.support.budget import Budget
 from solvers.support.errors import InputError
-from solvers.syntax import infix, terms
+from solvers.syntax import infix
 from solvers.syntax.lexer import QUOTED, WORD
-from solvers.syntax.references import Path, path_text
-from solvers.syntax.trees import Value
 
 _SIGN = re.compile(rf"{QUOTED}|<?[-=]+>|([=<>≠≤≥]|\bin\b)")
 _FALSE = Formula((Op.FALSE,))
@@ -54,9 +56,9 @@ def with_comparisons(raw: object, formula: Formula) -> object:
     """Rewrite `{"level": 5}` as `{"level = 5": true}`, if the formula compares that variable."""
     if not isinstance(raw, dict):
         return raw
-    expressions = [name for name in formula.names if " " in name]
-    variables = {c.variable for name in expressions if (c := _atoms(name).get(name))}
-    variables.update(re.findall(WORD, " ".join(expressions)))
+    texts = [name for name in formula.names if " " in name]
+    variables = {c.variable for name in texts if (c := _atoms(name).get(name))}
+    variables.update(re.findall(WORD, " ".join(texts)), names_in(map(expressions.parse, texts)))
     rewritten = {}
     for name, value in raw.items():
         is_number = type(value) in (int, float) and abs(value) < _TOO_LARGE
@@ -83,19 +85,25 @@ def restated(
     reals = (c.variable for c in atoms.values() if c and isinstance(c.value, Fraction))
     domains = dict.fromkeys(reals, Domain(is_real=True)) | dict(domains)
     meaning = interpret(own, atoms, domains)
+    steps = answer.steps if isinstance(answer, Trace) else (conjunction(answer.literals),)
+    joint = {
+        step: interpret(tuple(dict.fromkeys(own + step.names)), atoms, domains)
+        for step in dict.fromkeys(steps)
+    }
+    theories = [each.theory for each in (meaning, *joint.values()) if each.theory]
+    theory = Theory.union(theories) if theories else None
+    needless = given.keys() - (theory.expressions.keys() if theory else ())
 
     @cache
     def parts(step: Formula) -> tuple[dict[str, bool] | None, list[Formula]]:
         """Split a step into literals and other conjuncts. The literals are None in a conflict."""
-        joint = interpret(tuple(dict.fromkeys(own + step.names)), atoms, domains)
         # The formula's own clauses hold, whatever the step makes of its words.
-        clauses = list(dict.fromkeys(chain(*joint.clauses.values(), *meaning.clauses.values())))
+        groups = (*joint[step].clauses.values(), *meaning.clauses.values())
+        clauses = list(dict.fromkeys(chain(*groups)))
         if (literals := _literals(step)) is None:
             return {}, [step, *map(disjunction, clauses)]
-        known = _Values(c for name, is_true in literals if is_true and (c := atoms.get(name)))
-        literals += ((n, truth) for n in joint.opaque if (truth := known.truth(n)) is not None)
         cube, rest = _propagated([*((literal,) for literal in literals), *clauses])
-        kept = cube and {name: value for name, value in cube.items() if name not in given}
+        kept = cube and {name: value for name, value in cube.items() if name not in needless}
         return kept, list(map(disjunction, rest))
 
     def new_step(step: Formula) -> Formula:
@@ -104,51 +112,51 @@ def restated(
 
     if isinstance(answer, Trace):
         trace = Trace(tuple(map(new_step, answer.prefix)), tuple(map(new_step, answer.loop)))
-        return meaning.applied(formula, is_trace), trace
-    cube, rest = parts(conjunction(answer.literals))
+        return replace(meaning, theory=theory).applied(formula, is_trace), trace
+    cube, rest = parts(steps[0])
     if cube is None or satisfying_cube(all_of(rest), Budget(_SEARCH_STEPS)) is None:
         # No values give this assignment, so it satisfies nothing.
         return all_of([formula, _FALSE]), answer
     # An assignment has no room for clauses, so they become the formula's premise.
     premise = (Op.IMPLIES, *all_of(rest).nodes) if rest else ()
-    return Formula(premise + formula.nodes), Assignment.of(cube)
+    nodes = premise + formula.nodes
+    return ArithmeticFormula(nodes, theory) if theory else Formula(nodes), Assignment.of(cube)
 
 
 def _given(
     names: Sequence[str], own: Sequence[str], atoms: Atoms, domains: Domains
 ) -> Iterator[tuple[str, Comparison | None]]:
-    """Yield the comparisons that an answer adds, or raise if one relates propositions.
+    """Yield the comparisons that an answer adds, or raise if one is more than a value or an order.
 
-    Such a comparison could repeat the formula, as `a != b` does `a xor b`.
+    Any other could repeat the formula, as `a != b` does `a xor b`, and leave it to be solved.
     """
     propositions = set(own).difference(atoms)
-    words = {c.value for c in atoms.values() if c}.union(*(d.values for d in domains.values()))
+    mentioned = {x for c in atoms.values() if c for x in (c.variable, c.value)}
+    mentioned |= names_in(expressions.parse(name, domains) for name in atoms if not atoms[name])
+    mentioned.update(*(domain.values for domain in domains.values()))
+    variables = mentioned - propositions
     for name in sorted(set(names).difference(own)):
         for comparison in _atoms(name).values():
-            if comparison and isinstance(word := comparison.value, str):
-                if comparison.variable in propositions:
-                    raise InputError(f"'{name[:60]}' is no value of a proposition")
-                if word in propositions and word not in words:
-                    comparison = replace(comparison, value=f"'{word}'")
+            if comparison is None:
+                is_allowed = not expressions.is_arithmetic(name) or _orders(name, variables)
+            elif not isinstance(word := comparison.value, str):
+                is_allowed = True
+            else:
+                is_allowed = comparison.variable not in propositions
+                if word not in mentioned or comparison.variable not in variables:
+                    comparison = replace(comparison, value=f"'{word}'")  # It can be no variable.
+            if not is_allowed:
+                cause = "is not in the formula, and gives no value to one of its variables"
+                raise InputError(f"'{name[:60]}' {cause}")
             yield name, comparison
 
 
-class _Values:
-    """The scope in which each variable that a step sets equal to a constant is that constant."""
-
-    def __init__(self, comparisons: Iterable[Comparison]) -> None:
-        self._values = {c.variable: c.value for c in comparisons if c.sign == "="}
-
-    def lookup(self, path: Path) -> Value | None:
-        value = self._values.get(path_text(path))
-        return None if value is None else terms.constant(value)
-
-    def truth(self, expression: str) -> bool | None:
-        """Evaluate an opaque expression, if these values decide it."""
-        with suppress(InputError):
-            root = infix.read_formula(expression, scope=self).formula.nodes[0]
-            return root is Op.TRUE if root in (Op.TRUE, Op.FALSE) else None
-        return None
+def _orders(name: str, variables: Collection[object]) -> bool:
+    """Tell whether an expression only compares two of the variables, as `y > x` does."""
+    match expressions.parse(name):
+        case expressions.Call(sign, (str(left), str(right))):
+            return sign in TESTS and left in variables and right in variables
+    return False
 
 
 @lru_cache(4096)

@@ -43,6 +43,10 @@ TESTS = {
     ">=": operator.ge,
 }
 MAX_VALUES = 200  # that one variable is tested to equal; the clauses grow with the square
+_WHOLE_NUMBERS = (
+    "undeclared variables in arithmetic are read as whole numbers; for real ones, add a constant "
+    "with a decimal point, as in x < y + 0.0"
+)
 
 
 @dataclass(frozen=True)
@@ -251,11 +255,8 @@ class _Interpreter:
         variables = frozenset(names_in(found.values()) - words - declared)
         if len(words - declared) > 1:
             self._note_words(sorted(words - declared), "")
-        wholes = sorted(x for x in variables - reals - domains.keys() if x in self._numeric)
-        if wholes:
-            listed = ", ".join(wholes[:5]) + ", ..." * (len(wholes) > 5)
-            remedy = "for real ones, add a constant with a decimal point, as in x < y + 0.0"
-            self._notes.append(f"{listed}: read as whole numbers; {remedy}")
+        if self._numeric & (variables - reals - domains.keys()):
+            self._notes.append(_WHOLE_NUMBERS)
         return Theory(found, domains, reals, frozenset(words | declared), variables)
 
     def _compared_words(self) -> Iterator[str]:

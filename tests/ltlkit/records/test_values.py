@@ -1,9 +1,13 @@
 import json
 from pathlib import Path
+from random import Random
 
 import pytest
 
 import ltlkit as api
+from ltlkit.records.values import restated
+from solvers.portfolio import Portfolio
+from solvers.syntax import infix
 
 CASES = [
     ("G(load > 3)", "cycle{load = 7}", True),
@@ -18,6 +22,22 @@ CASES = [
     ("G(mode != off)", "cycle{mode = off}", False),
     ("G(low < high + 1)", "cycle{low = 2 & high = 2}", True),
     ("G(low < high + 1)", "cycle{low = 3 & high = 2}", False),
+    ("G(x < y)", "cycle{x < 1 & y > 1}", True),
+    ("G(x < y)", "cycle{x < 1}", False),
+    ("G(x < y)", "cycle{y > x}", True),
+    ("G(x < y & y < x)", "cycle{x < y & y < x}", False),
+    ("F(x + 1 < x)", "cycle{x + 1 < x}", False),
+    ("G(x < y)", "cycle{x < y & x = 2 & y = 1}", False),
+    ("G(x = y)", "x = 1 & y = 1; cycle{x = 2 & y = 2}", True),
+    ("G(next(x) = x)", "x = 1; cycle{x = 2}", False),
+    ("G(next(x) = 1 - x)", "cycle{x = 0; x = 1}", True),
+    ("G(x >= preInt(0, x))", "x = 1; cycle{x = 2}", True),
+    ("G(x > preInt(0, x))", "x = 1; cycle{x = 2}", False),
+    ("x < y", {"x": 0.5, "y": 0.7}, True),
+    ("x < y", {"x": 5, "y": 3}, False),
+    ("absReal(x-y) <= 1", {"x": 5, "y": 4.5}, True),
+    ("x < y | y <= x", {}, True),
+    ("x = y & y = z & u = v & v = w", dict.fromkeys("xyzuvw", 2), True),
     ('G "load > 3"', "cycle{load = 7}", True),
     ("G(n#1 > 3 & up#2)", "cycle{n#1 = 4 & up#2} # why", True),
     ("G(req -> Fack) & req", "cycle{req & ack}", True),
@@ -57,12 +77,44 @@ FIXED = "".join(f'"{name} != {name}"1' for name in "abcde") + " # ="
         ("G(a <-> b)", "cycle{z = a & z = b}"),
         ("G(a xor b)", "cycle{a + b = 1 & a >= 0 & b >= 0}"),
         ("s = idle & s = busy", {"s = idle": True, "s = busy": True, "idle": 1, "busy": 1}),
+        ("G(x > 0 xor y > 0)", "cycle{x * y < 0}"),
+        ("x < y & y < x", {"x < y": True, "y < x": True}),
         ("x > 3", {"x = 5": False, "x": 5}),
         ("s != idle", {"s": float("inf")}),
     ],
 )
 def test_an_answer_without_real_values_earns_nothing(formula, answer, strict):
     assert api.check(formula, answer, strict=strict).status in ("incorrect", "malformed")
+
+
+def test_a_long_trace_of_values_needs_no_lemmas():
+    text = "; ".join(f"x = {n} & y = {n + 1}" for n in range(30)) + "; cycle{x = 30 & y = 40}"
+    parsed = infix.read_formula("G(x < y & next(x) >= x)")
+    formula, answer = restated(parsed.formula, parsed.atoms, {}, infix.parse_trace(text))
+    with Portfolio() as portfolio:
+        assert portfolio.check(formula, answer).correct
+    assert not formula.theory.lemmas["ltl"]
+
+
+@pytest.mark.parametrize("logic", ["ltl", "ltlf"])
+def test_traces_of_values_agree_with_python(logic):
+    rng, outcomes = Random(0), []
+    for _ in range(30):
+        values, start = rng.choices(range(3), k=rng.randint(1, 3)), 0
+        steps = [f"(x = {value})" for value in values]
+        if logic == "ltl":
+            start = rng.randrange(len(values))
+            steps[start:] = ["cycle{" + "; ".join(steps[start:]) + "}"]
+        run = values + values[start:] * 3 * (logic == "ltl")
+        left, sign = rng.choice(["next(x)", "preInt(1, x)"]), rng.choice(["<", "!=", ">="])
+        others = run[1:] if left == "next(x)" else [1, *run[:-1]]
+        truths = [eval(f"{a} {sign} {b}") for a, b in zip(others, run, strict=False)]
+        truths += [False] * (logic == "ltlf" and left == "next(x)")
+        op, holds = rng.choice([("G", all), ("F", any)])
+        outcome = api.check(f"{op}({left} {sign} x)", "; ".join(steps), logic=logic)
+        assert outcome.status == ("correct" if holds(truths) else "incorrect"), (op, left, steps)
+        outcomes.append(outcome.correct)
+    assert 5 < sum(outcomes) < 25
 
 
 def test_a_huge_number_gets_an_outcome():
