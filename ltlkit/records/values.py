@@ -39,6 +39,7 @@ from solvers.syntax.lexer import QUOTED, WORD
 _SIGN = re.compile(rf"{QUOTED}|<?[-=]+>|([=<>≠≤≥]|\bin\b)")
 _FALSE = Formula((Op.FALSE,))
 _TOO_LARGE = 10**2000  # The lexer reads no longer number.
+_HAS_NO_TEXT = "is not a finite number of up to 2,000 digits"
 _SEARCH_STEPS = 1_000_000
 
 
@@ -61,14 +62,19 @@ def with_comparisons(raw: object, formula: Formula) -> object:
     variables.update(re.findall(WORD, " ".join(texts)), names_in(map(expressions.parse, texts)))
     rewritten = {}
     for name, value in raw.items():
-        is_number = type(value) in (int, float) and abs(value) < _TOO_LARGE
-        if name in variables and (is_number or type(value) is str):
-            text = json.dumps(value) if is_number else infix.format_name(value)
-            name, value = f"{infix.format_name(name)} = {text}", True
+        if name in variables and type(value) in (int, float, str):
+            name, value = f"{infix.format_name(name)} {_given_as(value)}", True
             while name in raw:  # The answer may deny this very comparison.
                 name += " "
         rewritten[name] = value
     return rewritten
+
+
+def _given_as(value: float | str) -> str:
+    """Write what a value says of its variable. `restated` refuses a number that has no text."""
+    if isinstance(value, str):
+        return f"= {infix.format_name(value)}"
+    return f"= {json.dumps(value)}" if abs(value) < _TOO_LARGE else _HAS_NO_TEXT
 
 
 def restated(
@@ -136,6 +142,8 @@ def _given(
     mentioned.update(*(domain.values for domain in domains.values()))
     variables = mentioned - propositions
     for name in sorted(set(names).difference(own)):
+        if name.endswith(_HAS_NO_TEXT):
+            raise InputError(f"the value of {name[-200:]}")
         for comparison in _atoms(name).values():
             if comparison is None:
                 is_allowed = not expressions.is_arithmetic(name) or _orders(name, variables)

@@ -118,8 +118,9 @@ def test_traces_of_values_agree_with_python(logic):
 
 
 def test_a_huge_number_gets_an_outcome():
-    statuses = [api.check("x > 3", {"x": 10**digits}).status for digits in (1999, 5000)]
-    assert statuses == ["correct", "malformed"]
+    assert api.check("x > 3", {"x": 10**1999}).correct
+    outcome = api.check("x > 3", {"x": 10**5000})
+    assert outcome.status == "malformed" and "2,000 digits" in outcome.reason
 
 
 def test_a_counterexample_is_one_that_some_value_gives():
