@@ -113,7 +113,7 @@ def evaluate(
         _log.warning("%s", problem)
     report, (section,) = report_json(content), content.sections
     if out is not None:
-        folder.write_report(Path(out), content, report)
+        folder.write_report(Path(out), content, report, overwrite)
     scores = {model.name: model.scores[0] for model in section.models}
     return Evaluation(scores, dict(section.baselines), content.missing, report, as_text(content))
 

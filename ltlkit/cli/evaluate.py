@@ -60,7 +60,7 @@ def evaluate(
             print_score_tables(content, details=True)
     finally:  # A closed pipe must not cost the report.
         if out:
-            folder.write_report(out, content, report)
+            folder.write_report(out, content, report, overwrite)
             say(f"wrote {out / folder.PAGE}")
     raise typer.Exit(exit_code(content.has_bad_records, False, content.has_unknown))
 

@@ -11,9 +11,6 @@ from solvers.logic.operators import Op
 from solvers.support.budget import Budget, Undecided
 from solvers.syntax import infix
 
-if not hasattr(spot, "translate"):
-    raise ImportError("this `spot` is PyPI's unrelated package; Spot comes from conda-forge")
-
 # Spot prunes an automaton's edges by simulation, for up to 512 classes of states by default. Past
 # some 64 that can take minutes, which no measure of the automaton foretells, and it seldom changes
 # the witness.

@@ -17,6 +17,7 @@ from pathlib import Path
 from subprocess import PIPE, Popen
 from typing import Any
 
+from solvers.backends.impostors import impostors
 from solvers.support.budget import OUT_OF_TIME, Undecided
 from solvers.support.errors import LtlkitError, ToolError
 
@@ -142,7 +143,8 @@ def load(module: str) -> Any:
     try:
         return importlib.import_module(module)
     except Exception as error:
-        raise ToolError(f"{module} could not load its library: {error}") from None
+        causes = "; ".join([str(error), *impostors()])
+        raise ToolError(f"{module} could not load its library: {causes}") from None
 
 
 def run_request(

@@ -169,7 +169,8 @@ def write_files(contents: Mapping[Path, str | bytes], outdated: Iterable[Path] =
     staged = {path: _temporary(path) for path in contents}
     with ExitStack() as cleanup:
         for path, content in contents.items():
-            data = content.encode() if isinstance(content, str) else content
+            escape = "backslashreplace"  # Users' text may hold a lone surrogate.
+            data = content.encode(errors=escape) if isinstance(content, str) else content
             if is_packed(path):
                 data = import_module(_PACKERS[path.suffix.lower()]).compress(data)
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -37,7 +37,13 @@ class TransitionSystem:
     def __init__(self, formula: Formula, selectors: Sequence[str] = ()) -> None:
         plain = Circuit()
         self._circuit, root = _merged(plain, plain.add(formula))
-        self._shared = _shared_gates(self._circuit, root)
+        # A pair of literals gets no variable. In `a & b -> F c`, the solver could set that one to
+        # its preferred value without `a & b` being so, and take on `F c` for nothing.
+        self._shared = {
+            gate
+            for gate in _shared_gates(self._circuit, root)
+            if not _is_pair_of_literals(self._circuit, gate)
+        }
         # What must hold at every step is asserted once, and so stays out of states and cores.
         conjuncts = conjuncts_of(self._circuit, root)
         bodies = [_under_always(self._circuit, signal) for signal in conjuncts]
@@ -58,13 +64,14 @@ class TransitionSystem:
 
         self.variables = true = first_input + len(self.names)
         literal = {TRUE: true, FALSE: -true}
+        inlined = self._inlined(needs, {*later, *invariants})
         for signal, parts in needs.items():
             kind, left, _ = gates[signal >> 1]
             if kind == INPUT:
                 literal[signal] = -(first_input + left) if signal & 1 else first_input + left
             elif kind == NEXT:
                 literal[signal] = later[parts[0]]
-            elif signal not in literal:
+            elif signal not in literal and signal not in inlined:
                 literal[signal] = self.variables = self.variables + 1
 
         self.selectors: list[State] = [1 << later[signal] - 1 for signal in held]
@@ -75,17 +82,32 @@ class TransitionSystem:
         self.clauses = [[true], *([literal[signal]] for signal in invariants)]
         self.clauses += ([-v, -later[s ^ 1]] for s, v in later.items() if s & 1 and s ^ 1 in later)
         for signal, parts in needs.items():
-            kind, holds, given = gates[signal >> 1][0], literal[signal], [literal[p] for p in parts]
+            if signal in inlined:
+                continue
+            kind, holds = gates[signal >> 1][0], literal[signal]
+            given = [literal[x] for part in parts for x in inlined.get(part, [part])]
             if kind == AND and signal & 1:
                 self.clauses.append([-holds, *given])
             elif kind == AND:
-                self.clauses += ([-holds, part] for part in given)
+                options = (inlined.get(part, [part]) for part in parts)
+                self.clauses += ([-holds, *map(literal.__getitem__, x)] for x in options)
             elif kind == UNTIL and signal & 1:
                 self.clauses += ([-holds, given[1]], [-holds, given[0], later[signal]])
             elif kind == UNTIL:
                 postponed = pending[signal]
                 self.clauses.append([-holds, given[1], postponed])
                 self.clauses += ([-postponed, given[0]], [-postponed, later[signal]])
+
+    def _inlined(self, needs: dict[int, list[int]], named: set[int]) -> dict[int, list[int]]:
+        """Find the disjunctions that can be clauses of their one conjunction, with no variable."""
+        gates, uses = self._circuit.gates, Counter(x for parts in needs.values() for x in parts)
+        return {
+            part: needs[part]
+            for signal, parts in needs.items()
+            if gates[signal >> 1][0] == AND and not signal & 1
+            for part in parts
+            if gates[part >> 1][0] == AND and part & 1 and uses[part] == 1 and part not in named
+        }
 
     def _needs(self, roots: list[int]) -> dict[int, list[int]]:
         """Map each signal below `roots` to its operands, once negation is pushed inwards."""
@@ -168,6 +190,11 @@ def _shared_gates(circuit: Circuit, root: int) -> set[int]:
     operands = (signal for kind, *pair in circuit.gates if kind >= AND for signal in pair)
     uses = Counter(signal >> 1 for signal in (root, *operands))
     return {gate for gate, count in uses.items() if count > 1}
+
+
+def _is_pair_of_literals(circuit: Circuit, gate: int) -> bool:
+    kind, *operands = circuit.gates[gate]
+    return kind == AND and all(circuit.gates[signal >> 1][0] == INPUT for signal in operands)
 
 
 def _under_always(circuit: Circuit, signal: int) -> int | None:

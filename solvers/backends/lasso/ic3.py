@@ -15,6 +15,7 @@ from solvers.backends.lasso.encoding import State, blocking_clause, obligations_
 from solvers.backends.lasso.transitions import Transition, TransitionSolver
 
 _Path = tuple[Transition, "_Path"] | None  # a linked list, with the last transition first
+_FAILURES_IN_A_ROW = 32  # After these, a lemma is taken to need its other obligations too.
 
 
 class EventualitySearch:
@@ -27,6 +28,8 @@ class EventualitySearch:
         self._activations: list[int] = []  # Each turns on its frame and those above.
         self._changed: set[int] = set()  # the frames whose lemmas may now be pushed further
         self._dead_ends_seen = 0
+        # For a lemma that could not leave its frame: the state that it could still move to.
+        self._obstacles: dict[State, State] = {}
 
     def fulfil(self, state: State) -> Generator[None, None, list[Transition] | None]:
         """Return transitions from `state`, of which the last fulfils the eventuality.
@@ -71,10 +74,14 @@ class EventualitySearch:
     def _generalized(self, core: State, level: int) -> Generator[None, None, State]:
         """Drop obligations from a lemma for as long as it stays inductive relative to its frame."""
         core &= ~(1 << self._until)
+        failures = 0
         for obligation in obligations_of(core):
-            smaller = core & ~(1 << obligation)
-            if smaller != core and not self._can_advance(smaller, level, inductively=True):
-                core = self._solver.core(smaller)
+            if (smaller := core & ~(1 << obligation)) == core:
+                continue
+            if not self._can_advance(smaller, level, inductively=True):
+                core, failures = self._solver.core(smaller), 0
+            elif (failures := failures + 1) == _FAILURES_IN_A_ROW:
+                break
             yield
         return core
 
@@ -99,15 +106,25 @@ class EventualitySearch:
         self._changed.update(range(level + 1))
         self._solver.add([-self._activations[level], -self._postponed, *blocking_clause(lemma)])
 
+    def _push(self, lemma: State, level: int) -> None:
+        """Move a lemma up a frame if it holds there. What stopped it last time may still do so."""
+        if lemma in self._obstacles and self._highest_blocking(self._obstacles[lemma]) < level:
+            return
+        if self._can_advance(lemma, level + 1):
+            self._obstacles[lemma] = self._solver.found().target
+        else:
+            self._add_lemma(self._solver.core(lemma), level + 1)
+
     def _propagate(self, depth: int) -> Generator[None, None, None]:
         """Push lemmas to higher frames. Those above an empty frame become dead ends."""
         if self._dead_ends_seen < len(self._solver.dead_ends):
             self._dead_ends_seen = len(self._solver.dead_ends)
             self._changed.update(range(len(self._frames)))
+            self._obstacles.clear()
         for level in range(min(depth + 1, len(self._frames))):
             for lemma in self._frames[level].copy() if level in self._changed else ():
-                if lemma in self._frames[level] and not self._can_advance(lemma, level + 1):
-                    self._add_lemma(self._solver.core(lemma), level + 1)
+                if lemma in self._frames[level]:
+                    self._push(lemma, level)
                 yield
             self._changed.discard(level)
             if not self._frames[level]:

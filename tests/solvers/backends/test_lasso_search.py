@@ -8,6 +8,7 @@ from solvers.backends.lasso import bmc, fair_cycle, transitions
 from solvers.backends.lasso.encoding import TransitionSystem
 from solvers.logic.answers import Trace
 from solvers.logic.formula import Logic, all_of
+from solvers.logic.translation import translated
 from solvers.support.budget import Budget
 from solvers.syntax.infix import parse_formula
 from tests.oracles import holds, random_formula, random_trace, refutes
@@ -97,3 +98,12 @@ def test_its_check_agrees_with_the_built_in_one():
             wrong += 1
             assert refutes(verdict.counterexample, formula, trace)
     assert 50 < wrong < 350
+
+
+def test_a_chain_on_a_finite_trace_is_followed_without_needless_obligations():
+    rules = ["t0", *(f"G(t{i} -> X(!t{i} U t{i + 1}))" for i in range(40))]
+    rules += [f"G !(t{i} & t{j})" for i in range(41) for j in range(i)]
+    formula = translated(parse_formula(" & ".join(rules)), is_finite=True).formula
+    system = TransitionSystem(formula)
+    lasso = finished(fair_cycle.search(system))
+    assert len(lasso[0]) <= 2 * 41 + 2 and is_model(formula, system, lasso)
