@@ -1,5 +1,6 @@
 """This module tells which rule split some data, and when a test set may have been trained on."""
 
+import logging
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
@@ -34,10 +35,10 @@ def rule_of(file: Path, task: Task, samples: Sequence[Sample], split: str) -> in
     return NO_RULE
 
 
-def leak_warnings(
+def warn_of_leaks(
     test: str, task: Task, rule: int, trained: Mapping[str, Collection[int]]
 ) -> list[str]:
-    """Say what training may have seen of the test set `test`, which `rule` has split.
+    """Log and return what training may have seen of the test set `test`, which `rule` has split.
 
     `trained` has the rules of each model's training data. Those of an outside system are not known.
     """
@@ -54,4 +55,6 @@ def leak_warnings(
             f"Training may have seen the {problems} of {test} with their parts in another order "
             "or grouping, which the old split rule of this test set does not prevent."
         )
+    for warning in warnings:
+        logging.getLogger("ltlkit").warning("%s", warning)
     return warnings

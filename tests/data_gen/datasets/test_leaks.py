@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from data_gen.datasets.folder import read_samples
-from data_gen.datasets.leaks import leak_warnings, rule_of
+from data_gen.datasets.leaks import rule_of, warn_of_leaks
 from data_gen.splits import NO_RULE
 from data_gen.tasks import TASKS
 from tests.conftest import ROOT
@@ -47,5 +47,5 @@ def test_a_file_that_is_taken_whole_for_testing_has_no_rule(ltlkit, tmp_path):
     ],
 )
 def test_a_warning_says_what_may_have_been_seen(task, test, trained, expected):
-    warnings = leak_warnings("d", TASKS[task], test, trained)
+    warnings = warn_of_leaks("d", TASKS[task], test, trained)
     assert all(part in text for part, text in zip(expected, warnings, strict=True))
