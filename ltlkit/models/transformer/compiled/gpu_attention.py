@@ -51,7 +51,8 @@ def _dot(left, right):
 @triton.jit
 def _relations(relations, sequence, sequences, length, i, j):
     """Load a tile of relations. A filler sequence has none, and gets zeros."""
-    inside = (i[:, None] < length) & (j[None, :] < length) & (sequence < sequences)
+    count = tl.where(sequence < sequences, length, 0)
+    inside = (i[:, None] < count) & (j[None, :] < count)
     rows = sequence.to(tl.int64) * length + i[:, None]
     return tl.load(relations + rows * length + j[None, :], inside, 0).to(tl.int32)
 
