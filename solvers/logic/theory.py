@@ -6,7 +6,7 @@ that `solvers.refinement` can test a witness, and a formula that has one is an `
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
@@ -35,6 +35,24 @@ class Theory:
     variables: frozenset[str]
     # Formulas that every real behaviour satisfies. The solvers add to them.
     lemmas: dict[Logic, list[Formula]] = field(default_factory=lambda: defaultdict(list))
+
+    def parts(self) -> list["Theory"]:
+        """Split the theory into parts that share no name, and so can be tested one by one."""
+        leaders: dict[str, str] = {}
+
+        def leader(name: str) -> str:
+            while (above := leaders.setdefault(name, name)) != name:
+                leaders[name] = name = leaders[above]
+            return name
+
+        links = {name: [name, *_unknowns(term)] for name, term in self.expressions.items()}
+        for names in links.values():
+            for name in names:
+                leaders[leader(name)] = leader(names[-1])
+        groups: dict[str, dict[str, Expression]] = defaultdict(dict)
+        for name, term in self.expressions.items():
+            groups[leader(name)][name] = term
+        return [replace(self, expressions=group) for group in groups.values()]
 
     @classmethod
     def union(cls, theories: Collection["Theory"]) -> "Theory":
@@ -107,10 +125,16 @@ def real_names(expressions: Collection[Expression], known: Iterable[str]) -> fro
     for expression in expressions:
         terms = list(subterms(expression))
         calls = [term for term in terms if isinstance(term, Call)]
-        groups.append(names_in([expression]) | {c.head for c in calls if is_unknown_function(c)})
+        groups.append(_unknowns(expression))
         has_decimals = any(isinstance(term, Fraction) for term in terms)
         if has_decimals or any(c.head == "sqrt" or c.head in TRANSCENDENTAL for c in calls):
             reals |= groups[-1]
     while linked := [group for group in groups if group & reals and group - reals]:
         reals.update(*linked)
     return frozenset(reals)
+
+
+def _unknowns(expression: Expression) -> set[str]:
+    """Collect the names and the unknown functions of an expression."""
+    calls = (term for term in subterms(expression) if isinstance(term, Call))
+    return names_in([expression]) | {call.head for call in calls if is_unknown_function(call)}

@@ -19,7 +19,7 @@ from solvers.logic.comparisons import Literal
 from solvers.logic.expressions import Call, subterms
 from solvers.logic.formula import Formula, Logic, all_of, conjunction, negation
 from solvers.logic.operators import Op
-from solvers.logic.theory import Theory
+from solvers.logic.theory import Theory, names_in
 from solvers.support.budget import Budget
 
 _Literals = tuple[Literal, ...]
@@ -27,7 +27,8 @@ _Literals = tuple[Literal, ...]
 _ROUNDS = (2, 8, 32, 128)  # for which a loop is unrolled, one after another
 _PERIODS = (2, 6)  # the rounds after which values may repeat
 _MANY_ROUNDS = 10**30  # Values that still fit after so many are likely to fit for ever.
-_LONGEST_WAIT = 1e6  # seconds; z3 counts milliseconds in 32 bits
+_FIRST_WAIT = 0.1  # seconds, after which z3 is started again with another seed
+_MOST_TURNS = 20  # The last one may take a day.
 _TRUE, _LAST = Formula((Op.TRUE,)), Formula((Op.NOT, Op.NEXT, Op.TRUE))
 
 
@@ -51,26 +52,48 @@ class WitnessChecker:
     """A checker tests witnesses of one theory and logic, within one budget."""
 
     def __init__(self, theory: Theory, logic: Logic, budget: Budget) -> None:
+        self._parts = [_PartChecker(part, logic, budget) for part in theory.parts()]
+
+    def conflicts(self, cubes: Sequence[Cube], loop_start: int) -> list[Conflict]:
+        """List conflicts in a witness. There are none exactly if values were found for it."""
+        return [found for part in self._parts for found in part.conflicts(cubes, loop_start)]
+
+    def consequences(
+        self, cubes: Sequence[Cube], loop_start: int, names: Collection[str]
+    ) -> list[Cube]:
+        """Find, for each step, the values of `names` that follow from it and its neighbours."""
+        by_part = (part.consequences(cubes, loop_start, names) for part in self._parts)
+        return [
+            {n: x for cube in step for n, x in cube.items()} for step in zip(*by_part, strict=True)
+        ]
+
+
+class _PartChecker:
+    """This does the work of a `WitnessChecker` for one independent part of its theory."""
+
+    def __init__(self, theory: Theory, logic: Logic, budget: Budget) -> None:
         self._theory, self._logic, self._budget = theory, logic, budget
         heads = (
             [x.head for x in subterms(expression) if isinstance(x, Call)]
             for expression in theory.expressions.values()
         )
         self._reach = max(each.count("next") + each.count("pre") for each in heads)
-        self._is_frozen = any(domain.is_frozen for domain in theory.domains.values())
+        declared = theory.domains.keys() & names_in(theory.expressions.values())
+        self._is_frozen = any(theory.domains[name].is_frozen for name in declared)
         self._real_steps: set[frozenset[tuple[str, bool]]] = set()
 
     def conflicts(self, cubes: Sequence[Cube], loop_start: int) -> list[Conflict]:
-        """List conflicts in a witness. There are none exactly if values were found for it."""
         known = self._theory.expressions
         cubes = [{name: value for name, value in cube.items() if name in known} for cube in cubes]
+        if not any(cubes):
+            return []
         if self._reach and self._logic == Logic.LTL:
             return self._in_lasso(cubes, loop_start)
         if self._reach or self._is_frozen:
             return self._in_steps(cubes)
         found: list[Conflict] = []
         for key, cube in {frozenset(cube.items()): cube for cube in cubes}.items():
-            if key not in self._real_steps:
+            if key and key not in self._real_steps:
                 found += (conflicts := self._in_steps([cube]))
                 self._real_steps.update([] if conflicts else [key])
         return list(dict.fromkeys(found))
@@ -78,7 +101,6 @@ class WitnessChecker:
     def consequences(
         self, cubes: Sequence[Cube], loop_start: int, names: Collection[str]
     ) -> list[Cube]:
-        """Find, for each step, the values of `names` that follow from it and its neighbours."""
         known, reach = self._theory.expressions, self._reach
         steps = [tuple(item for item in cube.items() if item[0] in known) for cube in cubes]
         loop = steps[loop_start:] if self._logic == Logic.LTL else []
@@ -98,8 +120,8 @@ class WitnessChecker:
                 for name in (name for name in wanted if name not in dict(window[place]))
                 for value in (True, False)
             }
-            solver = self._solver([*encoding.facts, *terms])
-            return {x for x, denial in denials.items() if self._checked(solver, denial) == z3.unsat}
+            terms += encoding.facts
+            return {x for x, term in denials.items() if self._solved([*terms, term])[0] == z3.unsat}
 
         def at(time: int) -> set[Literal]:
             start, stop = max(0, time - reach), time + reach + 1
@@ -156,8 +178,7 @@ class WitnessChecker:
         if (model := self._model(self._all(early, settled + loop) & much_later)) is None:
             return False
         values = [(x, model.eval(x, model_completion=True)) for x in late.unknowns]
-        solver = self._solver([turns >= 0, ~z3.substitute(fits, values)])
-        return bool(self._checked(solver) == z3.unsat)
+        return bool(self._solved([turns >= 0, ~z3.substitute(fits, values)])[0] == z3.unsat)
 
     def _all(self, encoding: Encoding, cubes: Sequence[Cube], start: int = 0) -> Term:
         """Conjoin what makes the steps from `start` on certain, in an infinite trace."""
@@ -210,8 +231,8 @@ class WitnessChecker:
     ) -> tuple[Term, Sequence[_Claim]]:
         """Solve the terms, one for each claim. If they conflict, return only the claims that do."""
         labels = [z3.Bool(index, context()) for index in range(len(claims))]
-        solver = self._solver([*encoding.facts, *map(z3.Implies, labels, terms)])
-        if (result := self._checked(solver, *labels)) != z3.unsat:
+        result, solver = self._solved([*encoding.facts, *map(z3.Implies, labels, terms)], *labels)
+        if result != z3.unsat:
             return result, claims
         core = {label.get_id() for label in solver.unsat_core()}
         return result, [
@@ -235,28 +256,38 @@ class WitnessChecker:
         return Formula((Op.ALWAYS,) * (not is_at_start) + negation(pattern).nodes)
 
     def _model(self, term: Term) -> Term | None:
-        solver = self._solver([term])
-        return solver.model() if self._checked(solver) == z3.sat else None
+        result, solver = self._solved([term])
+        return solver.model() if result == z3.sat else None
 
-    def _solver(self, terms: Sequence[Term]) -> Term:
-        solver = z3.SimpleSolver(ctx=context())
-        solver.set("core.minimize", True)
-        solver.add(*terms)
-        return solver
+    def _solved(self, terms: Sequence[Term], *assumptions: Term) -> tuple[Term, Term]:
+        """Give z3's result and its solver, within a part of the time that is left.
 
-    def _checked(self, solver: Term, *assumptions: Term) -> Term:
-        """Run z3 for a part of the time that is left, since another witness may be easier."""
-        self._budget.spend(0)
-        seconds = min(self._budget.seconds_left / 3, _LONGEST_WAIT)
-        solver.set(timeout=1 + int(1000 * seconds), ctrl_c=False)
-        with ThreadPoolExecutor(1) as pool:  # Python handles no signal while this thread is in z3.
-            try:
-                return pool.submit(solver.check, *assumptions).result()
-            except BaseException:
-                solver.interrupt()
-                raise
+        On products of variables its luck varies widely, so it gets ever longer turns.
+        """
+        share = Budget(seconds=self._budget.seconds_left / 3)
+        for seed in range(_MOST_TURNS):
+            self._budget.spend(0)
+            seconds = min(_FIRST_WAIT * 2**seed, share.seconds_left)
+            solver = z3.SimpleSolver(ctx=context())
+            solver.set("core.minimize", True, "random_seed", seed, "ctrl_c", False)
+            solver.set(timeout=max(1, int(1000 * seconds)))
+            solver.add(*terms)
+            result = _interruptible_check(solver, assumptions)
+            if result != z3.unknown or share.seconds_left <= 0:
+                break
+        return result, solver
 
     def _timed(self, steps: range) -> Iterator[int]:
         for step in steps:
             self._budget.spend(0)
             yield step
+
+
+def _interruptible_check(solver: Term, assumptions: Sequence[Term]) -> Term:
+    """Run z3 in another thread, since Python handles no signal while its own is in z3."""
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            return pool.submit(solver.check, *assumptions).result()
+        except BaseException:
+            solver.interrupt()
+            raise
