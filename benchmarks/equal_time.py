@@ -11,6 +11,8 @@ from pathlib import Path
 from harness import ltlkit, print_table
 from scoring_sets import first, generated, percent_by_model, solved
 
+from data_gen.splits import SPLIT_RULE
+
 MINUTES = 3
 SAMPLES = 50_000  # few, because Spot's labels are slow to make
 TESTED = 2000  # of each set
@@ -28,7 +30,7 @@ RUNS = {
 
 
 def compare(logic: str, out: Path, names: list[str]) -> None:
-    tests = {kind: first(TESTED, generated(logic, kind, out)) for kind in KINDS}
+    tests = {kind: first(TESTED, generated(logic, kind, out, SPLIT_RULE)) for kind in KINDS}
     rows = []
     for name in names:
         labels, flags = RUNS[name]

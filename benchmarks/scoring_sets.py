@@ -15,7 +15,10 @@ from harness import ltlkit
 from data_gen.compiled.fingerprints import fingerprints
 from data_gen.compiled.text import decode
 from data_gen.formulas.random_3sat import cnf_tokens
-from data_gen.splits import SPLITS
+from data_gen.pipeline.generation import generate
+from data_gen.settings import DataSettings
+from data_gen.splits import ORDERED_RULE, SPLITS
+from data_gen.tasks import TASKS
 from solvers.compiled.dpll import solve_clauses
 from solvers.compiled.results import UNSATISFIABLE
 from solvers.compiled.rows import Rows
@@ -27,11 +30,14 @@ FORMULAS = 10_000
 VARIABLES, CLAUSES = 50, 218
 
 
-def generated(logic: str, kind: str, out: Path) -> Path:
-    """`kind` is a flag of `generate` without its dashes, or `standard`."""
-    folder, flags = out / f"{logic}-{kind}", [] if kind == "standard" else [f"--{kind}"]
+def generated(logic: str, kind: str, out: Path, rule: int = ORDERED_RULE) -> Path:
+    """`kind` is a flag of `generate` without its dashes, or `standard`.
+
+    The default split rule is the one that the shipped models were trained under.
+    """
+    folder, flags = out / f"{logic}-{kind}-{rule}", {} if kind == "standard" else {kind: True}
     if not (folder / "dataset.yaml").exists():
-        ltlkit("generate", logic, *flags, "--count", 10 * FORMULAS, "--out", folder)
+        generate(TASKS[logic], DataSettings(10 * FORMULAS, **flags), folder, rule=rule)
     return folder / "test.txt"
 
 
@@ -41,7 +47,8 @@ def random_3sat(out: Path) -> Path:
     while not path.exists() and len(lines) < FORMULAS:
         variables = rng.random((500, CLAUSES, VARIABLES)).argpartition(2)[..., :3]
         rows = Rows.of(list(map(cnf_tokens, variables, rng.random(variables.shape) < 0.5)))
-        rows = rows.take(np.flatnonzero(fingerprints(rows).splits == SPLITS.index("test")))
+        splits = fingerprints(rows, ORDERED_RULE).splits
+        rows = rows.take(np.flatnonzero(splits == SPLITS.index("test")))
         satisfiable = np.flatnonzero(solve_clauses(rows).statuses != UNSATISFIABLE)
         lines += (decode(rows[row]) + "\n" for row in satisfiable)
     if lines:

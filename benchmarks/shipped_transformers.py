@@ -20,6 +20,7 @@ from data_gen.datasets import baselines
 from data_gen.datasets.folder import Sample
 from data_gen.pipeline.stream import draw_split
 from data_gen.settings import DataSettings
+from data_gen.splits import ORDERED_RULE
 from data_gen.task import Task
 from data_gen.tasks import TASKS
 from ltlkit.config import shipped
@@ -49,7 +50,9 @@ RENAMED, RENAMINGS = 200, 120
 def test_set(task: Task, name: str, out: Path) -> list[Sample]:
     path, (flags, count) = out / f"{task.name}-{name.replace(' ', '-')}.json", SETS[name]
     if not path.exists():
-        write_file(path, json.dumps(draw_split(task, DataSettings(**flags), "test", count)))
+        # The shipped models were trained under this split rule.
+        samples = draw_split(task, DataSettings(**flags), "test", count, ORDERED_RULE)
+        write_file(path, json.dumps(samples))
     return [Sample(*pair) for pair in json.loads(path.read_text())]
 
 

@@ -18,9 +18,13 @@ from typing import NamedTuple
 
 import numpy as np
 import public_sets
-from harness import ltlkit, print_table
+from harness import print_table
 from peers import at_equal_time
 
+from data_gen.pipeline.generation import generate
+from data_gen.settings import DataSettings
+from data_gen.splits import ORDERED_RULE
+from data_gen.tasks import TASKS
 from ltlkit.config import shipped
 from ltlkit.config.metadata import Decoding
 from ltlkit.models.looped.answering import LoopedProposer
@@ -37,9 +41,9 @@ SECONDS = 20
 PER_CELL = 20
 BASELINES_EVERY = 4
 GENERATED = {
-    "trace-length": (Logic.LTL, 150, ("--trace-length", "6..20")),
-    "philosophers": (Logic.LTL, 36, ("--family", "philosophers", "--scale", "3..20")),
-    "latin-square": (Logic.PROP, 40, ("--family", "latin-square", "--scale", "5..8")),
+    "trace-length": (Logic.LTL, 150, {"trace_length": "6..20"}),
+    "philosophers": (Logic.LTL, 36, {"family": "philosophers", "scale": "3..20"}),
+    "latin-square": (Logic.PROP, 40, {"family": "latin-square", "scale": "5..8"}),
 }
 
 
@@ -69,8 +73,9 @@ def industrial(checkout: Path) -> Iterator[Case]:
 
 def generated(name: str, out: Path) -> Iterator[Case]:
     logic, count, flags = GENERATED[name]
-    flags += ("--count", 10 * count, "--audit", 20, "--workers", 1)
-    ltlkit("generate", logic, *flags, "--out", out / name)
+    # The shipped models were trained under this split rule.
+    settings = DataSettings(10 * count, audit="20", **flags)
+    generate(TASKS[logic], settings, out / name, rule=ORDERED_RULE)
     problems = (out / name / "test.txt").read_text().splitlines()[::2]
     return (Case(polish.parse_formula(problem), logic) for problem in problems)
 

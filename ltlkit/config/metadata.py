@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from data_gen.splits import ORDERED_RULE
 from solvers.support.options import SettingError
 
 MAX_BEAM = MAX_SOLUTIONS = 1000
@@ -22,6 +23,8 @@ class TrainingMetadata:
     most_names: int = 0
     largest_problem: int = 0
     unseen: list[int] = field(default_factory=list)  # among the `symbols`, those in no sample
+    # The split rules of all its training data. A run that did not record them had the first.
+    split_rules: list[int] = field(default_factory=lambda: [ORDERED_RULE])
 
 
 @dataclass(frozen=True)

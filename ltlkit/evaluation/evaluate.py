@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from data_gen.datasets.leaks import warn_of_leaks
 from data_gen.task import Task
 from data_gen.tasks import TASKS
 from ltlkit.config.shipped import locate
@@ -37,8 +38,12 @@ def compare(
         raise InputError(f"the name {min(twice)!r} is given to both a model and an outside system")
     if settings.strict is None and outside:
         settings = replace(settings, strict=True)
+    trained = {name: run_files.read_config(locate(name)).metadata.split_rules for name in models}
     if samples.is_grid(data):
-        test_set = samples.draw_grid(_grid_task(logic, models, outside), settings.limit)
+        files = [each for each in outside.values() if isinstance(each, Predictions)]
+        answered = (formula for each in files for formula in each.first_formulas())
+        rule = samples.grid_rule([*trained.values(), *[()] * len(outside)], answered)
+        test_set = samples.draw_grid(_grid_task(logic, models, outside), settings.limit, rule)
     else:
         test_set = samples.open_test_set(data, settings.limit, with_unsat=bool(outside))
     if logic and logic != test_set.task.logic:
@@ -67,7 +72,9 @@ def compare(
     problems = [text for name in outside for text in complaints(name, scores[name])]
     if any(score.get("missing") for score in scores.values()) and not settings.limit:
         problems.append("If the formulas were exported with --limit, give the same one here.")
-    return ReportContent(f"Scores on {test_set.name}", "", [section], as_plain(settings), problems)
+    leaks = warn_of_leaks(test_set.name, test_set.task, test_set.split_rule, trained)
+    title = f"Scores on {test_set.name}"
+    return ReportContent(title, "", [section], as_plain(settings), problems, leaks)
 
 
 def _grid_task(logic: Logic | None, models: Sequence[str], outside: Mapping[str, Outside]) -> Task:
@@ -94,4 +101,5 @@ def report_json(content: ReportContent) -> dict[str, Any]:
         "skipped": section.skipped,
         "baselines": section.baselines,
         "classifiers": section.classifiers,
+        "warnings": content.warnings,
     } | (scores[0] if len(scores) == 1 else {"models": scores})

@@ -6,6 +6,7 @@ Its answers go through the same judge and scoreboard as a model's. Nothing here 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -102,6 +103,10 @@ class Predictions:
             ) or parsed.formula.is_temporal:
                 return Logic.LTLF if is_finite else Logic.LTL
         return Logic.PROP
+
+    def first_formulas(self) -> list[Formula]:
+        """Return enough formulas to tell under which split rule their grid was exported."""
+        return [parsed.formula for _, _, parsed in islice(self._parsed([], Rules()), 1000)]
 
     def score(
         self,

@@ -4,13 +4,16 @@ A job is one run, which is trained and then scored.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from data_gen.datasets.leaks import warn_of_leaks
 from data_gen.pipeline.generation import generate
 from data_gen.settings import DataSettings
+from data_gen.splits import NO_RULE
 from data_gen.task import Task
 from ltlkit.evaluation.samples import baseline_scores, open_test_set
 from ltlkit.evaluation.settings import EvaluationSettings
@@ -135,7 +138,7 @@ def run_jobs(
 
 def gather(plan: Plan, store: Store, say: Say) -> ReportContent:
     """Collect the stored scores of an experiment, and name the runs that have none."""
-    sections, missing, store = [], [], store.for_plan(plan)
+    sections, missing, warnings, store = [], [], [], store.for_plan(plan)
     for name, test in plan.tests.items():
         scored = []
         for model in plan.models:
@@ -148,7 +151,8 @@ def gather(plan: Plan, store: Store, say: Say) -> ReportContent:
         if scored:
             baselines = _baselines(plan, test, store, say)
             sections.append(Section(name, test.task.name, scored, **baselines))
-    return ReportContent(plan.title, plan.about, sections, _settings(plan), missing)
+            warnings += _leaks(plan, name, store)
+    return ReportContent(plan.title, plan.about, sections, _settings(plan), missing, warnings)
 
 
 def report_json(content: ReportContent) -> dict[str, Any]:
@@ -164,7 +168,7 @@ def report_json(content: ReportContent) -> dict[str, Any]:
         for s in content.sections
     ]
     about = {"title": content.title, "settings": content.settings, "missing": content.missing}
-    return {"format_version": FORMAT_VERSION, **about, "tests": tests}
+    return {"format_version": FORMAT_VERSION, **about, "warnings": content.warnings, "tests": tests}
 
 
 def _generate(task: Task, settings: DataSettings, store: Store, say: Say) -> None:
@@ -182,6 +186,17 @@ def _baselines(plan: Plan, test: Test, store: Store, say: Say) -> Any:
         test_set = open_test_set(store.data(*test), plan.evaluation.limit)
         save(path, result := {"baselines": baseline_scores(test_set), "skipped": test_set.skipped})
     return result
+
+
+def _leaks(plan: Plan, name: str, store: Store) -> list[str]:
+    """Warn of what the models' training may have seen of one test. Their seeds share their data."""
+    (task, data), trained = plan.tests[name], {}
+    for model in plan.models:
+        with suppress(LtlkitError):  # A run that has failed or was deleted cannot say.
+            run = store.run(plan.task, model.runs[0], model.name)
+            trained[model.name] = run_files.read_config(run).metadata.split_rules
+    rule = NO_RULE if data.source and data.all_test else store.split_rule
+    return warn_of_leaks(f"the test {name!r}", task, rule, trained)
 
 
 def _settings(plan: Plan) -> dict[str, Any]:

@@ -48,6 +48,7 @@ def _body(content: ReportContent, heatmaps: Sequence[bytes], curves: bytes | Non
     yield f"<h1>{escape(content.title)}</h1>"
     yield from (f"<p>{escape(text)}</p>" for text in (content.about, content.method) if text)
     yield from (f'<p class="problem">{escape(text)}</p>' for text in content.missing)
+    yield from (f'<p class="problem">{escape(text)}</p>' for text in content.warnings)
     for section, heatmap in zip(content.sections, heatmaps, strict=True):
         summary, *details = tables(section)
         yield f"<h2>Test set: {escape(section.name)}</h2>"

@@ -140,6 +140,7 @@ class ReportContent:
     sections: list[Section]
     settings: Mapping[str, Any]
     missing: list[str] = field(default_factory=list)  # a sentence for each missing score or record
+    warnings: list[str] = field(default_factory=list)  # what training may have seen of the tests
 
     @property
     def models(self) -> list[ModelScores]:

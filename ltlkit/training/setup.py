@@ -68,7 +68,7 @@ def model_for(dataset: TrainingData, settings: TrainSettings, base: RunConfig | 
     symbols = max(1 + max(seen, default=0), dataset.symbols)
     if settings.symbols and settings.symbols < symbols and not base:
         raise SettingError("symbols", f"is {settings.symbols}, but the data uses {symbols}")
-    before = base.metadata if base else TrainingMetadata(0, [], 0)
+    before = base.metadata if base else TrainingMetadata(0, [], 0, split_rules=[])
     symbols = max(symbols, settings.symbols or 0, before.symbols)
     seen |= set(range(before.symbols)).difference(before.unseen)
     metadata = TrainingMetadata(
@@ -78,6 +78,7 @@ def model_for(dataset: TrainingData, settings: TrainSettings, base: RunConfig | 
         max(most_names, before.most_names),
         max(largest_problem, before.largest_problem),
         [] if settings.renames else sorted(set(range(symbols)) - seen),
+        sorted({dataset.split_rule, *before.split_rules}),
     )
     return model_class(task, base.tokens if base else task.tokens, settings, metadata)
 
