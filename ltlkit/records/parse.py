@@ -173,7 +173,9 @@ def record_of(pair: Pair, rules: Rules) -> Record:
         message=message,
         reference=reference,
         renaming=renaming_of(written),
-        opaque=[name for name, comparison in parsed.atoms.items() if comparison is None],
+        opaque=interpret(parsed.formula.names, parsed.atoms, parsed.domains).free
+        if None in parsed.atoms.values()
+        else (),
         is_lenient=is_lenient,
         written=written,
     )

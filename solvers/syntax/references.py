@@ -13,7 +13,7 @@ from solvers.logic.operators import Op
 from solvers.support.errors import InputError
 from solvers.syntax import terms
 from solvers.syntax.lexer import QUOTED, closing
-from solvers.syntax.trees import TRUE, Term, Tree, Value, joined, spelled
+from solvers.syntax.trees import TRUE, Term, Tree, Value, joined
 
 Path = Sequence[str]  # `a.b[2]` is ("a", "b", "[2]")
 
@@ -107,4 +107,4 @@ def opaque(text: str, scope: Scope | None) -> Term:
         value = scope.lookup(path) if scope and path else None
         pieces.append(value or (", " if match[0] == "," else match[0]))
         is_word, was_name = is_word or (value is not None and terms.is_word(value)), is_name
-    return Term((spelled(*pieces),), domain=terms.WORD if is_word else None)
+    return Term((Term(tuple(pieces)),), domain=terms.WORD if is_word else None)

@@ -197,6 +197,7 @@ def flattened(root: Tree) -> tuple[Formula, dict[str, Comparison | None], dict[s
             continue
         if tree.is_expression:
             atoms[str(tree.node)] = tree.comparison
+            domains |= {} if tree.comparison else declared_in(tree)
         if tree.domain:
             domains[tree.comparison.variable if tree.comparison else str(tree.node)] = tree.domain
     formula = BoundedFormula(tuple(nodes), windows) if windows else Formula(tuple(nodes))

@@ -163,7 +163,7 @@ def test_a_table_without_rows_is_refused(ltlkit):
 
 
 def test_verify_names_the_expressions_that_it_cannot_interpret(ltlkit, caplog):
-    Path("p.csv").write_text("formula,answer\nG(n < m),cycle{n < 1}")
+    Path("p.csv").write_text("formula,answer\nG(f(n) < m & n < m),cycle{n < 1}")
     ltlkit("verify", "p.csv")
-    api.verify([{"formula": "G(i < j)", "answer": "cycle{i < 1}"}])
-    assert [message.rpartition(": ")[2] for message in caplog.messages] == ["n < m", "i < j"]
+    api.verify([{"formula": "G(P@cs & i < j)", "answer": "cycle{i < 1}"}])
+    assert [message.rpartition(": ")[2] for message in caplog.messages] == ["f(n) < m", "P@cs"]
