@@ -17,6 +17,7 @@ DEFAULT_MINUTES = 10.0
 
 
 class Architecture(StrEnum):
+    DRAFTING = "drafting"
     LOOPED = "looped"
     TRANSFORMER = "transformer"
     DECODER = "decoder"  # a transformer without an encoder
@@ -155,7 +156,7 @@ class TransformerSettings(ModelSettings):
         super().__post_init__()
         if (self.symbols or 0) > MAX_SYMBOLS:
             raise SettingError("symbols", f"is past the limit of {MAX_SYMBOLS}")
-        if self.architecture == Architecture.LOOPED:
+        if self.architecture in (Architecture.LOOPED, Architecture.DRAFTING):
             return
         if self.width % (2 * self.heads):
             cause = f"({self.width}) must be a multiple of twice the number of heads ({self.heads})"
@@ -229,6 +230,12 @@ class EncoderDecoderSettings(TransformerSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.architecture == Architecture.DRAFTING:
+            if self.embedding != Embedding.DUAL_PART:
+                raise SettingError("embedding", "must be dual-part in the drafting transformer")
+            if self.drafts < 1:
+                raise SettingError("drafts", "must be at least 1 in the drafting transformer")
+            return
         if self.drafts and self.embedding != Embedding.DUAL_PART:
             raise SettingError("drafts", "needs the dual-part embedding")
         if self.drafts and (self.heads % 2 or self.copy_head or not self.tie):

@@ -19,6 +19,7 @@ from ltlkit.data.samples import Sample
 from ltlkit.data.splits import HasPath, path_of
 from ltlkit.data.tokens import Tokenizer
 from ltlkit.models.base import Model
+from ltlkit.models.drafting.adapter import DraftingModel
 from ltlkit.models.transformer.base import TokenNetwork
 from ltlkit.models.transformer.encoder_decoder import Transformer
 from ltlkit.runs import model_files
@@ -59,14 +60,13 @@ class TrainedModel(nn.Module):
                 symbols = task.tokenizer.symbols_needed(*lines)
                 answers = sorted(self._model.top_answers(lines, Decoding(beam), symbols))
                 return [answer if isinstance(answer, str) else None for _, answer in answers]
-            formulas = [internal.Formula(parse(problem).nodes) for problem in given]
-            for formula in formulas:
-                internal.require_logic(formula, task.logic)
-            proposals = self._model.propose(formulas, Decoding(beam))
+            proposals = self._model.propose(self._formulas(given), Decoding(beam))
         return [found[0] if isinstance(found, list) else None for found in proposals]
 
     def features(self, problems: Iterable[Sample | Formula | str]) -> tuple[Tensor, Tensor]:
         """Give the encoder's output (batch, nodes, width), and a mask that is true at padding."""
+        if isinstance(self._model, DraftingModel):
+            return self._model.features(self._formulas(_problems(problems)))
         if not isinstance(network := self.network, Transformer):
             raise InputError(f"only a transformer with an encoder has features: {self.description}")
         symbols = len(self._model.task.tokenizer.symbols)
@@ -87,9 +87,9 @@ class TrainedModel(nn.Module):
         require_type(Sequence, "a split or a list of samples", samples=samples)
         require_type(int | None, "a whole number", batch_size=batch_size)
         labelled = []
-        # The looped model has no embedding, and so takes any symbol.
-        is_looped = not isinstance(self.network, TokenNetwork)
-        tokenizer = Tokenizer(self.task, MAX_SYMBOLS) if is_looped else self.tokenizer
+        # The looped and the drafting model have no rows for symbols, and so take any.
+        has_rows = isinstance(self.network, TokenNetwork)
+        tokenizer = self.tokenizer if has_rows else Tokenizer(self.task, MAX_SYMBOLS)
         for sample in samples:
             require_type(Sample, "a Sample", **{"a sample": sample})
             tokenizer.encode(sample.problem)  # refuses a token that the model cannot read
@@ -108,6 +108,12 @@ class TrainedModel(nn.Module):
                 yield objective.loss(step)[0]
 
         return steps()
+
+    def _formulas(self, problems: Sequence[Formula | str]) -> list[internal.Formula]:
+        formulas = [internal.Formula(parse(problem).nodes) for problem in problems]
+        for formula in formulas:
+            internal.require_logic(formula, self._model.task.logic or internal.Logic.LTL)
+        return formulas
 
     @property
     def _device(self) -> torch.device:

@@ -17,7 +17,7 @@ class Design:
     """How to build and set up the models of one architecture."""
 
     model: str  # the class that implements `Model`, as "module:name"
-    view: type[settings.ModelSettings]  # the part of the flat settings that its network reads
+    keys: frozenset[str]  # the part of the flat settings that its network reads
     defaults: Mapping[str, object] = field(default_factory=dict)
     text_defaults: Mapping[str, object] = field(default_factory=dict)  # for running text
     least_gpu_work: int = 0  # of batch size * width * feed-forward, for `--device auto`
@@ -34,23 +34,41 @@ class Design:
     @property
     def foreign_keys(self) -> set[str]:
         """The settings that only other architectures have."""
-        every = {each.name for design in ARCHITECTURES.values() for each in fields(design.view)}
-        return every - {each.name for each in fields(self.view)}
+        return {key for design in ARCHITECTURES.values() for key in design.keys} - self.keys
+
+
+def _keys(view: type[settings.ModelSettings], *more: str) -> frozenset[str]:
+    return frozenset([*(each.name for each in fields(view)), *more])
 
 
 ARCHITECTURES = {
+    Architecture.DRAFTING: Design(
+        "ltlkit.models.drafting.adapter:DraftingModel",
+        _keys(settings.ModelSettings, "embedding", "random_width", "encoder_layers", "drafts"),
+        {
+            "width": 48,
+            "feed_forward": 96,
+            "random_width": 12,
+            "encoder_layers": 2,
+            "drafts": 1000,
+            "batch_size": 56,
+        },
+        # A step is hundreds of small operations, and waits for targets from the CPU.
+        least_gpu_work=1 << 21,
+    ),
     Architecture.LOOPED: Design(
         "ltlkit.models.looped.adapter:LoopedModel",
-        settings.LoopedSettings,
+        _keys(settings.LoopedSettings),
         # A step is thousands of small operations, one level of the circuits after another.
         least_gpu_work=1 << 21,
     ),
     Architecture.TRANSFORMER: Design(
-        "ltlkit.models.transformer.adapter:EncoderDecoderModel", settings.EncoderDecoderSettings
+        "ltlkit.models.transformer.adapter:EncoderDecoderModel",
+        _keys(settings.EncoderDecoderSettings),
     ),
     Architecture.DECODER: Design(
         "ltlkit.models.transformer.adapter:DecoderOnlyModel",
-        settings.DecoderOnlySettings,
+        _keys(settings.DecoderOnlySettings),
         {"loss": settings.Loss.CROSS_ENTROPY, "normalize_features": False, "decoder_layers": 3},
         {"embedding": settings.Embedding.LEXINVARIANT, "batch_size": 8, "heads": 2},
     ),
@@ -62,5 +80,6 @@ def design_of(chosen: settings.TrainSettings) -> Design:
     architecture = chosen.architecture or Architecture.TRANSFORMER
     design = ARCHITECTURES[architecture]
     if architecture == Architecture.TRANSFORMER and chosen.drafts:
-        return replace(design, model="ltlkit.models.transformer.drafting.adapter:DraftingModel")
+        model = "ltlkit.models.transformer.with_drafts.adapter:ModelWithDrafts"
+        return replace(design, model=model)
     return design

@@ -15,16 +15,15 @@ from ltlkit.config.metadata import (
     TrainingMetadata,
 )
 from ltlkit.config.settings import LoopedSettings
+from ltlkit.models import lassos
 from ltlkit.models.looped.inference import Candidate, Limits, search
 from ltlkit.models.looped.parameters import Weights
 from ltlkit.models.looped.schedules import has_fixed_shapes, stages_for
 from ltlkit.models.proposer import Candidates, OutOfTime, Proposer
 from solvers.compiled.rows import NAME, Array, Rows
-from solvers.logic.answers import Assignment, Trace
 from solvers.logic.formula import Formula, Logic
 from solvers.support.errors import LtlkitError
 from solvers.support.options import SettingError
-from solvers.syntax import polish
 
 
 def logic_of(task: Task) -> Logic:
@@ -56,8 +55,8 @@ class LoopedProposer(Proposer):
         found = search(
             self.weights, self.settings, rows, self._limits(rows, decoding), decoding.beam or 1
         )
-        for formula, lassos in zip(formulas, found, strict=True):
-            texts = [answer_text(lasso, formula, self._logic) for lasso in lassos]
+        for formula, candidates in zip(formulas, found, strict=True):
+            texts = [answer_text(lasso, formula, self._logic) for lasso in candidates]
             if texts or decoding.seconds is None:
                 yield texts or LtlkitError(
                     "too large for every shape of trace that the model tries"
@@ -90,21 +89,4 @@ def answer_text(lasso: Candidate, formula: Formula, logic: Logic) -> str:
     columns = (each.tolist() for each in (lasso.names, lasso.steps, lasso.values))
     for token, step, value in zip(*columns, strict=True):
         cubes[step][names[token - NAME]] = value
-    if not logic.is_temporal:
-        return polish.format_answer(Assignment.of(cubes[0]))
-    if logic.is_finite:
-        return polish.format_answer(Trace.of_cubes(cubes, len(cubes)))
-    return polish.format_answer(Trace.of_cubes(*_rolled_up(cubes, lasso.prefix)))
-
-
-def _rolled_up(cubes: list[dict[str, bool]], prefix: int) -> tuple[list[dict[str, bool]], int]:
-    """Write the same infinite sequence of steps with the shortest prefix and loop.
-
-    >>> _rolled_up([{"a": True}, {}, {}, {}], 2)
-    ([{'a': True}, {}], 1)
-    """
-    loop = cubes[prefix:]
-    period = next(n for n in range(1, len(loop) + 1) if loop[n:] + loop[:n] == loop)
-    while prefix and cubes[prefix - 1] == cubes[prefix - 1 + period]:
-        prefix -= 1
-    return cubes[: prefix + period], prefix
+    return lassos.answer_text(cubes, lasso.prefix, logic)

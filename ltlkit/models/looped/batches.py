@@ -2,20 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from data_gen.compiled.text import encode, encode_nodes
 from data_gen.datasets.folder import Sample
 from ltlkit.config.settings import Supervision, TrainSettings
+from ltlkit.models.lassos import label_cubes
 from ltlkit.models.looped.compiled.unrolling import VARIABLE, Circuits, next_depths, unroll
-from solvers import builtin
 from solvers.compiled.rows import MAX_NAMES, NAME, Array, Rows
-from solvers.logic.answers import Assignment
-from solvers.logic.formula import Formula, Logic
-from solvers.support.budget import Budget
-from solvers.syntax import polish
+from solvers.logic.formula import Logic
 
 _STRETCHED_SHARE = {1: 0.8, 2: 0.5}  # by revision: of lassos that are longer than the label's
 _SPARE_STEPS = 3  # of a prefix, at most, beyond the depth of `X`
@@ -131,19 +127,9 @@ class SampleStream:
 
 def _literals(text: str, logic: Logic, length: int) -> list[int]:
     """List the literals of the label's first `length` steps, choosing among any alternatives."""
-    answer = polish.parse_answer(text, logic)
-    if isinstance(answer, Assignment):
-        prefix, loop = [], [answer.literals]
-    else:
-        prefix, loop = ([_cube(step) for step in part] for part in (answer.prefix, answer.loop))
+    cubes, loop_start = label_cubes(text, logic)
     return [
         2 * (step * _TOKENS + encode_nodes([name])[0]) + value
-        for step, cube in enumerate((prefix + loop * length)[:length])
+        for step, cube in enumerate((cubes + cubes[loop_start:] * length)[:length])
         for name, value in cube
     ]
-
-
-@lru_cache(1 << 16)
-def _cube(step: Formula) -> tuple[tuple[str, bool], ...]:
-    found = builtin.solve(step, Logic.PROP, Budget())
-    return found.literals if isinstance(found, Assignment) else ()

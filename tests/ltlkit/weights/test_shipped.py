@@ -12,7 +12,7 @@ import yaml
 from ltlkit.config import shipped
 from ltlkit.models.looped import inference
 from ltlkit.models.looped.compiled import unrolling
-from ltlkit.models.transformer.drafting.compiled import targets
+from ltlkit.models.transformer.with_drafts.compiled import targets
 from ltlkit.runs import model_files, run_files
 from solvers.portfolio import Portfolio
 from solvers.support.options import read_yaml

@@ -9,15 +9,15 @@ from data_gen.tasks import TASKS
 from ltlkit.config import shipped
 from ltlkit.config.settings import RandomMethod, TrainSettings
 from ltlkit.models.transformer.batches import pad
-from ltlkit.models.transformer.drafting import drafts
-from ltlkit.models.transformer.drafting.drafts import FALSE, OPEN, TRUE, DraftVocabulary
-from ltlkit.models.transformer.drafting.network import DraftingTransformer
-from ltlkit.models.transformer.drafting.stray_weights import decay_stray_weights
-from ltlkit.models.transformer.drafting.widening import factor_for, widened
 from ltlkit.models.transformer.embeddings.random_vectors import draw_vectors
 from ltlkit.models.transformer.encoder_decoder import Transformer
 from ltlkit.models.transformer.symbol_heads import start_symbol_heads
 from ltlkit.models.transformer.vocabulary import END, PAD
+from ltlkit.models.transformer.with_drafts import drafts
+from ltlkit.models.transformer.with_drafts.drafts import FALSE, OPEN, TRUE, DraftVocabulary
+from ltlkit.models.transformer.with_drafts.network import DraftingTransformer
+from ltlkit.models.transformer.with_drafts.stray_weights import decay_stray_weights
+from ltlkit.models.transformer.with_drafts.widening import factor_for, widened
 from ltlkit.runs.model_files import load_model
 from ltlkit.training.trainer import Trainer
 from solvers.support.options import SettingError

@@ -1,4 +1,4 @@
-"""The drafting transformer behind the `Model` protocol."""
+"""The encoder-decoder with drafts, behind the `Model` protocol."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,15 +9,15 @@ from data_gen.datasets.folder import Sample
 from data_gen.pipeline.stream import FreshSamples
 from data_gen.task import Task
 from ltlkit.models.transformer.adapter import TransformerModel
-from ltlkit.models.transformer.drafting.drafts import TRACE_STEPS, DraftVocabulary
-from ltlkit.models.transformer.drafting.network import DraftingTransformer
-from ltlkit.models.transformer.drafting.objective import DraftPool
-from ltlkit.models.transformer.drafting.widening import factor_for, widened
 from ltlkit.models.transformer.kernels import use_kernels
+from ltlkit.models.transformer.with_drafts.drafts import TRACE_STEPS, DraftVocabulary
+from ltlkit.models.transformer.with_drafts.network import DraftingTransformer
+from ltlkit.models.transformer.with_drafts.objective import DraftPool
+from ltlkit.models.transformer.with_drafts.widening import factor_for, widened
 from solvers.support.options import SettingError
 
 
-class DraftingModel(TransformerModel):
+class ModelWithDrafts(TransformerModel):
     network: DraftingTransformer
     vocabulary: DraftVocabulary
     _noun = "model"

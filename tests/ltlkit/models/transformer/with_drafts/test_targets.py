@@ -9,9 +9,9 @@ import torch
 
 from data_gen.tasks import TASKS
 from ltlkit.models.transformer.batches import pad
-from ltlkit.models.transformer.drafting.compiled import targets
-from ltlkit.models.transformer.drafting.drafts import FALSE, OPEN, TRUE, DraftVocabulary
-from ltlkit.models.transformer.drafting.skeleton import SkeletonPositions
+from ltlkit.models.transformer.with_drafts.compiled import targets
+from ltlkit.models.transformer.with_drafts.drafts import FALSE, OPEN, TRUE, DraftVocabulary
+from ltlkit.models.transformer.with_drafts.skeleton import SkeletonPositions
 from solvers.logic.operators import Op
 from solvers.syntax import polish
 from tests.oracles import holds, random_formula

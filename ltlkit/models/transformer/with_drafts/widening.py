@@ -13,8 +13,8 @@ import torch
 from torch import Tensor, nn
 
 from ltlkit.config.settings import EncoderDecoderSettings, RandomMethod
-from ltlkit.models.transformer.drafting.network import DraftingTransformer
 from ltlkit.models.transformer.layers import Attention
+from ltlkit.models.transformer.with_drafts.network import DraftingTransformer
 
 _LARGEST_FACTOR = 8  # time grows with its square
 

@@ -21,24 +21,24 @@ from ltlkit.config.settings import TrainSettings
 from ltlkit.models.base import Objective
 from ltlkit.models.transformer.base import DecoderState
 from ltlkit.models.transformer.batches import Batches, FreshBatches, pad
-from ltlkit.models.transformer.drafting import drafts
-from ltlkit.models.transformer.drafting.compiled.targets import (
+from ltlkit.models.transformer.embeddings.dual_part import DualPartEmbedding
+from ltlkit.models.transformer.embeddings.random_vectors import draw_vectors
+from ltlkit.models.transformer.vocabulary import PAD
+from ltlkit.models.transformer.with_drafts import drafts
+from ltlkit.models.transformer.with_drafts.compiled.targets import (
     PROPOSITION,
     Nodes,
     Targets,
     targets_for,
 )
-from ltlkit.models.transformer.drafting.network import (
+from ltlkit.models.transformer.with_drafts.network import (
     DraftingTransformer,
     Opinion,
     encoding_of,
     propose,
 )
-from ltlkit.models.transformer.drafting.skeleton import Skeleton
-from ltlkit.models.transformer.drafting.stray_weights import decay_stray_weights
-from ltlkit.models.transformer.embeddings.dual_part import DualPartEmbedding
-from ltlkit.models.transformer.embeddings.random_vectors import draw_vectors
-from ltlkit.models.transformer.vocabulary import PAD
+from ltlkit.models.transformer.with_drafts.skeleton import Skeleton
+from ltlkit.models.transformer.with_drafts.stray_weights import decay_stray_weights
 from ltlkit.runtime.distributed import ProcessGroup
 
 _PASSES_PER_STEP = 2

@@ -18,14 +18,14 @@ from torch.nn import functional
 
 from ltlkit.config.settings import EncoderDecoderSettings
 from ltlkit.models.transformer.base import DecoderState, Encoding
-from ltlkit.models.transformer.drafting import drafts
-from ltlkit.models.transformer.drafting.skeleton import Skeleton, SkeletonPositions
 from ltlkit.models.transformer.embeddings.base import Draw
 from ltlkit.models.transformer.encoder_decoder import Transformer
 from ltlkit.models.transformer.layers import CrossAttention, Layer, ListOf, SelfAttention
 from ltlkit.models.transformer.packing import Packing
 from ltlkit.models.transformer.symbol_heads import start_copying, start_matching, start_symbol_heads
 from ltlkit.models.transformer.vocabulary import PAD
+from ltlkit.models.transformer.with_drafts import drafts
+from ltlkit.models.transformer.with_drafts.skeleton import Skeleton, SkeletonPositions
 
 _SURE = 0.9  # the confidence from which a draft may be the answer without further search
 _PATIENCE = 2  # drafts that bring no gain after a sure one, before drafting stops

@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ltlkit.models.transformer.drafting.skeleton import compact
 from ltlkit.models.transformer.vocabulary import END, START, Vocabulary
+from ltlkit.models.transformer.with_drafts.skeleton import compact
 
 OPEN, TRUE, FALSE = range(3)
 TRACE_STEPS = 8  # of a draft for LTL; that of a propositional formula has one

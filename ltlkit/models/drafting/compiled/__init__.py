@@ -1,0 +1,1 @@
+"""The kernels that give training its targets."""

@@ -1,0 +1,56 @@
+from dataclasses import replace
+
+import pytest
+import torch
+
+from data_gen.datasets.folder import Sample
+from ltlkit.config.settings import TrainSettings
+from ltlkit.models.architectures import ARCHITECTURES
+from ltlkit.training.trainer import Trainer
+from solvers.support.options import SettingError
+
+DEFAULTS = TrainSettings(architecture="drafting", **ARCHITECTURES["drafting"].defaults)
+SMALL = replace(DEFAULTS, width=16, feed_forward=16, batch_size=4, steps=12, validation_samples=0)
+
+
+@pytest.mark.parametrize("logic", ["ltl", "prop"])
+def test_a_resumed_run_ends_as_an_unbroken_one(datasets, tmp_path, logic):
+    settings = replace(SMALL, data=datasets / logic, report_seconds=0)
+    whole, broken = (Trainer(settings, tmp_path / name) for name in ("whole", "broken"))
+    whole.train()
+
+    def stop(report):
+        if report.step == 7:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        broken.train(on_report=stop)
+    resumed = Trainer(settings, tmp_path / "broken", resume=True)
+    resumed.train()
+    weights = (run.model.network.state_dict() for run in (whole, resumed))
+    torch.testing.assert_close(*weights, atol=0, rtol=0)
+
+
+@pytest.mark.parametrize(
+    "sample",
+    [
+        Sample("1", "{1}"),  # no name
+        Sample("a", "&az;{1}"),  # no temporal operator, and a label with another name
+        Sample("Uab", "|&a!bb;b;{1}"),  # alternatives, as in Spot's labels
+        Sample("X" * 20 + "a", "1;" * 20 + "a;{1}"),
+        Sample("Ga", "{!a}"),  # a wrong label
+    ],
+)
+def test_every_weight_gets_a_finite_gradient_from_an_odd_sample(datasets, tmp_path, sample):
+    model = Trainer(replace(SMALL, data=datasets / "ltl"), tmp_path).model
+    objective = model.objective([sample], None, torch.device("cpu"))
+    objective.loss(0)
+    objective.restore(objective.state())
+    objective.loss(1)[0].backward()
+    assert all(weight.grad.isfinite().all() for weight in model.network.parameters())
+
+
+@pytest.mark.parametrize("task", ["ltlf", "copy"])
+def test_other_tasks_are_refused(datasets, tmp_path, task):
+    with pytest.raises(SettingError, match=f"drafting is for ltl and prop, not {task}"):
+        Trainer(replace(SMALL, data=datasets / task), tmp_path)
