@@ -30,9 +30,11 @@ from solvers.support.files import require_writable
 _MODEL_HELP = f"A run folder, or one of {', '.join(shipped.NAMES)}. Default: ltl or prop."
 _ENGINE_HELP = "model: only the model's first answer. classical: no model. auto: any right answer."
 _LOOPS_HELP = (
-    f"A looped model's iterations. Default: {DEFAULT_ITERATIONS} or more, by the formula's size; "
+    "The most drafts of a drafting model, or iterations of a looped one, for each formula. "
+    f"Default: the run's --drafts, or at least {DEFAULT_ITERATIONS} iterations; "
     f"in auto, {QUICK_ITERATIONS}."
 )
+_BEAM_HELP = "Candidate answers. Default: 1 for a drafting or looped model, and otherwise 3."
 _TIMEOUT_HELP = (
     f"The limit for each formula, in seconds. Default: {DEFAULT_TIMEOUT:g} for solvers and "
     "checkers, and none for a model that goes first."
@@ -61,10 +63,7 @@ def solve(
     column: flags.Column = None,
     model: Annotated[str | None, typer.Option(metavar="RUN|NAME", help=_MODEL_HELP)] = None,
     engine: Annotated[Engine, flags.choice_option(help=_ENGINE_HELP)] = Engine.AUTO,
-    beam: Annotated[
-        int | None,
-        typer.Option(min=1, max=MAX_BEAM, help="Candidate answers. Default: 1; transformer: 3."),
-    ] = None,
+    beam: Annotated[int | None, typer.Option(min=1, max=MAX_BEAM, help=_BEAM_HELP)] = None,
     loops: Annotated[int | None, typer.Option(min=1, help=_LOOPS_HELP)] = None,
     renamings: Annotated[
         int, typer.Option(min=0, help="Also solve this many renamings; implies --engine model.")
