@@ -124,7 +124,7 @@ def _outcomes(
     """Judge the pairs. The error of a bad formula names its `place`, with its index filled in."""
     require_types({"strict": strict, "extract": extract, "logic": logic, "timeout": timeout})
     rules, named = Rules(bool(strict), bool(extract)), parse_choice(Logic, logic) if logic else None
-    given = [read_reply(plain_answer(answer), rules) for answer in answers]
+    given = [read_reply(plain_answer(answer), named, rules) for answer in answers]
     pairs = [Pair(formula_text(f), *reply, named) for f, reply in zip(formulas, given, strict=True)]
 
     def refuse(index: int, error: InputError) -> None:

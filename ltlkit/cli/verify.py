@@ -185,7 +185,7 @@ def _print_failure(failure: Failure, rules: Rules) -> None:
     # A word such as `Run` was read as a name if the counterexample gives it a value.
     words = set(re.findall(r"\w+", failure["formula"]))
     notation = Notation.INFIX if words.issubset(example.names) else Notation.EITHER
-    answer = read_answer(failure["answer"], rules.extract)
+    answer = read_answer(failure["answer"], logic, rules.extract)
     formula = record_of(Pair(failure["formula"], *answer, logic, None, notation), rules).formula
     assert isinstance(formula, Formula), "it was read before"
     if failure["reason"] == ALLOWS_COUNTEREXAMPLE:

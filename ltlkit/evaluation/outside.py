@@ -77,7 +77,9 @@ class Function:
         answers = zip(
             problems, self.answer(list(problems if self.is_polish else formulas)), strict=True
         )
-        return [Pair(problem, *read_reply(answer, rules), logic) for problem, answer in answers]
+        return [
+            Pair(problem, *read_reply(answer, logic, rules), logic) for problem, answer in answers
+        ]
 
 
 @dataclass(frozen=True)
@@ -196,8 +198,9 @@ class _Matcher:
         if not found:
             self.extra.append(named)
             return
-        claim, answer = read_reply(fields["answer"], rules)
-        pair = Pair(parsed, claim or status_of(fields), answer, self.test_set.task.logic)
+        logic = self.test_set.task.logic
+        claim, answer = read_reply(fields["answer"], logic, rules)
+        pair = Pair(parsed, claim or status_of(fields), answer, logic)
         if renaming is not None:
             record = record_of(pair, rules)
             names = frozenset((name, renaming.get(name, name)) for name in original.names)

@@ -112,7 +112,7 @@ def _records(
     """Make a record of each formula with its answer, and with its `others` fields."""
     named = logic = Logic.LTLF if formulas.logic.is_finite else logic
     if logic is None:
-        has_traces = any("{" in t and isinstance(_read(t, rules)[1], str) for _, t in answers)
+        has_traces = any("{" in t and isinstance(_read(t, None, rules)[1], str) for _, t in answers)
         logic = Logic.LTL if has_traces and formulas.syntax != Syntax.DEEPLTL else formulas.logic
         named = logic if formulas.syntax == Syntax.DEEPLTL or not rules.strict else None
     records: list[Entry] = []
@@ -154,7 +154,8 @@ def _record(
     given: Mapping[str, Any], parsed: ParsedFormula, line: str, named: Logic | None, rules: Rules
 ) -> Pair:
     """Pair a formula with its answer, and spell both in infix for the report."""
-    pair = Pair(parsed, *_read(line, rules), named, read_answer(given.get("reference"))[1])
+    reference = read_answer(given.get("reference"), named)[1]
+    pair = Pair(parsed, *_read(line, named, rules), named, reference)
     logic = logic_of(parsed.formula.is_temporal, pair._replace(reference=None), rules)
     formula, decoded, _ = with_answer(parsed, pair.answer, logic, rules)
     text = infix.format_formula(formula, infix.dialect_of(logic))
@@ -167,5 +168,7 @@ def _record(
     )
 
 
-def _read(text: str, rules: Rules) -> tuple[Status | None, Any]:
-    return read_answer(text, extract=True) if rules.extract else read_answer_line(text)
+def _read(text: str, logic: Logic | None, rules: Rules) -> tuple[Status | None, Any]:
+    return (
+        read_answer(text, logic, extract=True) if rules.extract else read_answer_line(text, logic)
+    )

@@ -110,17 +110,18 @@ def parse_fields(line: str, required: Sequence[str] = ("formula", "answer")) -> 
 
 def pair_of(fields: Mapping[str, Any], rules: Rules) -> Pair:
     """Make a pair of the fields that `parse_fields` gave."""
-    text, (claim, raw) = fields["formula"], read_answer(fields["answer"], rules.extract)
+    text, logic = fields["formula"], named_logic(fields, rules)
+    claim, raw = read_answer(fields["answer"], logic, rules.extract)
     if (reference := fields.get("reference")) is not None:
-        reference = read_answer(reference)[1]
+        reference = read_answer(reference, logic)[1]
     # ltlkit writes infix, so its own record of a name such as `Run` is not Polish.
     is_infix = " " not in text and not rules.strict and "format_version" in fields
     notation = _INFIX if is_infix and not _is_polish(raw) else _EITHER
     claim = claim or (status_of(fields) if "status" in fields else None)
-    return Pair(text, claim, raw, named_logic(fields, rules), reference, notation, fields)
+    return Pair(text, claim, raw, logic, reference, notation, fields)
 
 
-def read_reply(answer: Any, rules: Rules) -> tuple[Status | None, Any]:
+def read_reply(answer: Any, logic: Logic | None, rules: Rules) -> tuple[Status | None, Any]:
     """Do as `read_answer` does, except that an answer that is slow to parse becomes `Malformed`."""
     if isinstance(answer, str):
         if rules.extract and not (answer := extraction.answer_in(answer)):
@@ -128,7 +129,7 @@ def read_reply(answer: Any, rules: Rules) -> tuple[Status | None, Any]:
         quotes = answer.count('\\"')
         if len(answer) > MAX_ANSWER_CHARACTERS or quotes > extraction.MAX_ESCAPED_QUOTES:
             return None, _PAST_THE_LIMIT
-    return read_answer(answer)
+    return read_answer(answer, logic)
 
 
 def record_of(pair: Pair, rules: Rules) -> Record:

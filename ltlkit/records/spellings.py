@@ -11,6 +11,7 @@ from typing import Any
 
 from ltlkit.records import extraction
 from ltlkit.records.record import VERDICT_WORDS, Status
+from solvers.logic.formula import Logic
 from solvers.logic.step_forms import StepForm
 from solvers.specs.deepltl import TIMED_OUT, UNSATISFIABLE
 from solvers.syntax.lexer import QUOTED, unquote
@@ -55,8 +56,13 @@ class Rules:
 DEFAULT_RULES = Rules()
 
 
-def read_answer(given: Any, extract: bool = False) -> tuple[Status | None, Any]:
+def read_answer(
+    given: Any, logic: Logic | None = None, extract: bool = False
+) -> tuple[Status | None, Any]:
     """Read a record's answer as a claim such as `unsat`, or else as the JSON value of an answer.
+
+    On finite traces `;` separates steps. In any other `logic` it may separate the pairs of one
+    assignment.
 
     >>> read_answer("a=1, c=false"), read_answer("UNSAT")[0].value
     ((None, {'a': 1, 'c': False}), 'unsat')
@@ -69,11 +75,16 @@ def read_answer(given: Any, extract: bool = False) -> tuple[Status | None, Any]:
         return Status.UNKNOWN, None
     if "cycle{" in given and "#" not in given and '"' not in given:
         return None, given
-    claim, value = read_answer_line(given)
-    return claim, given if isinstance(value, str) else value
+    claim, value = read_answer_line(given, logic)
+    return claim, given if isinstance(value, str) and logic is not Logic.LTLF else value
 
 
-def read_answer_line(line: str) -> tuple[Status | None, Any]:
+def gives_pairs(line: str) -> bool:
+    """Tell whether a line only gives values to names, in one step or in several."""
+    return _PAIRS.fullmatch(line) is not None
+
+
+def read_answer_line(line: str, logic: Logic | None = None) -> tuple[Status | None, Any]:
     """Do as `read_answer` does for a line of a file, and take off its comment."""
     text = (_COMMENT.sub(lambda match: match[1] or "", line) if "#" in line else line).strip()
     if claim := _CLAIMS.get(text.lower()):
@@ -82,7 +93,9 @@ def read_answer_line(line: str) -> tuple[Status | None, Any]:
         bits = dict(sorted([(pair[:-2], int(pair[-1])) for pair in text.split(", ")]))
         if len(bits) == text.count("="):
             return None, bits
-    if "=" in text and _PAIRS.fullmatch(text):
+    if "=" in text and gives_pairs(text):
+        if logic is Logic.LTLF and (steps := _steps(text)):
+            return None, steps
         pairs = {(unquote(n) if n[0] == '"' else n, _value(v)) for n, v in _PAIR.findall(text)}
         values = dict(pairs)
         return None, dict(sorted(values.items())) if len(values) == len(pairs) else text
@@ -90,6 +103,16 @@ def read_answer_line(line: str) -> tuple[Status | None, Any]:
         with suppress(ValueError, RecursionError):
             return read_answer(JSON.decode(text))
     return None, text
+
+
+def _steps(pairs: str) -> str | None:
+    """Write pairs of a name and a value as a finite trace, if `;` divides them into steps."""
+    pieces = []
+    for pair in _PAIR.finditer(pairs):
+        truth, separator = _VALUES.get(pair[2].lower()), pairs[pair.end(2) : pair.end()]
+        pieces.append(f"{pair[1]} = {pair[2] if truth is None else int(truth)}")
+        pieces.append("; " * separator.count(";") or " & ")
+    return "".join(pieces[:-1]) if any(";" in sign for sign in pieces[1:-1:2]) else None
 
 
 def _value(text: str) -> object:

@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ltlkit.records.spellings import read_answer_line
+from ltlkit.records.spellings import gives_pairs, read_answer_line
 from solvers.logic.formula import Formula, Logic
 from solvers.logs.formats import Need, is_json, is_xes
 from solvers.specs.detect import TABLE_SEPARATORS, Syntax, by_suffix
@@ -65,7 +65,9 @@ def _are_steps(lines: list[str]) -> bool:
 
 def _is_answer(text: str) -> bool:
     claim, value = read_answer_line(text)
-    return claim is not None or isinstance(value, dict) or parses(polish.parse_assignment, text)
+    if claim is not None or isinstance(value, dict):
+        return True
+    return gives_pairs(value) or parses(polish.parse_assignment, text)
 
 
 def read_specification(path: Path, syntax: Syntax | None, logic: Logic | None) -> FormulaFile:

@@ -162,7 +162,7 @@ def varied_pairs(count):
 def test_compiled_code_gives_the_outcomes_of_the_plain_checker(strict, logic):
     formulas, answers = zip(*varied_pairs(500), strict=True)
     outcomes, rules = api.check_all(formulas, answers, strict=strict, logic=logic), Rules(strict)
-    given = [read_reply(answer, rules) for answer in answers]
+    given = [read_reply(answer, logic, rules) for answer in answers]
     for formula, answer, outcome in zip(formulas, given, outcomes, strict=True):
         plain = judge([Pair(formula, *answer, logic)], rules, Portfolio(), total=1)[0]
         assert (outcome.status, outcome.reason) == (plain.outcome, plain.reason), (formula, answer)
