@@ -8,7 +8,7 @@ other proves nothing.
 """
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -43,15 +43,24 @@ class Refinement:
         return self._real_witness(lambda lemmas: plain_solve(all_of([goal, *lemmas])), goal, ())
 
     def check(self, answer: Answer) -> Verdict:
-        """Tell whether some values give the answer, and all that do satisfy the formula."""
+        """Tell whether some values give the answer, and all that do satisfy the formula.
+
+        If the answer reads the variables in its own way, what it decides must also be correct as
+        the formula reads them. So no answer is correct for a formula that `solve` calls unsat.
+        """
         if not self.is_real(answer):
             return Verdict(False)
-        counterexample = self._violation(abstraction(self.formula), self._spelled_out(answer))
+        answer = self._spelled_out(answer)
+        counterexample = self._violation(abstraction(self.formula), answer)
+        if counterexample is None and (original := self.formula.theory.original):
+            formula = replace(self.formula, theory=original)
+            return replace(self, formula=formula).check(answer)
         return Verdict(counterexample is None, counterexample)
 
     def is_real(self, answer: Answer) -> bool:
         """Tell whether some values give a behaviour that the answer allows."""
-        return self._violation(_FALSE, answer) is not None
+        premise = self.formula.premise
+        return self._violation(negation(premise) if premise else _FALSE, answer) is not None
 
     def _spelled_out(self, answer: Answer) -> Answer:
         """Add what the answer's values decide, which would otherwise take a lemma for each step."""

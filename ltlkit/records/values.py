@@ -88,9 +88,9 @@ def restated(
     atoms = dict(atoms or chain.from_iterable(_atoms(name).items() for name in own))
     given = dict(_given(answer.names, own, atoms, domains))
     atoms |= given
+    meaning = interpret(own, atoms, domains)  # as `solve` has it, whatever the answer gives
     reals = (c.variable for c in atoms.values() if c and isinstance(c.value, Fraction))
     domains = dict.fromkeys(reals, Domain(is_real=True)) | dict(domains)
-    meaning = interpret(own, atoms, domains)
     steps = answer.steps if isinstance(answer, Trace) else (conjunction(answer.literals),)
     joint = {
         step: interpret(tuple(dict.fromkeys(own + step.names)), atoms, domains)
@@ -98,12 +98,14 @@ def restated(
     }
     theories = [each.theory for each in (meaning, *joint.values()) if each.theory]
     theory = Theory.union(theories) if theories else None
+    if theory and meaning.theory and not theory.keeps(meaning.theory):
+        theory = replace(theory, original=meaning.theory)
     needless = given.keys() - (theory.expressions.keys() if theory else ())
 
     @cache
     def parts(step: Formula) -> tuple[dict[str, bool] | None, list[Formula]]:
         """Split a step into literals and other conjuncts. The literals are None in a conflict."""
-        # The formula's own clauses hold, whatever the step makes of its words.
+        # The formula's own clauses hold, whatever the step makes of its words and numbers.
         groups = (*joint[step].clauses.values(), *meaning.clauses.values())
         clauses = list(dict.fromkeys(chain(*groups)))
         if (literals := _literals(step)) is None:
@@ -124,9 +126,10 @@ def restated(
         # No values give this assignment, so it satisfies nothing.
         return all_of([formula, _FALSE]), answer
     # An assignment has no room for clauses, so they become the formula's premise.
-    premise = (Op.IMPLIES, *all_of(rest).nodes) if rest else ()
-    nodes = premise + formula.nodes
-    return ArithmeticFormula(nodes, theory) if theory else Formula(nodes), Assignment.of(cube)
+    premise = all_of(rest) if rest else None
+    nodes = (Op.IMPLIES, *premise.nodes, *formula.nodes) if premise else formula.nodes
+    checked = ArithmeticFormula(nodes, theory, premise) if theory else Formula(nodes)
+    return checked, Assignment.of(cube)
 
 
 def _given(

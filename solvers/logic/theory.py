@@ -35,6 +35,8 @@ class Theory:
     variables: frozenset[str]
     # Formulas that every real behaviour satisfies. The solvers add to them.
     lemmas: dict[Logic, list[Formula]] = field(default_factory=lambda: defaultdict(list))
+    # The formula's own theory, if an answer has made a whole number real, or a word a variable.
+    original: "Theory | None" = None
 
     def parts(self) -> list["Theory"]:
         """Split the theory into parts that share no name, and so can be tested one by one."""
@@ -53,6 +55,14 @@ class Theory:
         for name, term in self.expressions.items():
             groups[leader(name)][name] = term
         return [replace(self, expressions=group) for group in groups.values()]
+
+    def keeps(self, part: "Theory") -> bool:
+        """Tell whether the propositions of `part` mean here what they mean there."""
+        return (
+            part.words <= self.words
+            and part.variables.isdisjoint(self.reals - part.reals)
+            and all(self.expressions[name] == term for name, term in part.expressions.items())
+        )
 
     @classmethod
     def union(cls, theories: Collection["Theory"]) -> "Theory":
@@ -75,6 +85,8 @@ class ArithmeticFormula(Formula):
     """A formula whose answers count only if some values of its variables give them."""
 
     theory: Theory = field(compare=False)
+    # Clauses that belong to the answer that is checked, but that an assignment has no room for.
+    premise: Formula | None = field(default=None, compare=False)
 
 
 def abstraction(formula: Formula) -> Formula:

@@ -16,7 +16,9 @@ CASES = [
     ("G(load > 3 & load != 5)", "cycle{load >= 5}", False),
     ("G(load > 3)", "cycle{load = 4 | load in 8..9}", True),
     ("G(load > 3)", "cycle{load = 4 & load = 5}", False),
-    ("G(load > 3 & load < 4)", "cycle{load = 3.5}", True),
+    ("G(load > 3 & load < 4)", "cycle{load = 3.5}", False),
+    ("G(load > 3.0 & load < 4)", "cycle{load = 3.5}", True),
+    ("G(load > 3)", "cycle{load = 3.5}", True),
     ("G(load > 5 -> load > 3)", "cycle{1}", True),
     ("mode != off U (mode == run & ok)", "mode = idle; cycle{mode = run & ok = 1}", True),
     ("G(mode != off)", "cycle{mode = off}", False),
@@ -85,6 +87,42 @@ FIXED = "".join(f'"{name} != {name}"1' for name in "abcde") + " # ="
 )
 def test_an_answer_without_real_values_earns_nothing(formula, answer, strict):
     assert api.check(formula, answer, strict=strict).status in ("incorrect", "malformed")
+
+
+@pytest.mark.parametrize(
+    ("formula", "answer"),
+    [
+        ("load > 3 & load < 4", {"load": 3.5}),
+        ("G(load > 3 & load < 4)", "cycle{load > 3.2 & load < 3.8}"),
+        ("G(load > 3 & load < 4 & y > 0.5)", "cycle{load = y & y > 3.2 & y < 3.8}"),
+        ("x < y & y < x + 1", {"x": 0, "y": 0.5}),
+        ("x > 3 & x < 4 & y > 0.5", {"x = y": True, "y": 3.5}),
+        ("a & !a & x > 3 & x < 4 & y > 0", {"x = y": True, "y": 3.5}),
+        ("x = p & x = q & y > 0", {"x = y": True, "p = y": True, "y = q": True, "p": 1}),
+        ("2 * x = 1", {"x": 0.5}),
+        ("G(x < y & y < x + 1)", "cycle{x = 0 & y > 0.1 & y < 0.9}"),
+        ("G(x > 0 & x < 9 & next(x) > x) & X X G(x < 3)", "x = 1; x = 1.5; cycle{x > 2 & x < 3}"),
+        ("x > 0 & x < 2 & next(x) > x & X(x < 2)", "x = 1; cycle{x = 1.5}"),
+        ("x = p & y = q & x = y", dict.fromkeys("xypq", 1)),
+        ("x = p & y = q & x = y", {"x = p": True, "y = q": True, "x = y": True, "p": 1}),
+        ("G(x = p & y = q & x = y)", "cycle{x = 1 & y = 1 & p = 1 & q = 1}"),
+        ("G(x = p & y = q & x = y)", "cycle{x = p & y = q & p = q}"),
+        ("G(x = p & y = q & x = y)", "cycle{x = p & y = q & x = y & x = 1}"),
+        ("G(x = p) & next(x) != x", "x = 1 & p = 1; cycle{x = 2 & p = 2}"),
+    ],
+)
+def test_no_reading_of_an_answer_makes_an_unsatisfiable_formula_true(formula, answer):
+    assert api.solve(formula, engine="classical").status == "unsat"
+    assert api.check(formula, answer).status == "incorrect"
+    for strict in (None, False):
+        assert api.verify([{"formula": formula, "answer": answer}], strict=strict).incorrect == 1
+
+
+def test_a_decimal_cannot_satisfy_a_part_that_no_whole_number_does():
+    formula = "(x < y & y < x + 1) | a"
+    assert not api.check(formula, {"x": 0, "y": 0.5}).correct
+    assert api.check(formula, {"x": 0, "y": 1.5, "a": True}).correct
+    assert api.check(formula.replace("1", "1.0"), {"x": 0, "y": 0.5}).correct
 
 
 def test_a_long_trace_of_values_needs_no_lemmas():
