@@ -160,7 +160,9 @@ def _record(
     formula, decoded, _ = with_answer(parsed, pair.answer, logic, rules)
     text = infix.format_formula(formula, infix.dialect_of(logic))
     written = {**given, "logic": named or logic, "formula": text, "status": pair.claim}
-    written["answer"] = encode_answer(decoded)
+    # `evaluate` reads the answer again, and its test set may show that `;` separates steps.
+    may_be_steps = ";" in line and isinstance(pair.answer, dict) and not parsed.atoms
+    written["answer"] = line if may_be_steps else encode_answer(decoded)
     # Text is quicker to judge, but lacks what the file has declared about its variables.
     source = parsed if parsed.atoms or parsed.domains or formula != parsed.formula else text
     return pair._replace(

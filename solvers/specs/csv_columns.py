@@ -58,8 +58,10 @@ def read_table(lines: list[str], column: str | None, is_formula: Callable[[str],
         header = _header(rows[: first + 1], column, first)
         width = max((len(row.cells) for row in ([header] if header else rows)), default=0)
         is_real = width > 1 and (header is not None or separator != "|")
-        trials.append((max(scores.values(), default=0), is_real, separator, scores, header))
-    _, _, separator, scores, header = max(trials, key=lambda trial: trial[:2])
+        # The steps of a finite trace would otherwise make `;` as good a separator as the header's.
+        merit = (max(scores.values(), default=0), is_real, is_real and header is not None)
+        trials.append((merit, separator, scores, header))
+    _, separator, scores, header = max(trials, key=lambda trial: trial[0])
     found = tables.tidied(tables.rows(lines, separator, header.line if header else 1))
     rows = [row for row in found if header is None or row.cells != header.cells]
     return Table(header, rows, separator, scores)

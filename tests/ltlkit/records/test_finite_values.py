@@ -50,6 +50,13 @@ def test_answer_files_are_read_step_by_step(name, ltlkit):
     assert "because" in ltlkit("verify", "f.txt", name, "--logic", "ltlf").out
 
 
+def test_evaluate_reads_a_table_by_the_logic_of_its_test_set(ltlkit):
+    ltlkit("generate", "ltlf", "--count", "10", "--out", "data")
+    Path("data/test.txt").write_text("&aX!b\na;!b\n")
+    Path("p.csv").write_text("formula,answer\na & X !b,a=1; b=0\n")
+    assert api.evaluate("data", "p.csv", renamings=0).correct == 1
+
+
 def test_a_reference_is_read_step_by_step():
     record = {"formula": "a & X !b", "answer": "a; !b", "reference": "a=1; b=0", "logic": "ltlf"}
     assert api.verify([record]).exact == 1
