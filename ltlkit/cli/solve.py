@@ -25,7 +25,7 @@ from ltlkit.solving.session import Session
 from ltlkit.solving.solver import Engine, SolveOptions
 from solvers.portfolio import DEFAULT_TIMEOUT, Checker
 from solvers.support.errors import InputError
-from solvers.support.files import require_writable
+from solvers.support.files import require_writable, write_file
 
 _MODEL_HELP = f"A run folder, or one of {', '.join(shipped.NAMES)}. Default: ltl or prop."
 _ENGINE_HELP = "model: only the model's first answer. classical: no model. auto: any right answer."
@@ -81,6 +81,9 @@ def solve(
     ] = None,
     device: flags.DeviceFlag = "auto",
     out: Annotated[Path | None, typer.Option(help="Write the predictions to this file.")] = None,
+    drafts_out: Annotated[
+        Path | None, typer.Option(help="Draw the model's drafts in this .html or .svg file.")
+    ] = None,
     overwrite: flags.Overwrite = False,
     timeline: Annotated[
         bool | None, typer.Option(help="Draw each trace. Default: only for a single formula.")
@@ -104,6 +107,12 @@ def solve(
         raise InputError("--valid exits with 1 on a counterexample, and cannot go with --expect")
     if out:
         require_writable(out, overwrite or journal_path(out).exists())
+    if drafts_out:
+        if drafts_out.suffix.lower() not in (".html", ".htm", ".svg"):
+            raise InputError("--drafts-out needs a name that ends in .html or .svg", drafts_out)
+        if out and out.resolve() == drafts_out.resolve():
+            raise InputError("--out and --drafts-out cannot be the same file", out)
+        require_writable(drafts_out, overwrite)
     options = SolveOptions(
         logic=logic,
         syntax=syntax,
@@ -121,7 +130,7 @@ def solve(
         checker=checker,
         partial=partial,
     )
-    session = Session(source, options)
+    session = Session(source, options, keeps_drafts=drafts_out is not None)
     by = f"; shipped model {session.shipped_model}" if session.shipped_model else ""
     announce(session.file, session.notes, by)
 
@@ -136,6 +145,8 @@ def solve(
     finally:
         if records and not as_json:
             print_records(records, is_single if timeline is None else timeline)
+    if drafts_out:
+        _write_drafts(session, records[0], drafts_out)
 
     originals = [record for record in records if record.is_first]
     if solutions > 1:
@@ -150,6 +161,18 @@ def solve(
     unwanted = Status.UNSAT if expect == Expectation.SAT else Status.SAT
     is_wrong = (valid or expect is not None) and unwanted in statuses
     raise typer.Exit(exit_code(Status.ERROR in statuses, is_wrong, Status.UNKNOWN in statuses))
+
+
+def _write_drafts(session: Session, record: Record, path: Path) -> None:
+    from ltlkit.reports import drafts_page
+
+    is_picture = path.suffix.lower() == ".svg"
+    most = drafts_page.DRAFTS_IN_PICTURE if is_picture else drafts_page.DRAFTS_ON_PAGE
+    if review := session.review(record, most, drafts_page.MOST_ROWS):
+        write_file(path, (drafts_page.picture if is_picture else drafts_page.page)(review))
+        say(f"wrote the drafts to {path}")
+    else:
+        say(f"note: the model made no draft, so {path} was not written")
 
 
 def _say_engines(records: list[Record], names_model: bool) -> None:

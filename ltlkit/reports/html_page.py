@@ -1,7 +1,7 @@
 """Rendering a report as one HTML page, which has no script and loads nothing from elsewhere."""
 
 from base64 import b64encode
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 
 from ltlkit.records.record import answer_text
@@ -34,12 +34,16 @@ summary { cursor: pointer; padding: .15rem 0; }
 
 
 def render(content: ReportContent, heatmaps: Sequence[bytes], curves: bytes | None) -> str:
-    body = "\n".join(_body(content, heatmaps, curves))
+    return whole_page(content.title, _body(content, heatmaps, curves))
+
+
+def whole_page(title: str, elements: Iterable[str]) -> str:
+    body = "\n".join(elements)
     return (
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
-        f"<title>{escape(content.title)}</title>\n<style>{_STYLE}</style>\n</head>\n"
+        f"<title>{escape(title)}</title>\n<style>{_STYLE}</style>\n</head>\n"
         f"<body>\n{body}\n</body>\n</html>\n"
     )
 

@@ -6,8 +6,10 @@
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from ltlkit.config import shipped
 from ltlkit.config.metadata import Decoding
@@ -28,6 +30,9 @@ from solvers.specs.large_dimacs import ClauseFile, read_lines_or_clauses
 from solvers.specs.read import FormulaFile, Problem, read_formulas, read_texts
 from solvers.support.errors import InputError
 from solvers.support.files import describe, plain_or_packed
+
+if TYPE_CHECKING:
+    from ltlkit.solving.drafts import Review
 
 _LEAST_VACUITY_SECONDS = 1.0  # After a slower verdict, the search may take as long as that did.
 _MARGIN = 0.9  # The rest of that time is for stopping the solvers.
@@ -71,15 +76,28 @@ class Session:
     """A session refuses bad usage when it is made, and solves only when `records` is iterated.
 
     `pending` has a record without an answer for each question, and `notes` says how any ambiguous
-    input was read.
+    input was read. If it `keeps_drafts`, then `review` can show how the answer came about.
     """
 
-    def __init__(self, source: FormulaSource, options: SolveOptions) -> None:
+    def __init__(
+        self, source: FormulaSource, options: SolveOptions, keeps_drafts: bool = False
+    ) -> None:
+        alters_answer = (
+            options.renamings
+            or options.solutions > 1
+            or options.partial
+            or options.decoding.complete
+        )
+        if keeps_drafts and (alters_answer or options.engine == Engine.CLASSICAL):
+            others = "--engine classical, --solutions, --renamings, --partial or --complete"
+            raise InputError(
+                f"--drafts-out shows a model's own answer, and cannot go with {others}"
+            )
         if options.renamings and options.engine == Engine.CLASSICAL:
             raise InputError("--renamings measures a model, and cannot go with --engine classical")
         if options.renamings and options.solutions > 1:
             raise InputError("--renamings compares single answers, and cannot go with --solutions")
-        engine = Engine.MODEL if options.renamings else options.engine
+        engine = Engine.MODEL if options.renamings or keeps_drafts else options.engine
         uses_model = engine != Engine.CLASSICAL
         run = shipped.locate(options.model) if options.model and uses_model else None
         model = _load_logic_model(run, options.device) if run else None
@@ -101,14 +119,23 @@ class Session:
         else:
             self.pending = list(build(file, options.valid))
         self.notes = [*file.notes, *queries.notes]
+        if keeps_drafts and len(self.pending) != 1:
+            cause = f"has {len(self.pending):,} formulas, but --drafts-out is for exactly one"
+            raise InputError(cause, file.source)
+        if keeps_drafts and (file.clauses or file.logic.is_finite):
+            raise InputError("no drafting model reads this, so it has no drafts", file.source)
         if run is None and file.logic.is_finite:
             if engine == Engine.MODEL or options.decoding != Decoding():
                 raise InputError("no model for ltlf is shipped; train one, and give it as --model")
         elif uses_model and run is None and not file.clauses:
-            run = shipped.FOLDER / file.logic
+            run = shipped.FOLDER / (f"{file.logic}-transformer" if keeps_drafts else file.logic)
             if engine == Engine.MODEL or options.decoding != Decoding():
                 model = _load_logic_model(run, options.device)
         self.shipped_model = run.name if model and run and run.parent == shipped.FOLDER else None
+        if keeps_drafts:
+            from ltlkit.solving.drafts import DraftRecorder  # It needs torch.
+
+            model = self._recorder = DraftRecorder(model, options.model or str(self.shipped_model))
         self._options, self._run, self._model = replace(options, engine=engine), run, model
 
     def journal(self, out: Path, overwrite: bool) -> AbstractContextManager[Journal]:
@@ -143,6 +170,16 @@ class Session:
                         yield shown  # The verdict is finished, even though its explanation is not.
                         raise
                     yield shown
+
+    def review(self, record: Record, most_drafts: int, most_parts: int) -> "Review | None":
+        """Have the drafts behind the finished record checked, each within the time limit."""
+        options, (pending,) = self._options, self.pending
+        if isinstance(pending.formula, str):
+            return None
+        with Portfolio(options.checker, options.timeout) as portfolio:
+            solver = Solver(portfolio, options, self._run)
+            checked = partial(solver.checked_candidate, pending, pending.formula)
+            return self._recorder.review(record, checked, most_drafts, most_parts)
 
     def _explained(self, record: Record, portfolio: Portfolio, seconds: float) -> Record:
         """Add the clash or the vacuous formulas to a verdict of `--all`, which took `seconds`."""

@@ -28,6 +28,8 @@ from solvers.support.budget import Undecided
 from solvers.support.errors import InputError, LtlkitError
 from solvers.syntax import polish
 
+WRONG_ANSWER = "wrong answer"
+
 _TOKENS_PER_BATCH = 1 << 17  # A transformer's answers come out a batch at a time.
 # In `auto`, a larger formula meets the model only in the race, where the time limit can stop it.
 _LARGEST_BATCHED = 2000
@@ -95,7 +97,7 @@ class Solver:
                     message = f"formula {record.id}: {proposed}"
                     yield replace(record, engine="model", status=Status.ERROR, message=message)
                 else:  # The model's first candidate counts, whether it is right or wrong.
-                    yield self._checked_candidate(record, formula, proposed[0])
+                    yield self.checked_candidate(record, formula, proposed[0])
 
     def checked(self, record: Record, formula: Formula, answer: Answer) -> Record:
         """Give the record this answer, and mark it `sat` only if the checker accepts the answer."""
@@ -108,7 +110,7 @@ class Solver:
         except Undecided as reason:
             kept = None if isinstance(formula, ArithmeticFormula) else answer
             return replace(record, answer=kept, message=f"answer not checked: {reason}")
-        return replace(record, answer=answer, message="wrong answer")
+        return replace(record, answer=answer, message=WRONG_ANSWER)
 
     def restored(self, pending: Record, fields: Mapping[str, Any]) -> Record:
         """Complete a pending record from its fields in a journal, and check its answer again."""
@@ -169,7 +171,7 @@ class Solver:
                 else:
                     yield LtlkitError(_NO_PAST) if formula.has_past else next(found)
 
-    def _checked_candidate(self, record: Record, formula: Formula, text: str) -> Record:
+    def checked_candidate(self, record: Record, formula: Formula, text: str) -> Record:
         record = replace(record, engine="model")
         try:
             answer = polish.parse_answer(text, record.logic)
@@ -183,7 +185,7 @@ class Solver:
     ) -> Record:
         """Take the model's first correct candidate, or else ask the classical solvers."""
         for rank, text in enumerate(candidates if isinstance(candidates, list) else [], start=1):
-            attempt = self._checked_candidate(record, formula, text)
+            attempt = self.checked_candidate(record, formula, text)
             if attempt.verified:
                 return replace(attempt, candidate=rank)
         record = replace(record, engine="classical")
