@@ -17,7 +17,7 @@ MINUTES = 3
 SAMPLES = 50_000  # few, because Spot's labels are slow to make
 TESTED = 2000  # of each set
 KINDS = ("standard", "grid", "hard")
-LOOPED = ("--architecture", "looped")
+LOOPED = ("--architecture", "looped", "--revision", "1")
 DUAL_PART = ("--embedding", "dual-part", "--precision", "fp32")
 # The kind of label, and the flags of `train`.
 RUNS = {

@@ -21,12 +21,13 @@ from ltlkit.training.trainer import Trainer
 SMALL = {"width": 24, "feed_forward": 32, "batch_size": 8}
 # Its heads have a width of 12, which the fused attention kernels take only after padding.
 TRANSFORMER = SMALL | {"heads": 2, "encoder_layers": 1, "decoder_layers": 1, "random_width": 8}
-DRAFTING = {"drafts": 2, "symbol_heads": True, "random_method": "orthogonal", "stray_decay": 0.1}
-DRAFTING |= {"width": 64, "heads": 4, "loss": "cross-entropy", "validation_samples": 0}
+WITH_DRAFTS = {"drafts": 2, "symbol_heads": True, "random_method": "orthogonal", "stray_decay": 0.1}
+WITH_DRAFTS |= {"width": 64, "heads": 4, "loss": "cross-entropy", "validation_samples": 0}
 MODELS = {
-    "drafting": TRANSFORMER | DRAFTING,
+    "drafting": SMALL | {"architecture": "drafting", "validation_samples": 0},
+    "with-drafts": TRANSFORMER | WITH_DRAFTS,
     "transformer": TRANSFORMER | {"precision": "fp32", "validation_samples": 2},
-    "looped": SMALL | {"validation_samples": 0},
+    "looped": SMALL | {"architecture": "looped", "revision": 1, "validation_samples": 0},
 }
 PAPER = {"tree_context": False, "dropout": 0.1, "optimizer": "adamw", "length_penalty": 1}
 PAPER |= {"mask_special_tokens": True, "rotary_cross_attention": True}
@@ -63,7 +64,8 @@ def check_commands(data: Path, out: Path, device: str, settings: Mapping[str, ob
         ltlkit("train", data, "--resume", out=run, steps=3, device=where)
     expected, found = ([r["loss"] for r in read_metrics(out / name)] for name in ("cpu", "device"))
     pairs = zip(expected, found, strict=True)
-    # Drafts are sampled on the device, and a GPU's generator gives other numbers than the CPU's.
+    # The encoder-decoder samples its drafts on the device, and a GPU's generator gives other
+    # numbers than the CPU's.
     is_comparable = not ("drafts" in settings and device.startswith("cuda"))
     if is_comparable and not all(math.isclose(*pair, rel_tol=LOSS_TOLERANCE) for pair in pairs):
         sys.exit(f"the losses on {device} are {found}, but on the CPU {expected}")

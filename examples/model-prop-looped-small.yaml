@@ -2,6 +2,7 @@
 # Its validation data: ltlkit generate prop --hard --out data/prop-hard
 data: data/prop-hard
 architecture: looped
+revision: 1
 width: 32
 feed_forward: 96
 learning_rate: 0.01

@@ -61,7 +61,8 @@ def settings_flags(kind: Any) -> Callable[[CommandFunction], CommandFunction]:
     def parameter(field: "dataclasses.Field[Any]") -> inspect.Parameter:
         names = [flag] if (flag := field.metadata["flag"]) else []
         is_unset = field.default is None or (flag and field.default is False)
-        default = "" if is_unset else f" Default: {str(field.default).lower()}."
+        is_told = "Default:" in field.metadata["help"]
+        default = "" if is_unset or is_told else f" Default: {str(field.default).lower()}."
         option = choice_option(*names, help=field.metadata["help"] + default)
         annotation = Annotated[value_type(field) | None, option]  # type: ignore[valid-type]
         keyword = inspect.Parameter.KEYWORD_ONLY

@@ -33,13 +33,14 @@ def train(
 
     \b
     Architectures:
+      drafting     a transformer that proposes, judges and revises draft answers
       looped       a recurrent graph neural network over the formula
       transformer  the encoder-decoder of the paper (arXiv 2410.17161)
       decoder      a decoder-only transformer, for the studies of other papers
 
     \b
     Example:
-      ltlkit train data/ltl --architecture transformer --out runs/ltl
+      ltlkit train data/ltl --out runs/ltl
     """
     from ltlkit.runtime.distributed import process_group
     from ltlkit.training.resolve import resolve_with_reason
@@ -80,15 +81,16 @@ def _train_with_progress(trainer: "Trainer", reason: str) -> None:
 
 
 def _explain_architecture(model: "Model", reason: str) -> str:
-    """Say why the run has its architecture, and how to get the other one that fits its task."""
+    """Say why the run has its architecture, and how to get another one that fits its task."""
     chosen = model.settings.architecture or Architecture.TRANSFORMER
     sentence = f"The architecture is {chosen} because {reason}"
     if model.task.continues:
         return f"{sentence}."
     if chosen != Architecture.TRANSFORMER:
         return f"{sentence}; --architecture transformer trains the paper's model."
-    if model.task.logic:
-        return f"{sentence}; --architecture looped trains the graph network."
+    if logic := model.task.logic:
+        other = Architecture.LOOPED if logic.is_finite else Architecture.DRAFTING
+        return f"{sentence}; --architecture {other} trains the default model."
     return f"{sentence}; --architecture decoder trains one without an encoder."
 
 

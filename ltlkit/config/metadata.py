@@ -32,7 +32,7 @@ class Decoding:
     """The options for how a model answers. None leaves the choice to the model."""
 
     beam: int | None = None
-    loops: int | None = None  # the iterations of a looped network
+    loops: int | None = None  # the iterations of a looped network, or the most drafts
     complete: bool = False  # whether a transformer must give every proposition a value
     seconds: float | None = None  # the time limit for each formula
 

@@ -71,11 +71,17 @@ class ModelSettings:
 
     architecture: Architecture | None = option(
         None,
-        "looped is a recurrent graph network, transformer the paper's encoder-decoder, decoder a "
-        "decoder-only transformer. Default: looped, unless the task or a setting needs another.",
+        "One of the architectures above. Default: drafting for ltl and prop, unless a setting "
+        "selects another; looped for ltlf; transformer for copy; otherwise decoder.",
     )
-    width: int = option(64, "Width of the model.", minimum=2)
-    feed_forward: int = option(128, "Width of the feed-forward layers.", minimum=1)
+    width: int = option(
+        64, "Width of the model. Default: 64; drafting: 48; looped revision 2: 32.", minimum=2
+    )
+    feed_forward: int = option(
+        128,
+        "Width of the feed-forward layers. Default: 128; drafting: 96; looped revision 2: 48.",
+        minimum=1,
+    )
 
     def __post_init__(self) -> None:
         coerce_fields(self)
@@ -87,7 +93,8 @@ class LoopedSettings(ModelSettings):
 
     revision: int = option(
         1,
-        "The looped network's design: 1 suits small formulas, 2 large and structured ones.",
+        "The looped network's design: 1 suits only small formulas, 2 large and structured ones "
+        "too. Default: 2; ltlf: 1.",
         minimum=1,
     )
     teacher: Supervision = option(
@@ -104,7 +111,10 @@ class LoopedSettings(ModelSettings):
         minimum=0,
     )
     stay: int = option(
-        32, "Steps for which an unsolved formula stays in a looped network's pool.", minimum=1
+        32,
+        "Steps for which an unsolved formula stays in a looped network's pool. Default: 32; "
+        "revision 2: 6.",
+        minimum=1,
     )
 
     def __post_init__(self) -> None:
@@ -125,7 +135,9 @@ class TransformerSettings(ModelSettings):
     symbols: int | None = option(
         None, "How many symbols to train with. Default: the data's.", minimum=1
     )
-    random_width: int = option(16, "Width of a dual-part embedding's random part.", minimum=1)
+    random_width: int = option(
+        16, "Width of a dual-part embedding's random part. Default: 16; drafting: 12.", minimum=1
+    )
     random_method: RandomMethod = option(RandomMethod.HYPERCUBE, "How random parts are drawn.")
     redraw_every: int = option(1, "Steps between draws of the random parts; 0: never.", minimum=0)
     draw_per_sample: bool = option(False, "Give each training sample its own random parts.")
@@ -214,7 +226,7 @@ class TransformerSettings(ModelSettings):
 class EncoderDecoderSettings(TransformerSettings):
     """The encoder-decoder transformer's view of the settings."""
 
-    encoder_layers: int = option(4, "Encoder layers.", minimum=1)
+    encoder_layers: int = option(4, "Encoder layers. Default: 4; drafting: 2.", minimum=1)
     tree_context: bool = option(
         True, "Add polarity and tree relations to the paper's tree positions."
     )
@@ -222,7 +234,10 @@ class EncoderDecoderSettings(TransformerSettings):
         False, "Use rotary positions in the decoder's attention to a formula too."
     )
     drafts: int = option(
-        0, "Let the encoder propose and judge up to this many draft answers.", minimum=0
+        0,
+        "The most draft answers for a formula. Default: 1000 in drafting; 0 in transformer, "
+        "whose encoder otherwise drafts before its decoder writes.",
+        minimum=0,
     )
     stray_decay: float = option(
         0.0, "With drafts: decay, per step, of the weights that depend on the draw.", minimum=0
@@ -281,12 +296,21 @@ class TrainSettings(LoopedSettings, DecoderOnlySettings, EncoderDecoderSettings)
     init: str | None = option(None, "Fine-tune: start from this run or shipped model.")
     seed: int = option(0, "Seed of the weights, the batches and the random parts.")
     device: str = option("auto", "cpu, cuda, cuda:1, ...; auto takes CUDA where it can gain.")
-    batch_size: int = option(64, "Samples per step (8 for text).", minimum=1)
+    batch_size: int = option(
+        64,
+        "Samples per step. drafting counts places of 32 tokens, and looped revision 2 places of "
+        "128 nodes. Default: 64; drafting: 56; looped revision 2: 16; text: 8.",
+        minimum=1,
+    )
     optimizer: Optimizer = option(
         Optimizer.MUON, "Muon for matrices and AdamW elsewhere, or AdamW."
     )
-    learning_rate: float = option(0.005, "Peak learning rate.", minimum=0)
-    weight_decay: float = option(0.05, "Weight decay of the matrices.", minimum=0)
+    learning_rate: float = option(
+        0.005, "Peak learning rate. Default: 0.005; looped revision 2: 0.007.", minimum=0
+    )
+    weight_decay: float = option(
+        0.05, "Weight decay of the matrices. Default: 0.05; looped revision 2: 0.1.", minimum=0
+    )
     beta2: float = option(0.98, "AdamW's decay rate for the squared gradients.", minimum=0)
     warm_up_steps: int | None = option(
         None, "Steps until the peak learning rate. Default: 2% of the budget.", minimum=0

@@ -10,10 +10,16 @@ from solvers.support.options import SettingError, coerce_fields, option
 @dataclass(frozen=True)
 class EvaluationSettings:
     beam: int | None = option(
-        None, "Beam width; only the top beam is scored. Default: the model's.", minimum=1
+        None,
+        "Beam width; only the top beam is scored. Default: 1 for a drafting or looped model, and "
+        "otherwise the task's.",
+        minimum=1,
     )
     loops: int | None = option(
-        None, f"A looped model's iterations. Default: {DEFAULT_ITERATIONS} or more, by size.", 1
+        None,
+        "The most drafts of a drafting model, or iterations of a looped one, for each formula. "
+        f"Default: the run's --drafts, or at least {DEFAULT_ITERATIONS} iterations.",
+        minimum=1,
     )
     complete: bool = option(
         False, "Make a propositional transformer set every proposition.", flag="--complete"

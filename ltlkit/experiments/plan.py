@@ -40,7 +40,6 @@ Block = dict[str, Value]
 class Training:
     data: DataSettings
     settings: TrainSettings
-    given: tuple[str, ...]  # the keys that the file sets
 
 
 @dataclass(frozen=True)
@@ -170,7 +169,8 @@ def _of_one_architecture(block: Block, own: Block, task: Task) -> tuple[Block, d
 
     Shared settings of another architecture are dropped. A model's `own` stay, to be refused.
     """
-    start = defaults_for({key: value.content for key, value in block.items()}, task)
+    given = {key: value.content for key, value in block.items()}
+    start, _ = defaults_for(given, task, in_experiment=True)
     if "init" in block:
         run = _stored_run(block["init"], task)
         start = inherited(read_config(run).settings) | {"init": run}
@@ -191,7 +191,7 @@ def _training(block: Block, start: dict[str, Any], data: DataSettings, owner: Va
         settings = settle(start, given, fixed, owner.path, lines)
     except InputError as error:
         raise (error if error.line else owner.error(error.cause)) from None
-    return Training(data, settings, tuple(sorted({*block, "architecture", "seed"})))
+    return Training(data, settings)
 
 
 def _test(name: str, value: Value, task: Task) -> Test:

@@ -19,11 +19,11 @@ from ltlkit.evaluation.samples import baseline_scores, open_test_set
 from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.experiments.plan import Plan, Test, Training
 from ltlkit.experiments.store import Store, changed, load, save
+from ltlkit.models.architectures import own_settings
 from ltlkit.reports.results import FORMAT_VERSION, ModelScores, ReportContent, Section
 from ltlkit.runs import run_files
 from ltlkit.runtime.memory import keep_freed_memory
 from solvers.support.errors import LtlkitError
-from solvers.support.options import as_plain
 from solvers.support.processes import available_cores, job_runner
 from solvers.support.progress import ProgressCallback, ignore_progress
 
@@ -90,7 +90,9 @@ def work(
     shares = {}
     try:
         if training := job.training:
-            given = {k: v for k, v in as_plain(training.settings).items() if k in training.given}
+            # Each setting is given, because the defaults of `train` are not an experiment's.
+            own = own_settings(training.settings)
+            given = {key: value for key, value in own.items() if value is not None}
             data = job.store.data(job.task, training.data)
             # Without a checkpoint, whatever is in the folder is the start of a killed run.
             settings = resolve_settings(data, given, job.folder, resume=True, overwrite=True)

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ltlkit.config import settings
 from ltlkit.config.settings import Architecture
+from solvers.support.options import as_plain
 
 if TYPE_CHECKING:
     from ltlkit.models.base import Model
@@ -74,6 +75,18 @@ ARCHITECTURES = {
     ),
 }
 
+# A new looped run in revision 2 starts from these, as the shipped models' curriculum did.
+# `TrainSettings` keeps those of revision 1, which a stored run or an experiment means by default.
+REVISION_2_DEFAULTS = {
+    "revision": 2,
+    "width": 32,
+    "feed_forward": 48,
+    "stay": 6,
+    "batch_size": 16,
+    "learning_rate": 0.007,
+    "weight_decay": 0.1,
+}
+
 
 def design_of(chosen: settings.TrainSettings) -> Design:
     """Look up the settings' architecture. A stored run that names none is a transformer."""
@@ -83,3 +96,9 @@ def design_of(chosen: settings.TrainSettings) -> Design:
         model = "ltlkit.models.transformer.with_drafts.adapter:ModelWithDrafts"
         return replace(design, model=model)
     return design
+
+
+def own_settings(chosen: settings.TrainSettings) -> dict[str, Any]:
+    """Give the settings that apply to their architecture, as values that YAML can hold."""
+    foreign = design_of(chosen).foreign_keys
+    return {key: value for key, value in as_plain(chosen).items() if key not in foreign}

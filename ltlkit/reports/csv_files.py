@@ -12,7 +12,15 @@ from solvers.support.files import spreadsheet_text
 _COUNTS = ("total", "correct", "exact", "incorrect", "malformed", "unknown", "alpha_covariance")
 _ENDS = [(key, end) for key in ("correct", "exact", "alpha_covariance") for end in (0, 1)]
 _TALLY = (*_COUNTS, *(f"{key}_{('low', 'high')[end]}" for key, end in _ENDS))
-_OVERALL = ("edit_distance", "renamed", "beam", "iterations", "literals", "reference_literals")
+_OVERALL = (
+    "edit_distance",
+    "renamed",
+    "beam",
+    "iterations",
+    "literals",
+    "reference_literals",
+    "drafts",  # A new column goes last, for programs that read the others by position.
+)
 _CELL = ("propositions", "size", "total", "correct")
 _FAILURE = ("outcome", "formula", "answer", "reason", "counterexample", "reference")
 

@@ -178,7 +178,7 @@ def _budgets(section: Section) -> TextTable:
         rows.append(row)
     title = "budget" + ", and literals per correct answer" * any("literals" in x for x in rows)
     literals = ["correct answers", "literals", "in the reference", "ratio"]
-    return _table(title, rows, ["model", "beam", "iterations", *literals])
+    return _table(title, rows, ["model", "beam", "iterations", "drafts", *literals])
 
 
 def _by_region(section: Section) -> TextTable:

@@ -14,11 +14,11 @@ from data_gen.tasks import find_task
 from ltlkit.config.metadata import TrainingMetadata
 from ltlkit.config.settings import TrainSettings
 from ltlkit.config.shipped import NAMES
-from ltlkit.models.architectures import design_of
+from ltlkit.models.architectures import own_settings
 from ltlkit.runs import tensorboard
 from solvers.support.errors import InputError
 from solvers.support.files import content_lines, named_errors, read_lines, write_files
-from solvers.support.options import as_plain, build, read_yaml, require_version
+from solvers.support.options import build, read_yaml, require_version
 
 FORMAT_VERSION = 1
 CONFIG = "config.yaml"
@@ -47,13 +47,12 @@ class RunConfig(NamedTuple):
 
     def text(self) -> str:
         """Write the YAML, with only the settings that apply to the run's architecture."""
-        foreign = design_of(self.settings).foreign_keys
         config = {
             "format_version": FORMAT_VERSION,
             "task": self.task.name,
             "tokens": list(self.tokens),
             "experience": asdict(self.metadata),
-            "settings": {k: v for k, v in as_plain(self.settings).items() if k not in foreign},
+            "settings": own_settings(self.settings),
         }
         return yaml.safe_dump(config, sort_keys=False, default_flow_style=False)
 

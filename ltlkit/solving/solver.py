@@ -133,7 +133,7 @@ class Solver:
 
     @property
     def _decoding(self) -> Decoding:
-        """In `auto`, a looped model gets few iterations, since a classical solver stands by."""
+        """In `auto`, a model gets few iterations or drafts, since classical solvers stand by."""
         seconds = self.options.timeout if self.options.times_model else None
         decoding = replace(self.options.decoding, seconds=seconds)
         if self.options.engine != Engine.AUTO:

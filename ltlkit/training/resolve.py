@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from ltlkit.config.settings import (
     TrainSettings,
 )
 from ltlkit.config.shipped import locate
-from ltlkit.models.architectures import ARCHITECTURES, design_of
+from ltlkit.models.architectures import ARCHITECTURES, REVISION_2_DEFAULTS, design_of
 from ltlkit.runs import run_files
 from solvers.support.errors import InputError
 from solvers.support.files import beside, inner_suffix
@@ -54,7 +55,7 @@ def resolve_with_reason(
     fixed: tuple[str, ...] = ()
     if (has_checkpoint := (run / run_files.CHECKPOINT).exists()) and resume:
         stored = run_files.read_config(run).settings
-        start, fixed = asdict(stored) | inherited(stored), RESUMED_KEYS
+        start, fixed = asdict(stored) | _named_architecture(stored), RESUMED_KEYS
         reason = "the resumed run has it"
         if "minutes" in given or "steps" in given:
             start |= {"minutes": None, "steps": None}
@@ -69,7 +70,7 @@ def resolve_with_reason(
     data = _path(given.get("data", start.get("data")), source, "data" in lines)
     if not start:
         task = folder_task(data) if data and data.exists() else None
-        start, reason = defaults_for(given, task), _choose_architecture(given, task)[1]
+        start, reason = defaults_for(given, task)
     settings = settle(start, given, fixed, source, lines)
     if data is None:
         raise InputError("names no dataset; add 'data: FOLDER', or pass --data", source)
@@ -81,21 +82,32 @@ def resolve_with_reason(
 
 
 def inherited(stored: TrainSettings) -> dict[str, Any]:
-    """Give the settings that a run takes over from the model that it fine-tunes."""
+    """Give the defaults of a run that fine-tunes a model with these settings."""
     values = {key: getattr(stored, key) for key in MODEL_KEYS}
-    return values | {"architecture": stored.architecture or Architecture.TRANSFORMER}
+    return {**design_of(stored).defaults, **values, **_named_architecture(stored)}
 
 
-def defaults_for(given: Mapping[str, object], task: Task | None) -> dict[str, Any]:
-    """Give a new run's defaults, which follow from its task and from the `given` settings."""
-    name = _choose_architecture(given, task)[0]
+def defaults_for(
+    given: Mapping[str, object], task: Task | None, in_experiment: bool = False
+) -> tuple[dict[str, Any], str]:
+    """Give a new run's defaults for its task and `given` settings, and why it has its architecture.
+
+    For `ltl` and `prop`, `train` prefers the newest designs. An experiment takes one only by name,
+    because its stored work is filed under its settings, and so its file must keep its meaning.
+    """
+    is_ltl_or_prop = task is None or (task.logic is not None and not task.logic.is_finite)
+    prefers_newest = is_ltl_or_prop and not in_experiment
+    name, reason = _choose_architecture(given, task, prefers_newest)
     defaults: dict[str, Any] = {"architecture": name}
     if is_true(given.get("copy_head")):
         defaults["loss"] = Loss.CROSS_ENTROPY
     if name in ARCHITECTURES:  # `settle` reports any other name
         design = ARCHITECTURES[Architecture(name)]
         defaults |= {**design.defaults, **(design.text_defaults if task and task.continues else {})}
-    return defaults
+    revision = given.get("revision", 2 if prefers_newest else 1)
+    if name == Architecture.LOOPED and _equals(revision, 2) and not in_experiment:
+        defaults |= REVISION_2_DEFAULTS
+    return defaults, reason
 
 
 def settle(
@@ -124,7 +136,9 @@ def settle(
     return settings
 
 
-def _choose_architecture(given: Mapping[str, object], task: Task | None) -> tuple[str, str]:
+def _choose_architecture(
+    given: Mapping[str, object], task: Task | None, may_draft: bool
+) -> tuple[str, str]:
     """Give a new run's architecture, and the reason for it."""
     if given.get("architecture"):
         return str(given["architecture"]).strip().lower(), "you asked for it"
@@ -132,9 +146,30 @@ def _choose_architecture(given: Mapping[str, object], task: Task | None) -> tupl
         return Architecture.DECODER, f"it is the default for {task.name}"
     if task and not task.is_tree:
         return Architecture.TRANSFORMER, f"it is the default for {task.name}"
-    if keys := ARCHITECTURES[Architecture.LOOPED].foreign_keys.intersection(given):
-        return Architecture.TRANSFORMER, f"the looped model has no setting '{min(keys)}'"
-    return Architecture.LOOPED, "it is the default for formulas"
+    of_transformers = ARCHITECTURES[Architecture.LOOPED].foreign_keys.intersection(given)
+    not_of_drafting = ARCHITECTURES[Architecture.DRAFTING].foreign_keys.intersection(given)
+    if may_draft and "drafts" in given and not _equals(given["drafts"], 0):
+        if not not_of_drafting:
+            return Architecture.DRAFTING, "you set 'drafts'"
+        if keys := of_transformers & not_of_drafting:
+            return Architecture.TRANSFORMER, f"drafting has no setting '{min(keys)}'"
+    if of_transformers:
+        return Architecture.TRANSFORMER, f"you set '{min(of_transformers)}'"
+    if may_draft and not_of_drafting:
+        return Architecture.LOOPED, f"you set '{min(not_of_drafting)}'"
+    default = Architecture.DRAFTING if may_draft else Architecture.LOOPED
+    return default, f"it is the default for {task.name if task else 'formulas'}"
+
+
+def _named_architecture(stored: TrainSettings) -> dict[str, Any]:
+    return {"architecture": stored.architecture or Architecture.TRANSFORMER}
+
+
+def _equals(value: object, number: int) -> bool:
+    """Tell whether the value of a setting that has not been coerced yet means this number."""
+    with suppress(ValueError):
+        return float(str(value)) == number
+    return False
 
 
 def _path(value: object, source: Path, is_from_file: bool) -> Path | None:

@@ -18,6 +18,7 @@ QUICK = ("--limit", 10, "--renamings", 0, "--draws", 1, "--spread", 0, "--json")
 def test_a_run_records_the_rules_of_its_data_and_of_the_model_it_starts_from(ltlkit, datasets):
     def rules(data, *flags):
         small = ("--steps", 1, "--width", 8, "--feed-forward", 8, "--validation-samples", 0)
+        small += ("--architecture", "looped", "--revision", 1)
         assert ltlkit("train", data, "--out", "run", "--overwrite", *small, *flags).code == 0
         return read_config(Path("run")).metadata.split_rules
 

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import torch
 
 from ltlkit.experiments.plan import read_plans
 from ltlkit.runs import model_files
+from ltlkit.runs.run_files import read_config
 from ltlkit.training.trainer import Trainer
 from solvers.support.errors import InputError
 from tests.conftest import ROOT
@@ -130,6 +132,32 @@ def test_a_scale_and_a_model_change_only_what_they_name(ltlkit):
         ("transformer", 1, 9, 32, 2),
         ("looped", 4, 9, 48, 4),
     ]
+
+
+def test_a_model_is_trained_as_planned_and_gets_a_newer_design_only_by_name(ltlkit, no_figures):
+    text = """
+        task: prop
+        data: {count: 40, size: 5..9}
+        train: {steps: 1, batch_size: 2, validation_samples: 0}
+        evaluate: {renamings: 0, loops: 2, draws: 1}
+        models:
+          unnamed:
+          looped: {architecture: looped, stay: 3}
+          second: {revision: 2}
+          drafting: {architecture: drafting}
+    """
+    planned = [model.runs[0].settings for model in plan_of(text).models]
+    assert [(s.architecture, s.revision, s.width) for s in planned] == [
+        ("looped", 1, 64),
+        ("looped", 1, 64),
+        ("looped", 2, 64),
+        ("drafting", 1, 48),
+    ]
+    assert ltlkit("experiment", "e.yaml").code == 0
+    trained = [read_config(run).settings for run in Path("out/experiments/runs").iterdir()]
+    assert {replace(settings, data=None) for settings in trained} == set(planned)
+    (model,) = plan_of("task: prop\nmodels: {old: {drafts: 4}}").models
+    assert model.runs[0].settings.architecture == "transformer"
 
 
 def test_fine_tuning_starts_from_the_stored_settings(ltlkit, datasets):

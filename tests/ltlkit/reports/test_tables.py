@@ -36,6 +36,17 @@ def test_each_figure_says_what_it_rests_on_and_seeds_add_no_formulas():
     assert (row["iterations"], row["literals"]) == ("1024", "1.5")
 
 
+def test_the_budget_of_a_drafting_model_is_shown_and_moves_no_column(monkeypatch):
+    monkeypatch.setitem(RUN, "budget", {"beam": 1, "drafts": 1000})
+    budget = tables(shown := section())[1]
+    assert (budget.header[:3], budget.rows[0][:3]) == (
+        ["model", "beam", "drafts"],
+        ["m", "1", "1,000"],
+    )
+    *_, iterations, _, _, drafts = overall_row(ReportContent("", "", [shown], {})).items()
+    assert (iterations, drafts) == (("iterations", ""), ("drafts", "1000"))
+
+
 def test_a_score_that_was_stored_without_a_budget_or_literals_still_renders():
     content = ReportContent("", "", [section(("budget", "literals", "reference_literals"))], {})
     page = html_page.render(content, [b""], None)

@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from ltlkit.config.settings import TrainSettings
+from ltlkit.models.architectures import ARCHITECTURES
 from ltlkit.models.looped.network import LoopedNetwork
 from ltlkit.runs.model_files import load_model
 from ltlkit.runtime import distributed
@@ -43,6 +44,12 @@ def test_auto_keeps_only_a_small_looped_model_on_the_cpu(chosen_device, monkeypa
     monkeypatch.setattr(LoopedNetwork, "to", move := Mock())
     load_model(ROOT / "ltlkit/weights/ltl", "auto")
     move.assert_called_once_with(torch.device("cpu"))
+
+
+def test_auto_keeps_a_drafting_model_of_the_default_size_on_the_cpu(chosen_device):
+    default = {"architecture": "drafting", **ARCHITECTURES["drafting"].defaults}
+    assert chosen_device(**default) == "cpu"
+    assert chosen_device(**default | {"width": 192, "feed_forward": 384}) == "cuda"
 
 
 def test_several_processes_may_not_name_one_gpu(chosen_device, monkeypatch):

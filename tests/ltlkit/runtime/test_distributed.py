@@ -60,7 +60,8 @@ def test_two_processes_make_the_update_of_one_on_the_joint_batch(ltlkit, dataset
 
 def test_a_looped_run_of_two_processes_resumes_with_both_pools_or_as_one(ltlkit, datasets):
     Path("script.py").write_text(SCRIPT)
-    train = f"train {datasets / 'prop'} --width 16 --batch-size 15 --validation-samples 5 --out"
+    model = "--architecture looped --revision 1 --width 16 --batch-size 15"
+    train = f"train {datasets / 'prop'} {model} --validation-samples 5 --out"
     lines = [f"{train} run --minutes 0.005 --steps 50", f"{train} run --resume --steps 60"]
     result = torchrun("script.py", *lines)
     assert result.returncode == 0 and "resuming at step" in result.stderr, result.stderr

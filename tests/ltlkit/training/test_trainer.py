@@ -11,7 +11,7 @@ import torch
 
 import ltlkit as library
 from ltlkit.config.settings import TrainSettings
-from ltlkit.models.looped.adapter import LoopedModel
+from ltlkit.models.drafting.adapter import DraftingModel
 from ltlkit.runs.run_files import read_metrics
 from ltlkit.runtime import memory
 from ltlkit.training import trainer, validation
@@ -28,17 +28,18 @@ def data(tmp_path_factory):
 
 
 def test_the_first_line_explains_the_architecture(ltlkit, data):
-    paper, graph = "--architecture transformer trains", "--architecture looped trains"
+    paper, ours = "--architecture transformer trains", "--architecture drafting trains"
     for task, flags, sentence in [
-        ("prop", "--out a", f"looped because it is the default for formulas; {paper}"),
-        ("prop", "--out a --resume", f"looped because the resumed run has it; {paper}"),
-        ("prop", "--out b --init a", f"looped because the model to fine-tune has it; {paper}"),
+        ("prop", "--out a", f"drafting because it is the default for prop; {paper}"),
+        ("prop", "--out a --resume", f"drafting because the resumed run has it; {paper}"),
+        ("prop", "--out b --init a", f"drafting because the model to fine-tune has it; {paper}"),
         (
             "prop",
             "--out c --architecture transformer",
-            f"transformer because you asked for it; {graph}",
+            f"transformer because you asked for it; {ours}",
         ),
-        ("prop", "--out d --heads 2", f"because the looped model has no setting 'heads'; {graph}"),
+        ("prop", "--out d --heads 2", f"transformer because you set 'heads'; {ours}"),
+        ("prop", "--out f --stay 2", f"looped because you set 'stay'; {paper}"),
         ("copy", "--out e", "because it is the default for copy; --architecture decoder trains"),
     ]:
         result = ltlkit("train", data / task, "--steps", 1, *TINY, *flags.split())
@@ -73,7 +74,7 @@ def test_validation_is_bounded_and_on_the_clock(
     for module in (trainer, validation):
         monkeypatch.setattr(module, "time", time)
     monkeypatch.setattr(trainer.Trainer, "take_step", take_step)
-    monkeypatch.setattr(LoopedModel, "validation_answers", answers)
+    monkeypatch.setattr(DraftingModel, "validation_answers", answers)
     result = ltlkit("train", data / "prop", "--minutes", 0.1, "--out", "run")
     (report,) = read_metrics(Path("run"))
     assert report["val_samples"] == pytest.approx(samples, abs=1)

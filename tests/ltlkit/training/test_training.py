@@ -152,6 +152,7 @@ def test_a_bad_config_names_line_and_cause(ltlkit, text, message):
         ("--device cuda:99", "device 'cuda:99' is not available"),
         ("--symbols 2", "symbols is 2, but the data uses 5"),
         ("--learning-rate 1e30 --steps 5", "training diverged"),
+        ("--learning-rate 1e30 --steps 5 --revision 1", "training diverged"),
     ],
 )
 def test_impossible_settings_are_named(ltlkit, datasets, flags, message):

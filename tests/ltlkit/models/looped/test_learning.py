@@ -25,13 +25,14 @@ def weights(run):
     ("logic", "teacher", "revision"),
     [("ltl", "own-answers", 1), ("prop", "labels", 1), ("prop", "own-answers-or-solver", 2)],
 )
-def test_the_default_architecture_learns_and_then_takes_any_names(
+def test_the_looped_model_learns_and_then_takes_any_names(
     ltlkit, datasets, logic, teacher, revision
 ):
     flags = ("--steps", 120, "--width", 16, "--feed-forward", 48, "--learning-rate", 0.02)
-    flags += ("--revision", 2, "--batch-size", 4) * (revision == 2)
+    flags += ("--batch-size", 4) if revision == 2 else ("--revision", 1)
     result = ltlkit("train", datasets / logic, "--out", "run", "--teacher", teacher, *flags)
     assert "looped model" in result.err
+    assert run_files.read_config(Path("run")).settings.revision == revision
     assert json.loads(Path("run/metrics.jsonl").read_text().splitlines()[-1])["val_correct"] > 0.9
     formula = " & ".join(f"{'!' * (number % 2)}signal_{number}" for number in range(8))
     assert ltlkit("solve", "-f", formula, "--model", "run", "--engine", "model").code == 0
