@@ -25,6 +25,7 @@ _SHOWN_CLUSTERS, _SHOWN_TOKENS = 10, 8
 ROWS_PER_CLUSTER = 50  # This is the average, unless a number of clusters is given.
 _ITERATIONS = 8
 _BATCH_SIZE = 1 << 13
+_EMBEDDING = re.compile(r"embeddings\.|^kinds\.")  # in the name of a run's weight
 
 
 class Embeddings(NamedTuple):
@@ -48,9 +49,10 @@ def open_embeddings(model: str) -> Embeddings:
     if (output := run.output_rows()) is None:
         raise InputError(f"is a {run.description}, which has no row for a symbol", model)
     (rows, tokens), symbols = output, run.task.tokenizer.symbols
-    untrained = sorted(tokens.index(symbols[i]) for i in run.metadata.unseen)
+    unseen = {symbols[i] for i in run.metadata.unseen}
+    untrained = [row for row, token in enumerate(tokens) if token in unseen]
     named = run.network.named_parameters()
-    layers = {name: weight.detach() for name, weight in named if "embeddings." not in name}
+    layers = {name: weight.detach() for name, weight in named if not _EMBEDDING.search(name)}
     return Embeddings(rows, tokens, untrained, set(symbols if run.has_draws else ()), layers)
 
 
