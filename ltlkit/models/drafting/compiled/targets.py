@@ -17,9 +17,10 @@ NO_TARGET = -1
 
 # The candidates for the next draft: the present one, the label, mixtures of the label with samples
 # from the network's proposal, pure samples, and mixtures of the present draft with samples.
-_CANDIDATES, _DRAFT, _LABEL, _PURE_FROM, _PURE_UNTIL = 64, 0, 1, 10, 48
-# The cost of a candidate: for each literal, each change, and each nat of surprise.
-_PER_LITERAL, _PER_CHANGE, _PER_SURPRISE = 1.5, 0.7, 0.3
+_CANDIDATES, _DRAFT, _LABELS_UNTIL, _PURE_FROM, _PURE_UNTIL = 64, 0, 8, 16, 48
+# The cost of a candidate, for each change to the draft, each nat of surprise, and each literal. A
+# wrong draft is only to be mended, since in a large formula most of it is right already.
+_PER_CHANGE, _PER_SURPRISE, _PER_LITERAL_IF_RIGHT, _PER_LITERAL_IF_WRONG = 0.7, 0.2, 1.5, 0.15
 
 _FALSE, _TRUE, _AND, _EQUIV = map(int, (Op.FALSE, Op.TRUE, Op.AND, Op.EQUIV))
 _OR, _IMPLIES, _EVENTUALLY, _ALWAYS = map(int, (Op.OR, Op.IMPLIES, Op.EVENTUALLY, Op.ALWAYS))
@@ -32,8 +33,8 @@ def targets_for(sheet: Sheet, draft: Array, label: Array, proposal: Array, seed:
     The `proposal` (slots, 3) has the network's chances of each value.
     """
     found = np.full((2, sheet.size), NO_TARGET)
-    drafts, costs = (draft.ravel(), label.ravel()), np.zeros(_CANDIDATES)
-    _find_targets(_tree(sheet), _words(sheet), drafts, proposal, seeded(seed), costs, found)
+    drafts = draft.ravel(), label.ravel()
+    _find_targets(_tree(sheet), _words(sheet), drafts, proposal, seeded(seed), found)
     return found
 
 
@@ -64,7 +65,6 @@ def _find_targets(
     drafts: tuple[Array, Array],
     proposal: Array,
     rng: Array,
-    costs: Array,
     found: Array,
 ) -> None:
     (draft, label), size = drafts, words.shape[1]
@@ -74,21 +74,54 @@ def _find_targets(
             value = int(chance >= proposal[slot, OPEN]) + int(chance > 1 - proposal[slot, FALSE])
             if candidate == _DRAFT or (candidate >= _PURE_UNTIL and is_kept):
                 value = draft[slot]
-            elif candidate == _LABEL or (candidate < _PURE_FROM and is_kept):
+            elif candidate < _LABELS_UNTIL or (candidate < _PURE_FROM and is_kept):
                 value = label[slot]
             if value != OPEN:
                 words[value - TRUE, size - len(draft) + slot] |= 1 << candidate
-            costs[candidate] += _PER_LITERAL * (value != OPEN)
-            costs[candidate] += _PER_CHANGE * (value != draft[slot])
-            costs[candidate] -= _PER_SURPRISE * np.log(proposal[slot, value] + 1e-3)
-    right, best = _evaluate(tree, words), -1
-    for candidate in range(_CANDIDATES):
-        if right >> candidate & 1 and (best < 0 or costs[candidate] < costs[best]):
-            best = candidate
+    if not _evaluate(tree, words) >> _DRAFT & 1:
+        _undo_needless_changes(tree, words, len(draft), rng)
+    best = _cheapest(words, _evaluate(tree, words), draft, proposal)
     for token in range(size):
         found[0, token] = _value(words, token, _DRAFT)
         if best >= 0:
             found[1, token] = _value(words, token, best)
+
+
+@helper
+def _cheapest(words: Array, right: int, draft: Array, proposal: Array) -> int:
+    """Choose among the `right` candidates, or give -1 if there is none."""
+    per_literal = _PER_LITERAL_IF_RIGHT if right >> _DRAFT & 1 else _PER_LITERAL_IF_WRONG
+    best, least = -1, np.inf
+    for candidate in range(_CANDIDATES):
+        if right >> candidate & 1:
+            cost = 0.0
+            for slot in range(len(draft)):
+                value = _value(words, words.shape[1] - len(draft) + slot, candidate)
+                cost += per_literal * (value != OPEN) + _PER_CHANGE * (value != draft[slot])
+                cost -= _PER_SURPRISE * np.log(proposal[slot, value] + 1e-3)
+            if cost < least:
+                best, least = candidate, cost
+    return best
+
+
+@helper
+def _undo_needless_changes(tree: _Tree, words: Array, slots: int, rng: Array) -> None:
+    """Give each candidate the draft's values wherever it stays right with them.
+
+    The first sweep takes a random half of the candidates for each slot, so that they differ.
+    """
+    right = _evaluate(tree, words)
+    for sweep in range(2):
+        for token in range(words.shape[1] - slots, words.shape[1]):
+            true, false, tried = words[0, token], words[1, token], -1 if sweep else random_bits(rng)
+            to_true = (true ^ -(true >> _DRAFT & 1)) & tried
+            to_false = (false ^ -(false >> _DRAFT & 1)) & tried
+            if to_true | to_false:
+                words[0, token], words[1, token] = true ^ to_true, false ^ to_false
+                still_right = _evaluate(tree, words)
+                broken, right = right & ~still_right, right | still_right
+                words[0, token] ^= to_true & broken
+                words[1, token] ^= to_false & broken
 
 
 @kernel
