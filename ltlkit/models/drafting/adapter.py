@@ -20,7 +20,7 @@ from ltlkit.models.drafting.objective import DraftPool
 from ltlkit.models.drafting.reading import Draft, passes_to_read
 from ltlkit.models.drafting.search import Judged, Limits, search
 from ltlkit.models.drafting.sheets import OPEN, TRUE, Batch
-from ltlkit.models.drafting.skeleton import Skeleton
+from ltlkit.models.drafting.skeleton import LEAF, SLOT, Skeleton
 from ltlkit.models.lassos import answer_text
 from ltlkit.models.proposer import Candidates
 from ltlkit.runtime.distributed import ProcessGroup
@@ -107,6 +107,16 @@ class DraftingModel(Model):
             rows.append(features[: sheet.first_slot : sheet.lasso.steps])
         padding = [row.new_zeros(len(row), dtype=torch.bool) for row in rows]
         return pad_sequence(rows, True), pad_sequence(padding, True, padding_value=True)
+
+    def output_rows(self) -> tuple[Tensor, list[str]]:
+        """Give the learned embeddings in their place, since the network writes no tokens."""
+        codes = {token: OPERATORS[token].value for token in self.metadata.operators}
+        kinds = {token: code for token, code in codes.items() if code not in (LEAF, SLOT)}
+        kinds["name"] = LEAF
+        rows = {
+            "!" * sign + token: 2 * code + sign for token, code in kinds.items() for sign in (0, 1)
+        }
+        return self.network.kinds.weight.detach()[list(rows.values())], list(rows)
 
     def text_of(self, draft: Draft, complete: bool = False) -> str:
         """Write a draft in Polish notation. If it is to be `complete`, what is open is false."""

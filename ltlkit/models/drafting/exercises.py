@@ -21,6 +21,8 @@ _LONGEST_STRETCHED = 8  # steps of a lasso that is longer than its label
 _PER_STEP = 0.55  # the factor in a lasso's chance
 _DAMAGED = 0.6  # the share of exercises whose first draft is a damaged label, and not empty
 _MOST_DAMAGE = 0.5
+# The share whose chains stay as they are written. Five names would otherwise give no deep trees.
+_UNBALANCED = 0.35
 
 
 @dataclass
@@ -28,16 +30,13 @@ class Exercise:
     """A formula in training, with the draft that the network is reading."""
 
     problem: str
+    is_balanced: bool
     random_parts: Array
     sheet: Sheet
     label: Array  # in the form of a draft
     draft: Array
     passes: int = 0  # that the draft has had
     features: Tensor | None = None  # after those passes
-
-
-def sheet_of(problem: str, lasso: Lasso, random_parts: Array) -> Sheet:
-    return Sheet(Skeleton.of(polish.parse_formula(problem)), lasso, random_parts)
 
 
 class Exercises:
@@ -65,7 +64,8 @@ class Exercises:
                 return self._exercise(sample, rng)
 
     def _exercise(self, sample: Sample, rng: np.random.Generator) -> Exercise:
-        skeleton = Skeleton.of(polish.parse_formula(sample.problem))
+        is_balanced = rng.random() >= _UNBALANCED
+        skeleton = Skeleton.of(polish.parse_formula(sample.problem), is_balanced)
         cubes, loop_start = label_cubes(sample.answer, self._logic)
         lasso = shortest = Lasso(len(cubes), loop_start)
         if self._logic.is_temporal:
@@ -82,7 +82,7 @@ class Exercises:
         if rng.random() < _DAMAGED:
             is_damaged = rng.random(label.shape) < _MOST_DAMAGE * rng.random()
             draft = np.where(is_damaged, rng.integers(3, size=label.shape), label)
-        return Exercise(sample.problem, parts, sheet, label, draft)
+        return Exercise(sample.problem, is_balanced, parts, sheet, label, draft)
 
 
 @lru_cache(1024)

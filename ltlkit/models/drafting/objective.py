@@ -16,12 +16,13 @@ from torch.nn import functional
 from ltlkit.config.settings import TrainSettings
 from ltlkit.models.base import Objective
 from ltlkit.models.drafting.compiled.targets import NO_TARGET, targets_for
-from ltlkit.models.drafting.exercises import Exercise, Exercises, sheet_of
+from ltlkit.models.drafting.exercises import Exercise, Exercises
 from ltlkit.models.drafting.network import BELIEF, PROPOSAL, DraftingNetwork
 from ltlkit.models.drafting.search import sampled_draft
-from ltlkit.models.drafting.sheets import TRUE, Batch, Lasso
-from ltlkit.models.drafting.skeleton import SLOT
+from ltlkit.models.drafting.sheets import TRUE, Batch, Lasso, Sheet
+from ltlkit.models.drafting.skeleton import SLOT, Skeleton
 from solvers.compiled.rows import Array
+from solvers.syntax import polish
 
 _PASSES_PER_STEP = 2
 _TOKENS_PER_PLACE = 32  # `batch_size` counts places, so that a step's cost does not vary
@@ -68,7 +69,7 @@ class DraftPool(Objective):
 
     def state(self) -> dict[str, Tensor]:
         exercises = [
-            [x.problem, x.sheet.lasso, x.passes, *(a.tolist() for a in _arrays(x))]
+            [x.problem, x.is_balanced, x.sheet.lasso, x.passes, *(a.tolist() for a in _arrays(x))]
             for x in self._pool
         ]
         text = bytearray(json.dumps([self._stream.position, exercises]), "ascii")
@@ -78,12 +79,13 @@ class DraftPool(Objective):
     def restore(self, state: Mapping[str, Tensor]) -> None:
         self._stream.position, exercises = json.loads(state["pool"].numpy().tobytes())
         self._pool, features = [], state["features"]
-        for problem, lasso, passes, parts, *drafts in exercises:
+        for problem, is_balanced, lasso, passes, parts, *drafts in exercises:
             parts = np.array(parts or np.zeros((0, 1)), np.float32)
-            sheet = sheet_of(problem, Lasso(*lasso), parts)
+            skeleton = Skeleton.of(polish.parse_formula(problem), is_balanced)
+            sheet = Sheet(skeleton, Lasso(*lasso), parts)
             label, draft = (np.array(x, np.int64).reshape(-1, sheet.lasso.steps) for x in drafts)
             own, features = features[: sheet.size], features[sheet.size :]
-            self._pool.append(Exercise(problem, parts, sheet, label, draft, passes, own))
+            self._pool.append(Exercise(problem, is_balanced, parts, sheet, label, draft, passes, own))
 
     def _fill(self, step: int, rng: np.random.Generator) -> int:
         """Fill the pool's free places, and return how many there were."""

@@ -6,7 +6,8 @@ it wants read next, so that the searches of many formulas can share batches.
 
 import math
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import suppress
 from itertools import count
 from typing import NamedTuple
 
@@ -23,8 +24,10 @@ from solvers.compiled.rows import Array
 _SURE = 0.9  # the confidence from which a draft may be the answer without further search
 _PER_LITERAL = 0.96  # Of two sure drafts, the better has more confidence times this per literal.
 _PATIENCE = 2  # drafts in a row that bring no gain after a sure one, before the search stops
-_FULL_HEAT_AT = 6  # The first proposal is the likeliest, and later ones are sampled more freely.
 _FIRST_RUN = 5  # drafts on a lasso in the first round
+# A large formula needs little heat, or else sampling would break more than it mends.
+_HEATS = 0.25 * 1.15 ** np.arange(20)
+_TOKENS_PER_DRAFT = 2048  # A larger draft counts as several, which bounds the work.
 _LARGEST_SHEET = 1 << 26  # steps times names times nodes, which bounds the memory
 
 # The lassos after the constant one, as steps and start of the loop. Any of up to 12 steps fits one.
@@ -44,17 +47,20 @@ class Judged(NamedTuple):
     literals: int  # that it takes to write it
 
     @property
+    def is_sure(self) -> bool:
+        return self.confidence >= _SURE
+
+    @property
     def merit(self) -> tuple[bool, float]:
-        is_sure = self.confidence >= _SURE
-        discount = self.literals * math.log(_PER_LITERAL) if is_sure else 0
-        return is_sure, math.log(self.confidence + 1e-30) + discount
+        discount = self.literals * math.log(_PER_LITERAL) if self.is_sure else 0
+        return self.is_sure, math.log(self.confidence + 1e-30) + discount
 
 
 class Limits(NamedTuple):
     """These hold for each formula."""
 
     drafts: int
-    wanted: int = 1  # different drafts that the network is sure of
+    wanted: int = 1  # answers
     seconds: float = math.inf
 
 
@@ -70,58 +76,79 @@ def search(
     """
     found: list[list[Judged]] = [[] for _ in skeletons]
     searches = [_search(*each, limits.wanted) for each in zip(skeletons, found, strict=True)]
-    waiting, spent = dict(enumerate(map(next, searches))), [0.0] * len(skeletons)
+    waiting = dict(enumerate(map(next, searches)))
+    seconds, counts = [0.0] * len(skeletons), [0.0] * len(skeletons)
     while waiting:
         asked, drafts, started = list(waiting), list(waiting.values()), time.monotonic()
         waiting = {}
         for index, opinion in opinions(network, drafts):
-            if draft := _next_draft(searches[asked[index]], opinion):
-                waiting[asked[index]] = draft
+            with suppress(StopIteration):
+                waiting[asked[index]] = searches[asked[index]].send(opinion)
         cost = (time.monotonic() - started) / sum(draft.sheet.size for draft in drafts)
-        for formula, draft in zip(asked, drafts, strict=True):
-            spent[formula] += cost * draft.sheet.size
-            if spent[formula] >= limits.seconds or len(found[formula]) >= limits.drafts:
+        for formula, (sheet, _) in zip(asked, drafts, strict=True):
+            seconds[formula] += cost * sheet.size
+            counts[formula] += max(1, sheet.size / _TOKENS_PER_DRAFT)
+            if seconds[formula] >= limits.seconds or counts[formula] >= limits.drafts:
                 waiting.pop(formula, None)
     return found
 
 
-def _next_draft(search: _Search, opinion: Opinion) -> Draft | None:
-    try:
-        return search.send(opinion)
-    except StopIteration:
-        return None
+class _Chain:
+    """The drafts on one lasso. Each is sampled from the proposal for the last, and none recurs."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.draft: Draft | None = Draft(sheet, sheet.empty_draft())
+        self._sheet, self._seen, self._rng = sheet, set[bytes](), np.random.default_rng(0)
+
+    def advance(self, proposal: Array, heats: Iterable[float]) -> None:
+        """Try one heat after another until a new draft comes. If none does, the chain ends."""
+        assert self.draft
+        self._seen.add(self.draft.values.tobytes())
+        tries = (sampled_draft(self._sheet, proposal, heat, self._rng) for heat in heats)
+        new = (Draft(self._sheet, x) for x in tries if x.tobytes() not in self._seen)
+        self.draft = next(new, None)
 
 
 def _search(skeleton: Skeleton, found: list[Judged], wanted: int) -> _Search:
-    """Try one lasso after another, each with a run of drafts, and add every draft to `found`."""
-    parts, rng = wide_parts(skeleton.names), np.random.default_rng(0)
-    best, waited = (False, -math.inf), 0
-    for lasso, length in _runs(skeleton):
-        sheet = Sheet(skeleton, lasso, parts)
-        values = sheet.empty_draft()
-        for number in count():
-            opinion = yield (draft := Draft(sheet, values))
-            found.append(judged := Judged(draft, opinion.confidence, _literals(draft)))
-            waited = 0 if judged.merit > best else waited + 1
-            best = max(best, judged.merit)
-            if best[0] and (waited >= _PATIENCE * wanted or not judged.literals):
-                return
-            if not best[0] and number + 1 >= length:
-                break
-            heat = min(1, (waited if best[0] else number) / _FULL_HEAT_AT)
-            values = sampled_draft(sheet, opinion.proposal, heat, rng)
-            if best[0] and wanted == 1 and (values == draft.values).all():
-                return
+    """Give each lasso a run of drafts, in ever longer rounds, and add every draft to `found`."""
+    parts, chains = wide_parts(skeleton.names), dict[Lasso, _Chain]()
+    for length in count(_FIRST_RUN, _FIRST_RUN):
+        for lasso in _lassos_for(skeleton):
+            if lasso not in chains:
+                chains[lasso] = _Chain(Sheet(skeleton, lasso, parts))
+            for _ in range(length):
+                if not (chain := chains[lasso]).draft:
+                    break
+                proposal = yield from _judge(chain.draft, found)
+                if found[-1].is_sure:
+                    yield from _improve(chain, proposal, found, wanted)
+                    return
+                chain.advance(proposal, _HEATS)
+        if not any(chain.draft for chain in chains.values()):
+            return
 
 
-def _runs(skeleton: Skeleton) -> Iterator[tuple[Lasso, int]]:
-    """Yield for ever the lassos to try, each with its number of drafts."""
+def _improve(chain: _Chain, proposal: Array, found: list[Judged], wanted: int) -> _Search:
+    """Go on from a sure draft, for a shorter one, or for others if more are `wanted`."""
+    best, waited = found[-1].merit, 0
+    while waited < _PATIENCE * wanted:
+        chain.advance(proposal, _HEATS if wanted > 1 else [0])
+        if not chain.draft:
+            return
+        proposal = yield from _judge(chain.draft, found)
+        best, waited = max(best, found[-1].merit), 0 if found[-1].merit > best else waited + 1
+
+
+def _judge(draft: Draft, found: list[Judged]) -> Generator[Draft, Opinion, Array]:
+    opinion = yield draft
+    found.append(Judged(draft, opinion.confidence, _literals(draft)))
+    return opinion.proposal
+
+
+def _lassos_for(skeleton: Skeleton) -> list[Lasso]:
     step = len(skeleton) * max(1, len(skeleton.names))
     fitting = [Lasso(*each) for each in _LASSOS if each[0] * step <= _LARGEST_SHEET]
-    lassos = [Lasso(1, 0), *fitting * skeleton.is_temporal]
-    for turn in count(1):
-        for lasso in lassos:
-            yield lasso, _FIRST_RUN * turn
+    return [Lasso(1, 0), *fitting * skeleton.is_temporal]
 
 
 def sampled_draft(sheet: Sheet, logits: Array, heat: float, rng: np.random.Generator) -> Array:

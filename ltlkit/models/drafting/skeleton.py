@@ -5,6 +5,7 @@ Each node is told how many of those two stand above it, which is all that they m
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -38,10 +39,11 @@ class Skeleton:
     is_temporal: bool
 
     @classmethod
-    def of(cls, formula: Formula) -> "Skeleton":
+    def of(cls, formula: Formula, is_balanced: bool = True) -> "Skeleton":
+        tree = formula.fold(_Subtree, partial(_joined, _ASSOCIATIVE if is_balanced else ()))
         names = {name: index for index, name in enumerate(formula.names)}
         rows: list[list[int]] = []
-        deepest, waiting = 0, [(formula.fold(_Subtree, _joined), False, -1, 0, 0)]
+        deepest, waiting = 0, [(tree, False, -1, 0, 0)]
         while waiting:
             tree, negated, parent, side, depth = waiting.pop()
             head, negated, deepest = tree.head, negated ^ tree.negated, max(deepest, depth)
@@ -67,12 +69,12 @@ class _Subtree:
     delay: int = 0
 
 
-def _joined(op: Op, *operands: _Subtree) -> _Subtree:
+def _joined(chained: tuple[Op, ...], op: Op, *operands: _Subtree) -> _Subtree:
     if op is Op.NOT:
         return replace(operands[0], negated=not operands[0].negated)
     if op is Op.NEXT:
         return replace(operands[0], delay=operands[0].delay + 1)
-    if op in _ASSOCIATIVE:
+    if op in chained:
         left, right = (
             each.operands if each.head is op and not (each.negated or each.delay) else (each,)
             for each in operands

@@ -54,3 +54,13 @@ def test_every_weight_gets_a_finite_gradient_from_an_odd_sample(datasets, tmp_pa
 def test_other_tasks_are_refused(datasets, tmp_path, task):
     with pytest.raises(SettingError, match=f"drafting is for ltl and prop, not {task}"):
         Trainer(replace(SMALL, data=datasets / task), tmp_path)
+
+
+def test_inspect_describes_and_compares_the_learned_embeddings(ltlkit, datasets):
+    brief = (datasets / "prop", "--steps", 1, "--batch-size", 2, "--validation-samples", 0)
+    ltlkit("train", *brief, "--out", "base")
+    ltlkit("train", *brief, "--init", "base", "--learning-rate", 0, "--out", "same")
+    (report,) = ltlkit("inspect", "base", "--json").records
+    (drift,) = ltlkit("inspect", "base", "same", "--json").records
+    assert report["unseen"]["rows"] == 0 and report["others"]["rows"] == drift["tokens"] >= 10
+    assert drift["change"] == {"rows": 0, "layers": 0}
