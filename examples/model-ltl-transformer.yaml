@@ -1,24 +1,16 @@
-# The shipped model `ltl-transformer`; docs/reference/shipped-models.md has its card.
-# Its validation data: ltlkit generate ltl --hard --out data/ltl-hard
+# The last stage of `ltl-transformer`; docs/reference/shipped-models.md has its card.
 data: data/ltl-hard
-architecture: transformer
-drafts: 32
-symbol_heads: true
-stray_decay: 0.15
-random_method: orthogonal
-random_width: 14
-encoder_layers: 2
-loss: cross-entropy
-normalize_features: false
+init: runs/ltl-transformer-2
+steps: 19000
 batch_size: 56
-learning_rate: 0.006
-weight_decay: 0.04
-steps: 11047
-validation_samples: 200
-report_seconds: 180
+learning_rate: 0.0025
 mix: |
-  1   --size 3..20
-  1.5
-  2.5 --aps 5..5 --size 15..35
-  1   --aps 3 --size 20..35
-  4   --hard
+  2.5
+  1.5 --operators all
+  3   --hard
+  1.5 --operators all --hard --size 8..30
+  0.7 --patterns --hard
+  0.5 --templates examples/curriculum/rules.ltl --hard --size 25..120
+  0.9 --templates examples/curriculum/modes.ltl --hard --size 50..150
+  0.5 --templates examples/curriculum/constraints.ltl --size 7..50
+  0.1 --trace-length 2..6

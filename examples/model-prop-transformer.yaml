@@ -1,24 +1,11 @@
 # The shipped model `prop-transformer`; docs/reference/shipped-models.md has its card.
-# Its validation data: ltlkit generate prop --hard --out data/prop-hard
 data: data/prop-hard
-architecture: transformer
-drafts: 32
-symbol_heads: true
-stray_decay: 0.15
-random_method: orthogonal
-random_width: 14
-encoder_layers: 2
-loss: cross-entropy
-normalize_features: false
-batch_size: 56
-learning_rate: 0.006
-weight_decay: 0.04
-steps: 11102
-validation_samples: 200
-report_seconds: 180
+architecture: drafting
+steps: 36000
 mix: |
   1   --size 3..20
   1.5
-  2.5 --aps 5..5 --size 15..35
-  1   --aps 3 --size 20..35
-  2.5   --hard
+  2   --hard
+  2   --operators all --hard --size 10..50
+  3   --templates examples/curriculum/constraints.ltl --size 7..50
+  0.5 --cnf --aps 5 --size 30..160

@@ -31,11 +31,13 @@ def test_the_example_configs_train(ltlkit, datasets, config, monkeypatch):
     # Large hard formulas are slow to label.
     monkeypatch.setattr(stream, "_PREVIEW_SAMPLES", 50)
     monkeypatch.setattr(adapter, "_FRESH_SAMPLES", 50)
+    monkeypatch.setattr("ltlkit.models.drafting.adapter._FRESH_SAMPLES", 50)
     monkeypatch.setattr(batches, "_FRESH_SAMPLES", 300)
     data = datasets / ("prop" if "prop" in config.name or "demo" in config.name else "ltl")
     brief = ("--steps", 1, "--batch-size", 4, "--validation-samples", 2)
     if "init: runs/" in config.read_text():  # The shipped model stands in for an earlier stage.
-        brief += ("--init", data.name)
+        brief += ("--init", data.name + "-transformer" * ("transformer" in config.name))
+    Path("examples").symlink_to(EXAMPLES)  # for the templates that a mix names
     result = ltlkit("train", config, "--out", "run", "--data", data, *brief)
     assert result.code == 0 and "step 1 " in result.out
 

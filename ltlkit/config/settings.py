@@ -235,7 +235,7 @@ class EncoderDecoderSettings(TransformerSettings):
     )
     drafts: int = option(
         0,
-        "The most draft answers for a formula. Default: 400 in drafting; 0 in transformer, "
+        "The most draft answers for a formula. Default: 600 in drafting; 0 in transformer, "
         "whose encoder otherwise drafts before its decoder writes.",
         minimum=0,
     )

@@ -51,7 +51,7 @@ ARCHITECTURES = {
             "feed_forward": 96,
             "random_width": 12,
             "encoder_layers": 2,
-            "drafts": 400,
+            "drafts": 600,
             "batch_size": 56,
         },
         # A step is hundreds of small operations, and waits for targets from the CPU.

@@ -133,7 +133,9 @@ def test_what_z3_cannot_do_in_time_is_unknown():
     assert verdict(CUBES, timeout=0.2) == "unknown"
 
 
-def test_an_interrupt_gets_through_z3():
+def test_an_interrupt_gets_through_z3(request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell may ignore it.
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     assert verdict("x < y") == "sat"
     threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):

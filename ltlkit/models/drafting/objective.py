@@ -85,7 +85,9 @@ class DraftPool(Objective):
             sheet = Sheet(skeleton, Lasso(*lasso), parts)
             label, draft = (np.array(x, np.int64).reshape(-1, sheet.lasso.steps) for x in drafts)
             own, features = features[: sheet.size], features[sheet.size :]
-            self._pool.append(Exercise(problem, is_balanced, parts, sheet, label, draft, passes, own))
+            self._pool.append(
+                Exercise(problem, is_balanced, parts, sheet, label, draft, passes, own)
+            )
 
     def _fill(self, step: int, rng: np.random.Generator) -> int:
         """Fill the pool's free places, and return how many there were."""

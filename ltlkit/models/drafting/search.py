@@ -6,7 +6,7 @@ it wants read next, so that the searches of many formulas can share batches.
 
 import math
 import time
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import suppress
 from itertools import count
 from typing import NamedTuple
@@ -16,27 +16,37 @@ import numpy as np
 from ltlkit.models.drafting.network import DraftingNetwork
 from ltlkit.models.drafting.random_parts import wide_parts
 from ltlkit.models.drafting.reading import Draft, Opinion, opinions
-from ltlkit.models.drafting.sheets import OPEN, Lasso, Sheet
+from ltlkit.models.drafting.sheets import FALSE, OPEN, TRUE, Lasso, Sheet
 from ltlkit.models.drafting.skeleton import Skeleton
 from ltlkit.models.lassos import rolled_up
 from solvers.compiled.rows import Array
 
 _SURE = 0.9  # the confidence from which a draft may be the answer without further search
-_PER_LITERAL = 0.96  # Of two sure drafts, the better has more confidence times this per literal.
-_PATIENCE = 2  # drafts in a row that bring no gain after a sure one, before the search stops
-_FIRST_RUN = 5  # drafts on a lasso in the first round
-# A large formula needs little heat, or else sampling would break more than it mends.
-_HEATS = 0.25 * 1.15 ** np.arange(20)
+_PER_LITERAL = 0.995  # Of two sure drafts, the better has more confidence times this per literal.
+_PATIENCE = 4  # drafts in a row that bring no gain after a sure one, before the search stops
+_FIRST_RUN = 5  # drafts on a lasso in its first round, and so many more in each later one
+# Sampling must mend a large draft without breaking it elsewhere. So it starts almost without heat,
+# and once it has more, the values that are so many nats behind the likeliest fall further behind.
+_HEATS, _COOL_DRAFTS, _LATER_HEAT = 0.25 * 1.15 ** np.arange(20), 6, 3.5
+_UNLIKELY, _SHARPENING = 1.5, 4
+# The steps of a lasso are alike, so a value that is needed at one of them is unlikely at each. The
+# rarer of true and false gains so many nats, or else it would never be chosen.
+_LEAN = 1.0
 _TOKENS_PER_DRAFT = 2048  # A larger draft counts as several, which bounds the work.
 _LARGEST_SHEET = 1 << 26  # steps times names times nodes, which bounds the memory
 
 # The lassos after the constant one, as steps and start of the loop. Any of up to 12 steps fits one.
-_LASSOS = [
-    *[(2, 1), (2, 0), (4, 3), (4, 2), (4, 1), (7, 6), (6, 2)],
-    *((loop + 1, 1) for loop in range(5, 13)),
-    *((12, loop_start) for loop_start in range(11, 1, -1)),
-    *[(24, 12), (24, 23)],
+_USUAL = [(2, 1), (2, 0), (4, 3), (4, 2), (4, 1), (7, 6), (6, 2)]
+_USUAL += [*((steps, 1) for steps in range(6, 11)), (12, 11)]
+_RARE = [
+    (11, 1),
+    (12, 1),
+    (13, 1),
+    *((12, start) for start in range(10, 1, -1)),
+    (24, 23),
+    (24, 12),
 ]
+_RARE_FROM_ROUND = 3
 
 
 class Judged(NamedTuple):
@@ -100,11 +110,21 @@ class _Chain:
         self.draft: Draft | None = Draft(sheet, sheet.empty_draft())
         self._sheet, self._seen, self._rng = sheet, set[bytes](), np.random.default_rng(0)
 
-    def advance(self, proposal: Array, heats: Iterable[float]) -> None:
+    def advance(self, proposal: Array, is_sure: bool) -> None:
         """Try one heat after another until a new draft comes. If none does, the chain ends."""
         assert self.draft
         self._seen.add(self.draft.values.tobytes())
-        tries = (sampled_draft(self._sheet, proposal, heat, self._rng) for heat in heats)
+        if self._sheet.lasso.steps > 1:
+            rarer = (
+                FALSE
+                if 2 * (proposal[:, TRUE] > proposal[:, FALSE]).sum() > len(proposal)
+                else TRUE
+            )
+            proposal = proposal + _LEAN * (np.arange(3) == rarer) * (not is_sure)
+        elif len(self._seen) > _COOL_DRAFTS:
+            behind = proposal.max(1, keepdims=True) - proposal
+            proposal = -behind * np.where(behind > _UNLIKELY, _SHARPENING, 1) / _LATER_HEAT
+        tries = (sampled_draft(self._sheet, proposal, heat, self._rng) for heat in _HEATS)
         new = (Draft(self._sheet, x) for x in tries if x.tobytes() not in self._seen)
         self.draft = next(new, None)
 
@@ -112,8 +132,8 @@ class _Chain:
 def _search(skeleton: Skeleton, found: list[Judged], wanted: int) -> _Search:
     """Give each lasso a run of drafts, in ever longer rounds, and add every draft to `found`."""
     parts, chains = wide_parts(skeleton.names), dict[Lasso, _Chain]()
-    for length in count(_FIRST_RUN, _FIRST_RUN):
-        for lasso in _lassos_for(skeleton):
+    for number in count(1):
+        for lasso, length in _runs(skeleton, number):
             if lasso not in chains:
                 chains[lasso] = _Chain(Sheet(skeleton, lasso, parts))
             for _ in range(length):
@@ -123,8 +143,8 @@ def _search(skeleton: Skeleton, found: list[Judged], wanted: int) -> _Search:
                 if found[-1].is_sure:
                     yield from _improve(chain, proposal, found, wanted)
                     return
-                chain.advance(proposal, _HEATS)
-        if not any(chain.draft for chain in chains.values()):
+                chain.advance(proposal, is_sure=False)
+        if number >= _RARE_FROM_ROUND and not any(chain.draft for chain in chains.values()):
             return
 
 
@@ -132,7 +152,7 @@ def _improve(chain: _Chain, proposal: Array, found: list[Judged], wanted: int) -
     """Go on from a sure draft, for a shorter one, or for others if more are `wanted`."""
     best, waited = found[-1].merit, 0
     while waited < _PATIENCE * wanted:
-        chain.advance(proposal, _HEATS if wanted > 1 else [0])
+        chain.advance(proposal, is_sure=True)
         if not chain.draft:
             return
         proposal = yield from _judge(chain.draft, found)
@@ -145,10 +165,13 @@ def _judge(draft: Draft, found: list[Judged]) -> Generator[Draft, Opinion, Array
     return opinion.proposal
 
 
-def _lassos_for(skeleton: Skeleton) -> list[Lasso]:
+def _runs(skeleton: Skeleton, number: int) -> list[tuple[Lasso, int]]:
+    """List the lassos of the round with this number, each with its number of drafts."""
+    turns = [(each, number) for each in _USUAL]
+    turns += [(each, number + 1 - _RARE_FROM_ROUND) for each in _RARE if number >= _RARE_FROM_ROUND]
     step = len(skeleton) * max(1, len(skeleton.names))
-    fitting = [Lasso(*each) for each in _LASSOS if each[0] * step <= _LARGEST_SHEET]
-    return [Lasso(1, 0), *fitting * skeleton.is_temporal]
+    turns = [turn for turn in turns if skeleton.is_temporal and turn[0][0] * step <= _LARGEST_SHEET]
+    return [(Lasso(*each), turn * _FIRST_RUN) for each, turn in [((1, 0), number), *turns]]
 
 
 def sampled_draft(sheet: Sheet, logits: Array, heat: float, rng: np.random.Generator) -> Array:

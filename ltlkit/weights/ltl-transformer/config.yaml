@@ -26,62 +26,62 @@ experience:
   - '1'
   - '!'
   - X
+  - F
+  - G
   - '&'
+  - '|'
+  - ->
+  - <->
+  - xor
   - U
-  longest_answer: 29
+  - R
+  - W
+  - M
+  longest_answer: 138
   most_names: 5
-  largest_problem: 35
+  largest_problem: 207
   unseen: []
+  split_rules:
+  - 2
 settings:
-  architecture: transformer
-  width: 64
-  feed_forward: 128
+  architecture: drafting
+  width: 48
+  feed_forward: 96
   embedding: dual-part
-  symbols: null
-  random_width: 14
-  random_method: orthogonal
-  redraw_every: 1
-  random_share: '1'
-  freeze_symbols: false
-  reset_every: 0
-  copy_head: false
-  normalize_parts: true
-  normalize_rows: true
-  normalize_features: false
-  tie: true
-  loss: cross-entropy
-  heads: 4
-  decoder_layers: 2
-  dropout: 0.0
-  precision: auto
+  random_width: 12
   encoder_layers: 2
-  tree_context: true
-  symbol_heads: true
-  drafts: 32
-  stray_decay: 0.15
+  drafts: 600
   data: data/ltl-hard
   fresh: false
-  mix: '1   --size 3..20
+  mix: '2.5
 
-    1.5
+    1.5 --operators all
 
-    2.5 --aps 5..5 --size 15..35
+    3   --hard
 
-    1   --aps 3 --size 20..35
+    1.5 --operators all --hard --size 8..30
 
-    4   --hard'
-  hold_out: null
-  minutes: 56.0
-  steps: null
-  init: null
+    0.7 --patterns --hard
+
+    0.5 --templates examples/curriculum/rules.ltl --hard --size 25..120
+
+    0.9 --templates examples/curriculum/modes.ltl --hard --size 50..150
+
+    0.5 --templates examples/curriculum/constraints.ltl --size 7..50
+
+    0.1 --trace-length 2..6'
+  hold_out: data/held-out.txt
+  minutes: null
+  steps: 19000
+  init: runs/ltl-transformer-2
   seed: 0
   device: auto
   batch_size: 56
   optimizer: muon
-  learning_rate: 0.006
-  weight_decay: 0.04
+  learning_rate: 0.0025
+  weight_decay: 0.05
   beta2: 0.98
   warm_up_steps: null
   schedule: linear
-  validation_samples: 200
-  report_seconds: 180.0
+  validation_samples: 0
+  report_seconds: 60.0

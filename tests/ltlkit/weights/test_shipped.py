@@ -10,9 +10,9 @@ import torch
 import yaml
 
 from ltlkit.config import shipped
+from ltlkit.models.drafting.compiled import targets
 from ltlkit.models.looped import inference
 from ltlkit.models.looped.compiled import unrolling
-from ltlkit.models.transformer.with_drafts.compiled import targets
 from ltlkit.runs import model_files, run_files
 from solvers.portfolio import Portfolio
 from solvers.support.options import read_yaml
@@ -24,6 +24,7 @@ def test_a_shipped_model_is_small_and_was_trained_by_its_config(name):
     run = shipped.FOLDER / name
     assert sum(path.stat().st_size for path in run.iterdir()) < 10_000_000
     stored = yaml.safe_load((run / run_files.CONFIG).read_text())["settings"]
+    stored.setdefault("revision", 1)  # as for any stored run that names none
     # A run on a time budget is repeated by the steps that it reached.
     stored["steps"] = json.loads((run / "metrics.jsonl").read_text().splitlines()[-1])["step"]
     assert stored.items() >= read_yaml(ROOT / "examples" / f"model-{name}.yaml")[0].items()
@@ -65,11 +66,11 @@ def test_a_shipped_model_solves_hard_formulas_alike_under_any_renaming(ltlkit, n
 def test_a_shipped_transformer_answers_alone_on_more_propositions(ltlkit, name, monkeypatch):
     wider = ("--aps", "7..10", "--size", "30..50", "--count", 500, "--workers", 1)
     ltlkit("generate", name.split("-")[0], *wider, "--out", "d")
-    monkeypatch.setattr(targets, "_fill", None)  # the evaluator of training
+    monkeypatch.setattr(targets, "_find_targets", None)  # the evaluator of training
     monkeypatch.setattr(Portfolio, "solve", None)
     ltlkit("solve", "d", "--model", name, "--engine", "model", "--renamings", 3, "--out", "p.jsonl")
     report = json.loads(ltlkit("verify", "p.jsonl", "--json").out)
-    assert report["total"] == 50 and report["correct"] >= 38 and report["alpha_covariance"] > 0.8
+    assert report["total"] == 50 and report["correct"] >= 49 and report["alpha_covariance"] == 1
 
 
 def test_without_a_model_the_logics_own_answers(ltlkit):
@@ -149,7 +150,6 @@ def test_an_interrupt_keeps_the_answers_that_the_network_has_finished(ltlkit, mo
 @pytest.mark.parametrize("name", ["prop", "prop-transformer", "paper-prop"])
 def test_init_takes_a_shipped_model_by_name(ltlkit, datasets, name):
     tune = ("--init", name, "--steps", 1, "--learning-rate", 0)
-    tune += ("--stray-decay", 0) * (name in shipped.TRANSFORMERS)
     assert ltlkit("train", datasets / "prop", "--out", "run", *tune).code == 0
     stored = (
         model_files.read_tensors(run / run_files.WEIGHTS)[0]

@@ -64,3 +64,16 @@ def test_inspect_describes_and_compares_the_learned_embeddings(ltlkit, datasets)
     (drift,) = ltlkit("inspect", "base", "same", "--json").records
     assert report["unseen"]["rows"] == 0 and report["others"]["rows"] == drift["tokens"] >= 10
     assert drift["change"] == {"rows": 0, "layers": 0}
+
+
+def test_a_short_run_beats_the_trivial_baselines_on_more_names(ltlkit, datasets):
+    brief = ("--steps", 1500, "--batch-size", 12, "--validation-samples", 0)
+    ltlkit("train", datasets / "prop", *brief, "--out", "run")
+    wider = ("--aps", "6..8", "--size", "11..20", "--count", 1000, "--workers", 1)
+    ltlkit("generate", "prop", *wider, "--out", "d")
+    flags = ("--model", "run", "--loops", 8, "--renamings", 0, "--json")
+    (score,) = ltlkit("evaluate", "d", *flags).records
+    assert (
+        score["total"] == 100
+        and score["correct"] >= 85 > 100 * max(score["baselines"].values()) + 15
+    )

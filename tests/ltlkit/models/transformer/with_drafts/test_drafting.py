@@ -6,7 +6,6 @@ import pytest
 import torch
 
 from data_gen.tasks import TASKS
-from ltlkit.config import shipped
 from ltlkit.config.settings import RandomMethod, TrainSettings
 from ltlkit.models.transformer.batches import pad
 from ltlkit.models.transformer.embeddings.random_vectors import draw_vectors
@@ -22,8 +21,10 @@ from ltlkit.runs.model_files import load_model
 from ltlkit.training.trainer import Trainer
 from solvers.support.options import SettingError
 from solvers.syntax import polish
+from tests.conftest import ROOT
 from tests.oracles import PROPOSITIONAL, random_formula
 
+TRAINED = ROOT / "tests/stored/1/shipped/prop-transformer"
 SMALL = TrainSettings(
     architecture="transformer",
     drafts=4,
@@ -141,8 +142,8 @@ def test_only_a_network_without_stray_weights_is_widened_and_only_as_far_as_need
     assert factor_for(replace(SMALL, stray_decay=0), 1000) == 1
 
 
-def test_a_shipped_model_tells_apart_symbols_past_its_random_width():
-    model = load_model(shipped.FOLDER / "prop-transformer", torch.device("cpu"))
+def test_a_trained_model_tells_apart_symbols_past_its_random_width():
+    model = load_model(TRAINED, torch.device("cpu"))
     problems = ["&&&a!b&xorcd!e|!a<->ce", "&&&z!b&xorcq!u|!z<->cu"]
     first, renamed = (beams[0] for beams in model.answer(problems))
     assert model.task.is_correct(problems[1], renamed)
@@ -195,7 +196,7 @@ def test_torchs_layers_give_the_loss_and_gradients_of_the_compiled_ones(datasets
 
 
 def test_an_answer_depends_neither_on_the_batch_nor_on_the_kernels():
-    model, rng = load_model(shipped.FOLDER / "prop-transformer", torch.device("cpu")), Random(0)
+    model, rng = load_model(TRAINED, torch.device("cpu")), Random(0)
     operators = [op for op in PROPOSITIONAL if op.name != "IMPLIES"]
     formulas = [random_formula(rng, rng.randint(3, 30), operators, "abcde") for _ in range(20)]
     problems = list(map(polish.format_formula, formulas))
