@@ -38,14 +38,8 @@ _LARGEST_SHEET = 1 << 26  # steps times names times nodes, which bounds the memo
 # The lassos after the constant one, as steps and start of the loop. Any of up to 12 steps fits one.
 _USUAL = [(2, 1), (2, 0), (4, 3), (4, 2), (4, 1), (7, 6), (6, 2)]
 _USUAL += [*((steps, 1) for steps in range(6, 11)), (12, 11)]
-_RARE = [
-    (11, 1),
-    (12, 1),
-    (13, 1),
-    *((12, start) for start in range(10, 1, -1)),
-    (24, 23),
-    (24, 12),
-]
+_RARE = [(11, 1), (12, 1), (13, 1), *((12, start) for start in range(10, 1, -1))]
+_RARE += [(24, 23), (24, 12)]
 _RARE_FROM_ROUND = 3
 
 
@@ -115,12 +109,9 @@ class _Chain:
         assert self.draft
         self._seen.add(self.draft.values.tobytes())
         if self._sheet.lasso.steps > 1:
-            rarer = (
-                FALSE
-                if 2 * (proposal[:, TRUE] > proposal[:, FALSE]).sum() > len(proposal)
-                else TRUE
-            )
-            proposal = proposal + _LEAN * (np.arange(3) == rarer) * (not is_sure)
+            is_mostly_true = 2 * (proposal[:, TRUE] > proposal[:, FALSE]).sum() > len(proposal)
+            is_rarer = np.arange(3) == (FALSE if is_mostly_true else TRUE)
+            proposal = proposal + (0.0 if is_sure else _LEAN) * is_rarer
         elif len(self._seen) > _COOL_DRAFTS:
             behind = proposal.max(1, keepdims=True) - proposal
             proposal = -behind * np.where(behind > _UNLIKELY, _SHARPENING, 1) / _LATER_HEAT
