@@ -11,18 +11,16 @@ from ltlkit.models.drafting.compiled.targets import targets_for
 from ltlkit.models.drafting.reading import opinions
 from ltlkit.models.drafting.search import Judged
 from ltlkit.models.drafting.sheets import FALSE, OPEN, TRUE, Lasso
-from ltlkit.models.drafting.skeleton import Skeleton
+from ltlkit.models.drafting.skeleton import ASSOCIATIVE, Skeleton
 from ltlkit.models.proposer import Candidates, Proposer
 from ltlkit.records.record import Record
 from ltlkit.solving.solver import WRONG_ANSWER
 from solvers.compiled.rows import Array
 from solvers.logic.formula import Formula
-from solvers.logic.operators import OPERATORS, Op
+from solvers.logic.operators import Op
 from solvers.logic.subformulas import Subformulas
 from solvers.support.errors import InputError, LtlkitError
-from solvers.syntax.rewriting import with_operators
 
-_CHAINED = (Op.AND, Op.OR, Op.EQUIV, Op.XOR)
 _NEGATION = np.array([OPEN, FALSE, TRUE])
 
 
@@ -89,8 +87,7 @@ class DraftRecorder:
             range(len(found)), key=lambda i: (i != best, min(3 * i, abs(best - i)))
         )
         shown = sorted(by_interest[:most_drafts])
-        known = [OPERATORS[token] for token in self.metadata.operators]
-        as_read = with_operators(self._formula, known, model.max_tokens) or self._formula
+        as_read = model.as_read(self._formula) or self._formula
         parts, all_parts = outermost_parts(as_read, skeleton, most_parts)
         drafts = []
         read = dict(opinions(model.network, [found[index].draft for index in shown]))
@@ -119,7 +116,7 @@ def outermost_parts(formula: Formula, skeleton: Skeleton, most: int) -> tuple[li
     nodes, table = skeleton.nodes, Subformulas(formula)
     links = {
         child
-        for parent in np.flatnonzero(np.isin(nodes.operators, _CHAINED))
+        for parent in np.flatnonzero(np.isin(nodes.operators, ASSOCIATIVE))
         for child in (nodes.left[parent], nodes.right[parent])
         if nodes.operators[child] == nodes.operators[parent]
         and nodes.negated[child] == nodes.negated[parent]
@@ -134,7 +131,7 @@ def outermost_parts(formula: Formula, skeleton: Skeleton, most: int) -> tuple[li
         while head in (Op.NOT, Op.NEXT):
             is_negated, is_delayed = is_negated ^ (head is Op.NOT), is_delayed or head is Op.NEXT
             head, operands = table.rows[operands[0]]
-        if head != above or head not in _CHAINED or is_negated or is_delayed:
+        if head != above or head not in ASSOCIATIVE or is_negated or is_delayed:
             node = next(unmatched)
             found.append((depth, node, index, bool(nodes.negated[node]) != is_negated))
             depth += 1

@@ -87,13 +87,17 @@ class DraftingModel(Model):
         """Yield each formula's drafts in the order of their making, or why it has none."""
         budget = self.budget(decoding)
         limits = Limits(budget["drafts"], budget["beam"], decoding.seconds or math.inf)
-        known = [OPERATORS[token] for token in self.metadata.operators]
         too_large = LtlkitError(f"larger than the model's limit of {self.max_tokens:,} tokens")
         for start in range(0, len(formulas), _FORMULAS_AT_ONCE):
             chunk = formulas[start : start + _FORMULAS_AT_ONCE]
-            readable = [with_operators(formula, known, self.max_tokens) for formula in chunk]
+            readable = list(map(self.as_read, chunk))
             found = iter(search(self.network, [Skeleton.of(x) for x in readable if x], limits))
             yield from (next(found) if formula else too_large for formula in readable)
+
+    def as_read(self, formula: Formula) -> Formula | None:
+        """Write a formula in the operators of training, or give None if it is then too large."""
+        known = [OPERATORS[token] for token in self.metadata.operators]
+        return with_operators(formula, known, self.max_tokens)
 
     def features(self, formulas: Sequence[Formula]) -> tuple[Tensor, Tensor]:
         """Give each node's features at the first step of the best draft, and a mask of padding."""

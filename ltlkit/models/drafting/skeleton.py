@@ -17,7 +17,7 @@ from solvers.logic.operators import Op
 # The two operators that a skeleton lacks lend their codes to the two kinds of token with a name.
 LEAF, SLOT = Op.NOT.value, Op.NEXT.value
 
-_ASSOCIATIVE = (Op.AND, Op.OR, Op.EQUIV, Op.XOR)
+ASSOCIATIVE = (Op.AND, Op.OR, Op.EQUIV, Op.XOR)
 
 
 class Nodes(NamedTuple):
@@ -40,7 +40,7 @@ class Skeleton:
 
     @classmethod
     def of(cls, formula: Formula, is_balanced: bool = True) -> "Skeleton":
-        tree = formula.fold(_Subtree, partial(_joined, _ASSOCIATIVE if is_balanced else ()))
+        tree = formula.fold(_Subtree, partial(_joined, ASSOCIATIVE if is_balanced else ()))
         names = {name: index for index, name in enumerate(formula.names)}
         rows: list[list[int]] = []
         deepest, waiting = 0, [(tree, False, -1, 0, 0)]
