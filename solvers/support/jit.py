@@ -3,7 +3,7 @@
 Numba takes a second and 100 MB to load, even to read its own cache, and every worker would pay
 that. So it is loaded only to compile. The machine code is stored, and called through ctypes.
 Producing that code relies on numba's private interface. If that fails, numba itself runs the
-kernel, with the same results, and every process compiles it anew.
+kernel, with the same results, and every process compiles it anew. A warning then says so.
 """
 
 import os
@@ -86,14 +86,17 @@ def _load(
     name = f"{function.__module__}.{function.__name__}-{key}"
     # The compilation is outside the `suppress`, so that a mistake in a kernel is reported.
     dispatcher = None if (code := _stored(name)) else jit_compiler.compiled(function, arguments)
-    with suppress(Exception):  # A private interface that has moved may raise anything.
+    try:
         code = code or jit_compiler.object_code(dispatcher, arguments)
         entry = jit_compiler.linked(code, function, arguments)
-        if dispatcher is not None:
-            _store(name, code)
-        return entry
-    dispatcher = dispatcher or jit_compiler.compiled(function, arguments)
-    return lambda *arguments: dispatcher(*jit_compiler.for_numba(arguments))
+    except Exception as error:  # A private interface that has moved may raise anything.
+        remedy = "reinstall ltlkit, to get releases of numba and llvmlite that it supports"
+        _warn_of_no_cache(f"numba's private interface failed: {error!r}", remedy)
+        dispatcher = dispatcher or jit_compiler.compiled(function, arguments)
+        return lambda *arguments: dispatcher(*jit_compiler.for_numba(arguments))
+    if dispatcher is not None:
+        _store(name, code)
+    return entry
 
 
 @cache
@@ -114,9 +117,19 @@ def _stored(name: str) -> bytes | None:
 
 
 def _store(name: str, code: bytes) -> None:
-    with suppress(OSError, RuntimeError):  # Without a home to write to, every run compiles.
+    try:
         cache_folder().mkdir(0o700, parents=True, exist_ok=True)
         (cache_folder() / name).write_bytes(_hash(code) + b"\n" + code)
+    except (OSError, RuntimeError) as error:  # The second means that there is no home folder.
+        remedy = "set LTLKIT_CACHE_DIR to a folder that you can write to"
+        _warn_of_no_cache(f"its folder cannot be written: {error}", remedy)
+
+
+def _warn_of_no_cache(cause: str, remedy: str) -> None:
+    from solvers.support.processes import warn_once
+
+    effect = "so every run spends seconds on compiling"
+    warn_once(f"the cache of machine code is not in use ({cause}), {effect}; {remedy}")
 
 
 def _hash(content: bytes) -> bytes:

@@ -25,6 +25,7 @@ _MAX_CORES = 16
 _MAX_JOBS_PER_MESSAGE = 4
 _PIPE_BYTES = 1 << 20  # the most that Linux grants by default
 _REUSED_BYTES = 30 << 20
+_right_to_warn: Any = threading.Semaphore()  # The workers of a `job_runner` share their parent's.
 
 
 class LockFreeThread(threading.Thread):
@@ -57,12 +58,19 @@ def available_cores() -> int:
     return min(cores, _MAX_CORES)
 
 
+def warn_once(message: str) -> None:
+    """Log a warning, unless this process, its parent or another worker has called this before."""
+    if _right_to_warn.acquire(False):
+        logging.getLogger("ltlkit").warning("%s", message)
+
+
 @contextmanager
 def job_runner(workers: int) -> Iterator[Map]:
     """Give a `map` that runs on `workers` processes, and starts its jobs at once.
 
     With one worker it is the built-in `map`, which is lazy.
     """
+    global _right_to_warn
     bytes(_REUSED_BYTES)  # Having freed this, glibc reuses smaller blocks instead of mapping anew.
     if workers > 1 and multiprocessing.current_process().daemon:
         message = "a worker of a process pool cannot start %d of its own, so it works alone"
@@ -76,7 +84,9 @@ def job_runner(workers: int) -> Iterator[Map]:
     can_fork = sys.platform == "linux" and threads == 1
     context = multiprocessing.get_context("fork") if can_fork else _FreshContext()
     others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(workers, context, _follow_parent, (gc.get_threshold(),)) as pool:
+    _right_to_warn = context.Semaphore(_right_to_warn.acquire(False))
+    inherited = (gc.get_threshold(), _right_to_warn)
+    with ProcessPoolExecutor(workers, context, _follow_parent, inherited) as pool:
         with suppress(AttributeError, OSError):  # In a wider pipe a result need not wait.
             fcntl.fcntl(cast(Any, pool)._result_queue._writer, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
@@ -94,10 +104,13 @@ def job_runner(workers: int) -> Iterator[Map]:
             # A job that nobody waits for may have minutes to go.
             for process in set(multiprocessing.active_children()) - others:
                 process.kill()
+            _right_to_warn = threading.Semaphore(_right_to_warn.acquire(False))
 
 
-def _follow_parent(gc_thresholds: tuple[int, int, int]) -> None:
+def _follow_parent(gc_thresholds: tuple[int, int, int], right_to_warn: Any) -> None:
     """Set up a worker to leave Ctrl-C to the parent, and to end whenever the parent ends."""
+    global _right_to_warn
+    _right_to_warn = right_to_warn
     gc.set_threshold(*gc_thresholds)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

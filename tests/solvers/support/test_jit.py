@@ -1,6 +1,8 @@
 """Compiled code is stored, and later runs call it without numba."""
 
 import shutil
+import subprocess
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -9,6 +11,7 @@ import pytest
 
 from solvers.compiled.rows import Rows, _gather
 from solvers.support import jit
+from tests.conftest import ROOT
 
 SCRIPT = """
 import sys
@@ -54,9 +57,20 @@ def test_code_is_compiled_once_unless_its_file_is_damaged(python, cache):
     assert [python(SCRIPT), python(SCRIPT)] == [COMPILED, LOADED]
 
 
-def test_a_cache_that_cannot_be_written_is_done_without(python, cache):
+def warnings_and_output(script):
+    result = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, cwd=ROOT
+    )
+    assert result.returncode == 0, result.stderr
+    return result.stderr.splitlines(), result.stdout.strip()
+
+
+def test_a_cache_that_cannot_be_written_is_done_without_and_named_once(cache):
     cache.write_text("a file is in the way")
-    assert python(SCRIPT) == COMPILED
+    other_types = "from solvers.compiled.rows import _gather; _gather(*np.zeros((4, 0), int))"
+    (warning,), output = warnings_and_output(SCRIPT + other_types)
+    assert output == COMPILED
+    assert str(cache) in warning and "set LTLKIT_CACHE_DIR" in warning
 
 
 MOVED_INTERFACES = {
@@ -80,8 +94,11 @@ def test_plain_numba_takes_over_when_a_private_interface_moves(python, cache, tm
     assert interface == "private option" or not cache.exists()
 
 
-def test_plain_numba_takes_over_when_stored_code_does_not_load(python, cache):
-    assert [python(SCRIPT), python(moved("loader") + SCRIPT)] == [COMPILED, COMPILED]
+def test_plain_numba_takes_over_when_stored_code_does_not_load(cache):
+    assert warnings_and_output(SCRIPT) == ([], COMPILED)
+    (warning,), output = warnings_and_output(moved("loader") + SCRIPT)
+    assert output == COMPILED
+    assert "no_such_function" in warning and "reinstall ltlkit" in warning
 
 
 def test_another_release_of_a_compiler_does_not_reuse_stored_code(python, cache, tmp_path):

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from tests.conftest import ROOT
 from tests.folders import contents
 
@@ -41,3 +43,20 @@ def test_generate_works_in_a_pool_and_in_a_script_without_a_guard(tmp_path):
     assert "cannot start 2 of its own, so it works alone" in result.stderr
     alone, *others = (contents(tmp_path / name) for name in ("alone", "pool", "unguarded"))
     assert others == [alone, alone]
+
+
+@pytest.mark.parametrize("other_threads", [0, 1], ids=["forked", "spawned"])
+def test_workers_and_their_parent_warn_once_between_them(other_threads):
+    script = f"""
+import threading, time
+from solvers.support.processes import job_runner, warn_once
+for _ in range({other_threads}):
+    threading.Thread(target=time.sleep, args=(600,), daemon=True).start()
+with job_runner(2) as run:
+    list(run(warn_once, ["from a worker"] * 8))
+warn_once("from the parent")
+"""
+    result = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, cwd=ROOT
+    )
+    assert result.stderr == "from a worker\n"
