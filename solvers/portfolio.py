@@ -17,8 +17,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 from solvers import builtin
 from solvers.backends.race import Member, Race
 from solvers.backends.worker import Worker
+from solvers.builtin.checker import verdict_by_evaluation
 from solvers.builtin.shortest import shortest_answer
-from solvers.builtin.translated import restored, verdict_by_evaluation, verdict_by_search
+from solvers.builtin.translated import restored, verdict_by_search
 from solvers.logic.answers import Answer, Trace, Verdict
 from solvers.logic.formula import Formula, Logic, negation
 from solvers.logic.theory import ArithmeticFormula, with_lemmas

@@ -9,13 +9,12 @@ other proves nothing.
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import TYPE_CHECKING
 
-from solvers.builtin.checker import stated_literals
-from solvers.builtin.solver import cubes_of
-from solvers.logic.answers import Answer, Assignment, Cube, Trace, Verdict
+from solvers.builtin.solver import cubes_of, step_literals
+from solvers.logic.answers import Answer, Assignment, Trace, Verdict
 from solvers.logic.formula import MAX_SIZE, Formula, Logic, all_of, conjunction, negation
+from solvers.logic.lassos import answer_like, loop_start_of
 from solvers.logic.operators import Op
 from solvers.logic.theory import ArithmeticFormula, Theory, abstraction
 from solvers.support.budget import Budget, Undecided
@@ -65,12 +64,13 @@ class Refinement:
     def _spelled_out(self, answer: Answer) -> Answer:
         """Add what the answer's values decide, which would otherwise take a lemma for each step."""
         checker, names = _checker(self.formula.theory, self.logic, self.budget), self.formula.names
+        literals, start = step_literals(answer, self.budget), loop_start_of(answer)
+        assert literals, "a real answer allows something"
+        implied = checker.consequences(literals.stated, start, names)
         if isinstance(answer, Assignment):
-            (implied,) = checker.consequences([dict(answer.literals)], 0, names)
-            return Assignment((*answer.literals, *implied.items()))
-        start, stated = len(answer.prefix), list(map(cache(stated_literals), answer.steps))
-        pairs = zip(answer.steps, checker.consequences(stated, start, names), strict=True)
-        steps = tuple(all_of([step, conjunction(implied.items())]) for step, implied in pairs)
+            return Assignment((*answer.literals, *implied[0].items()))
+        pairs = zip(answer.steps, implied, strict=True)
+        steps = tuple(all_of([step, conjunction(cube.items())]) for step, cube in pairs)
         return Trace(steps[:start], steps[start:])
 
     def _violation(self, formula: Formula, answer: Answer) -> Answer | None:
@@ -95,7 +95,7 @@ class Refinement:
         theory, doubts = self.formula.theory, list[Formula]()
         lemmas, checker = theory.lemmas[self.logic], _checker(theory, self.logic, self.budget)
         while len(doubts) <= _MOST_DOUBTS and (witness := propose(lemmas + doubts)) is not None:
-            cubes, loop_start = self._cubes(witness)
+            cubes, loop_start = cubes_of(witness, self.budget), loop_start_of(witness)
             if not (conflicts := checker.conflicts(cubes, loop_start)):
                 return witness
             lemmas += (lemma for lemma, is_proved in conflicts if is_proved)
@@ -106,19 +106,13 @@ class Refinement:
             doubts += (lemma for lemma, _ in conflicts)
             needless = set(all_of(doubts).names).difference(kept)
             cubes = [{n: value for n, value in cube.items() if n not in needless} for cube in cubes]
-            is_trace = isinstance(witness, Trace)
-            thinner = Trace.of_cubes(cubes, loop_start) if is_trace else Assignment.of(cubes[0])
+            thinner = answer_like(witness, cubes, loop_start)
             if self.plain_check(goal, thinner).correct and not checker.conflicts(cubes, loop_start):
                 return thinner
         if doubts:
             names = "; ".join(all_of(doubts).names[:3])
             raise Undecided(f"z3 could not settle the arithmetic of {names[:200]}")
         return None
-
-    def _cubes(self, witness: Answer) -> tuple[list[Cube], int]:
-        if isinstance(witness, Assignment):
-            return [dict(witness.literals)], 0
-        return cubes_of(witness, self.budget) or [], len(witness.prefix)
 
 
 def logic_of(answer: Answer) -> Logic:

@@ -3,11 +3,12 @@
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from ltlkit.cli.terminal import printable
-from solvers import builtin
-from solvers.logic.answers import Assignment, Cube, Trace
-from solvers.logic.formula import Formula, Logic
+from solvers.builtin.solver import satisfying_cube
+from solvers.logic.answers import Cube, Trace
+from solvers.logic.formula import Formula
 from solvers.support.budget import QUICK_STEPS, Budget, Undecided
 
 _MOST_STEPS = 200
@@ -65,8 +66,6 @@ def timeline(trace: Trace, names: Sequence[str], width: int) -> Iterator[str]:
 
 def _satisfying_cube(step: Formula) -> Cube:
     """Find literals that make a step true. Most steps are already a conjunction of literals."""
-    try:
-        answer = builtin.solve(step, Logic.PROP, Budget(QUICK_STEPS))
-    except Undecided:
-        return {}
-    return dict(answer.literals) if isinstance(answer, Assignment) else {}
+    with suppress(Undecided):
+        return satisfying_cube(step, Budget(QUICK_STEPS)) or {}
+    return {}

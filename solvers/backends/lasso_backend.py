@@ -1,17 +1,18 @@
 """LTL by SAT-based lasso search (see the package `lasso`). Import this only inside a `Worker`."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from time import process_time
 
 from solvers.backends.lasso import bmc, fair_cycle
 from solvers.backends.lasso.encoding import LassoLiterals, TransitionSystem
 from solvers.backends.lasso.transitions import TransitionSolver
-from solvers.builtin.solver import satisfying_cube
-from solvers.logic.answers import Trace, Verdict, completed
+from solvers.builtin.solver import cubes_of
+from solvers.logic.answers import Trace, Verdict
 from solvers.logic.formula import Formula, Node, all_of, conjunction, negation
 from solvers.logic.operators import Op
+from solvers.logic.translation import unused_stem
 from solvers.support.budget import Budget
 
 _EVEN_SECONDS = 0.5  # After this, the complete search gets ever more of the time.
@@ -22,15 +23,8 @@ _CYCLE_TURNS = 20  # between two looks at the clock
 def solve(formula: Formula) -> Trace | None:
     """Return a trace that satisfies the formula, or None if it is unsatisfiable."""
     system = TransitionSystem(formula)
-    if (lasso := _search(system, _SHORTENING_SECONDS)) is None:
-        return None
-
-    @cache
-    def step(literals: tuple[bool, ...]) -> Formula:
-        return conjunction(zip(system.names, literals, strict=True))
-
-    steps = tuple(step(tuple(literal > 0 for literal in literals)) for literals in lasso[0])
-    return Trace(steps[: lasso[1]], steps[lasso[1] :])
+    lasso = _search(system, _SHORTENING_SECONDS)
+    return lasso and _trace(system, lasso, system.names)
 
 
 def is_satisfiable(formula: Formula) -> bool:
@@ -49,10 +43,10 @@ def unsat_core(formula: Formula, selectors: Sequence[str]) -> list[int]:
 
 def check(formula: Formula, trace: Trace) -> Verdict:
     """Look for a model of the negation that `trace` allows. Fresh propositions mark the steps."""
-    if any(satisfying_cube(step, Budget()) is None for step in set(trace.steps)):
+    if not cubes_of(trace, Budget()):
         return Verdict(False)
     names = dict.fromkeys(formula.names + trace.names)
-    stem = "@" * (1 + max(map(len, names), default=0))
+    stem = unused_stem(tuple(names))
     marks = [f"{stem}{index}" for index in range(len(trace.steps))]
     parts = [negation(formula), Formula((marks[0],))]
     successors = [*marks[1:], marks[len(trace.prefix)]]
@@ -60,11 +54,20 @@ def check(formula: Formula, trace: Trace) -> Verdict:
         nodes: tuple[Node, ...] = (Op.ALWAYS, Op.IMPLIES, mark, Op.AND, Op.NEXT, after)
         parts.append(Formula(nodes + step.nodes))
     system = TransitionSystem(all_of(parts))
-    if (lasso := _search(system)) is None:
-        return Verdict(True)
-    steps = (zip(system.names, step, strict=True) for step in lasso[0])
-    cubes = [completed({n: v > 0 for n, v in step if n in names}, names) for step in steps]
-    return Verdict(False, Trace.of_cubes(cubes, lasso[1]))
+    lasso = _search(system)
+    return Verdict(lasso is None, lasso and _trace(system, lasso, names))
+
+
+def _trace(system: TransitionSystem, lasso: LassoLiterals, names: Collection[str]) -> Trace:
+    """Write a lasso over `names`. One that the system does not have is false."""
+    places = {name: place for place, name in enumerate(system.names)}
+
+    @cache
+    def step(values: tuple[bool, ...]) -> Formula:
+        return conjunction((name, name in places and values[places[name]]) for name in names)
+
+    steps = tuple(step(tuple(literal > 0 for literal in literals)) for literals in lasso[0])
+    return Trace(steps[: lasso[1]], steps[lasso[1] :])
 
 
 def _search(system: TransitionSystem, shortening_seconds: float = 0) -> LassoLiterals | None:

@@ -7,7 +7,7 @@ from functools import partial
 
 from solvers.builtin import checker, solver
 from solvers.builtin.solver import count_models
-from solvers.builtin.translated import restored, verdict_by_evaluation, verdict_by_search
+from solvers.builtin.translated import restored, verdict_by_search
 from solvers.logic.answers import Answer, Trace, Verdict
 from solvers.logic.formula import Formula, Logic, negation
 from solvers.logic.translation import needs_translation, translated
@@ -20,7 +20,7 @@ def check(formula: Formula, answer: Answer, budget: Budget) -> Verdict:
     """Tell whether `answer` allows something, and all that it allows satisfies `formula`."""
     if not (isinstance(answer, Trace) and needs_translation(formula, answer.is_finite)):
         return checker.check(formula, answer, budget)
-    if verdict := verdict_by_evaluation(formula, answer, budget):
+    if verdict := checker.verdict_by_evaluation(formula, answer, budget):
         return verdict
     violation = translated(negation(formula), answer.is_finite, answer.names)
     search = partial(checker.check, budget=budget)

@@ -1,58 +1,75 @@
-"""The checker: it tells exactly whether a trace or an assignment is a correct answer."""
+"""The checker: it tells exactly whether a trace or an assignment is a correct answer.
 
-from solvers.builtin.solver import literals_of, satisfying_cube
-from solvers.builtin.tableau import Cubes, conjuncts_of, find_lasso
-from solvers.builtin.three_valued import stated_steps, sure_steps
-from solvers.logic.answers import Answer, Assignment, Trace, Verdict, completed
+Three-valued evaluation confirms most correct answers. Otherwise the tableau searches for a sequence
+that the answer allows and that violates the formula. Where that search is slow, the answer is first
+filled in and evaluated again, which refutes most wrong ones.
+"""
+
+from contextlib import suppress
+from functools import cache
+
+from solvers.builtin.semantics import FullCircuit, Timeline, sure_steps
+from solvers.builtin.solver import step_literals
+from solvers.builtin.tableau import find_lasso
+from solvers.logic.answers import Answer, Trace, Verdict, completed
 from solvers.logic.circuit import Circuit
-from solvers.logic.formula import Formula, conjunction
-from solvers.support.budget import Budget
+from solvers.logic.formula import Formula
+from solvers.logic.lassos import answer_like, loop_start_of, steps_of
+from solvers.support.budget import Budget, Undecided
 
 _LONG = 200  # steps of a trace, or literals of an assignment; the tableau is quick with fewer
 _GROUPS = 16  # Open propositions are filled in one by one, or in groups if there are more.
 
 
 def check(formula: Formula, answer: Answer, budget: Budget) -> Verdict:
-    """Tell whether `answer` allows something, and all that it allows satisfies `formula`.
-
-    Three-valued evaluation confirms most correct answers. Otherwise the tableau searches for a
-    sequence that the answer allows and that violates the formula. A long answer is first filled in
-    and evaluated again, which refutes most wrong ones without that search.
-    """
-    trace = answer if isinstance(answer, Trace) else Trace((), (conjunction(answer.literals),))
-    circuit, loop_start = Circuit(), len(trace.prefix)
+    """Check an answer to a formula of future-time LTL or of propositional logic."""
+    circuit = FullCircuit()
     root = circuit.add(formula)
-    numbers: dict[Formula, int] = {}  # A long trace has few distinct steps.
-    order = [numbers.setdefault(step, len(numbers)) for step in trace.steps]
-    stated, allowed = [], []  # for each distinct step: literals that it implies, and that imply it
-    for step in numbers:
-        budget.spend(0)
-        literals = literals_of(step)
-        if (cube := satisfying_cube(step, budget) if literals is None else literals) is None:
-            return Verdict(False)
-        stated.append(stated_literals(step) if literals is None else literals)
-        allowed.append(cube)
-
-    given = stated_steps(circuit, [stated[number] for number in order])
-    if sure_steps(circuit, root, given, len(order), loop_start, budget)[root] & 1:
-        return Verdict(True)
-    if len(order if isinstance(answer, Trace) else answer.literals) > _LONG:
-        if allowed != stated:
-            given = stated_steps(circuit, [allowed[number] for number in order])
-        if (filling := _filling(circuit, root, given, len(order), loop_start, budget)) is not None:
-            filling = completed(filling, formula.names)
-            filled = [filling | cube for cube in allowed]
-            return _refuted(answer, [filled[number] for number in order], loop_start)
-    signals = [circuit.add(step) for step in numbers]
-    violation = find_lasso(circuit, root ^ 1, budget, [signals[n] for n in order], loop_start)
+    is_long = len(answer.steps if isinstance(answer, Trace) else answer.literals) > _LONG
+    if verdict := _evaluated(circuit, root, formula, answer, budget, fills_in=is_long):
+        return verdict
+    guide = list(map(cache(circuit.add), steps_of(answer)))
+    violation = find_lasso(circuit, root ^ 1, budget, guide, loop_start_of(answer))
     if violation is None:
         return Verdict(True)
-    names = formula.names
-    return _refuted(answer, [completed(cube, names) for cube in violation[0]], violation[1])
+    (cubes, loop_start), names = violation, formula.names
+    return Verdict(False, answer_like(answer, [completed(x, names) for x in cubes], loop_start))
+
+
+def verdict_by_evaluation(formula: Formula, trace: Trace, budget: Budget) -> Verdict | None:
+    """Check without a search, also with past operators or a finite trace. None settles nothing."""
+    circuit = FullCircuit(trace.is_finite)
+    with suppress(Undecided):
+        return _evaluated(circuit, circuit.add(formula), formula, trace, budget, fills_in=True)
+    return None
+
+
+def _evaluated(
+    circuit: FullCircuit,
+    root: int,
+    formula: Formula,
+    answer: Answer,
+    budget: Budget,
+    fills_in: bool,
+) -> Verdict | None:
+    if (literals := step_literals(answer, budget)) is None:
+        return Verdict(False)
+    (stated, allowed), loop_start = literals, loop_start_of(answer)
+    given, timeline = circuit.laid_out(stated, loop_start)
+    if sure_steps(circuit, root, given, timeline, budget)[root] & 1:
+        return Verdict(True)
+    if not fills_in:
+        return None
+    if allowed != stated:
+        given, _ = circuit.laid_out(allowed, loop_start)
+    if (filling := _filling(circuit, root, given, timeline, budget)) is None:
+        return None
+    filling = completed(filling, formula.names)
+    return Verdict(False, answer_like(answer, [{**filling, **x} for x in allowed], loop_start))
 
 
 def _filling(
-    circuit: Circuit, root: int, given: dict[int, int], length: int, loop_start: int, budget: Budget
+    circuit: Circuit, root: int, given: dict[int, int], timeline: Timeline, budget: Budget
 ) -> dict[str, bool] | None:
     """Look for one value of each proposition that makes `root` false, if all open steps get it.
 
@@ -61,7 +78,7 @@ def _filling(
     unstated = {
         str(name): (signal, steps)
         for name, signal in circuit.inputs.items()
-        if (steps := (1 << length) - 1 ^ (given.get(signal, 0) | given.get(signal ^ 1, 0)))
+        if (steps := timeline.everywhere ^ (given.get(signal, 0) | given.get(signal ^ 1, 0)))
     }
     values, names = dict[str, bool](), list(unstated)
     for group in (names[start::_GROUPS] for start in range(_GROUPS)):
@@ -69,25 +86,10 @@ def _filling(
             trial = given.copy()
             for signal, steps in map(unstated.__getitem__, group):
                 trial[signal ^ (not value)] = trial.get(signal ^ (not value), 0) | steps
-            sure = sure_steps(circuit, root, trial, length, loop_start, budget)
+            sure = sure_steps(circuit, root, trial, timeline, budget)
             if not sure[root] & 1:
                 break
         given, values = trial, values | dict.fromkeys(group, value)
         if (sure[root] | sure[root ^ 1]) & 1:
             break
     return values if sure[root ^ 1] & 1 else None
-
-
-def _refuted(answer: Answer, cubes: Cubes, loop_start: int) -> Verdict:
-    """Give the verdict with a counterexample of the same kind as the answer."""
-    if isinstance(answer, Assignment):
-        return Verdict(False, Assignment.of(cubes[0]))
-    return Verdict(False, Trace.of_cubes(cubes, loop_start))
-
-
-def stated_literals(step: Formula) -> dict[str, bool]:
-    """Find the literals among the conjuncts of a step that has other conjuncts too."""
-    circuit = Circuit()
-    parts = set(conjuncts_of(circuit, circuit.add(step)))
-    inputs = circuit.inputs.items()
-    return {str(name): signal in parts for name, signal in inputs if parts & {signal, signal ^ 1}}

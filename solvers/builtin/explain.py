@@ -1,12 +1,12 @@
 """Finding the subformula that a trace violates, and the step at which it does."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from solvers.builtin.semantics import Timeline, Value, on_cubes
+from solvers.builtin.semantics import FullCircuit, signals_of, sure_steps
 from solvers.builtin.solver import cubes_of
-from solvers.logic.answers import Answer, Cube, Trace
+from solvers.logic.answers import Answer
 from solvers.logic.formula import Formula
+from solvers.logic.lassos import loop_start_of
 from solvers.logic.operators import Op
 from solvers.logic.subformulas import Subformulas
 from solvers.support.budget import Budget
@@ -25,25 +25,20 @@ class Explanation(NamedTuple):
 
 
 def explain(formula: Formula, counterexample: Answer, budget: Budget) -> Explanation:
-    """Say why a formula is false on a counterexample."""
-    cubes: Sequence[Cube]
-    if isinstance(counterexample, Trace):
-        cubes, loop_start = cubes_of(counterexample, budget) or [{}], len(counterexample.prefix)
-    else:
-        cubes, loop_start = [dict(counterexample.literals)], 0
-    parts = Subformulas(formula)
-    return descend(parts, *on_cubes(parts, cubes, loop_start, budget))
+    """Say why a formula is false on a counterexample.
 
-
-def descend(
-    parts: Subformulas, values: Sequence[Value], timeline: Timeline, step: int = 0
-) -> Explanation:
-    """Go down from the root, which is false at `step`, while one operand explains the value."""
+    The search goes down from the root for as long as one operand explains the value.
+    """
+    cubes, loop_start = cubes_of(counterexample, budget) or [{}], loop_start_of(counterexample)
+    parts, circuit = Subformulas(formula), FullCircuit(loop_start == len(cubes))
+    signals = signals_of(parts, circuit)
+    given, timeline = circuit.laid_out(cubes, loop_start)
+    sure = sure_steps(circuit, max(signals), given, timeline, budget)
 
     def having(part: int, value: bool) -> int:
-        return values[part].sure if value else timeline.everywhere ^ values[part].possible
+        return sure[signals[part] ^ (not value)]
 
-    part, is_true = parts.root, False
+    part, step, is_true = parts.root, 0, False
     while operands := parts.rows[part][1]:
         op, here, wanted = parts.rows[part][0], 1 << step, is_true
         if op == Op.NOT:

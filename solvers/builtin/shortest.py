@@ -6,13 +6,15 @@ renamed formula gets the renamed answer.
 """
 
 from contextlib import suppress
+from functools import partial
 from itertools import count
 
+from solvers.builtin.semantics import FullCircuit
 from solvers.builtin.tableau import Cubes, find_cube, find_lasso
-from solvers.builtin.three_valued import evaluate
 from solvers.logic.answers import Answer, Assignment, Trace
 from solvers.logic.circuit import AND, FALSE, INPUT, NEXT, TRUE, Circuit
 from solvers.logic.formula import Formula, Logic, conjunction
+from solvers.logic.lassos import drop_needless_literals
 from solvers.support.budget import Budget, Undecided
 
 # Up to here truth tables are cheap, and give the fewest literals rather than merely no spare one.
@@ -24,7 +26,7 @@ def shortest_answer(formula: Formula, logic: Logic, budget: Budget) -> Answer | 
 
     If the budget runs out once an answer is in hand, that answer is returned: correct, but longer.
     """
-    circuit = Circuit()
+    circuit = FullCircuit()
     for name in formula.names:
         circuit.input(name)
     root = circuit.add(formula)
@@ -43,12 +45,12 @@ def shortest_answer(formula: Formula, logic: Logic, budget: Budget) -> Answer | 
             if shorter := _bounded_lasso(circuit, root, length, loop_start, budget):
                 lasso = shorter
                 break
-        _drop_needless_literals(circuit, root, *lasso, budget)
+        drop_needless_literals(lasso[0], partial(_is_correct, circuit, root, lasso[1], budget))
     return Trace.of_cubes(*lasso) if logic.is_temporal else Assignment.of(lasso[0][0])
 
 
 def _bounded_lasso(
-    circuit: Circuit, root: int, length: int, loop_start: int, budget: Budget
+    circuit: FullCircuit, root: int, length: int, loop_start: int, budget: Budget
 ) -> tuple[Cubes, int] | None:
     """Unroll the formula over a lasso of this length and loop, and solve the result."""
     unrolled = Circuit()
@@ -73,27 +75,21 @@ def _bounded_lasso(
     model = find_cube(unrolled, at[root][0], budget)
     if model is None:
         return None
-    cubes = [{n: model[s, n] for n in labels if (s, n) in model} for s in range(length)]
-    if not evaluate(circuit, root, cubes, loop_start, budget):
+    cubes: Cubes = [{n: model[s, n] for n in labels if (s, n) in model} for s in range(length)]
+    if not circuit.truth(root, cubes, loop_start, budget):
         # Unrolling assumed that an open proposition repeats with the loop, so give it a value.
         cubes = [{name: cube.get(name, False) for name in labels} for cube in cubes]
     return cubes, loop_start
 
 
-def _drop_needless_literals(
-    circuit: Circuit, root: int, cubes: Cubes, loop_start: int, budget: Budget
-) -> None:
-    """Remove literals from `cubes` in place, last first. They stay a correct answer throughout."""
-    for step in reversed(range(len(cubes))):
-        for name in reversed(list(cubes[step])):
-            budget.spend(len(circuit.gates))
-            reduced = cubes.copy()
-            reduced[step] = {other: value for other, value in cubes[step].items() if other != name}
-            if (holds := evaluate(circuit, root, reduced, loop_start, budget)) is None:
-                steps = [circuit.add(conjunction(cube.items())) for cube in reduced]
-                holds = find_lasso(circuit, root ^ 1, budget, steps, loop_start) is None
-            if holds:
-                cubes[step] = reduced[step]
+def _is_correct(
+    circuit: FullCircuit, root: int, loop_start: int, budget: Budget, cubes: Cubes
+) -> bool:
+    budget.spend(len(circuit.gates))
+    if (holds := circuit.truth(root, cubes, loop_start, budget)) is not None:
+        return holds
+    steps = [circuit.add(conjunction(cube.items())) for cube in cubes]
+    return find_lasso(circuit, root ^ 1, budget, steps, loop_start) is None
 
 
 def _smallest_assignment(circuit: Circuit, root: int) -> Assignment | None:

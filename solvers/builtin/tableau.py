@@ -10,7 +10,7 @@ Logic" (FM 1999).
 """
 
 from collections import deque
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from itertools import tee
@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 from solvers.logic.circuit import AND, NEXT, TRUE, UNTIL, Circuit
 from solvers.support.budget import Budget
 
-Cubes = list[dict[Any, bool]]  # for each step, the values of some inputs
+Cubes = list[Mapping[Any, bool]]  # for each step, the values of some inputs
 _State = tuple[int, frozenset[int]]  # the position in the guide, and what must hold there
 _Choice = tuple[int, int, int | None]  # the first signal; or else the second, and one for later
 

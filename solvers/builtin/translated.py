@@ -1,16 +1,16 @@
 """Solving and checking with finite traces and past operators, by way of future-time LTL.
 
-The search is left to any solver of LTL, on the formula of `solvers.logic.translation`. An answer is
-confirmed by direct evaluation where that suffices, which it does if the answer leaves nothing open.
+The search is left to any solver of LTL, on the formula of `solvers.logic.translation`.
 """
 
 from collections.abc import Callable
 from contextlib import suppress
 
-from solvers.builtin.semantics import truth
+from solvers.builtin.semantics import FullCircuit
 from solvers.builtin.solver import cubes_of
 from solvers.logic.answers import Cube, Trace, Verdict, completed
 from solvers.logic.formula import Formula, all_of, negation
+from solvers.logic.lassos import drop_needless_literals, rolled_up
 from solvers.logic.operators import Op
 from solvers.logic.translation import Translation
 from solvers.support.budget import Budget, Undecided
@@ -22,31 +22,11 @@ def restored(formula: Formula, translation: Translation, model: Trace, budget: B
     """Turn a model of the translation into an answer to `formula`, with few literals if cheap."""
     cubes, loop_start = _projected(formula.names, translation, model, budget)
     if sum(map(len, cubes)) * formula.size <= _THINNING_WORK:
+        circuit = FullCircuit(is_finite=translation.alive is not None)
+        root = circuit.add(formula)
         with suppress(Undecided):
-            for step in reversed(range(len(cubes))):
-                for name in reversed(list(cubes[step])):
-                    fewer = {other: value for other, value in cubes[step].items() if other != name}
-                    if truth(
-                        formula, [*cubes[:step], fewer, *cubes[step + 1 :]], loop_start, budget
-                    ):
-                        cubes[step] = fewer
-    while 0 < loop_start < len(cubes) and cubes[loop_start - 1] == cubes[-1]:
-        cubes, loop_start = cubes[:-1], loop_start - 1
-    return Trace.of_cubes(cubes, loop_start)
-
-
-def verdict_by_evaluation(formula: Formula, trace: Trace, budget: Budget) -> Verdict | None:
-    """Confirm a trace, or refute it with its open propositions false. None settles nothing."""
-    if (allowed := cubes_of(trace, budget)) is None:
-        return Verdict(False)
-    start, names = len(trace.prefix), formula.names
-    with suppress(Undecided):
-        if truth(formula, cubes_of(trace, budget, only_stated=True) or [], start, budget):
-            return Verdict(True)
-        filled = [completed(cube, names) for cube in allowed]
-        if truth(formula, filled, start, budget) is False:
-            return Verdict(False, Trace.of_cubes(filled, start))
-    return None
+            drop_needless_literals(cubes, lambda x: circuit.truth(root, x, loop_start, budget))
+    return Trace.of_cubes(*rolled_up(cubes, loop_start))
 
 
 def verdict_by_search(
@@ -72,7 +52,7 @@ def _projected(
     names: tuple[str, ...], translation: Translation, model: Trace, budget: Budget
 ) -> tuple[list[Cube], int]:
     """Keep only the literals of `names`, and end a finite trace where *alive* need not hold."""
-    cubes, loop_start = cubes_of(model, budget) or [], len(model.prefix)
+    cubes, loop_start = cubes_of(model, budget), len(model.prefix)
     if translation.alive:
         loop_start = next(i for i, cube in enumerate(cubes) if not cube.get(translation.alive))
         cubes = cubes[:loop_start]
