@@ -31,6 +31,7 @@ from data_gen.datasets.folder import Sample
 from data_gen.pipeline.stream import draw_split
 from data_gen.settings import DataSettings
 from data_gen.tasks import TASKS
+from data_gen.tokenizers import POLISH
 from ltlkit import check_all
 from ltlkit.config import shipped
 from ltlkit.config.metadata import Decoding
@@ -87,7 +88,11 @@ def literal_count(text: str) -> int:
 
 def alpha_covariance(model: Model, samples: list[Sample]) -> float:
     """Compare the answers as text, so that even the order of their literals must agree."""
-    problems = {p: renamings(polish.names_in(p), p, 5, RENAMINGS) for p, _ in samples}
+    problems = {
+        p: renamings(names, p, POLISH.renaming_targets(names, 5), RENAMINGS)
+        for p, _ in samples
+        for names in [polish.names_in(p)]
+    }
     variants = [polish.rename(p, each) for p, every in problems.items() for each in every]
     answers, scores = (answer or "" for answer in first_answers(model, variants)), []
     for every in problems.values():

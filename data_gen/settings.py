@@ -71,7 +71,10 @@ class DataSettings:
         False, "Rename each training sample in order of first appearance in its answer."
     )
     source: Path | None = option(
-        None, "Label this file's formulas instead; for text, cut up this file.", flag="--from"
+        None, "The file of pairs, or of text; or of formulas, to label those.", flag="--from"
+    )
+    symbols: str | None = option(
+        None, "For pairs: a regular expression. Each token that it matches whole is a name."
     )
     timeout: float | None = option(
         None,

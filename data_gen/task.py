@@ -4,11 +4,13 @@ Problems and answers are lines of text, just as a dataset file holds them, or ro
 tokens. So the generator, the trainer and the decoder need to know no task by name.
 """
 
+import copy
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from random import Random
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self
 
 from data_gen.settings import DataSettings
 from data_gen.tokenizers import POLISH, Tokenizer
@@ -20,11 +22,15 @@ if TYPE_CHECKING:
     from solvers.compiled.results import Labelled
     from solvers.compiled.rows import Array, Rows
 
+MAX_TOKENS = 1024  # of a problem or an answer; attention needs memory for the square of this
+# The user's own checker takes a problem, an answer and any reference, as the user writes them.
+Judge = Callable[[str, str, str | None], bool]
+
 _ROW_SETTINGS = ("aps", "size", "labels", "perturbed", "source", "effort", "grid", "wide")
 
 
 class Task(ABC):
-    """Every task is either a `RowTask` or a `SequenceTask`.
+    """A task that draws its problems is a `RowTask` or a `SequenceTask`.
 
     In a task of running text, an answer is just the text that follows its problem. `continues` is
     then the number of tokens in an answer, and otherwise 0.
@@ -35,9 +41,11 @@ class Task(ABC):
     tokenizer: Tokenizer = POLISH
     accepted_settings: tuple[str, ...]  # the fields of `DataSettings` that shape its samples
     defaults: Mapping[str, object] = {}  # its own defaults for those fields
+    model_defaults: Mapping[str, object] = {}  # its own defaults for the settings of `train`
     logic: Logic | None = None  # the logic of its problems, if they are formulas
     audit_logic: Logic | None = None  # the logic of `claim`, if its labels are audited
     has_checker = True  # whether an answer can be judged without the label
+    judge: Judge | None = None  # which takes the place of both
     continues = 0
     is_tree = False  # whether a problem is a tree in prefix order, or else a plain sequence
     has_unordered_parts = False  # whether some parts of a problem may come in any order
@@ -46,6 +54,55 @@ class Task(ABC):
     def require_supported(self, settings: DataSettings) -> None:
         """Raise `SettingError` unless the task can draw and label with these settings."""
         settings.require_only(self.accepted_settings, self.name)
+
+    def configured(self, stored: Mapping[str, Any]) -> "Task":
+        """Complete the task from a dataset's settings, or from a run's `vocabulary`."""
+        return self
+
+    @property
+    def vocabulary(self) -> dict[str, Any]:
+        """What a run must store of the task, besides its name and its tokens."""
+        return {}
+
+    def fitted(
+        self, samples: Sequence[tuple[str, str]], symbols: int | None, base: "Task | None" = None
+    ) -> "Task":
+        """Return the task for a model of these samples, if its tokens depend on them."""
+        return self
+
+    def tested_on(self, other: "Task") -> "Task":
+        """Return the task with which a model of this one takes the problems of `other`."""
+        return other
+
+    def judged_by(self, judge: Judge | None) -> Self:
+        if judge is None:
+            return self
+        if self.logic or self.continues:
+            raise InputError(f"a judge cannot replace the checker of the {self.name} task")
+        task = copy.copy(self)
+        task.judge = judge
+        return task
+
+    def is_solved(self, problem: str, answer: str, label: str | None) -> bool:
+        """Judge an answer by the user's judge, or else the task's checker, or else the label."""
+        if self.judge:
+            reference = label and self.text_of(label)
+            return self.judge(self.text_of(problem), self.text_of(answer), reference)
+        if self.has_checker:
+            return self.is_correct(problem, answer)
+        return label is not None and self.is_label(problem, answer, label)
+
+    def is_label(self, problem: str, answer: str, label: str) -> bool:
+        return answer == label
+
+    @staticmethod
+    def line_of(text: str) -> str:
+        """Turn a problem or an answer, as the user writes it, into a line of a data file."""
+        return text
+
+    @staticmethod
+    def text_of(line: str) -> str:
+        return line
 
     def claim(self, problem: str, answer: str) -> tuple[str, str]:
         """Restate a labelled sample as a formula and its answer, for the audit to confirm."""
@@ -105,15 +162,26 @@ class SequenceTask(Task):
         return text
 
     def normalize_answer(self, text: str) -> str:
-        tokens = self.tokenizer.tokenize(text)
+        tokens = self._read(text)
         if unknown := set(tokens).difference(self.tokenizer.index, self.tokens):
             raise InputError(f"{min(unknown)!r} is not a token of the {self.name} task")
         return self.tokenizer.join(tokens)
 
     def is_correct(self, problem: str, answer: str) -> bool:
         with suppress(InputError):
-            return self.accepts(*map(self.tokenizer.tokenize, (problem, answer)))
+            return self.accepts(self._read(problem), self._read(answer))
         return False
+
+    def _read(self, text: str) -> list[str]:
+        """Tokenize a line whose words may be in any letter case, and where `#` starts a comment."""
+        if self.continues:
+            return self.tokenizer.tokenize(text)
+        words = self.tokenizer.tokenize(text.partition("#")[0])
+        return [self._spellings.get(word.lower(), word) for word in words]
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {word.lower(): word for word in (*self.tokens, *self.tokenizer.symbols)}
 
     def _pool(self, settings: DataSettings) -> list[str]:
         """Return the symbols to draw from."""

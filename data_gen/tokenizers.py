@@ -1,16 +1,14 @@
 """A tokenizer cuts a task's lines into tokens, and knows which are interchangeable symbols."""
 
 import json
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
-from data_gen.symbols import SYMBOL_INDEX, SYMBOLS
+from data_gen.symbols import SYMBOLS
 from solvers.support.errors import InputError
 from solvers.syntax import polish
 
-_WORD = re.compile(r"->|\w+|\S")
 # Printable ASCII comes first, so that a model of English needs only 96 embeddings. The letters
 # of Latin, Greek and Cyrillic scripts follow. Stored models depend on this order.
 _BLOCKS = ((0x20, 0x7E), (0x0A, 0x0A), (0xC0, 0x17F), (0x386, 0x3CE), (0x400, 0x45F))
@@ -20,70 +18,85 @@ ALPHABET = tuple(chr(code) for first, last in _BLOCKS for code in range(first, l
 END_OF_PROBLEM = "<stop>"
 
 
-@dataclass(frozen=True, eq=False)
-class Tokenizer:
-    """A tokenizer splits and joins lines, and lists its own spelling of each symbol.
+class Tokenizer(ABC):
+    """A tokenizer splits and joins lines. Its `symbols` each have a row in a model's embedding."""
 
-    However a symbol is spelled, its name is that of the standard symbol with the same index.
-    """
-
-    tokenize: Callable[[str], list[str]]
-    join: Callable[[Iterable[str]], str]
     symbols: Sequence[str]
+    takes_any_name = False  # whether there are more names than its `symbols`
+
+    @abstractmethod
+    def tokenize(self, line: str) -> list[str]: ...
+
+    @abstractmethod
+    def join(self, tokens: Iterable[str]) -> str: ...
 
     @cached_property
     def index(self) -> Mapping[str, int]:
         return {token: index for index, token in enumerate(self.symbols)}
 
-    def names_in(self, text: str) -> list[str]:
-        """Return the names of the symbols in `text`, in order of first appearance."""
-        tokens = dict.fromkeys(self.tokenize(text))
-        return [SYMBOLS[self.index[token]] for token in tokens if token in self.index]
+    def is_symbol(self, token: str) -> bool:
+        return token in self.index
 
-    def symbols_needed(self, *texts: str) -> int:
-        """Count how many of the first symbols it takes to write all of `texts`.
+    def names_in(self, line: str) -> list[str]:
+        """Return the names of the symbols in a line, in order of first appearance."""
+        return list(filter(self.is_symbol, dict.fromkeys(self.tokenize(line))))
+
+    def rename(self, line: str, renaming: Mapping[str, str]) -> str:
+        return self.join(renaming.get(token, token) for token in self.tokenize(line))
+
+    def renaming_targets(self, names: Sequence[str], symbols: int) -> Sequence[str]:
+        """Return the names onto which these are renamed for a model of so many symbols."""
+        return self.symbols[: max(symbols, len(names))]
+
+    def symbols_needed(self, *lines: str) -> int:
+        """Count how many of the first symbols it takes to write all of the lines.
 
         >>> POLISH.symbols_needed("&ac")
         3
         """
-        tokens = {token for text in texts for token in self.tokenize(text)}
+        tokens = {token for line in lines for token in self.tokenize(line)}
         return 1 + max((self.index.get(token, -1) for token in tokens), default=-1)
 
-    def rename(self, text: str, renaming: Mapping[str, str]) -> str:
-        tokens = {self._token(old): self._token(new) for old, new in renaming.items()}
-        return self.join(tokens.get(token, token) for token in self.tokenize(text))
 
-    def _token(self, name: str) -> str:
-        return self.symbols[SYMBOL_INDEX[name]] if name in SYMBOL_INDEX else polish.token_of(name)
+class _Polish(Tokenizer):
+    """Formulas and their answers, in which a name of several letters is a token in quotes."""
 
+    symbols = tuple(map(polish.token_of, SYMBOLS))
+    tokenize = staticmethod(polish.tokenize)  # type: ignore[assignment]
+    join = staticmethod(polish.join)
 
-def word_tokenizer(ordinary: Sequence[str], symbols: Sequence[str]) -> Tokenizer:
-    """Make a tokenizer for words in any letter case, where `#` starts a comment."""
-    known = {word.lower(): word for word in (*ordinary, *symbols)}
+    def names_in(self, line: str) -> list[str]:
+        return list(map(polish.name_of, super().names_in(line)))
 
-    def tokenize(text: str) -> list[str]:
-        return [known.get(word.lower(), word) for word in _WORD.findall(text.partition("#")[0])]
+    def rename(self, line: str, renaming: Mapping[str, str]) -> str:
+        tokens = {polish.token_of(old): polish.token_of(new) for old, new in renaming.items()}
+        return super().rename(line, tokens)
 
-    def join(tokens: Iterable[str]) -> str:
-        return " ".join(tokens).replace(" .", ".").replace(" ?", "?")
-
-    return Tokenizer(tokenize, join, symbols)
+    def renaming_targets(self, names: Sequence[str], symbols: int) -> Sequence[str]:
+        return SYMBOLS[: max(symbols, len(names))]
 
 
-def _split_characters(line: str) -> list[str]:
+class _Characters(Tokenizer):
+    """Running text. It is written in quotes, since spaces and `#` are characters like any other."""
+
+    symbols = ALPHABET
+
+    def tokenize(self, line: str) -> list[str]:
+        return list(unquoted(line))
+
+    def join(self, tokens: Iterable[str]) -> str:
+        return json.dumps("".join(tokens), ensure_ascii=False)
+
+
+def unquoted(line: str) -> str:
+    """Read a line that holds one JSON string, and perhaps a comment."""
     try:
         text, end = json.JSONDecoder().raw_decode(line := line.strip())
     except (ValueError, RecursionError):
         text = None
     if not isinstance(text, str) or line[end:].strip()[:1] not in ("", "#"):
         raise InputError('expected text in double quotes, as in JSON: "two\\nlines"')
-    return list(text)
+    return text
 
 
-def _join_characters(characters: Iterable[str]) -> str:
-    return json.dumps("".join(characters), ensure_ascii=False)
-
-
-POLISH = Tokenizer(polish.tokenize, polish.join, tuple(map(polish.token_of, SYMBOLS)))
-# Text is written in quotes, since spaces, line ends and `#` are characters like any other.
-CHARACTERS = Tokenizer(_split_characters, _join_characters, ALPHABET)
+POLISH, CHARACTERS = _Polish(), _Characters()

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ltlkit.api import Dataset, Report, Result, Run, generate, solve, solve_each, train, verify
     from ltlkit.api.checking import Outcome, check, check_all
     from ltlkit.api.comparing import Equivalence, equivalent
+    from ltlkit.api.covariance import alpha_covariance
     from ltlkit.api.evaluating import Evaluation, evaluate
     from ltlkit.api.monitoring import Finding, verify_log
     from ltlkit.data.formulas import Formula, parse
@@ -48,6 +49,7 @@ __all__ = [
     "Stream",
     "Tokenizer",
     "TrainedModel",
+    "alpha_covariance",
     "check",
     "check_all",
     "equivalent",
@@ -71,6 +73,7 @@ _MODULES = dict.fromkeys(__all__, "ltlkit.api") | {
     **dict.fromkeys(("Equivalence", "equivalent"), "ltlkit.api.comparing"),
     **dict.fromkeys(("Evaluation", "evaluate"), "ltlkit.api.evaluating"),
     **dict.fromkeys(("Finding", "verify_log"), "ltlkit.api.monitoring"),
+    "alpha_covariance": "ltlkit.api.covariance",
     "extract": "ltlkit.records.extraction",
     "AdaCos": "ltlkit.models.transformer.losses",
     "DualPartEmbedding": "ltlkit.models.transformer.embeddings.dual_part",

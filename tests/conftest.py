@@ -96,10 +96,13 @@ def datasets(tmp_path_factory):
     from data_gen.pipeline.generation import generate
     from data_gen.settings import DataSettings
     from data_gen.tasks import TASKS
+    from tests.swaps import PATTERN, swaps, write_pairs
 
     root = tmp_path_factory.mktemp("data")
     for name, task in TASKS.items():
         own = {"source": ROOT / "LICENSE", "context": 40} if name == "text" else task.defaults
+        if name == "pairs":
+            own = {"source": write_pairs(root / "swaps.jsonl", swaps(1500)), "symbols": PATTERN}
         generate(task, DataSettings(count=1500, **own or {"size": "3..8"}), root / name)
     return root
 

@@ -140,7 +140,13 @@ def folder_task(folder: Path) -> Task:
 def file_task(path: Path) -> Task:
     """Tell the task of a data file from the manifest beside it, or else from its first lines."""
     if unpacked_name(path).stem in SPLITS and (manifest := read_manifest(path.parent)):
-        return find_task(manifest["task"])
+        settings = manifest.get("settings")
+        try:
+            return find_task(manifest["task"]).configured(
+                settings if isinstance(settings, dict) else {}
+            )
+        except InputError as error:
+            raise error.at(path.parent / MANIFEST) from None
     lines = split_lines(_read_start(path))
     if logic := detect_logic(lines):
         return TASKS[logic]

@@ -4,14 +4,31 @@ import logging
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from data_gen.compiled.fingerprints import fingerprints
+import numpy as np
+
+from data_gen.compiled.fingerprints import Fingerprints, fingerprints
 from data_gen.compiled.text import encode_lines
 from data_gen.datasets.folder import Sample, read_manifest
 from data_gen.splits import NO_RULE, ORDERED_RULE, SPLIT_RULE, SPLIT_RULES, SPLITS
 from data_gen.task import Task
+from data_gen.tasks.pairs import PairsTask
+from data_gen.words import digest
 from solvers.support.files import unpacked_name
 
 _MOST_CHECKED = 5000
+
+
+def hash_problems(task: Task, problems: Sequence[str], rule: int = SPLIT_RULE) -> Fingerprints:
+    """Hash the lines of any task, as they stand and by their shapes."""
+    if not isinstance(task, PairsTask):
+        return fingerprints(encode_lines(task, problems), rule, task)
+    words = task.tokenizer
+    hashes = [
+        (digest("\0".join(tokens)), words.shape(tokens), len(words.rows(tokens)))
+        for tokens in map(words.tokenize, problems)
+    ]
+    keys, shapes, name_counts = np.array(hashes, np.uint64).reshape(-1, 3).T
+    return Fingerprints(keys, shapes, name_counts.astype(np.int64))
 
 
 def rule_of(file: Path, task: Task, samples: Sequence[Sample], split: str) -> int:
@@ -28,9 +45,9 @@ def rule_of(file: Path, task: Task, samples: Sequence[Sample], split: str) -> in
         is_whole_file = isinstance(stored, dict) and stored.get("source") and stored.get("all_test")
         return NO_RULE if is_whole_file and split == "test" else int(manifest["split_rule"])
     chosen = samples[:: len(samples) // _MOST_CHECKED + 1]
-    problems = encode_lines(task, [sample.problem for sample in chosen])
+    problems = [sample.problem for sample in chosen]
     for rule in SPLIT_RULES:
-        if (fingerprints(problems, rule, task).splits == SPLITS.index(split)).all():
+        if (hash_problems(task, problems, rule).splits == SPLITS.index(split)).all():
             return rule
     return NO_RULE
 

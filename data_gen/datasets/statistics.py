@@ -1,6 +1,7 @@
 """This module computes the statistics of a dataset that `ltlkit inspect` reports."""
 
 from collections import Counter
+from collections.abc import Mapping
 from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple, NotRequired, TypedDict
@@ -17,6 +18,7 @@ from data_gen.datasets.folder import (
     read_samples,
     split_file,
 )
+from data_gen.datasets.leaks import hash_problems
 from data_gen.splits import SPLITS
 from data_gen.task import Task
 from data_gen.tokenizers import POLISH
@@ -27,6 +29,7 @@ from solvers.specs.deepltl import MARKS, TIMED_OUT, UNSATISFIABLE
 from solvers.support.files import unpacked_name
 from solvers.syntax import infix
 
+_MOST_TOKENS = 30  # the commonest ordinary tokens, which are listed
 BASELINE_FORMULAS = 100_000  # the most that are scored in each split
 
 Histogram = dict[int, int]
@@ -57,7 +60,8 @@ class DatasetStatistics(TypedDict):
 
 
 class _Split(NamedTuple):
-    problems: Rows
+    problems: Rows  # as tokens, which are numbered as `tokens` says
+    tokens: Mapping[int, str]
     hashes: Fingerprints
     answers: Counter[str]
     answered: Rows  # the problems that have an answer
@@ -88,16 +92,32 @@ def inspect(path: Path) -> DatasetStatistics:
 
 
 def _read(path: Path, task: Task) -> _Split:
+    tokens = {int(op): text for op, text in SPELLING.items()}
     if normal := read_normal_form(path, task):
         problems, _, answers = normal
+        hashes = fingerprints(problems)
     else:
         samples = read_samples(path, task)
-        problems = encode_lines(task, [sample.problem for sample in samples])
-        answers = [sample.answer for sample in samples]
+        lines, answers = [x.problem for x in samples], [x.answer for x in samples]
+        hashes = hash_problems(task, lines)
+        if task.tokenizer is POLISH:
+            problems = encode_lines(task, lines)
+        else:
+            problems, tokens = _commonest_tokens(task, lines)
     counts, answered = Counter(answers), problems
     if not counts.keys().isdisjoint(MARKS):
         answered = problems.take(np.flatnonzero([answer not in MARKS for answer in answers]))
-    return _Split(problems, fingerprints(problems, task=task), counts, answered, answers)
+    return _Split(problems, tokens, hashes, counts, answered, answers)
+
+
+def _commonest_tokens(task: Task, lines: list[str]) -> tuple[Rows, dict[int, str]]:
+    """Number the ordinary tokens, of which all but the commonest share one number."""
+    tokenizer = task.tokenizer
+    counts = Counter(token for line in lines for token in tokenizer.tokenize(line))
+    ordinary = task.tokens or [x for x, _ in counts.most_common() if not tokenizer.is_symbol(x)]
+    numbers = {token: min(index, _MOST_TOKENS) for index, token in enumerate(ordinary)}
+    rows = Rows.of([[numbers.get(x, NAME) for x in tokenizer.tokenize(line)] for line in lines])
+    return rows, dict(enumerate([*ordinary[:_MOST_TOKENS], "any other"]))
 
 
 def _describe(split: _Split, task: Task) -> SplitStatistics:
@@ -115,7 +135,7 @@ def _describe(split: _Split, task: Task) -> SplitStatistics:
         timed_out=split.answers[TIMED_OUT],
         sizes=_histogram(split.problems.lengths),
         propositions=_histogram(split.hashes.name_counts),
-        operators=_operators(split.problems, task),
+        operators=_operators(split.problems, split.tokens),
         answer_tokens=dict(sorted(tokens.items())),
     )
     if task.logic and task.logic.is_temporal:
@@ -129,9 +149,8 @@ def _histogram(values: Array) -> Histogram:
     return {value: count for value, count in enumerate(np.bincount(values).tolist()) if count}
 
 
-def _operators(problems: Rows, task: Task) -> dict[str, int]:
-    tokens = SPELLING.items() if task.tokenizer is POLISH else enumerate(task.tokens)
-    counts = {text: int((problems.values == int(number)).sum()) for number, text in tokens}
+def _operators(problems: Rows, tokens: Mapping[int, str]) -> dict[str, int]:
+    counts = {text: int((problems.values == number).sum()) for number, text in tokens.items()}
     counts["proposition"] = int((problems.values >= NAME).sum())
     return {text: count for text, count in counts.items() if count}
 

@@ -2,10 +2,12 @@
 
 import logging
 import unicodedata
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
@@ -36,13 +38,23 @@ _LOOK_ALIKES = {"\t": " ", "\u2018": "'", "\u2019": "'", "\u2013": "-", "\u2014"
 _LOOK_ALIKES |= dict.fromkeys("\u201c\u201d\u201e\u00ab\u00bb", '"')
 
 
-class FileSource:
+class FileSource(ABC):
     """A file source works through a list of distinct problems that it has read beforehand."""
 
+    total: int
     problems: list[str]
+    digest: str  # of all that it has read
+    ignored_settings: tuple[str, ...]
+    notes: Sequence[str] = ()  # for the user, on how the file was read
     errors: Sequence[InputError] = ()  # the file's bad lines, which are skipped
     origins: Sequence[Origin] = ()
     _done = 0
+
+    @abstractmethod
+    def __init__(self, task: Task, settings: DataSettings, source: Path, rule: int) -> None: ...
+
+    @abstractmethod
+    def batches(self, run: Map) -> Iterator[SampleBatch]: ...
 
     def state(self) -> dict[str, Any]:
         return {"done": self._done}
@@ -59,7 +71,7 @@ class FileSource:
 class FormulaFileSource(FileSource):
     """This source labels a file's formulas, with their propositions put onto standard symbols."""
 
-    ignored_settings: tuple[str, ...] = ("count", "aps", "size", "operators")
+    ignored_settings = ("count", "aps", "size", "operators")
 
     def __init__(self, task: Task, settings: DataSettings, source: Path, rule: int) -> None:
         if task.logic is None or not isinstance(task, RowTask):
@@ -87,6 +99,7 @@ class FormulaFileSource(FileSource):
             raise errors[0]
         self.problems = list(dict.fromkeys(origin.problem for origin in origins))
         self.origins, self.errors = origins, errors
+        self.digest = digest_of("\n".join(self.problems))
         self.total = -(-len(self.problems) // settings.shard_position[1])
         self._label = partial(candidates.label_given, task, settings, rule)
 
@@ -103,7 +116,7 @@ class TextFileSource(FileSource):
     A window's position in the file decides its split, so the splits do not depend on `context`.
     """
 
-    ignored_settings: tuple[str, ...] = ("count", "timeout", "audit")
+    ignored_settings = ("count", "timeout", "audit")
 
     def __init__(self, task: Task, settings: DataSettings, source: Path, rule: int) -> None:
         text, length = read_corpus(source), settings.context
@@ -118,7 +131,7 @@ class TextFileSource(FileSource):
                 splits.setdefault(window, pattern[number % len(pattern)])
         index, parts = settings.shard_position
         self.problems = list(splits)[index::parts]
-        self.total = len(self.problems)
+        self.total, self.digest = len(self.problems), digest_of("\n".join(self.problems))
         self._task, self._splits, self._rule = task, splits, rule
 
     def batches(self, run: Map) -> Iterator[SampleBatch]:
@@ -127,6 +140,10 @@ class TextFileSource(FileSource):
             splits = np.array([self._splits[window] for window in windows], np.int8)
             batch = candidates.solved_batch(self._task, samples, self._rule)
             yield replace(batch, splits=splits).sorted(np.arange(len(windows)))
+
+
+def digest_of(text: str) -> str:
+    return blake2b(text.encode(), digest_size=16).hexdigest()
 
 
 def read_corpus(path: Path) -> str:

@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Collection, Sequence
 from contextlib import closing, suppress
-from hashlib import blake2b
 from pathlib import Path
 from typing import Any, NamedTuple, NotRequired, TypedDict, cast
 
@@ -14,7 +13,8 @@ from data_gen.datasets import origins
 from data_gen.datasets.folder import FORMAT_VERSION, read_manifest
 from data_gen.formulas.templates import Templates
 from data_gen.pipeline.audit import AuditFailure
-from data_gen.pipeline.file_sources import FormulaFileSource, TextFileSource
+from data_gen.pipeline.file_sources import FileSource, FormulaFileSource, TextFileSource, digest_of
+from data_gen.pipeline.pairs_source import PairsSource
 from data_gen.pipeline.postprocess import Postprocessor, SampleCounts, SampleSource
 from data_gen.pipeline.relabelling import limits_work
 from data_gen.pipeline.sources import random_source
@@ -33,7 +33,8 @@ from solvers.support.progress import ProgressCallback, ignore_progress
 GENERATOR_VERSION = 1
 CHECKPOINT_SECONDS = 2.0
 # These are stored only if they are set, so other datasets keep the bytes of the first release.
-_LATER_SETTINGS = ("templates", "trace_length", "family", "scale", "unsat", "all_test")
+_LATER_SETTINGS = ("templates", "trace_length", "family", "scale", "unsat", "all_test", "symbols")
+_FILE_SOURCES: dict[str, type[FileSource]] = {"pairs": PairsSource, "text": TextFileSource}
 
 
 class Provenance(TypedDict):
@@ -58,6 +59,7 @@ class GenerationResult(NamedTuple):
     manifest: Manifest
     errors: Sequence[InputError]  # the bad lines of the source file, if there is one
     already_existed: bool = False  # whether an earlier run had already made this very dataset
+    notes: Sequence[str] = ()  # on how the source file was read
 
 
 def generate(
@@ -87,13 +89,14 @@ def generate(
     }
     source: SampleSource
     errors: Sequence[InputError] = ()
+    notes: Sequence[str] = ()
     optional_files: dict[str, str] = {}
     if settings.source:
-        read = TextFileSource if task.continues else FormulaFileSource
-        source = read(task, settings, settings.source, rule)
-        errors = source.errors
+        read = _FILE_SOURCES.get(task.name, FormulaFileSource)
+        source = read(task.configured(as_plain(settings)), settings, settings.source, rule)
+        errors, notes = source.errors, source.notes
         _note_ignored(read.ignored_settings, settings, given)
-        provenance["source_digest"] = _digest("\n".join(source.problems))
+        provenance["source_digest"] = source.digest
         if names := origins.format_origins(source.origins):
             optional_files[origins.NAMES] = names
     else:
@@ -101,7 +104,7 @@ def generate(
             for note in templates.notes:
                 logging.getLogger("ltlkit").warning("%s", note)
             optional_files[origins.TEMPLATES] = templates.text
-            provenance["source_digest"] = _digest(templates.text)
+            provenance["source_digest"] = digest_of(templates.text)
         count = settings.shard_size
         counts = (
             [count * (s == "test") for s in SPLITS] if settings.all_test else split_counts(count)
@@ -121,7 +124,7 @@ def generate(
         if not (checkpoint or overwrite) and any((out / name).exists() for name in DATASET_FILES):
             manifest = _existing_manifest(out, provenance)
             writer.discard()
-            return GenerationResult(manifest, errors, already_existed=True)
+            return GenerationResult(manifest, errors, True, notes)
         writer.open(checkpoint)
         postprocess = writer.enter_context(closing(Postprocessor(task, settings, source, progress)))
         if checkpoint:
@@ -152,7 +155,7 @@ def generate(
             logging.getLogger("ltlkit").warning(message, postprocess.done, source.total)
         manifest = {**provenance, **postprocess.summary(), "bytes": writer.sizes()}
         writer.publish(yaml.safe_dump(manifest, sort_keys=False), settings.seed, optional_files)
-    return GenerationResult(manifest, errors)
+    return GenerationResult(manifest, errors, notes=notes)
 
 
 def _rule_of_work(out: Path) -> int:
@@ -178,10 +181,6 @@ def _with_time_limit(provenance: Provenance) -> Provenance:
         **provenance,
         "settings": settings | {"timeout": settings["timeout"] or DEFAULT_TIMEOUT},
     }
-
-
-def _digest(text: str) -> str:
-    return blake2b(text.encode(), digest_size=16).hexdigest()
 
 
 def _note_ignored(keys: Sequence[str], settings: DataSettings, given: Collection[str]) -> None:

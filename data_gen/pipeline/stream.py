@@ -8,14 +8,17 @@ from itertools import compress
 from pathlib import Path
 from random import Random
 from string import ascii_lowercase
+from typing import TypeVar
 
 import numpy as np
 
 from data_gen.compiled.fingerprints import fingerprints
-from data_gen.compiled.text import encode, encode_formulas
+from data_gen.compiled.text import encode_formulas
 from data_gen.datasets import folder as dataset_folder
 from data_gen.datasets import origins
 from data_gen.datasets.folder import Sample, TrainingData
+from data_gen.datasets.leaks import hash_problems
+from data_gen.datasets.pair_files import read_problems
 from data_gen.pipeline.mix import MixPart, parse_mix
 from data_gen.pipeline.postprocess import Postprocessor
 from data_gen.pipeline.sources import random_source
@@ -24,35 +27,45 @@ from data_gen.splits import SPLIT_RULE, SPLIT_RULES, SPLITS
 from data_gen.symbols import MAX_SYMBOLS
 from data_gen.task import Task
 from data_gen.tasks import TASKS
-from solvers.compiled.rows import Rows
+from data_gen.tokenizers import POLISH
 from solvers.specs.deepltl import TIMED_OUT
 from solvers.specs.read import read_formulas
 from solvers.support.errors import InputError
 from solvers.support.files import describe, read_lines
 from solvers.support.options import SettingError, build
 
+T = TypeVar("T")
+
 _AUDIT = "20"  # the labels to audit in each draw, for each part of a mix
 _PREVIEW_SAMPLES = 5000
 
 
 class HoldOut:
-    """A hold-out keeps every formula that has the shape of one in a test file out of training.
+    """A hold-out keeps every problem that has the shape of one in a test file out of training.
 
     It goes by the current split rule whatever the dataset's, since that holds out the most.
     """
 
-    def __init__(self, path: Path) -> None:
-        formulas = []
-        for problem in read_formulas(read_lines(path), describe(path)).problems:
-            if isinstance(formula := problem.formula, InputError):
-                raise formula
-            formulas.append(formula)
-        self._shapes = fingerprints(encode_formulas(formulas)).shapes
+    def __init__(self, path: Path, task: Task) -> None:
+        self._task = TASKS["ltl"] if task.tokenizer is POLISH else task
+        if task.tokenizer is POLISH:
+            file = read_formulas(read_lines(path), describe(path))
+            formulas = [_or_raise(problem.formula) for problem in file.problems]
+            self._shapes = fingerprints(encode_formulas(formulas)).shapes
+        else:
+            own, entries = read_problems(path, task)
+            self._shapes = hash_problems(own, [_or_raise(x).problem for x in entries]).shapes
 
     def others(self, samples: Sequence[Sample]) -> list[Sample]:
-        """Return the samples that do not have the shape of a held-out formula."""
-        shapes = fingerprints(Rows.of([encode(sample.problem) for sample in samples])).shapes
+        """Return the samples that do not have the shape of a held-out problem."""
+        shapes = hash_problems(self._task, [sample.problem for sample in samples]).shapes
         return list(compress(samples, ~np.isin(shapes, self._shapes)))
+
+
+def _or_raise(item: T | InputError) -> T:
+    if isinstance(item, InputError):
+        raise item
+    return item
 
 
 @dataclass(frozen=True)
@@ -79,10 +92,10 @@ class Distribution:
             cause = "was not made by this version of `ltlkit generate`, so --fresh could draw"
             raise InputError(f"{cause} its test formulas; generate it again", folder)
         hold_outs = [hold_out] if hold_out else []
-        if mix is not None:
+        if mix is not None and not task.tokenizer.takes_any_name:
             if task.logic and stored.get("source") and stored.get("all_test"):
                 # These are test formulas whatever their hash says.
-                hold_outs.append(HoldOut(dataset_folder.split_file(folder, "test")))
+                hold_outs.append(HoldOut(dataset_folder.split_file(folder, "test"), task))
             return cls(task.name, checked_mix(mix, task), hold_outs, folder, rule)
         if stored.get("templates"):  # The user's own file may have moved.
             stored = stored | {"templates": folder / origins.TEMPLATES}

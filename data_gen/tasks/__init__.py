@@ -5,6 +5,7 @@ from data_gen.tasks.characters import LookUpTask, PermutationTask, TextTask
 from data_gen.tasks.copy import CopyTask
 from data_gen.tasks.horn import HornTask
 from data_gen.tasks.logic import LogicTask
+from data_gen.tasks.pairs import PairsTask
 from data_gen.tasks.stories import StoriesTask
 from solvers.logic.formula import Logic
 from solvers.support.errors import InputError
@@ -13,6 +14,7 @@ _TASKS: list[Task] = [
     LogicTask(Logic.LTL, "! X U & 0 1", headroom=0),
     LogicTask(Logic.LTLF, "! X U & 0 1", headroom=0),
     LogicTask(Logic.PROP, "! & | <->:0.5 xor:0.5 0 1", headroom=0.6),
+    PairsTask(),
     CopyTask(),
     HornTask(),
     StoriesTask(),
@@ -33,9 +35,4 @@ def find_task(name: object, source: object = None, line: int | None = None) -> T
 
 def can_be_tested_on(trained: Task, tested: Task) -> bool:
     """Tell whether a model of one task can be tested on another. All running text is alike."""
-    return trained is tested or bool(trained.continues and tested.continues)
-
-
-def is_solved(task: Task, problem: str, answer: str, label: str) -> bool:
-    """Judge an answer with the task's checker, or by the label if the task has no checker."""
-    return task.is_correct(problem, answer) if task.has_checker else answer == label
+    return trained.name == tested.name or bool(trained.continues and tested.continues)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from data_gen.settings import DataSettings
 from data_gen.symbols import SYMBOLS
 from data_gen.task import SequenceTask
-from data_gen.tokenizers import word_tokenizer
+from data_gen.words import SENTENCES, Words
 from solvers.logic.answers import Assignment
 from solvers.logic.formula import Formula, Logic, all_of
 from solvers.logic.operators import Op
@@ -36,7 +36,7 @@ class Rule(NamedTuple):
 class HornTask(SequenceTask):
     name = "horn"
     tokens = (".", "&", "->", "?", "true", "false")
-    tokenizer = word_tokenizer(tokens, SYMBOLS)
+    tokenizer = Words(r"[a-z]|p\d+", SYMBOLS, SENTENCES, takes_any_name=False)
     accepted_settings = ("aps", "size", "depth", "skip_symbols")
     defaults: Mapping[str, object] = {"aps": 20, "size": "1..3"}
     audit_logic = Logic.PROP

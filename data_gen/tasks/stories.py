@@ -11,7 +11,7 @@ from random import Random
 
 from data_gen.settings import DataSettings
 from data_gen.task import SequenceTask
-from data_gen.tokenizers import word_tokenizer
+from data_gen.words import SENTENCES, Words
 from solvers.support.errors import InputError
 from solvers.support.options import SettingError
 
@@ -35,7 +35,7 @@ _QUESTION = re.compile(rf"who held the {_THING}\?")
 class StoriesTask(SequenceTask):
     name = "stories"
     tokens = (*_WORDS.split(), *_THINGS)
-    tokenizer = word_tokenizer(tokens, NAMES)
+    tokenizer = Words("[A-Z][a-z]+", NAMES, SENTENCES, takes_any_name=False)
     accepted_settings = ("aps", "size", "skip_symbols")
     defaults: Mapping[str, object] = {"aps": 20, "size": "2..6"}
 

@@ -19,6 +19,7 @@ from ltlkit.records.spellings import Rules
 from ltlkit.reports import folder
 from ltlkit.reports.results import Score, share
 from ltlkit.reports.tables import as_text
+from ltlkit.verification.own_judge import OwnJudge
 from solvers.logic.formula import Logic
 from solvers.support.errors import InputError, require_type
 from solvers.support.options import build
@@ -73,6 +74,7 @@ def evaluate(
     extract: bool = False,
     logic: Literal["ltl", "ltlf", "prop"] | None = None,
     notation: Literal["infix", "polish"] = "infix",
+    judge: str | Callable[..., object] | None = None,
     batch_size: int = 256,
     out: PathLike | None = None,
     overwrite: bool = False,
@@ -82,7 +84,8 @@ def evaluate(
 
     A system is a function from a list of formulas to their answers, a predictions file, or a list
     of records. A dictionary gives several, by name. `logic` chooses the grid, `out` is a folder for
-    the report, and `settings` are the command's other flags.
+    the report, `judge` is your own checker for a task without formulas, and `settings`
+    are the command's other flags.
 
     >>> def all_true(formulas):
     ...     return [dict.fromkeys("abcdefghij", True) for _ in formulas]
@@ -98,7 +101,7 @@ def evaluate(
     if out is not None:
         folder.require_free(Path(out), overwrite)
     outside = {
-        name: _outside(name, system, rules, size, notation == "polish")
+        name: _outside(name, system, rules, size, notation == "polish", path_of(data))
         for name, system in _by_name(systems).items()
     }
     is_one = isinstance(models, str | os.PathLike) or hasattr(models, "path")
@@ -107,7 +110,13 @@ def evaluate(
         logic = logic or getattr(data, "task", None)
     named = parse_choice(Logic, logic) if logic else None
     content = compare(
-        path_of(data), runs, chosen, outside=outside, extract=rules.extract, logic=named
+        path_of(data),
+        runs,
+        chosen,
+        outside=outside,
+        extract=rules.extract,
+        logic=named,
+        judge=OwnJudge(judge) if judge else None,
     )
     for problem in content.missing:
         _log.warning("%s", problem)
@@ -129,18 +138,13 @@ def _by_name(systems: object) -> Mapping[str, Any]:
     return {} if systems is None else {name if name.isidentifier() else "system": systems}
 
 
-def _outside(name: str, system: Any, rules: Rules, batch_size: int, is_polish: bool) -> Outside:
+def _outside(
+    name: str, system: Any, rules: Rules, batch_size: int, is_polish: bool, data: Path
+) -> Outside:
     if isinstance(system, str | os.PathLike):
-        return Predictions.read(Path(system), rules)
+        return Predictions.read(Path(system), rules, data)
     if not callable(system):
         require_type(Iterable, "a function, a path or a list of records", **{name: system})
         return Predictions("records", numbered_lines(system))
 
-    def answer(formulas: list[str]) -> list[Any]:
-        count = len(formulas)  # The function may change its list.
-        answers = as_list(f"given a list of formulas, what {name} returns", system(formulas))
-        if len(answers) != count:
-            raise InputError(f"{name} gave {len(answers):,} answers to {count:,} formulas")
-        return list(map(plain_answer, answers))
-
-    return Function(answer, batch_size, is_polish)
+    return Function(name, system, batch_size, is_polish, plain_answer)

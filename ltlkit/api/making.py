@@ -1,6 +1,7 @@
 """`generate` makes a dataset, and `train` a model."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
@@ -9,6 +10,7 @@ from data_gen.settings import DataSettings
 from data_gen.tasks import find_task
 from ltlkit.api.arguments import PathLike, positive, require_types
 from ltlkit.config.keywords import GenerateKeywords, TrainKeywords
+from ltlkit.verification.own_judge import OwnJudge
 from solvers.support.errors import require_type
 from solvers.support.options import build
 
@@ -70,6 +72,7 @@ def train(
     *,
     resume: bool = False,
     overwrite: bool = False,
+    judge: str | Callable[..., object] | None = None,
     **settings: Unpack[TrainKeywords],
 ) -> Run:
     """Train a model on a dataset, or as a YAML file says. `settings` are the command's flags.
@@ -91,7 +94,7 @@ def train(
     path = source.path if isinstance(source, Dataset) else Path(source)
     with process_group():
         chosen = resolve_settings(path, settings, Path(out), resume, overwrite)
-        trainer = Trainer(chosen, Path(out), resume)
+        trainer = Trainer(chosen, Path(out), resume, OwnJudge(judge) if judge else None)
         trainer.train()
         last = trainer.reports[-1]
         del trainer  # `process_group` can end only when nothing refers to the group.

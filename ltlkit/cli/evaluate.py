@@ -6,11 +6,12 @@ from typing import Annotated, Any
 
 import typer
 
-from ltlkit.cli.flags import ExtractFlag, JsonFlag, Overwrite, settings_flags
+from ltlkit.cli.flags import ExtractFlag, JsonFlag, JudgeFlag, Overwrite, settings_flags
 from ltlkit.cli.score_tables import print_score_tables
 from ltlkit.cli.terminal import exit_code, progress_bar, say
 from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.records.spellings import Rules
+from ltlkit.verification.own_judge import OwnJudge
 from solvers.support.errors import InputError
 
 
@@ -29,6 +30,7 @@ def evaluate(
         typer.Option(metavar="NAME=FILE", help="An outside system's answers; may repeat."),
     ] = None,
     extract: ExtractFlag = False,
+    judge: JudgeFlag = None,
     out: Annotated[
         Path | None, typer.Option(help="A folder for report.html, and JSON and CSV files.")
     ] = None,
@@ -47,9 +49,10 @@ def evaluate(
 
     rules = Rules(settings.strict is not False, extract)
     files = _named_files(predictions or [])
-    outside = {name: Predictions.read(path, rules) for name, path in files.items()}
+    outside = {name: Predictions.read(path, rules, data) for name, path in files.items()}
+    own = OwnJudge(judge) if judge else None
     with progress_bar("evaluating") as update:
-        content = compare(data, model or [], settings, update, outside, extract)
+        content = compare(data, model or [], settings, update, outside, extract, judge=own)
     for problem in content.missing:
         say(problem)
     report = report_json(content)

@@ -23,6 +23,8 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is al
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 _EXTRACT_HELP = "Take the last answer in each free text, as a language model writes it."
 ExtractFlag = Annotated[bool, typer.Option("--extract", help=_EXTRACT_HELP)]
+_JUDGE_HELP = "Your own checker, judge(problem, answer[, reference]), for a task without formulas."
+JudgeFlag = Annotated[str | None, typer.Option(metavar="MODULE:FUNCTION", help=_JUDGE_HELP)]
 DeviceFlag = Annotated[str, typer.Option(help="Where the model runs: cpu, cuda, cuda:1 or auto.")]
 FormulaFileArgument = Annotated[
     Path | None, typer.Argument(metavar="FILE|-", help="A file of formulas, or a dataset.")

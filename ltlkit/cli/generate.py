@@ -37,7 +37,8 @@ def generate(
       copy         strings of symbols, to be copied
 
     \b
-    Tasks for finite traces, and for the studies of other papers:
+    Tasks of your own, for finite traces, and for the studies of other papers:
+      pairs        your problems and answers (--from), whose names match --symbols
       ltlf         LTL formulas on finite traces, each with a shortest trace
       horn         questions about Horn rules, each with a proof
       stories      short stories with a question, in which names are symbols
@@ -60,6 +61,8 @@ def generate(
     with progress_bar("generating", at_once=False) as update:  # workers fork before any thread
         made = generation.generate(chosen, settings, out, workers, overwrite, update, flags)
     manifest = made.manifest
+    for note in made.notes:
+        say(note)
     for error in made.errors:
         say(f"error: {error}")
     if made.already_existed:
@@ -80,6 +83,8 @@ def generate(
             f"replaced {counted(replaced, 'formula')} ({share:.2%} of those tried) whose labels "
             f"take too long; {advice} waits for them"
         )
+    if settings.symbols and not settings.all_test and 0 in manifest["counts"].values():
+        say("note: a split is empty, since all renamings of one problem go to the same split")
     counts = ", ".join(f"{count:,} {split}" for split, count in manifest["counts"].items())
     marked = "".join(
         f"; {manifest[key]:,} marked {key.replace('_', ' ')}"

@@ -20,6 +20,7 @@ from ltlkit.config.metadata import (
     Decoding,
 )
 from ltlkit.records.record import Record, Status
+from ltlkit.runs.run_files import read_config
 from ltlkit.solving.journal import Journal, journal_path
 from ltlkit.solving.session import Session
 from ltlkit.solving.solver import Engine, SolveOptions
@@ -89,6 +90,7 @@ def solve(
         bool | None, typer.Option(help="Draw each trace. Default: only for a single formula.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines, not a table.")] = False,
+    judge: flags.JudgeFlag = None,
 ) -> None:
     """Find an answer that satisfies each formula, and check it.
 
@@ -98,11 +100,25 @@ def solve(
     A renaming is the same formula with other propositions. With --renamings, 'ltlkit verify' can
     measure alpha-covariance: how far the model's answers stay the same up to that renaming.
 
+    A model of your own task takes a dataset, a file of pairs, or one problem on each line.
+
     \b
     Example:
       ltlkit solve -f 'request & G(request -> X grant)'
     """
     source = flags.source_of(file, formula)
+    run = shipped.locate(model) if model and engine != Engine.CLASSICAL else None
+    if run and not (task := read_config(run).task).logic and not task.continues:
+        from ltlkit.cli.solve_texts import solve_texts
+
+        for_formulas = (together, valid, solutions > 1, logic, syntax, column, loops, renamings)
+        if any((*for_formulas, complete, partial, timeout, expect, drafts_out)):
+            takes = "--beam, --judge, --device, --out, --overwrite and --json"
+            raise InputError(f"is a model for {task.name}, and takes only {takes}", model)
+        problems = file or formula or []
+        raise typer.Exit(solve_texts(problems, run, beam, device, judge, out, overwrite, as_json))
+    if judge:
+        raise InputError("--judge needs a --model whose task has no formulas")
     if valid and expect:
         raise InputError("--valid exits with 1 on a counterexample, and cannot go with --expect")
     if out:

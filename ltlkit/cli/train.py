@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ltlkit.cli.flags import Overwrite, settings_flags
+from ltlkit.cli.flags import JudgeFlag, Overwrite, settings_flags
 from ltlkit.cli.terminal import progress_bar, say
 from ltlkit.config.settings import Architecture, TrainSettings
 from ltlkit.runtime.memory import keep_freed_memory
+from ltlkit.verification.own_judge import OwnJudge
 
 if TYPE_CHECKING:
     from ltlkit.models.base import Model
@@ -23,6 +24,7 @@ def train(
     out: Annotated[Path, typer.Option(help="The run folder to write.")],
     resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
     overwrite: Overwrite = False,
+    judge: JudgeFlag = None,
     **flags: Any,
 ) -> None:
     """Train a model on a dataset.
@@ -49,7 +51,7 @@ def train(
     keep_freed_memory()
     with process_group() as group:
         settings, reason = resolve_with_reason(source, flags, out, resume, overwrite)
-        trainer = Trainer(settings, out, resume)
+        trainer = Trainer(settings, out, resume, OwnJudge(judge) if judge else None)
         if group.is_writer:
             _train_with_progress(trainer, reason)
         else:

@@ -19,6 +19,7 @@ class GenerateKeywords(TypedDict, total=False):
     labels: str
     perturbed: bool
     source: str | Path | None
+    symbols: str | None
     timeout: float | None
     effort: float | None
     hard: bool

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from data_gen.task import Task
-from data_gen.tasks import TASKS
 from ltlkit.data.prompts import prompt
 from ltlkit.data.samples import Sample
 from ltlkit.data.settings import ExportSettings
@@ -32,7 +31,7 @@ def export_records(
 ) -> Iterator[dict[str, Any]]:
     """Yield a record for each sample, followed by those of its renamed variants."""
     split = open_split(data, settings.split, settings.logic, "test", settings.limit)
-    task = TASKS[split.task]
+    task = split.kind
     if not split:
         raise InputError("has no samples", split.path)
     if settings.prompts and task.logic is None:
@@ -46,7 +45,8 @@ def export_records(
         sample, names = split[index], split.names(index)
         variants: list[dict[str, str] | None] = [None]
         if names and index in renamed:
-            variants += renamings(list(names), sample.problem, symbols, settings.renamings)
+            onto = task.tokenizer.renaming_targets(list(names), symbols)
+            variants += renamings(list(names), sample.problem, onto, settings.renamings)
         for renaming in variants:
             fields: dict[str, Any] = {"id": split.number(index)}
             if renaming is None:
@@ -82,7 +82,9 @@ def _fields(task: Task, sample: Sample, names: Mapping[str, str]) -> dict[str, A
         "propositions": len(task.tokenizer.names_in(problem)),
     }
     if task.logic is None:
-        return {"task": task.name, "formula": problem, "reference": answer, **counts}
+        key = "problem" if task.tokenizer.takes_any_name else "formula"
+        texts = {key: task.text_of(problem), "reference": task.text_of(answer)}
+        return {"task": task.name, **texts, **counts}
     formula, reference = polish.parse_formula(problem), answer
     if own := {symbol: name for symbol, name in names.items() if symbol != name}:
         formula, reference = formula.renamed(own), polish.rename(answer, own)

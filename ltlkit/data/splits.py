@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol, SupportsIndex, overload
@@ -18,7 +18,7 @@ from data_gen.splits import SPLITS
 from data_gen.task import Task
 from data_gen.tasks import find_task
 from ltlkit.data.samples import Sample
-from ltlkit.data.tokens import Tokenizer
+from ltlkit.data.tokens import Batch, Tokenizer
 from ltlkit.evaluation.samples import GRID, draw_grid, is_grid
 from solvers.logic.formula import Logic
 from solvers.specs.deepltl import TIMED_OUT
@@ -46,10 +46,23 @@ class Split(Sequence[Sample]):
     def __init__(self, path: Path, task: Task, samples: IndexedSamples, declared: int) -> None:
         self.path, self.task, self._samples = path, task.name, samples
         self.symbols, self.unsatisfiable = samples.symbols, samples.unsatisfiable
-        self.tokenizer = Tokenizer(task.name, max(samples.symbols, declared))
-        self.collate = self.tokenizer.collate
+        self.kind, self._declared = task, declared
         # For each sample that is left out, the number of samples that are kept before it.
         self._gaps = samples.timed_out - np.arange(len(samples.timed_out))
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        """The tokenizer that all splits of the dataset share."""
+        if not self.kind.tokenizer.takes_any_name:
+            return Tokenizer(self.task, max(self.symbols, self._declared))
+        files = (folder.split_file(self.path.parent, split) for split in SPLITS)
+        samples = [sample for file in files for sample in folder.read_answered(file, self.kind)]
+        task = self.kind.fitted(samples, None)
+        return Tokenizer(task, len(task.tokenizer.symbols))
+
+    @property
+    def collate(self) -> Callable[[Iterable[Sample]], Batch]:
+        return self.tokenizer.collate
 
     def __len__(self) -> int:
         return len(self._samples) - len(self._gaps)
@@ -89,7 +102,7 @@ class Split(Sequence[Sample]):
         """
         problem = self[index].problem
         own = found[0].names if (found := self.origins.get(problem)) else {}
-        symbols = find_task(self.task).tokenizer.names_in(problem)
+        symbols = self.kind.tokenizer.names_in(problem)
         return {symbol: own.get(symbol, symbol) for symbol in symbols}
 
     @cached_property

@@ -8,11 +8,11 @@ from pathlib import Path
 from random import Random
 from typing import Any, SupportsIndex, Unpack
 
+from data_gen.datasets.folder import folder_task
 from data_gen.pipeline.mix import MixPart
 from data_gen.pipeline.stream import Distribution, HoldOut, checked_mix
 from data_gen.settings import DataSettings
 from data_gen.tasks import TASKS
-from data_gen.tokenizers import POLISH
 from ltlkit.config.keywords import GenerateKeywords
 from ltlkit.data.samples import Sample
 from ltlkit.data.splits import HasPath, path_of
@@ -88,18 +88,16 @@ def stream(
     task = TASKS.get(data.lower()) if isinstance(data, str) else None
     if given and (task is None or mix is not None):
         raise SettingError(min(given), "goes with the name of a task, and not a dataset or a mix")
-    held = None if hold_out is None else HoldOut(Path(hold_out))
+    held = None if hold_out is None else HoldOut(Path(hold_out), task or folder_task(path_of(data)))
     if task is None:
         distribution = Distribution.of(path_of(data), mix, held)
-    elif task.continues and "source" in task.accepted_settings:
-        raise InputError(f"the {task.name} task is cut from a file, and has nothing to draw")
+    elif task.name in ("text", "pairs"):
+        raise InputError(f"the {task.name} task comes from a file, and has nothing to draw")
     elif mix is None:
         task.require_supported(own := build(DataSettings, {**task.defaults, **given}, None, {}))
         distribution = Distribution(task.name, [MixPart(1, own)], [held] if held else [])
     else:
         distribution = Distribution(task.name, checked_mix(mix, task), [held] if held else [])
-    if held and TASKS[distribution.task].tokenizer is not POLISH:
-        raise SettingError("hold_out", "takes formulas, which this task does not have")
     return Stream(distribution, int(seed), position)
 
 

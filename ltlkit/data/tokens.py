@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex
 
 import numpy as np
 
+from data_gen.task import Task
 from data_gen.tasks import find_task
 from ltlkit.data.formulas import Formula, parse
 from ltlkit.data.samples import Sample
@@ -53,13 +54,19 @@ class Tokenizer:
 
     pad, start, end = PAD, START, END
 
-    def __init__(self, task: str, symbols: int = 26, depth: int = 16) -> None:
-        require_type(str, "a string", task=task)
+    def __init__(self, task: str | Task, symbols: int = 26, depth: int = 16) -> None:
+        require_type(str | Task, "a string", task=task)
         require_type(int, "a whole number", symbols=symbols, depth=depth)
-        self._task = find_task(task)
+        self._task = find_task(task) if isinstance(task, str) else task
+        if self._task.tokenizer.takes_any_name and not self._task.tokens:
+            raise InputError("the tokens of pairs come from the data: use load(...).tokenizer")
         if not 0 <= symbols <= (most := len(self._task.tokenizer.symbols)):
             raise InputError(f"symbols must be from 0 to {most:,}, not {symbols}")
-        ordinary = Vocabulary(self._task.tokens).ordinary_tokens
+        self._vocabulary = Vocabulary(self._task.tokens, self._task.tokenizer)
+        self._places_names, ordinary = (
+            self._task.tokenizer.takes_any_name,
+            self._vocabulary.ordinary_tokens,
+        )
         self.task, self.symbols, self.depth = self._task.name, symbols, depth
         self.ordinary = len(ordinary)
         self.tokens = (*ordinary, *self._task.tokenizer.symbols[:symbols])
@@ -74,7 +81,11 @@ class Tokenizer:
         return f"Tokenizer({self.task!r}, symbols={self.symbols}, depth={self.depth})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Tokenizer, (self.task, self.symbols, self.depth)
+        return Tokenizer, (
+            self._task if self._places_names else self.task,
+            self.symbols,
+            self.depth,
+        )
 
     def encode(self, text: str | Formula) -> list[int]:
         """Give the ids of a problem, or of an answer as a data file has it, without special ones.
@@ -86,19 +97,21 @@ class Tokenizer:
             text = self._task.normalize_answer(text) if is_answer else self._problem(text)
         return self._line_ids(text if isinstance(text, str) else self._problem(text))
 
-    def decode(self, ids: Iterable[SupportsIndex]) -> str:
-        """Write ids as a line of a data file. It stops at `end`, and skips `pad` and `start`."""
+    def decode(self, ids: Iterable[SupportsIndex], problem: str = "") -> str:
+        """Write ids as a line of a data file. It stops at `end`, and skips `pad` and `start`.
+
+        An answer of `pairs` needs its `problem`, which decides the id of each name.
+        """
         require_type(Iterable, "one row of ids", ids=ids)
-        tokens = []
+        numbers = []
         for each in ids.tolist() if hasattr(ids, "tolist") else ids:
             require_type(SupportsIndex, "a whole number", **{"an id": each})
             if not 0 <= (number := int(each)) < len(self):
                 raise InputError(f"{number} is not an id of {self!r}, which has {len(self)}")
             if number == END:
                 break
-            if number > END:
-                tokens.append(self.tokens[number])
-        text = self._task.tokenizer.join(tokens)
+            numbers.append(number)
+        text = self._vocabulary.decode(numbers, problem)
         is_mark = self._lacks_braces and text == _UNSATISFIABLE_WITHOUT_BRACES
         return UNSATISFIABLE if is_mark else text
 
@@ -109,8 +122,10 @@ class Tokenizer:
         sources, targets, satisfiable = [], [], []
         for item in samples:
             if isinstance(item, Sample):
-                sources.append(self._line_ids(item.problem))
-                targets.append([START, *self._line_ids(item.answer), END])
+                encode = self._vocabulary.encode_pair if self._places_names else None
+                problem, answer = encode(*item) if encode else map(self._line_ids, item)
+                sources.append(problem)
+                targets.append([START, *answer, END])
             else:
                 sources.append(self._line_ids(self._problem(item)))
                 targets.append([START])
@@ -134,11 +149,13 @@ class Tokenizer:
         """Write a problem as a data file would."""
         if not self._task.is_tree:
             require_type(str, "a Sample or a string", **{"a problem": problem})
-            return self._task.normalize_problem(str(problem))
+            return self._task.normalize_problem(self._task.line_of(str(problem)))
         require_type(str | Formula, "a Sample, a Formula or a string", **{"a problem": problem})
         return self._task.normalize_problem(parse(problem).polish)
 
     def _line_ids(self, line: str) -> list[int]:
+        if self._places_names:
+            return self._vocabulary.encode(line)
         if self._lacks_braces and line == UNSATISFIABLE:
             line = _UNSATISFIABLE_WITHOUT_BRACES
         try:

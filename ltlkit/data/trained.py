@@ -37,7 +37,7 @@ class TrainedModel(nn.Module):
         super().__init__()
         self.network = model.network
         self.task, self.description = model.task.name, model.description
-        self.tokenizer = Tokenizer(self.task, model.metadata.symbols)
+        self.tokenizer = Tokenizer(model.task, model.metadata.symbols)
         self._model = model
         self.eval()
 
@@ -51,26 +51,28 @@ class TrainedModel(nn.Module):
         require_type(int | None, "a whole number", beam=beam)
         if beam is not None and beam < 1:
             raise InputError(f"beam must be positive, not {beam}")
-        task, given = self._model.task, _problems(problems)
+        task, given = self._model.task, self._problems(problems)
         if not given:
             return []
         with self._mode_kept(), torch.no_grad():
             if task.logic is None:
-                lines = [task.normalize_problem(str(problem)) for problem in given]
+                lines = [task.normalize_problem(task.line_of(str(problem))) for problem in given]
                 symbols = task.tokenizer.symbols_needed(*lines)
                 answers = sorted(self._model.top_answers(lines, Decoding(beam), symbols))
-                return [answer if isinstance(answer, str) else None for _, answer in answers]
+                return [task.text_of(x) if isinstance(x, str) else None for _, x in answers]
             proposals = self._model.propose(self._formulas(given), Decoding(beam))
         return [found[0] if isinstance(found, list) else None for found in proposals]
 
     def features(self, problems: Iterable[Sample | Formula | str]) -> tuple[Tensor, Tensor]:
         """Give the encoder's output (batch, nodes, width), and a mask that is true at padding."""
         if isinstance(self._model, DraftingModel):
-            return self._model.features(self._formulas(_problems(problems)))
+            return self._model.features(self._formulas(self._problems(problems)))
         if not isinstance(network := self.network, Transformer):
             raise InputError(f"only a transformer with an encoder has features: {self.description}")
         symbols = len(self._model.task.tokenizer.symbols)
-        source = Tokenizer(self.task, symbols, depth=0).collate(_problems(problems)).source
+        source = (
+            Tokenizer(self._model.task, symbols, depth=0).collate(self._problems(problems)).source
+        )
         network.grow(int(source.max()) + 1 - self.tokenizer.ordinary)
         encoding = network.encode(source.to(self._device)).encoding
         assert encoding is not None
@@ -109,6 +111,12 @@ class TrainedModel(nn.Module):
 
         return steps()
 
+    def _problems(self, problems: Iterable[Sample | Formula | str]) -> list[Formula | str]:
+        if isinstance(problems, str | Sample) or not isinstance(problems, Iterable):
+            require_type(list, "a list of problems", problems=problems)
+        text_of = self._model.task.text_of
+        return [text_of(item.problem) if isinstance(item, Sample) else item for item in problems]
+
     def _formulas(self, problems: Sequence[Formula | str]) -> list[internal.Formula]:
         formulas = [internal.Formula(parse(problem).nodes) for problem in problems]
         for formula in formulas:
@@ -140,9 +148,3 @@ def load_model(
     require_type(str | torch.device, "a string or a torch.device", device=device)
     run = locate(model) if isinstance(model, str) else path_of(model)
     return TrainedModel(model_files.load_model(run, device))
-
-
-def _problems(problems: Iterable[Sample | Formula | str]) -> list[Formula | str]:
-    if isinstance(problems, str | Sample) or not isinstance(problems, Iterable):
-        require_type(list, "a list of problems", problems=problems)
-    return [item.problem if isinstance(item, Sample) else item for item in problems]

@@ -1,12 +1,13 @@
 """What `ltlkit evaluate` does: it scores models and outside systems on one test set."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from data_gen.datasets.leaks import warn_of_leaks
-from data_gen.task import Task
+from data_gen.task import Judge, Task
 from data_gen.tasks import TASKS
 from ltlkit.config.shipped import locate
 from ltlkit.evaluation import samples
@@ -29,6 +30,7 @@ def compare(
     outside: Mapping[str, Outside] | None = None,
     extract: bool = False,
     logic: Logic | None = None,
+    judge: Judge | None = None,
 ) -> ReportContent:
     """Score the outside systems and then the models, all by one rule, beside the baselines."""
     outside = outside or {}
@@ -48,10 +50,8 @@ def compare(
         test_set = samples.open_test_set(data, settings.limit, with_unsat=bool(outside))
     if logic and logic != test_set.task.logic:
         raise InputError(f"holds {test_set.task.name}, but the logic given is {logic}", data)
-    evaluators = {}
-    if (
-        models
-    ):  # Only a model needs torch. It is loaded first, so that a bad one is refused at once.
+    test_set, evaluators = replace(test_set, task=test_set.task.judged_by(judge)), {}
+    if models:  # Only a model needs torch. It loads first, so that a bad one is refused at once.
         from ltlkit.evaluation.evaluator import Evaluator
 
         evaluators = {name: Evaluator(locate(name), test_set, settings) for name in models}
@@ -73,6 +73,9 @@ def compare(
     if any(score.get("missing") for score in scores.values()) and not settings.limit:
         problems.append("If the formulas were exported with --limit, give the same one here.")
     leaks = warn_of_leaks(test_set.name, test_set.task, test_set.split_rule, trained)
+    for complaint in (text for each in evaluators.values() for text in each.complaints()):
+        logging.getLogger("ltlkit").warning("%s", complaint)
+        leaks.append(complaint)
     title = f"Scores on {test_set.name}"
     return ReportContent(title, "", [section], as_plain(settings), problems, leaks)
 

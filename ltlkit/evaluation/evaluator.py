@@ -1,10 +1,14 @@
 """Scoring one trained model on one test set, together with what a report says of the model."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
+
+from data_gen.datasets.leaks import hash_problems
 from data_gen.tasks import can_be_tested_on
 from ltlkit.evaluation.diversity import compare_with_beam_search
 from ltlkit.evaluation.samples import TestSet, evenly
@@ -14,9 +18,10 @@ from ltlkit.records.spellings import Rules
 from ltlkit.reports.results import Draws, Score
 from ltlkit.runs import model_files, run_files
 from ltlkit.runtime.memory import WHEN_ANSWERING, explain_out_of_memory
+from ltlkit.training.setup import open_data
 from ltlkit.verification.replies import Reply
 from solvers.portfolio import Portfolio
-from solvers.support.errors import InputError
+from solvers.support.errors import InputError, LtlkitError
 from solvers.support.options import SettingError
 from solvers.support.progress import ProgressCallback, ignore_progress
 
@@ -38,7 +43,8 @@ class Evaluator:
         if settings.solutions and task.logic is None:
             raise SettingError("solutions", "needs a model for formulas")
         model.switch_task(task)
-        self._symbols = task.tokenizer.symbols_needed(*(s.problem for s in test_set.samples))
+        self._refusals: dict[int, LtlkitError] = {}
+        self._symbols = task.tokenizer.symbols_needed(*test_set.problems)
 
     @explain_out_of_memory(WHEN_ANSWERING)
     def score(self, progress: ProgressCallback = ignore_progress) -> Score:
@@ -50,7 +56,10 @@ class Evaluator:
             board = score_samples(
                 task, samples, partial(self._ask, "solving"), portfolio, Rules(settings.strict)
             )
-            score_variants(board, test_set, partial(self._ask, "renaming"), known.symbols, settings)
+            ask, how = partial(self._ask, "renaming"), (settings.renamings, settings.renamed)
+            score_variants(
+                board, task, test_set.problems, ask, *how, known.symbols, Rules(settings.strict)
+            )
             score: Score = {
                 **summarize(board),  # type: ignore[typeddict-item]
                 "budget": model.budget(settings.decoding),
@@ -67,13 +76,39 @@ class Evaluator:
                 progress(0, 1, "several solutions")
                 few = evenly(samples, settings.spread or None)
                 score["solutions"] = compare_with_beam_search(model, few, settings, portfolio)
-        if not task.has_checker:  # running text
+        if task.continues and not task.has_checker:  # running text
             progress(0, 1, "reading")
             texts = ["".join(chain(*map(task.tokenizer.tokenize, sample))) for sample in samples]
             score["perplexity"] = model.perplexities(texts)
             score["deciphered"] = model.deciphered(enciphered := evenly(texts, settings.ciphers))
             score["ciphers"] = len(enciphered)
         return score
+
+    def complaints(self) -> Iterator[str]:
+        """Say which test problems the model refused, and which it was trained on."""
+        if self._refusals:
+            yield (
+                f"{self._run} cannot read {len(self._refusals):,} of the problems, which count as "
+                f"not correct; for one, {next(iter(self._refusals.values()))}"
+            )
+        if count := self._count_trained_on():
+            yield (
+                f"{count:,} of the test problems are in the training data of {self._run}, up to "
+                f"renaming; `train --hold-out {self._test_set.name}` leaves them out"
+            )
+
+    def _count_trained_on(self) -> int:
+        """Look for the problems of a user's own test set, which no split rule has kept apart."""
+        settings, task = self._model.settings, self._test_set.task
+        if not task.tokenizer.takes_any_name or settings.data is None:
+            return 0
+        with suppress(InputError, OSError):  # The training data may be gone.
+            if not settings.data.samefile(self._test_set.name):
+                data = open_data(settings.data, settings)[0]
+                trained = hash_problems(data.task, [sample.problem for sample in data.train])
+                tested = hash_problems(task, self._test_set.problems)
+                return int(np.isin(tested.shapes, trained.shapes).sum())
+        return 0
 
     def _choose_draw(self, portfolio: Portfolio) -> Draws | None:
         """Give the model the draw of median validation loss, as arXiv 2410.17161 does.
@@ -104,4 +139,6 @@ class Evaluator:
             for done, (index, answer) in enumerate(answers, start + 1):
                 if done % _PROGRESS_EVERY == 0:
                     self._progress(done, len(problems), stage)
+                if isinstance(answer, LtlkitError) and stage == "solving":
+                    self._refusals[start + index] = answer
                 yield start + index, answer

@@ -5,11 +5,16 @@ Its answers go through the same judge and scoreboard as a model's. Nothing here 
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from data_gen.datasets.folder import file_task, folder_task
+from data_gen.datasets.pair_files import read_pairs
+from data_gen.task import Task
 from ltlkit.evaluation.samples import TestSet
 from ltlkit.evaluation.scoring import cell_of, score_samples, score_variants, summarize
 from ltlkit.evaluation.settings import EvaluationSettings
@@ -25,28 +30,32 @@ from ltlkit.records.parse import (
     status_of,
 )
 from ltlkit.records.record import Record, encode_answer
-from ltlkit.records.spellings import Rules
+from ltlkit.records.spellings import DEFAULT_RULES, Rules
 from ltlkit.reports.results import NamedRecord, RecordFaults, Score
+from ltlkit.verification.judgements import NO_ANSWER
 from ltlkit.verification.replies import Reply
 from ltlkit.verification.scoreboard import Scoreboard, origin_of
 from solvers.logic.formula import Formula, Logic
 from solvers.portfolio import Portfolio
-from solvers.support.errors import InputError, LtlkitError
+from solvers.support.errors import InputError, LtlkitError, require_type
 from solvers.support.files import describe
-from solvers.support.progress import ProgressCallback
+from solvers.support.progress import ProgressCallback, ignore_progress
 from solvers.syntax import infix, polish
 from solvers.syntax.parser import ParsedFormula
 
+_NO_ANSWER = LtlkitError(NO_ANSWER)
 _MISSING = LtlkitError("there is no record of this formula")
 
 
 @dataclass(frozen=True)
 class Function:
-    """A function is asked for the answers to `batch_size` formulas at a time."""
+    """A function is asked for the answers to `batch_size` problems at a time."""
 
-    answer: Callable[[list[str]], Sequence[Any]]
+    name: str
+    answer: Callable[[list[str]], Iterable[Any]]
     batch_size: int
     is_polish: bool = False  # whether it wants its formulas in Polish notation, and not infix
+    plain: Callable[[Any], Any] = lambda answer: answer  # turns its objects into JSON values
 
     def score(
         self,
@@ -56,30 +65,102 @@ class Function:
         progress: ProgressCallback,
     ) -> Score:
         """Ask for the answers to the samples, and then to renamed variants of some."""
-        task = test_set.task
-
-        def ask(problems: Sequence[str]) -> Iterator[tuple[int, Reply]]:
-            for start in range(0, len(problems), self.batch_size):
-                progress(start, len(problems))
-                batch = problems[start : start + self.batch_size]
-                yield from enumerate(self._replies(batch, task.logic, rules), start)
-
+        task, problems = test_set.task, test_set.problems
+        ask = partial(self.ask, task=task, rules=rules, progress=progress)
         with Portfolio(settings.checker, settings.timeout) as portfolio:
             board = score_samples(task, test_set.samples, ask, portfolio, rules)
-        symbols = task.tokenizer.symbols_needed(*(sample.problem for sample in test_set.samples))
-        score_variants(board, test_set, ask, symbols, settings)
+        how = (settings.renamings, settings.renamed, task.tokenizer.symbols_needed(*problems))
+        score_variants(board, task, problems, ask, *how, Rules(settings.strict))
         return _score(board, "a Python function", "")
 
-    def _replies(self, problems: Sequence[str], logic: Logic | None, rules: Rules) -> list[Reply]:
-        if logic is None:
-            return [x if isinstance(x, str) else "" for x in self.answer(list(problems))]
-        formulas = map(infix.format_formula, map(polish.parse_formula, problems))
-        answers = zip(
-            problems, self.answer(list(problems if self.is_polish else formulas)), strict=True
-        )
-        return [
-            Pair(problem, *read_reply(answer, logic, rules), logic) for problem, answer in answers
-        ]
+    def ask(
+        self,
+        problems: Sequence[str],
+        task: Task,
+        rules: Rules = DEFAULT_RULES,
+        progress: ProgressCallback = ignore_progress,
+    ) -> Iterator[tuple[int, Reply]]:
+        noun = "formulas" if task.logic else "problems"
+        for start in range(0, len(problems), self.batch_size):
+            progress(start, len(problems))
+            batch = problems[start : start + self.batch_size]
+            if task.logic and not self.is_polish:
+                answers = self._answers(
+                    map(infix.format_formula, map(polish.parse_formula, batch)), noun
+                )
+            else:
+                answers = self._answers(map(task.text_of, batch), noun)
+            for index, (problem, answer) in enumerate(zip(batch, answers, strict=True), start):
+                if task.logic:
+                    yield index, Pair(problem, *read_reply(answer, task.logic, rules), task.logic)
+                else:
+                    require_type(str | None, "a string or None", **{"an answer": answer})
+                    yield index, _NO_ANSWER if answer is None else task.line_of(answer)
+
+    def _answers(self, problems: Iterable[str], noun: str) -> list[Any]:
+        count = len(asked := list(problems))  # The function may change its list.
+        answers = self.answer(asked)
+        if isinstance(answers, str | bytes | Mapping) or not isinstance(answers, Iterable):
+            require_type(
+                list, "a list", **{f"given a list of {noun}, what {self.name} returns": answers}
+            )
+        if len(answers := list(map(self.plain, answers))) != count:
+            raise InputError(f"{self.name} gave {len(answers):,} answers to {count:,} {noun}")
+        return answers
+
+
+@dataclass(frozen=True)
+class TextPredictions:
+    """The predictions for a task without formulas, which are matched by their problems' tokens."""
+
+    path: Path
+
+    def score(
+        self,
+        test_set: TestSet,
+        settings: EvaluationSettings,
+        rules: Rules,
+        progress: ProgressCallback,
+    ) -> Score:
+        task, faults = test_set.task, RecordFaults(missing=[], extra=[], repeated=[], errors=[])
+        tokenizer, variants = task.tokenizer, []
+
+        def key(problem: str) -> tuple[str, ...]:
+            return tuple(tokenizer.tokenize(problem))
+
+        places, unscored = defaultdict(list), set(map(key, test_set.unscored))
+        for index, problem in enumerate(test_set.problems):
+            places[key(problem)].append(index)
+        replies: dict[int, Reply] = {}
+        for entry in read_pairs(self.path, task, needs_answers=False):
+            try:
+                if isinstance(entry, InputError):
+                    raise entry
+                renaming = renaming_of(entry.fields)
+            except InputError as error:
+                faults["errors"].append(str(error))
+                continue
+            named = NamedRecord(line=entry.line, id=None, formula=entry.problem)
+            back = {new: old for old, new in (renaming or {}).items()}
+            found = places.get(original := key(tokenizer.rename(entry.problem, back)), [])
+            if not found:
+                faults["extra"] += [named] * (original not in unscored)
+            elif renaming:
+                variants.append((found[0], renaming, entry.answer))
+            elif free := [index for index in found if index not in replies]:
+                replies[free[0]] = _NO_ANSWER if entry.answer is None else entry.answer
+            else:
+                faults["repeated"].append(named)
+        for index, problem in enumerate(test_set.problems):
+            if replies.setdefault(index, _MISSING) is _MISSING:
+                faults["missing"].append(NamedRecord(id=test_set.numbers[index], formula=problem))
+        with Portfolio(settings.checker, settings.timeout) as portfolio:
+            board = score_samples(task, test_set.samples, lambda _: replies.items(), portfolio)
+        for index, renaming, answer in variants:
+            board.add_variant(
+                cell_of(task, test_set.samples[index].problem), index, renaming, answer
+            )
+        return {**_score(board, "a file of predictions", describe(self.path)), **faults}
 
 
 @dataclass(frozen=True)
@@ -91,7 +172,11 @@ class Predictions:
     errors: Sequence[InputError] = ()  # of the lines that gave no entry
 
     @classmethod
-    def read(cls, path: Path, rules: Rules) -> "Predictions":
+    def read(cls, path: Path, rules: Rules, data: Path) -> "Predictions | TextPredictions":
+        """Read the predictions for the test set `data`."""
+        with suppress(InputError):  # It is explained when the test set is opened.
+            if data.exists() and not (folder_task if data.is_dir() else file_task)(data).logic:
+                return TextPredictions(path)
         from ltlkit.verification.verify import read_records
 
         return cls(describe(path), *read_records(path, rules=rules))
@@ -120,7 +205,9 @@ class Predictions:
         """Judge the first record of each sample, and name the records that do not fit."""
         task, errors = test_set.task, list(self.errors)
         if task.logic is None:
-            raise InputError(f"predictions are for formulas, and {test_set.name} holds {task.name}")
+            raise InputError(
+                f"give these predictions as a file, since {test_set.name} holds {task.name}"
+            )
         matcher, rules = _Matcher(test_set), replace(rules, is_finite=task.logic.is_finite)
         for line, fields, parsed in self._parsed(errors, rules):
             try:
@@ -158,7 +245,7 @@ class Predictions:
                 errors.append(InputError(error.cause, self.source, line))
 
 
-Outside = Function | Predictions
+Outside = Function | Predictions | TextPredictions
 _Variant = tuple[int, Formula, frozenset[tuple[str, str]]]  # a sample, as named, and its renaming
 
 

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean, mode
 from typing import TypeVar
 
 from data_gen.compiled.fingerprints import fingerprints
@@ -25,7 +26,6 @@ from data_gen.pipeline.stream import draw_split
 from data_gen.settings import DataSettings
 from data_gen.splits import NO_RULE, SPLIT_RULE, SPLIT_RULES, SPLITS
 from data_gen.task import Task
-from data_gen.tasks import is_solved
 from solvers.compiled.rows import Rows
 from solvers.logic.formula import Formula, Logic
 from solvers.specs.deepltl import MARKS, TIMED_OUT
@@ -52,6 +52,10 @@ class TestSet:
     classified: Sequence[Sample] = ()  # validation samples, with the unsatisfiable ones
     origins: Mapping[str, Sequence[Origin]] = field(default_factory=dict)  # with `--from`
     split_rule: int = NO_RULE
+
+    @property
+    def problems(self) -> list[str]:
+        return [sample.problem for sample in self.samples]
 
     def spellings(self, problem: str) -> list[Formula]:
         """List a problem's formula under the user's own names, if any, and then as it stands."""
@@ -138,9 +142,7 @@ def baseline_scores(test_set: TestSet) -> dict[str, float]:
     """Score answers that ignore the problem. The best fixed answer is chosen on validation data."""
     task, known = test_set.task, test_set.validation
     if task.logic is None:
-        usual = Counter(sample.answer for sample in known).most_common(1)
-        hits = [is_solved(task, s.problem, x, s.answer) for x, _ in usual for s in test_set.samples]
-        return {"best_fixed_answer": sum(hits) / len(hits)} if hits else {}
+        return _text_baselines(task, test_set.samples, known)
     formulas, others = (Rows.of([encode(s.problem) for s in x]) for x in (test_set.samples, known))
     symbols = max(map(baselines.symbol_count, (formulas, others)))
     answers = Counter(sample.answer for sample in known)
@@ -148,6 +150,20 @@ def baseline_scores(test_set: TestSet) -> dict[str, float]:
     shares = baselines.scores(formulas, task.logic, symbols, fixed)
     if unsatisfiable := sum(not sample.has_answer for sample in test_set.samples):
         shares["always_unsat"] = unsatisfiable / len(formulas)
+    return shares
+
+
+def _text_baselines(
+    task: Task, samples: Sequence[Sample], known: Sequence[Sample]
+) -> dict[str, float]:
+    def score(answer: str | None) -> float:
+        return fmean(task.is_solved(x, answer or x, label) for x, label in samples)
+
+    shares = {"best_fixed_answer": score(mode(x.answer for x in known))} if known else {}
+    if task.tokenizer.takes_any_name:
+        shares["the_problem_itself"] = score(None)
+        if not known:  # To choose it on the test set can only favour the baseline.
+            shares["commonest_answer"] = score(mode(sample.answer for sample in samples))
     return shares
 
 

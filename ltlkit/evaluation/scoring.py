@@ -12,8 +12,7 @@ from typing import TypeVar
 
 from data_gen.datasets.folder import Sample
 from data_gen.task import Task
-from ltlkit.evaluation.samples import TestSet, evenly
-from ltlkit.evaluation.settings import EvaluationSettings
+from ltlkit.evaluation.samples import evenly
 from ltlkit.metrics.alpha_covariance import renamings
 from ltlkit.records.parse import Pair, record_of
 from ltlkit.records.record import Status, encode_answer
@@ -24,6 +23,7 @@ from ltlkit.verification.replies import Reply, judge_replies, pair_for
 from ltlkit.verification.scoreboard import Attempt, Scoreboard
 from solvers.portfolio import Portfolio
 from solvers.specs.deepltl import UNSATISFIABLE
+from solvers.support.errors import InputError
 
 T = TypeVar("T")
 
@@ -72,28 +72,45 @@ def score_samples(
 
 
 def score_variants(
-    board: Scoreboard, test_set: TestSet, system: System, symbols: int, settings: EvaluationSettings
+    board: Scoreboard,
+    task: Task,
+    problems: Sequence[str],
+    system: System,
+    most_renamings: int,
+    most_problems: int | None = None,
+    onto: Sequence[str] | int | None = None,
+    rules: Rules = DEFAULT_RULES,
 ) -> None:
-    """Add the replies to renamed variants of some samples, from which alpha-covariance follows.
+    """Add the replies to renamed variants of problems, from which alpha-covariance follows.
 
-    The variants use the first `symbols` symbols, or more if a problem has more.
+    It takes `most_problems` of each number of names. They are renamed `onto` the given names, or as
+    the task does for a model of so many symbols.
     """
-    task, tokenizer, groups = test_set.task, test_set.task.tokenizer, defaultdict(list)
-    for index, (problem, _) in enumerate(test_set.samples):
-        groups[len(tokenizer.names_in(problem))].append((index, problem))
+    tokenizer, groups = task.tokenizer, defaultdict(list)
+    for index, problem in enumerate(problems):
+        names = tokenizer.names_in(problem)
+        groups[len(names)].append((index, problem, names))
     variants = []
-    for index, problem in (x for group in groups.values() for x in evenly(group, settings.renamed)):
-        chosen = renamings(tokenizer.names_in(problem), problem, symbols, settings.renamings)
+    for index, problem, names in (
+        x for each in groups.values() for x in evenly(each, most_problems)
+    ):
+        targets = (
+            onto if isinstance(onto, Sequence) else tokenizer.renaming_targets(names, onto or 0)
+        )
+        if len(targets) < len(names):
+            cause = f"has {len(names)} names, and only {len(targets)} are given to rename them onto"
+            raise InputError(f"{problem[:60]!r} {cause}")
+        chosen = renamings(names, problem, targets, most_renamings)
         variants += [(index, problem, renaming) for renaming in chosen if len(chosen) >= 2]
     renamed = [tokenizer.rename(problem, renaming) for _, problem, renaming in variants]
     replies = zip(variants, renamed, _in_order(system(renamed)), strict=True)
     for (index, problem, renaming), variant, reply in replies:
         if task.logic is None:
-            board.add_variant(cell_of(task, problem), index, renaming, str(reply))
+            text = reply if isinstance(reply, str) else None
+            board.add_variant(cell_of(task, problem), index, renaming, text)
         else:
             pair = pair_for(task, Sample(variant, UNSATISFIABLE), reply)  # which has no label
-            answer = record_of(pair, Rules(settings.strict)).reply
-            board.add_variant(cell_of(task, problem), index, renaming, answer)
+            board.add_variant(cell_of(task, problem), index, renaming, record_of(pair, rules).reply)
 
 
 def summarize(board: Scoreboard) -> AnswerScore:
@@ -142,7 +159,9 @@ def _verdict(pair: Pair, judgement: Judgement) -> Status | None:
 def _attempt(task: Task, sample: Sample, reply: Reply, rules: Rules) -> Attempt:
     """Spell a problem, its reply and its label out for a report. Formulas are shown in infix."""
     if task.logic is None:
-        return Attempt(formula=sample.problem, answer=reply, reference=sample.answer)
+        problem, reference = map(task.text_of, sample)
+        text = task.text_of(reply) if isinstance(reply, str) else None
+        return Attempt(formula=problem, answer=text, reference=reference)
     record = record_of(pair_for(task, sample, reply), rules)
     answer = record.reply.value if isinstance(record.reply, Status) else encode_answer(record.reply)
     reference = encode_answer(record.reference) if record.reference else Status.UNSAT.value

@@ -10,23 +10,23 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from itertools import permutations
 from random import Random
 
-from data_gen.symbols import SYMBOLS
+from data_gen.tokenizers import Tokenizer
+from data_gen.words import Words
 
 
 def renamings(
-    names: Sequence[str], problem: str, trained_symbols: int, most: int
+    names: Sequence[str], problem: str, onto: Sequence[str], most: int
 ) -> list[dict[str, str]]:
-    """List the one-to-one renamings of `names` onto the symbols that a model was trained on.
+    """List the one-to-one renamings of a problem's `names` onto others, which may be the same.
 
     If there are more than `most`, that many are sampled, with the problem's text as the seed.
     """
-    symbols = SYMBOLS[: max(trained_symbols, len(names))]
-    if math.perm(len(symbols), len(names)) <= most:
-        images = dict.fromkeys(permutations(symbols, len(names)))
+    if math.perm(len(onto), len(names)) <= most:
+        images = dict.fromkeys(permutations(onto, len(names)))
     else:
         rng, images = Random(problem), {}
         while len(images) < most:
-            images[tuple(rng.sample(symbols, len(names)))] = None
+            images[tuple(rng.sample(onto, len(names)))] = None
     return [dict(zip(names, image, strict=True)) for image in images]
 
 
@@ -38,6 +38,15 @@ def inverse(renaming: Mapping[str, str], names: Iterable[str]) -> dict[str, str]
     """
     original = {new: old for old, new in renaming.items()}
     return {name: original.get(name, f"\n{name}") for name in names}
+
+
+def undone(answer: str, renaming: Mapping[str, str], tokenizer: Tokenizer) -> Hashable:
+    """Undo a renaming in a line. If an answer may bring in names, only their order counts."""
+    if isinstance(tokenizer, Words) and tokenizer.takes_any_name:
+        original = {new: old for old, new in renaming.items()}
+        tokens = tokenizer.numbered(tokenizer.tokenize(answer), original)
+        return tuple(original.get(token, token) for token in tokens)
+    return tokenizer.rename(answer, inverse(renaming, tokenizer.names_in(answer)))
 
 
 def covariance(answers: Collection[Hashable]) -> float:

@@ -51,6 +51,7 @@ class RunConfig(NamedTuple):
             "format_version": FORMAT_VERSION,
             "task": self.task.name,
             "tokens": list(self.tokens),
+            **({"vocabulary": self.task.vocabulary} if self.task.vocabulary else {}),
             "experience": asdict(self.metadata),
             "settings": own_settings(self.settings),
         }
@@ -69,10 +70,11 @@ def read_config(run: Path) -> RunConfig:
     try:
         settings = build(TrainSettings, values["settings"], path, {})
         metadata = TrainingMetadata(**values["experience"])
+        task = task.configured({**values.get("vocabulary", {}), "tokens": values["tokens"]})
         return RunConfig(task, [*values["tokens"]], settings, metadata)
     except InputError as error:
         raise error.at(path) from None
-    except (KeyError, TypeError) as error:
+    except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"an entry is missing or damaged: {error}", path) from None
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from data_gen.symbols import MAX_SYMBOLS
+from data_gen.tokenizers import POLISH
 from ltlkit.config.metadata import QUICK_ITERATIONS, Decoding
 from ltlkit.metrics.alpha_covariance import renamings
 from ltlkit.models.proposer import Candidates, OutOfTime, Proposer
@@ -151,7 +152,8 @@ class Solver:
                 continue
             if 0 < len(formula.names) <= MAX_SYMBOLS and not formula.has_past:
                 text, symbols = polish.format_formula(formula), self.model.metadata.symbols
-                for renaming in renamings(formula.names, text, symbols, count):
+                onto = POLISH.renaming_targets(formula.names, symbols)
+                for renaming in renamings(formula.names, text, onto, count):
                     renamed = formula.renamed(renaming)
                     yield Record(record.id, record.logic, renamed, renaming=renaming)
 

@@ -3,7 +3,7 @@
 `train` and `experiment` both end in `settle`. Nothing here loads torch.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -17,6 +17,7 @@ from ltlkit.config.settings import (
     MODEL_KEYS,
     RESUMED_KEYS,
     Architecture,
+    Embedding,
     Loss,
     TrainSettings,
 )
@@ -104,10 +105,21 @@ def defaults_for(
     if name in ARCHITECTURES:  # `settle` reports any other name
         design = ARCHITECTURES[Architecture(name)]
         defaults |= {**design.defaults, **(design.text_defaults if task and task.continues else {})}
+        defaults |= _defaults_of_task(task, design.keys, given) if task else {}
     revision = given.get("revision", 2 if prefers_newest else 1)
     if name == Architecture.LOOPED and _equals(revision, 2) and not in_experiment:
         defaults |= REVISION_2_DEFAULTS
     return defaults, reason
+
+
+def _defaults_of_task(task: Task, keys: Set[str], given: Mapping[str, object]) -> dict[str, object]:
+    """Give those of a task's own defaults that go with the architecture's `keys` and the rest."""
+    embedding = str(given.get("embedding", Embedding.DUAL_PART)).strip().lower().replace("_", "-")
+    if embedding != Embedding.DUAL_PART:
+        keys = keys - {"symbol_heads", "draw_per_sample"}
+    if _equals(given.get("redraw_every"), 0):
+        keys = keys - {"draw_per_sample"}
+    return {key: value for key, value in task.model_defaults.items() if key in keys}
 
 
 def settle(

@@ -13,6 +13,7 @@ from random import Random
 import torch
 from torch import Tensor
 
+from data_gen.task import Judge
 from ltlkit.config.settings import TrainSettings
 from ltlkit.config.shipped import locate
 from ltlkit.models.architectures import design_of
@@ -51,7 +52,9 @@ class Trainer:
     """Builds or resumes a model, and trains it into the folder `run`."""
 
     @explain_out_of_memory(_TO_SAVE_MEMORY)
-    def __init__(self, settings: TrainSettings, run: Path, resume: bool = False) -> None:
+    def __init__(
+        self, settings: TrainSettings, run: Path, resume: bool = False, judge: Judge | None = None
+    ) -> None:
         if settings.data is None:
             raise SettingError("data", "is not set: name the dataset folder")
         self.group = group = ProcessGroup.current()
@@ -78,6 +81,7 @@ class Trainer:
         with private_generators(self.device):
             seed_generators(self.device, _seed(settings.seed, "weights"))
             self.model = model_for(dataset, settings, config)
+            self.model.task = self.model.task.judged_by(judge)
             if base:
                 inherit_weights(self.model, base)
             self.model.network.to(self.device)

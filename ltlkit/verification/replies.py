@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from data_gen.datasets.folder import Sample
 from data_gen.task import Task
-from data_gen.tasks import is_solved
 from ltlkit.metrics.edit_distance import edit_distance
 from ltlkit.records.parse import Notation, Pair
 from ltlkit.records.spellings import Rules
@@ -46,9 +45,11 @@ def pair_for(task: Task, sample: Sample, reply: Reply) -> Pair:
 
 
 def _judge_sequence(task: Task, sample: Sample, reply: Reply) -> Judgement:
-    assert isinstance(reply, str), "only formulas are refused one by one"
-    if is_solved(task, sample.problem, reply, sample.answer):
-        outcome = Outcome.EXACT if reply == sample.answer else Outcome.CORRECT
+    if not isinstance(reply, str):
+        return Judgement(Outcome.UNKNOWN, str(reply))
+    if task.is_solved(sample.problem, reply, sample.answer):
+        is_exact = task.is_label(sample.problem, reply, sample.answer)
+        outcome = Outcome.EXACT if is_exact else Outcome.CORRECT
         return Judgement(outcome, edit_distance=0)
     distance = edit_distance(*map(task.tokenizer.tokenize, (reply, sample.answer)))
     return Judgement(Outcome.INCORRECT, f"edit distance {distance}", edit_distance=distance)

@@ -7,7 +7,7 @@ from typing import Any, NotRequired, TypedDict, cast
 
 from data_gen.tokenizers import POLISH, Tokenizer
 from ltlkit.metrics import intervals
-from ltlkit.metrics.alpha_covariance import covariance, inverse
+from ltlkit.metrics.alpha_covariance import covariance, inverse, undone
 from ltlkit.records.record import EncodedAnswer, Malformed, Status
 from ltlkit.verification.judgements import Cell, Judgement, Outcome
 from solvers.logic.answers import Answer
@@ -150,18 +150,17 @@ class Scoreboard:
         `renaming` maps exactly the original's symbols, and counts once however often it comes.
         A bare verdict is an answer too. A missing or malformed one agrees with no other.
         """
-        undone: Hashable
+        key: Hashable
         if isinstance(answer, Answer):
-            undone = answer.renamed(inverse(renaming, answer.names)).key()
+            key = answer.renamed(inverse(renaming, answer.names)).key()
         elif isinstance(answer, Status):
-            undone = answer
+            key = answer
         elif isinstance(answer, str) and answer:
-            names = self._tokenizer.names_in(answer)
-            undone = self._tokenizer.rename(answer, inverse(renaming, names))
+            key = undone(answer, renaming, self._tokenizer)
         else:
-            undone = object()
+            key = object()
         answers = self._variants.setdefault(cell, {}).setdefault(original, {})
-        answers.setdefault(frozenset(renaming.items()), undone)
+        answers.setdefault(frozenset(renaming.items()), key)
 
     def report(self) -> GroupedTally:
         """Tally the answers in all, by size and by number of propositions."""

@@ -5,8 +5,8 @@ It is the standard library's, in strict mode, so a quote that is never closed is
 
 import csv
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 from solvers.specs.excerpts import MAX_CHARACTERS
@@ -42,11 +42,14 @@ def tidied(found: Iterator[Row]) -> Iterator[Row]:
             yield Row(line, cells, is_hashed)
 
 
-def rows(lines: list[str], separator: str, start: int = 1, is_strict: bool = True) -> Iterator[Row]:
+def rows(
+    lines: Iterable[str], separator: str, start: int = 1, is_strict: bool = True
+) -> Iterator[Row]:
     """Yield every row from the line `start` on, with its cells as they are written."""
     csv.field_size_limit(MAX_CHARACTERS)
-    start = max(start, 2 if _stated_separator(lines) else 1)
-    numbered = enumerate(islice(lines, start - 1, None), start)
+    head = list(islice(lines := iter(lines), 1))
+    start = max(start, 2 if _stated_separator(head) else 1)
+    numbered = enumerate(islice(chain(head, lines), start - 1, None), start)
     padding = re.compile(rf"{_QUOTED_CELL}(?: +(?={re.escape(separator)}|$))?")
     first: list[str] = []  # the first line of the row that is due
 

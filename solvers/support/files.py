@@ -101,11 +101,24 @@ def _unpacked(blocks: Iterator[bytes], new_unpacker: Callable[[], Any]) -> Itera
 
 
 def read_bytes(path: Path, limit: int | None = None) -> bytes:
-    """Read a text file's bytes, and stop as soon as they pass `limit`.
+    """Read a text file's bytes, and stop as soon as they pass `limit`."""
+    content = io.BytesIO()
+    content.writelines(_text_blocks(path, limit))
+    return content.getvalue()
 
-    A packed file always has limits, because a small one can hold more than any memory.
-    """
-    content, packed = io.BytesIO(), is_packed(path)
+
+def each_line(path: Path) -> Iterator[str]:
+    """Yield what `read_lines` lists, without holding all of the file."""
+    rest = b""
+    for block in _text_blocks(path, None):
+        whole, end, rest = (rest + block).rpartition(b"\n")
+        yield from split_lines(whole + end)
+    yield from split_lines(rest)
+
+
+def _text_blocks(path: Path, limit: int | None) -> Iterator[bytes]:
+    """A packed file always has limits, because a small one can hold more than any memory."""
+    size, packed = 0, is_packed(path)
     limit = limit or (MAX_BYTES if packed else sys.maxsize)
     lines = unbroken = 0  # the line ends so far, and the bytes of the blocks since the last
 
@@ -116,7 +129,7 @@ def read_bytes(path: Path, limit: int | None = None) -> bytes:
         if b"\0" in block:
             cause = "this is UTF-16 or not text at all; save it as UTF-8"
             raise InputError(cause, describe(path))
-        if content.tell() + len(block) > limit:
+        if (size := size + len(block)) > limit:
             raise past(f"{limit:,} bytes")
         if packed:
             ends = max(block.count(end) if end in block else 0 for end in (b"\n", b"\r"))
@@ -125,8 +138,7 @@ def read_bytes(path: Path, limit: int | None = None) -> bytes:
             raise past(f"{MAX_LINES:,} lines")
         if unbroken > MAX_LINE_BYTES:
             raise past(f"{MAX_LINE_BYTES:,} bytes in one line")
-        content.write(block)
-    return content.getvalue()
+        yield block
 
 
 def read_lines(path: Path, limit: int | None = None) -> list[str]:

@@ -135,7 +135,7 @@ def reordered_examples(problem, rng):
 )
 def test_the_order_of_rules_and_of_examples_does_not_change_a_split(datasets, name, reordered):
     task, rng = TASKS[name], Random(4)
-    symbols = SYMBOLS[: len(task.tokenizer.symbols)]
+    symbols = task.tokenizer.symbols
     renaming = dict(zip(symbols, rng.sample(symbols, len(symbols)), strict=True))
     for index, samples in enumerate(read(datasets / name, name).values()):
         problems = [task.tokenizer.rename(reordered(x.problem, rng), renaming) for x in samples]
@@ -221,4 +221,4 @@ def test_inspect_counts_reordered_formulas(ltlkit):
 def test_a_hold_out_covers_reordered_formulas(tmp_path):
     (tmp_path / "specs.txt").write_text("(req & X ack) & F done\n")
     samples = [Sample(problem, "") for problem in ("&Fa&Xcb", "&&aXbFa")]
-    assert HoldOut(tmp_path / "specs.txt").others(samples) == samples[1:]
+    assert HoldOut(tmp_path / "specs.txt", TASKS["ltl"]).others(samples) == samples[1:]

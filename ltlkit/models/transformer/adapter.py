@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import torch
 from torch import Tensor
@@ -10,7 +11,7 @@ from torch import Tensor
 from data_gen.datasets.folder import Sample
 from data_gen.pipeline.stream import FreshSamples
 from data_gen.symbols import place
-from data_gen.task import Task
+from data_gen.task import MAX_TOKENS, Task
 from ltlkit.config.metadata import Decoding, TrainingMetadata
 from ltlkit.config.settings import TrainSettings
 from ltlkit.metrics.collapse import mean_cosine
@@ -34,7 +35,6 @@ from solvers.support.options import SettingError
 from solvers.syntax import polish
 from solvers.syntax.rewriting import with_operators
 
-MAX_TOKENS = 1024  # of a problem or an answer; attention needs memory for the square of this
 _LOSS_BATCH = 32  # The choice of a draw depends on it, and so does every score.
 
 
@@ -90,7 +90,8 @@ class TransformerModel(Model):
         return self.network.embeddings[0].has_random_rows and self.settings.redraw_every > 0
 
     def switch_task(self, task: Task) -> None:
-        self.task, self.vocabulary = task, Vocabulary(self.tokens, task.tokenizer, task.continues)
+        self.task = task = self.task.tested_on(task)
+        self.vocabulary = Vocabulary(self.tokens, task.tokenizer, task.continues)
 
     def use_draw(self, seed: int) -> None:
         self.network.eval().redraw(seed)
@@ -99,8 +100,7 @@ class TransformerModel(Model):
     def loss_on(self, samples: Sequence[Sample]) -> float | None:
         tokenizer = self.task.tokenizer
         needs = {s: tokenizer.symbols_needed(*s) for s in samples}
-        fits = (s for s in samples if max(len(tokenizer.tokenize(t)) for t in s) <= MAX_TOKENS)
-        if not (samples := [sample for sample in fits if not self._overflow(needs[sample])]):
+        if not (samples := [sample for sample in samples if not self._refusal(*sample)]):
             return None
         self.network.eval().grow(max(needs[sample] for sample in samples))
         batches = Batches(samples, self.vocabulary, _LOSS_BATCH, seed=0, like_lengths=True)
@@ -112,18 +112,21 @@ class TransformerModel(Model):
         return float(torch.stack(losses).sum()) / len(samples)
 
     def validation_answers(self, problems: Sequence[str]) -> list[str]:
-        return [beams[0] for beams in self.answer(problems)]
+        if self.task.is_tree:
+            return [beams[0] for beams in self.answer(problems)]
+        return super().validation_answers(problems)
 
     def top_answers(
         self, problems: Sequence[str], decoding: Decoding, symbols: int
     ) -> Iterator[tuple[int, str | LtlkitError]]:
         if not self.task.is_tree:
-            for problem in problems:
-                if len(self.task.tokenizer.tokenize(problem)) > MAX_TOKENS:
-                    cause = f"is past the model's limit of {MAX_TOKENS:,} tokens"
-                    raise InputError(f"a test problem {cause}: {problem[:40]}...")
-            found = self._search(problems, decoding.beam, False, symbols)
-            yield from ((index, beams[0]) for index, beams in found)
+            refusals = {index: self._refusal(line) for index, line in enumerate(problems)}
+            yield from ((index, error) for index, error in refusals.items() if error)
+            fitting = [index for index, error in refusals.items() if not error]
+            # An answer in the user's own names must not depend on those of other problems.
+            symbols *= not self.task.tokenizer.takes_any_name
+            found = self._search([problems[i] for i in fitting], decoding.beam, False, symbols)
+            yield from ((fitting[row], beams[0]) for row, beams in found)
             return
         readable = []
         for index, reading in enumerate(self._read(polish.parse_formula(x)) for x in problems):
@@ -188,6 +191,21 @@ class TransformerModel(Model):
             else reading
             for reading in readings
         ]
+
+    def _refusal(self, problem: str, answer: str | None = None) -> LtlkitError | None:
+        """Say why the model cannot read these lines, if it cannot."""
+        vocabulary = self.vocabulary
+        try:
+            rows = (
+                vocabulary.encode_pair(problem, answer) if answer else [vocabulary.encode(problem)]
+            )
+        except InputError as error:
+            return error
+        if max(map(len, rows)) > MAX_TOKENS:
+            return LtlkitError(
+                f"{problem[:40]}... is past the model's limit of {MAX_TOKENS:,} tokens"
+            )
+        return self._overflow(1 + max(chain(*rows), default=0) - vocabulary.ordinary)
 
     def _overflow(self, symbols: int) -> LtlkitError | None:
         try:

@@ -52,7 +52,7 @@ class _Ragged:
     """Rows of ids, stored end to end."""
 
     def __init__(self, rows: Sequence[Sequence[int]]) -> None:
-        self.ids = np.fromiter(chain.from_iterable(rows), np.int16)
+        self.ids = np.fromiter(chain.from_iterable(rows), np.uint16)
         self.lengths = np.fromiter(map(len, rows), np.int64)
         self.starts = self.lengths.cumsum() - self.lengths
 

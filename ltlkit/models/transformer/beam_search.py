@@ -74,14 +74,18 @@ def beam_search(
             search = _Search(network, source, openings, *limits, not vocabulary.continues, allowed)
             finished = search.finished(seconds)
         for row, beams in finished:
-            yield batch[row], [vocabulary.decode(ids[1:]) for ids in beams]
+            yield batch[row], [vocabulary.decode(ids[1:], problems[batch[row]]) for ids in beams]
 
 
 def _batch_size(network: TokenNetwork, beam: int, length: int, longest_answer: int) -> int:
     """Count the problems that fit into memory, even if all their answers reach the limit."""
     settings, device = network.settings, next(network.parameters()).device
     cached = 2 * settings.width * (settings.decoder_layers + 1) * (length + beam * longest_answer)
-    floats = cached + length * (settings.feed_forward + 8 * settings.width)
+    floats = (
+        4 * beam * network.embeddings[0].ordinary
+        + cached
+        + length * (settings.feed_forward + 8 * settings.width)
+    )
     fitting = batch_memory(device) // (4 * floats + _BYTES_PER_PAIR * length**2)
     return max(1, min(fitting, _MOST_BEAMS // beam))
 

@@ -1,9 +1,11 @@
 """The mapping between a task's text and token ids. Symbols come last, so more can be added."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from data_gen.datasets.folder import Sample
 from data_gen.tokenizers import END_OF_PROBLEM, POLISH, Tokenizer
+from data_gen.words import Words, is_new_name
+from solvers.support.errors import InputError
 
 PAD, START, END = range(3)
 _SPECIAL = ("<pad>", "<start>", "<end>")
@@ -18,24 +20,67 @@ class Vocabulary:
         self.continues = continues  # as `Task.continues`
         self._tokenizer = tokenizer
         self._tokens = [*self.ordinary_tokens, *tokenizer.symbols]
-        self._ids = {token: index for index, token in enumerate(self._tokens)}
+        # If any name may come, each problem decides which id each has.
+        self._words = (
+            tokenizer if isinstance(tokenizer, Words) and tokenizer.takes_any_name else None
+        )
+        fixed = self.ordinary_tokens if self._words else self._tokens
+        self._ids = {token: index for index, token in enumerate(fixed)}
         self._ending = [self._ids[END_OF_PROBLEM]] if END_OF_PROBLEM in task_tokens else []
 
     def encode(self, text: str) -> list[int]:
-        return [self._ids[token] for token in self._tokenizer.tokenize(text)]
+        tokens = self._tokenizer.tokenize(text)
+        return self._look_up(tokens, self._names(tokens))
 
     def encode_prompt(self, problem: str) -> list[int]:
         """Return the ids of all that comes before the answer."""
-        ids = self.encode(problem)
-        return [START, *ids] if self.continues else [*ids, *self._ending, START]
+        return self._prompt(self.encode(problem))
+
+    def encode_pair(self, problem: str, answer: str) -> tuple[list[int], list[int]]:
+        """Return the ids of both. A name that only the answer has becomes a token of its own."""
+        asked, answered = map(self._tokenizer.tokenize, (problem, answer))
+        names = self._names(asked)
+        if self._words:
+            answered = self._words.numbered(answered, names)
+        return self._look_up(asked, names), self._look_up(answered, names)
 
     def encode_sample(self, sample: Sample) -> tuple[list[int], list[int]]:
         """Return the source, which is only read, and the target, which the model learns to write.
 
         The target's first token is given. For running text, the source is empty.
         """
-        prompt, answer = self.encode_prompt(sample.problem), self.encode(sample.answer)
+        problem, answer = self.encode_pair(*sample)
+        prompt = self._prompt(problem)
         return ([], prompt + answer) if self.continues else (prompt[:-1], [START, *answer, END])
 
-    def decode(self, ids: Iterable[int]) -> str:
-        return self._tokenizer.join(self._tokens[i] for i in ids if i >= len(_SPECIAL))
+    def decode(self, ids: Iterable[int], problem: str = "") -> str:
+        """Write an answer in the names of its problem. Any other name is one that is not taken."""
+        ids = [each for each in ids if each >= len(_SPECIAL)]
+        if not self._words:
+            return self._tokenizer.join(self._tokens[each] for each in ids)
+        names = self._names(self._words.tokenize(problem) if problem else self._words.symbols)
+        spelled, unused = (
+            {each: name for name, each in names.items()},
+            self._words.unused_names(names),
+        )
+        for each in ids:
+            if each not in spelled:
+                is_name = each >= self.ordinary or is_new_name(self._tokens[each])
+                spelled[each] = next(unused, "?") if is_name else self._tokens[each]
+        return self._words.join(spelled[each] for each in ids)
+
+    def _prompt(self, ids: list[int]) -> list[int]:
+        return [START, *ids] if self.continues else [*ids, *self._ending, START]
+
+    def _names(self, tokens: Iterable[str]) -> dict[str, int]:
+        rows = self._words.rows(tokens) if self._words else {}
+        return {name: self.ordinary + row for name, row in rows.items()}
+
+    def _look_up(self, tokens: Iterable[str], names: Mapping[str, int]) -> list[int]:
+        try:
+            return [names.get(token) or self._ids[token] for token in tokens]
+        except KeyError as error:
+            cause = f"the token {error.args[0]!r} was not in the training data"
+            if self._words:
+                cause += f", and is not a name by the pattern '{self._words.pattern}'"
+            raise InputError(cause) from None

@@ -93,4 +93,4 @@ def test_no_renaming_of_a_held_out_formula_is_drawn(datasets, tmp_path):
     text = polish.rename(samples[0].problem, dict(zip("abcde", "vwxyz", strict=True)))
     (tmp_path / "specs.txt").write_text(f"{text}\n{samples[0].answer}\n")
     held = fingerprints(Rows.of([encode(samples[0].problem)])).shapes[0]
-    assert shapes(HoldOut(tmp_path / "specs.txt"))[1] == every - {held} != set()
+    assert shapes(HoldOut(tmp_path / "specs.txt", TASKS["ltl"]))[1] == every - {held} != set()

@@ -8,7 +8,6 @@ import pytest
 from data_gen.pipeline import generation, sources
 from data_gen.pipeline.stream import FreshSamples
 from data_gen.settings import DataSettings
-from data_gen.symbols import SYMBOLS
 from data_gen.tasks import TASKS
 from data_gen.tasks.horn import HornTask
 from tests.folders import contents, everything, manifest, read
@@ -18,7 +17,8 @@ DRAWN = ["horn", "stories", "lookup", "permutation"]
 
 def shape(task, problem):
     tokenizer = TASKS[task].tokenizer
-    return tokenizer.rename(problem, dict(zip(tokenizer.names_in(problem), SYMBOLS, strict=False)))
+    renaming = dict(zip(tokenizer.names_in(problem), tokenizer.symbols, strict=False))
+    return tokenizer.rename(problem, renaming)
 
 
 @pytest.mark.parametrize("task", DRAWN)

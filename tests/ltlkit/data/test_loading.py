@@ -37,7 +37,7 @@ def unpadded(tokenizer, batches):
 @pytest.mark.parametrize("task", TASKS)
 def test_every_task_loads_and_survives_its_tokenizer(datasets, task):
     split = ltlkit.load(datasets / task, "test")
-    samples = read_samples(datasets / task / "test.txt", TASKS[task])
+    samples = read_samples(datasets / task / "test.txt", split.kind)
     assert list(split) == split[:] == samples and split[-1] == samples[-1]
     assert isinstance(split._samples.text, indexed._FileBytes)
     assert unpadded(split.tokenizer, DataLoader(split, 32, collate_fn=split.collate)) == samples

@@ -4,7 +4,6 @@ from data_gen.datasets.folder import Sample
 from data_gen.tasks import TASKS
 from ltlkit.evaluation import samples
 from ltlkit.evaluation.scoring import score_samples, score_variants, summarize
-from ltlkit.evaluation.settings import EvaluationSettings
 from solvers.portfolio import Portfolio
 from solvers.support.errors import LtlkitError
 
@@ -25,7 +24,7 @@ def test_a_system_that_answers_nothing_has_no_alpha_covariance(task, sample, rep
 
     test_set = samples.TestSet("", TASKS[task], [sample], [])
     board = score_samples(test_set.task, [sample], system, Portfolio())
-    score_variants(board, test_set, system, 5, EvaluationSettings())
+    score_variants(board, test_set.task, test_set.problems, system, 20, onto=5)
     score = summarize(board)
     assert (score["alpha_covariance"], score["correct"], score["renamed"]) == (
         expected,

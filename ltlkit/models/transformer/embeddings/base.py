@@ -13,6 +13,7 @@ _MOST_ONE_HOT_ROWS = 256
 class TokenEmbedding(nn.Module, ABC):
     """An embedding matrix with rows for ordinary tokens, and then for interchangeable symbols."""
 
+    ordinary: int
     has_unit_rows = False  # a row's norm is near 1, and not near sqrt(width)
     has_random_rows = False  # then `evaluate` tries several draws
 

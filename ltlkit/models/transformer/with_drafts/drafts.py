@@ -100,7 +100,7 @@ class DraftVocabulary(Vocabulary):
         is_leaf_of = (ids[..., None] == target[:, None]) & (ids[..., None] >= self.ordinary)
         return (is_leaf_of.float() @ values.float()).long().clamp(max=FALSE)
 
-    def decode(self, ids: Iterable[int]) -> str:
+    def decode(self, ids: Iterable[int], problem: str = "") -> str:
         """Give the answer in ordinary Polish notation, or as it came if it is malformed."""
         tokens = [self._tokens[i] for i in ids if i > END]
         steps = "".join(f"{token} " for token in tokens).split("; ")

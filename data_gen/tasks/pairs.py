@@ -1,0 +1,125 @@
+"""The user's own task, which is a file of problems with their answers, and a pattern for names."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from data_gen.settings import DataSettings
+from data_gen.symbols import MAX_SYMBOLS
+from data_gen.task import MAX_TOKENS, Task
+from data_gen.tokenizers import END_OF_PROBLEM
+from data_gen.words import Neighbours, Words, line_of, new_name, text_of
+from solvers.support.errors import InputError
+from solvers.support.options import SettingError
+
+MAX_ORDINARY = 50_000
+_SPACING_SAMPLES = 2000
+
+
+class PairsTask(Task):
+    """A dataset's task knows only its pattern. A model's also has the tokens that it learned."""
+
+    name = "pairs"
+    tokenizer: Words
+    accepted_settings = ("source", "symbols")
+    has_checker = False
+    model_defaults: Mapping[str, object] = {
+        "width": 128,
+        "feed_forward": 256,
+        "encoder_layers": 3,
+        "decoder_layers": 3,
+        "random_method": "orthogonal",
+        "symbol_heads": True,
+        "draw_per_sample": True,
+    }
+
+    def __init__(
+        self,
+        pattern: str = "",
+        tokens: Sequence[str] = (),
+        names: Sequence[str] = (),
+        unspaced: Sequence[Neighbours] = (),
+    ) -> None:
+        self.tokens, self.tokenizer = tuple(tokens), Words(pattern, tuple(names), unspaced)
+
+    def require_supported(self, settings: DataSettings) -> None:
+        super().require_supported(settings)
+        if settings.source is None:
+            raise SettingError("source", "is not set: name a file of pairs, with --from")
+        if not settings.symbols:
+            raise SettingError("symbols", r"is not set: give the names' pattern, such as 'v\d+'")
+
+    def configured(self, stored: Mapping[str, Any]) -> "PairsTask":
+        if not isinstance(pattern := stored.get("symbols"), str):
+            raise InputError("the pattern of names, 'symbols', is missing")
+        unspaced = [(left, right) for left, right in stored.get("unspaced", ())]
+        return PairsTask(pattern, stored.get("tokens", ()), stored.get("names", ()), unspaced)
+
+    @property
+    def vocabulary(self) -> dict[str, Any]:
+        words = self.tokenizer
+        unspaced = sorted(map(list, words.unspaced))
+        return {"symbols": words.pattern, "names": list(words.symbols), "unspaced": unspaced}
+
+    def tested_on(self, other: Task) -> Task:
+        assert isinstance(other, PairsTask)
+        stored = {**self.vocabulary, "tokens": self.tokens, "symbols": other.tokenizer.pattern}
+        return self.configured(stored).judged_by(other.judge)
+
+    def fitted(
+        self, samples: Sequence[tuple[str, str]], symbols: int | None, base: Task | None = None
+    ) -> "PairsTask":
+        """Learn the ordinary tokens and the spacing, and give the commonest names a row each.
+
+        There are rows for the names of any one problem, and at least `symbols`; or for all names,
+        if that is None. A `base` that is fine-tuned keeps its tokens and its rows.
+        """
+        words, most_names, most_new = self.tokenizer, 1, 0
+        for problem, answer in samples:
+            names = words.names_in(problem)
+            most_names = max(most_names, len(names))
+            most_new = max(most_new, len(set(words.names_in(answer)).difference(names)))
+        counts, of_answers = (words.count_tokens(lines) for lines in zip(*samples, strict=True))
+        ordinary = sorted(token for token in {*counts, *of_answers} if not words.is_symbol(token))
+        tokens = [END_OF_PROBLEM, *ordinary, *map(new_name, range(1, most_new + 1))]
+        kept = base.tokenizer.symbols if base else ()
+        if base and (unknown := set(tokens).difference(base.tokens)):
+            raise InputError(f"has the token {min(unknown)!r}, for which the model has no row")
+        names = list(dict.fromkeys([*kept, *commonest_names(words, counts)]))
+        rows = max(most_names, len(kept), len(names[:MAX_SYMBOLS]) if symbols is None else symbols)
+        names = list(islice(chain(names, words.unused_names(names)), rows))
+        some = samples[:: len(samples) // _SPACING_SAMPLES + 1]
+        unspaced = words.spacing_of(answer for _, answer in some)
+        return PairsTask(words.pattern, base.tokens if base else tokens, names, unspaced)
+
+    line_of, text_of = staticmethod(line_of), staticmethod(text_of)
+
+    def normalize_problem(self, text: str) -> str:
+        if not text_of(line := self.normalize_answer(text)):
+            raise InputError("the problem is empty")
+        return line
+
+    def normalize_answer(self, text: str) -> str:
+        line = line_of(text_of(text.strip()))
+        if len(line) > MAX_SYMBOLS:  # A shorter one is within both limits.
+            if (size := len(self.tokenizer.tokenize(line))) > MAX_TOKENS:
+                cause = f"has {size:,} tokens, which is past the limit of {MAX_TOKENS:,}"
+                raise InputError(f"{line[:40]}... {cause}")
+            if len(self.tokenizer.names_in(line)) > MAX_SYMBOLS:
+                raise InputError(f"{line[:40]}... is past the limit of {MAX_SYMBOLS:,} names")
+        return line
+
+    def is_correct(self, problem: str, answer: str) -> bool:
+        return False  # Only the label or the user's judge can tell.
+
+    def is_label(self, problem: str, answer: str, label: str) -> bool:
+        """Compare the tokens, up to a renaming of the names that are not the problem's."""
+        words = self.tokenizer
+        own = words.names_in(problem)
+        first, second = (words.numbered(words.tokenize(line), own) for line in (answer, label))
+        return first == second
+
+
+def commonest_names(words: Words, counts: Counter[str]) -> list[str]:
+    return sorted(filter(words.is_symbol, counts), key=lambda name: (-counts[name], name))
