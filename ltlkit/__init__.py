@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ltlkit.data.structure import Graph
     from ltlkit.data.tokens import Batch, Tokenizer
     from ltlkit.data.trained import TrainedModel, load_model
+    from ltlkit.models.pretrained import make_interchangeable
     from ltlkit.models.transformer.embeddings.dual_part import DualPartEmbedding
     from ltlkit.models.transformer.losses import AdaCos
     from ltlkit.records.extraction import extract
@@ -58,6 +59,7 @@ __all__ = [
     "generate",
     "load",
     "load_model",
+    "make_interchangeable",
     "parse",
     "solve",
     "solve_each",
@@ -75,6 +77,7 @@ _MODULES = dict.fromkeys(__all__, "ltlkit.api") | {
     **dict.fromkeys(("Finding", "verify_log"), "ltlkit.api.monitoring"),
     "alpha_covariance": "ltlkit.api.covariance",
     "extract": "ltlkit.records.extraction",
+    "make_interchangeable": "ltlkit.models.pretrained",
     "AdaCos": "ltlkit.models.transformer.losses",
     "DualPartEmbedding": "ltlkit.models.transformer.embeddings.dual_part",
     "LtlkitError": "solvers.support.errors",
