@@ -5,6 +5,7 @@ import json
 import pytest
 
 import ltlkit as api
+from tests.trivial import lead
 
 FINITE = ("--logic", "ltlf")
 
@@ -83,13 +84,20 @@ def test_no_model_is_asked_about_what_it_cannot_know(ltlkit):
     assert result.code == 2 and "no model for ltlf" in result.err
 
 
-@pytest.mark.parametrize("architecture", ["looped", "transformer"])
-def test_both_architectures_learn_finite_traces(ltlkit, datasets, architecture):
-    small = ("--width", 32, "--steps", 60 if architecture == "looped" else 250, "--batch-size", 32)
-    data = datasets / "ltlf"
-    assert ltlkit("train", data, "--architecture", architecture, *small, "--out", "run").code == 0
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--architecture looped --steps 60 --learning-rate 0.02",
+        "--architecture transformer --steps 500 --learning-rate 0.01 --heads 2 --feed-forward 64"
+        " --encoder-layers 2 --decoder-layers 1 --random-width 8",
+    ],
+    ids=["looped", "transformer"],
+)
+def test_both_architectures_learn_finite_traces(ltlkit, datasets, flags):
+    data, small = datasets / "ltlf", ("--width", 32, "--batch-size", 32)
+    assert ltlkit("train", data, *flags.split(), *small, "--out", "run").code == 0
     score = json.loads(ltlkit("evaluate", data, "--model", "run", "--renamings", 0, "--json").out)
-    assert score["correct"] > 0.5 * score["total"]
+    assert score["correct"] > 0.5 * score["total"] and lead(score) > 0.1
     [record] = ltlkit(
         "solve", "-f", "a U b", "--model", "run", "--engine", "model", "--json"
     ).records

@@ -17,6 +17,7 @@ from ltlkit.runs import model_files, run_files
 from solvers.portfolio import Portfolio
 from solvers.support.options import read_yaml
 from tests.conftest import ROOT
+from tests.trivial import best_baseline, lead
 
 
 @pytest.mark.parametrize("name", [*shipped.LOOPED, *shipped.TRANSFORMERS])
@@ -40,18 +41,20 @@ def test_a_model_of_the_paper_is_in_half_precision_and_was_trained_by_its_recipe
     assert run_files.read_metrics(run)[-1]["step"] == stored["steps"]
 
 
+def score_with_more_propositions(ltlkit, name, *flags):
+    wider = ("--aps", "6..7", "--size", "20..35", "--workers", 1)
+    ltlkit("generate", name.split("-")[1], *wider, *flags, "--out", "d")
+    quick = ("--draws", 1, "--renamings", 0, "--json")
+    return ltlkit("evaluate", "d", "--model", name, *quick).records[0]
+
+
 @pytest.mark.parametrize("name", shipped.PAPER)
 def test_a_model_of_the_paper_solves_formulas_with_more_propositions(ltlkit, name):
-    wider = ("--aps", "6..7", "--size", "20..35", "--count", 1000, "--workers", 1)
-    ltlkit("generate", name.split("-")[1], *wider, "--out", "d")
-    (score,) = ltlkit(
-        "evaluate", "d", "--model", name, "--draws", 1, "--renamings", 0, "--json"
-    ).records
-    score["baselines"].pop("best_constant_trace", None)  # which is itself a search
-    assert (
-        score["total"] == 100
-        and score["correct"] >= 85 > 100 * max(score["baselines"].values()) + 15
-    )
+    score = score_with_more_propositions(ltlkit, name, "--count", 1000)
+    assert score["total"] == 100 and score["correct"] >= 85
+    if "best_constant_trace" in score["baselines"]:  # It satisfies nearly all but hard formulas.
+        score = score_with_more_propositions(ltlkit, name, "--count", 500, "--hard", "--overwrite")
+    assert lead(score) > 0.15
 
 
 @pytest.mark.parametrize("name", shipped.LOOPED)
@@ -60,12 +63,15 @@ def test_a_shipped_model_solves_hard_formulas_alike_under_any_renaming(ltlkit, n
     ltlkit("solve", "d", "--model", name, "--renamings", 4, "--loops", 256, "--out", "p.jsonl")
     report = json.loads(ltlkit("verify", "p.jsonl", "--json").out)
     assert report["total"] == 100 and report["correct"] >= 99 and report["alpha_covariance"] == 1
+    assert best_baseline("d") < 0.5
 
 
 @pytest.mark.parametrize("name", shipped.TRANSFORMERS)
 def test_a_shipped_transformer_answers_alone_on_more_propositions(ltlkit, name, monkeypatch):
     wider = ("--aps", "7..10", "--size", "30..50", "--count", 500, "--workers", 1)
+    wider += ("--hard",) * name.startswith("ltl")  # A constant trace satisfies nearly all others.
     ltlkit("generate", name.split("-")[0], *wider, "--out", "d")
+    assert best_baseline("d") < 0.8
     monkeypatch.setattr(targets, "_find_targets", None)  # the evaluator of training
     monkeypatch.setattr(Portfolio, "solve", None)
     ltlkit("solve", "d", "--model", name, "--engine", "model", "--renamings", 3, "--out", "p.jsonl")
@@ -121,6 +127,7 @@ def test_a_shipped_model_solves_structured_problems(ltlkit, logic, family, scale
     ltlkit("generate", logic, *flags, "--out", "d")
     records = ltlkit("solve", "d", "--engine", "model", "--loops", 1000, "--json").records
     assert len(records) == 10 and sum(record["verified"] for record in records) >= 9
+    assert best_baseline("d") < 0.5
 
 
 def test_a_timeout_bounds_the_network_and_solving_needs_no_torch():
