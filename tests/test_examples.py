@@ -9,7 +9,7 @@ import pytest
 import ltlkit as api
 from data_gen.pipeline import stream
 from ltlkit.data import streams
-from ltlkit.models.looped import adapter
+from ltlkit.models import rounds
 from ltlkit.models.transformer import batches
 from tests.conftest import ROOT
 from tests.test_docs import PAGES
@@ -30,8 +30,7 @@ def test_the_example_formulas_get_their_verdicts(ltlkit, name, satisfiable):
 def test_the_example_configs_train(ltlkit, datasets, config, monkeypatch):
     # Large hard formulas are slow to label.
     monkeypatch.setattr(stream, "_PREVIEW_SAMPLES", 50)
-    monkeypatch.setattr(adapter, "_FRESH_SAMPLES", 50)
-    monkeypatch.setattr("ltlkit.models.drafting.adapter._FRESH_SAMPLES", 50)
+    monkeypatch.setattr(rounds, "_FRESH_SAMPLES", 50)
     monkeypatch.setattr(batches, "_FRESH_SAMPLES", 300)
     data = datasets / ("prop" if "prop" in config.name or "demo" in config.name else "ltl")
     brief = ("--steps", 1, "--batch-size", 4, "--validation-samples", 2)
@@ -79,7 +78,7 @@ def test_a_model_of_ones_own_is_trained_and_scored_beside_the_shipped_ones(tmp_p
     source = (EXAMPLES / "own_model.py").read_text()
     assert len(source.splitlines()) < 80
     assert set(re.findall(r"ltlkit\.(\w+)", source)) <= set(api.__all__)
-    data = api.generate("prop", tmp_path, count=200, aps=2, size="4..6")
-    result = runpy.run_path(str(EXAMPLES / "own_model.py"))["main"](data.path, 60)
+    data = api.generate("prop", tmp_path, count=600, aps=3, size="5..8", operators="! &")
+    result = runpy.run_path(str(EXAMPLES / "own_model.py"))["main"](data.path, 300)
     assert list(result.scores) == ["mine", "prop-transformer", "prop"]
-    assert result.total == 20 and result.correct > 0.3
+    assert result.total == 60 and result.correct > max(result.baselines.values()) + 0.15

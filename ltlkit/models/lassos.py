@@ -1,28 +1,55 @@
 """Between answers and the steps of a lasso, which is how the looped and drafting models see them.
 
-A lasso is a list of cubes, each a conjunction of literals, and the step at which its loop starts.
+Each step is a cube, that is, a conjunction of literals.
 """
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
+
+import numpy as np
 
 from solvers import builtin
+from solvers.compiled.rows import Array
 from solvers.logic.answers import Assignment, Cube, Trace
 from solvers.logic.formula import Formula, Logic
 from solvers.support.budget import Budget
 from solvers.syntax import polish
 
 Step = TypeVar("Step")
-Literals = tuple[tuple[str, bool], ...]
 
 
-def label_cubes(text: str, logic: Logic) -> tuple[list[Literals], int]:
-    """Read a label as a lasso, choosing among any alternatives that its steps have."""
+class Lasso(NamedTuple):
+    """The shape of a trace. An assignment has the shape (1, 0), and a finite trace has no loop."""
+
+    steps: int
+    loop_start: int
+
+    @classmethod
+    def of_label(cls, text: str, logic: Logic) -> "Lasso":
+        prefix, _, loop = text.partition("{")
+        loop_start = prefix.count(";")
+        return cls(loop_start + loop.count(";") + (not logic.is_finite), loop_start)
+
+    @property
+    def period(self) -> int:
+        return self.steps - self.loop_start
+
+    def wrapped(self, times: Array) -> Array:
+        """Give the step at which the trace is at each time."""
+        laps = self.loop_start + (times - self.loop_start) % max(1, self.period)
+        return np.where(times < self.steps, times, laps)
+
+
+def label_literals(text: str, logic: Logic, steps: int) -> list[tuple[int, str, bool]]:
+    """List the step, name and value of each literal in the first `steps` that a label describes.
+
+    Where a step has alternatives, one of them is chosen.
+    """
     answer = polish.parse_answer(text, logic)
-    if isinstance(answer, Assignment):
-        return [answer.literals], 0
-    return [_cube(step) for step in answer.steps], len(answer.prefix)
+    cubes = [answer.literals] if isinstance(answer, Assignment) else list(map(_cube, answer.steps))
+    sources = enumerate(Lasso.of_label(text, logic).wrapped(np.arange(steps)).tolist())
+    return [(step, name, value) for step, source in sources for name, value in cubes[source]]
 
 
 def answer_text(cubes: Sequence[Cube], loop_start: int, logic: Logic) -> str:
@@ -47,6 +74,6 @@ def rolled_up(cubes: list[Step], prefix: int) -> tuple[list[Step], int]:
 
 
 @lru_cache(1 << 16)
-def _cube(step: Formula) -> Literals:
+def _cube(step: Formula) -> tuple[tuple[str, bool], ...]:
     found = builtin.solve(step, Logic.PROP, Budget())
     return found.literals if isinstance(found, Assignment) else ()

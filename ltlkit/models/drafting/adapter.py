@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -14,7 +13,6 @@ from data_gen.task import Task
 from ltlkit.config.metadata import Decoding, TrainingMetadata
 from ltlkit.config.settings import TrainSettings
 from ltlkit.models.base import Model
-from ltlkit.models.drafting.exercises import Exercises
 from ltlkit.models.drafting.network import DraftingNetwork
 from ltlkit.models.drafting.objective import DraftPool
 from ltlkit.models.drafting.reading import Draft, passes_to_read
@@ -23,14 +21,13 @@ from ltlkit.models.drafting.sheets import OPEN, TRUE, Batch
 from ltlkit.models.drafting.skeleton import LEAF, SLOT, Skeleton
 from ltlkit.models.lassos import answer_text
 from ltlkit.models.proposer import Candidates
-from ltlkit.runtime.distributed import ProcessGroup
+from ltlkit.models.rounds import Rounds
 from solvers.logic.formula import Formula
 from solvers.logic.operators import OPERATORS
 from solvers.support.errors import InputError, LtlkitError
 from solvers.support.options import SettingError
 from solvers.syntax.rewriting import with_operators
 
-_FRESH_SAMPLES = 1 << 13  # drawn at a time
 _FORMULAS_AT_ONCE = 1024
 
 
@@ -51,17 +48,8 @@ class DraftingModel(Model):
     def objective(
         self, samples: Sequence[Sample], fresh: FreshSamples | None, device: torch.device
     ) -> DraftPool:
-        """Give each process its own part of the pool, and of the samples that fill it."""
-        group = ProcessGroup.current()
-        places = len(range(self.settings.batch_size)[group.share])
-        seed = (self.settings.seed + (group.rank << 32)) % (1 << 63)
-        own = samples[group.share] or samples
-
-        def draw(number: int) -> Sequence[Sample]:
-            return fresh.draw(_FRESH_SAMPLES, f"{seed}/{number}") if fresh else own
-
-        stream = Exercises(draw, self._logic, self.settings.random_width, seed)
-        return DraftPool(self.network, stream, replace(self.settings, batch_size=places, seed=seed))
+        rounds = Rounds(samples, fresh, self.settings)
+        return DraftPool(self.network, rounds, self._logic, self.settings)
 
     def budget(self, decoding: Decoding) -> dict[str, int]:
         return {"beam": decoding.beam or 1, "drafts": decoding.loops or self.settings.drafts}

@@ -16,12 +16,15 @@ from torch.nn import functional
 from ltlkit.config.settings import TrainSettings
 from ltlkit.models.base import Objective
 from ltlkit.models.drafting.compiled.targets import NO_TARGET, targets_for
-from ltlkit.models.drafting.exercises import Exercise, Exercises
+from ltlkit.models.drafting.exercises import Exercise, new_exercise
 from ltlkit.models.drafting.network import BELIEF, PROPOSAL, DraftingNetwork
 from ltlkit.models.drafting.search import sampled_draft
-from ltlkit.models.drafting.sheets import TRUE, Batch, Lasso, Sheet
+from ltlkit.models.drafting.sheets import TRUE, Batch, Sheet
 from ltlkit.models.drafting.skeleton import SLOT, Skeleton
+from ltlkit.models.lassos import Lasso
+from ltlkit.models.rounds import Rounds
 from solvers.compiled.rows import Array
+from solvers.logic.formula import Logic
 from solvers.syntax import polish
 
 _PASSES_PER_STEP = 2
@@ -37,13 +40,13 @@ class DraftPool(Objective):
     bf16 = False  # the matrices are too small to gain by it
 
     def __init__(
-        self, network: DraftingNetwork, stream: Exercises, settings: TrainSettings
+        self, network: DraftingNetwork, rounds: Rounds, logic: Logic, settings: TrainSettings
     ) -> None:
-        self._network, self._stream, self._settings = network, stream, settings
+        self._network, self._rounds, self._logic, self._settings = network, rounds, logic, settings
         self._pool: list[Exercise] = []
 
     def loss(self, step: int) -> tuple[Tensor, int]:
-        network, rng = self._network, np.random.default_rng([self._settings.seed, 0, step])
+        network, rng = self._network, np.random.default_rng([self._rounds.seed, 0, step])
         new = self._fill(step, rng)
         chosen, device = self._choose(rng), network.name_gain.device
         batch = Batch.of([each.sheet for each in chosen], [each.draft for each in chosen], device)
@@ -72,12 +75,12 @@ class DraftPool(Objective):
             [x.problem, x.is_balanced, x.sheet.lasso, x.passes, *(a.tolist() for a in _arrays(x))]
             for x in self._pool
         ]
-        text = bytearray(json.dumps([self._stream.position, exercises]), "ascii")
+        text = bytearray(json.dumps([self._rounds.position, exercises]), "ascii")
         features = [torch.zeros(0, self._network.width), *map(self._features_of, self._pool)]
         return {"pool": torch.frombuffer(text, dtype=torch.uint8), "features": torch.cat(features)}
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
-        self._stream.position, exercises = json.loads(state["pool"].numpy().tobytes())
+        self._rounds.position, exercises = json.loads(state["pool"].numpy().tobytes())
         self._pool, features = [], state["features"]
         for problem, is_balanced, lasso, passes, parts, *drafts in exercises:
             parts = np.array(parts or np.zeros((0, 1)), np.float32)
@@ -92,13 +95,15 @@ class DraftPool(Objective):
     def _fill(self, step: int, rng: np.random.Generator) -> int:
         """Fill the pool's free places, and return how many there were."""
         easiest = 1 if self._settings.init else min(1, _EASIEST_AT_FIRST + step / _ALL_FROM_STEP)
-        free = max(0, _POOL * self._settings.batch_size - len(self._pool))
-        self._pool += (self._stream.take(easiest, rng) for _ in range(free))
-        return free
+        before, width = len(self._pool), self._settings.random_width
+        while (free := _POOL * self._rounds.places - len(self._pool)) > 0:
+            samples = self._rounds.take(free, easiest)
+            self._pool += (new_exercise(sample, self._logic, width, rng) for sample in samples)
+        return len(self._pool) - before
 
     def _choose(self, rng: np.random.Generator) -> list[Exercise]:
         """Take a step's worth of exercises out of the pool."""
-        chosen, room = [], _TOKENS_PER_PLACE * self._settings.batch_size
+        chosen, room = [], _TOKENS_PER_PLACE * self._rounds.places
         while room > 0 and self._pool:
             chosen.append(self._pool.pop(rng.integers(len(self._pool))))
             room -= chosen[-1].sheet.size

@@ -16,9 +16,9 @@ import numpy as np
 from ltlkit.models.drafting.network import DraftingNetwork
 from ltlkit.models.drafting.random_parts import wide_parts
 from ltlkit.models.drafting.reading import Draft, Opinion, opinions
-from ltlkit.models.drafting.sheets import FALSE, OPEN, TRUE, Lasso, Sheet
+from ltlkit.models.drafting.sheets import FALSE, OPEN, TRUE, Sheet
 from ltlkit.models.drafting.skeleton import Skeleton
-from ltlkit.models.lassos import rolled_up
+from ltlkit.models.lassos import Lasso, rolled_up
 from solvers.compiled.rows import Array
 
 _SURE = 0.9  # the confidence from which a draft may be the answer without further search

@@ -7,13 +7,13 @@ two find each other only by the random parts of their embeddings.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from ltlkit.models.drafting.skeleton import LEAF, SLOT, Skeleton
+from ltlkit.models.lassos import Lasso as Lasso
 from solvers.compiled.rows import IS_TEMPORAL, Array
 
 OPEN, TRUE, FALSE = range(3)  # the values in a draft, and of a node
@@ -21,20 +21,6 @@ MARKS = 5  # a token has no mark, or a slot's value plus 1, or the mark of the g
 DIRECTIONS = 3  # in time: later; earlier; and earlier round the loop
 
 _GOAL = MARKS - 1
-
-
-class Lasso(NamedTuple):
-    """The shape of a trace. An assignment has the shape (1, 0)."""
-
-    steps: int
-    loop_start: int
-
-    def wrapped(self, times: Array) -> Array:
-        """Give the step at which the trace is at each time."""
-        period = self.steps - self.loop_start
-        return np.where(
-            times < self.steps, times, self.loop_start + (times - self.loop_start) % period
-        )
 
 
 class Sheet:

@@ -7,18 +7,12 @@ import numpy as np
 
 from data_gen.task import Task
 from data_gen.tasks.logic import LogicTask
-from ltlkit.config.metadata import (
-    DEFAULT_ITERATIONS,
-    ITERATIONS_PER_TOKEN,
-    MOST_DEFAULT_ITERATIONS,
-    Decoding,
-    TrainingMetadata,
-)
+from ltlkit.config.metadata import Decoding, TrainingMetadata
 from ltlkit.config.settings import LoopedSettings
 from ltlkit.models import lassos
 from ltlkit.models.looped.inference import Candidate, Limits, search
 from ltlkit.models.looped.parameters import Weights
-from ltlkit.models.looped.schedules import has_fixed_shapes, stages_for
+from ltlkit.models.looped.schedules import schedule_for
 from ltlkit.models.proposer import Candidates, OutOfTime, Proposer
 from solvers.compiled.rows import NAME, Array, Rows
 from solvers.logic.formula import Formula, Logic
@@ -30,11 +24,6 @@ def logic_of(task: Task) -> Logic:
     if not isinstance(task, LogicTask):
         raise SettingError("architecture", f"looped needs formulas; {task.name} has none")
     return task.logic
-
-
-def most_iterations(settings: LoopedSettings, logic: Logic, decoding: Decoding) -> int:
-    is_fixed = has_fixed_shapes(logic, settings.revision)
-    return decoding.loops or (DEFAULT_ITERATIONS if is_fixed else MOST_DEFAULT_ITERATIONS)
 
 
 class LoopedProposer(Proposer):
@@ -52,9 +41,9 @@ class LoopedProposer(Proposer):
 
     def proposals(self, formulas: Sequence[Formula], decoding: Decoding) -> Iterator[Candidates]:
         rows = rows_of(formulas)
-        found = search(
-            self.weights, self.settings, rows, self._limits(rows, decoding), decoding.beam or 1
-        )
+        stages, iterations = schedule_for(self.settings, self._logic, decoding.loops, rows.lengths)
+        limits = Limits(stages, iterations, decoding.seconds or math.inf)
+        found = search(self.weights, self.settings, rows, limits, decoding.beam or 1)
         for formula, candidates in zip(formulas, found, strict=True):
             texts = [answer_text(lasso, formula, self._logic) for lasso in candidates]
             if texts or decoding.seconds is None:
@@ -63,15 +52,6 @@ class LoopedProposer(Proposer):
                 )
             else:
                 yield OutOfTime()
-
-    def _limits(self, formulas: Rows, decoding: Decoding) -> Limits:
-        most = most_iterations(self.settings, self._logic, decoding)
-        stages = stages_for(self._logic, self.settings.revision, most)
-        iterations = None
-        if not has_fixed_shapes(self._logic, self.settings.revision):
-            least = decoding.loops or DEFAULT_ITERATIONS
-            iterations = (ITERATIONS_PER_TOKEN * formulas.lengths).clip(least, most)
-        return Limits(stages, iterations, decoding.seconds or math.inf)
 
 
 def rows_of(formulas: Sequence[Formula]) -> Rows:

@@ -23,15 +23,16 @@ from ltlkit.models.looped.compiled.autograd import compiled_iterations
 from ltlkit.models.looped.compiled.unrolling import KINDS, VARIABLE
 from ltlkit.models.looped.layout import DOWN, UP, Layout
 from ltlkit.models.looped.parameters import INPUTS, NORM_EPSILON, TIE_TABLE, tie_breakers
+from ltlkit.models.looped.revisions import revision_of
 from solvers.compiled.rows import Array
 
 
 class _Layer(nn.Module):
-    """What a node computes in one sweep. `reflects` is the spread of the first reflection."""
+    """What a node computes in one sweep. Its reflection starts out within this `spread`."""
 
     reflection: Tensor
 
-    def __init__(self, settings: LoopedSettings, reflects: float) -> None:
+    def __init__(self, settings: LoopedSettings, spread: float) -> None:
         super().__init__()
         width, hidden = settings.width, settings.feed_forward
         self.local = nn.Linear(width + INPUTS, hidden, bias=False)
@@ -39,8 +40,8 @@ class _Layer(nn.Module):
         self.message = nn.Parameter(torch.randn(hidden, 2 * width) / hidden**0.5)
         self.update = nn.Linear(hidden, width, bias=False)
         self.readout = nn.Parameter(torch.zeros(hidden))
-        if settings.revision > 1:
-            self.reflection = nn.Parameter(torch.linspace(-reflects, reflects, width))
+        if revision_of(settings).reflects:
+            self.reflection = nn.Parameter(torch.linspace(-spread, spread, width))
         else:
             self.register_buffer("reflection", torch.zeros(width), persistent=False)
 
@@ -71,7 +72,7 @@ class LoopedNetwork(Network):
         self.width = settings.width
         self.up, self.down = _Layer(settings, 0.5), _Layer(settings, 1.0)
         self._layers = [(self.up, self.up), (self.down, self.down)]  # for variables, and gates
-        if settings.revision > 1:
+        if revision_of(settings).reflects:
             self.up_variables, self.down_variables = _Layer(settings, 0.5), _Layer(settings, 1.0)
             self._layers = [(self.up_variables, self.up), (self.down_variables, self.down)]
 

@@ -12,21 +12,22 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ltlkit.config.settings import Supervision, TrainSettings
+from ltlkit.config.settings import LoopedSettings, Supervision
 from ltlkit.models.base import Objective
 from ltlkit.models.looped import teachers
-from ltlkit.models.looped.batches import LassoBatch, SampleStream
+from ltlkit.models.looped.batches import LassoBatch, new_batch
 from ltlkit.models.looped.compiled.unrolling import VARIABLE, Circuits, evaluate
 from ltlkit.models.looped.corrections import Corrector
 from ltlkit.models.looped.layout import Layout
 from ltlkit.models.looped.network import LoopedNetwork
 from ltlkit.models.looped.parameters import initial_memory, tie_positions
+from ltlkit.models.looped.revisions import revision_of
+from ltlkit.models.rounds import Rounds
 from solvers.compiled.rows import Array
+from solvers.logic.formula import Logic
 
 _ITERATIONS_PER_STEP = 4
-_NODES_PER_PLACE = 128  # From revision 2 on, a pool's room is counted in nodes.
-_MOST_STAYING = 0.7  # as a share of the pool
-_SOLVED_STAYING = {1: 0.05, 2: 0.3}  # by revision, so that it learns to know a right answer
+_NODES_PER_PLACE = 128
 _ROOT_WEIGHT = 0.3
 _FREE_LOGIT, _LOGIT_PENALTY = 6.0, 0.02
 _CORRECTED = (Supervision.SOLVER, Supervision.OWN_ANSWERS_OR_SOLVER)
@@ -46,16 +47,17 @@ class Pool(Objective):
     bf16 = False  # the matrices are too small to gain by it
 
     def __init__(
-        self, network: LoopedNetwork, stream: SampleStream, settings: TrainSettings
+        self, network: LoopedNetwork, rounds: Rounds, logic: Logic, settings: LoopedSettings
     ) -> None:
-        self._network, self._stream, self._settings = network, stream, settings
+        self._network, self._rounds, self._logic = network, rounds, logic
+        self._settings, self._revision = settings, revision_of(settings)
         self._batch = LassoBatch.empty()
         self._carried = _PoolState(np.zeros(0, np.int64), initial_memory(settings, 0), np.zeros(0))
         self._correctors: list[Corrector] = []  # for the first formulas
 
     def loss(self, step: int) -> tuple[Tensor, int]:
         """Give the loss of the network's truth estimates, with the choices' gradients added."""
-        rng = np.random.default_rng([self._settings.seed % (1 << 63), step])
+        rng = np.random.default_rng([self._rounds.seed, step])
         new = self._fill()
         circuits = self._batch.circuits()
         layout, owners = Layout.of(circuits), circuits.owners
@@ -89,27 +91,30 @@ class Pool(Objective):
 
     def state(self) -> dict[str, Tensor]:
         self._correctors.clear()  # What they have learned is not stored, so no run may keep it.
-        arrays = vars(self._carried) | self._batch.arrays() | {"at": self._stream.position}
+        arrays = vars(self._carried) | self._batch.arrays() | {"at": self._rounds.position}
         return {name: torch.tensor(array) for name, array in arrays.items()}
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
         arrays = {name: tensor.numpy() for name, tensor in state.items()}
         self._carried = _PoolState(*(arrays[field.name] for field in fields(_PoolState)))
         self._batch = LassoBatch.of_arrays(arrays)
-        self._stream.position = arrays["at"].tolist()
+        self._rounds.position = arrays["at"].tolist()
 
     def _fill(self) -> int:
         """Fill the pool's free places, and count the new formulas."""
-        parts, places = [self._batch], self._settings.batch_size
-        if self._settings.revision == 1:
-            parts.append(self._stream.take(places - len(self._batch)))
-        else:
-            nodes = len(self._carried.memory)
+        parts, places, nodes = [self._batch], self._rounds.places, len(self._carried.memory)
+        if self._revision.counts_nodes:
             while nodes < places * _NODES_PER_PLACE:
-                parts.append(self._stream.take(1))
+                parts.append(self._take(1))
                 nodes += len(parts[-1].circuits().kinds)
+        else:
+            parts.append(self._take(places - len(self._batch)))
         self._batch = LassoBatch.joined(parts)
         return len(self._batch) - len(parts[0])
+
+    def _take(self, count: int) -> LassoBatch:
+        rng = np.random.default_rng([self._rounds.seed, 2, *self._rounds.position])
+        return new_batch(self._rounds.take(count), self._logic, self._settings, rng)
 
     def _labels(self, circuits: Circuits, choices: Array) -> Array:
         if self._settings.teacher not in _CORRECTED:
@@ -156,11 +161,9 @@ class Pool(Objective):
     def _keep(
         self, carried: _PoolState, is_solved: Array, owners: Array, rng: np.random.Generator
     ) -> None:
-        settings = self._settings
-        stays = ~is_solved | (rng.random(len(is_solved)) < _SOLVED_STAYING[settings.revision])
-        stays &= carried.ages < settings.stay
-        if settings.revision == 1:
-            stays &= stays[::-1].cumsum()[::-1] <= _MOST_STAYING * settings.batch_size
+        stays = ~is_solved | (rng.random(len(is_solved)) < self._revision.solved_staying)
+        stays &= carried.ages < self._settings.stay
+        stays &= stays[::-1].cumsum()[::-1] <= self._revision.most_staying * self._rounds.places
         self._batch = self._batch.take(np.flatnonzero(stays))
         self._correctors = list(compress(self._correctors, stays))
         nodes = stays[owners]

@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ltlkit.config.settings import LoopedSettings
 from ltlkit.models.compiled.simd import LANES
 from ltlkit.models.looped.compiled.unrolling import KINDS, Circuits
+from ltlkit.models.looped.revisions import revision_of
 from solvers.compiled.rows import Array
 
 TIE_BREAKERS = 3
@@ -70,8 +71,9 @@ class Weights(NamedTuple):
 
 
 def initial_memory(settings: LoopedSettings, nodes: int) -> Array:
-    """Give new nodes a state, from revision 2 on their last two messages down, and a value."""
-    return np.zeros((nodes, settings.width * (3 if settings.revision > 1 else 1) + 1), np.float32)
+    """Give new nodes a state, their last two messages down if they reflect those, and a value."""
+    vectors = 3 if revision_of(settings).reflects else 1
+    return np.zeros((nodes, vectors * settings.width + 1), np.float32)
 
 
 def stored_shapes(settings: LoopedSettings) -> dict[str, tuple[int, ...]]:
@@ -84,8 +86,9 @@ def stored_shapes(settings: LoopedSettings) -> dict[str, tuple[int, ...]]:
         "update.weight": (width, hidden),
         "verdict": (hidden,),
     }
-    parts |= {"reflection": (width,)} if settings.revision > 1 else {}
-    layers = _LAYERS if settings.revision > 1 else ("up", "down")
+    layers: tuple[str, ...] = ("up", "down")
+    if revision_of(settings).reflects:
+        layers, parts["reflection"] = _LAYERS, (width,)
     return {f"{layer}.{part}": shape for layer in layers for part, shape in parts.items()}
 
 

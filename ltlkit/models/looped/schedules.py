@@ -5,6 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, count
 
+from ltlkit.config.metadata import DEFAULT_ITERATIONS, ITERATIONS_PER_TOKEN, MOST_DEFAULT_ITERATIONS
+from ltlkit.config.settings import LoopedSettings
+from ltlkit.models.looped.revisions import revision_of
+from solvers.compiled.rows import Array
 from solvers.logic.formula import Logic
 
 
@@ -22,7 +26,7 @@ class Stage:
     confirmations: int = 0  # further iterations for which the network must stay sure, to halt
 
 
-# Revision 1 has fixed shapes, each with a share of the budget: (spare steps, loop, share, depth).
+# Where shapes are fixed, each has a share of the budget: (spare steps, loop, share, depth).
 _FIXED_SHAPES: dict[Logic, list[tuple[int, int, float, bool]]] = {
     Logic.PROP: [(0, 1, 1 / 128, False), (0, 1, 1, False)],
     # Short answers first. A loop of 6 or 12 steps can also hold one of any length that divides it.
@@ -55,18 +59,33 @@ _RESTART_STRIDE = 1009  # between the tie-breakers of two stages
 _MOST_STAGES = 5000  # They take more iterations than anyone could wait for.
 
 
-def has_fixed_shapes(logic: Logic, revision: int) -> bool:
-    return revision == 1 or logic.is_finite
+def most_iterations(settings: LoopedSettings, logic: Logic, loops: int | None) -> int:
+    """Give the budget of the largest formula, where `loops` is what the user asked for."""
+    return loops or (MOST_DEFAULT_ITERATIONS if _grows(settings, logic) else DEFAULT_ITERATIONS)
 
 
-def stages_for(logic: Logic, revision: int, iterations: int) -> list[Stage]:
-    """List the stages for a budget. Unless shapes are fixed, a larger one only adds stages."""
+def schedule_for(
+    settings: LoopedSettings, logic: Logic, loops: int | None, sizes: Array
+) -> tuple[list[Stage], Array | None]:
+    """Give the stages, and the iterations for formulas of these sizes unless all get all stages."""
+    most = most_iterations(settings, logic, loops)
+    if _grows(settings, logic):
+        least = loops or DEFAULT_ITERATIONS
+        return growing_stages(logic, most), (ITERATIONS_PER_TOKEN * sizes).clip(least, most)
+    stages = []
+    for spare, loop, share, follows_depth in _FIXED_SHAPES[logic]:
+        own = max(_LEAST_ITERATIONS, round(share * most))
+        stages.append(Stage(spare, loop, own, follows_depth, largest=_LARGEST_FIXED))
+    return stages, None
+
+
+def _grows(settings: LoopedSettings, logic: Logic) -> bool:
+    return revision_of(settings).grows_lassos and not logic.is_finite
+
+
+def growing_stages(logic: Logic, iterations: int) -> list[Stage]:
+    """List the stages for a budget. A larger one only adds stages."""
     stages: list[Stage] = []
-    if has_fixed_shapes(logic, revision):
-        for spare, loop, share, follows_depth in _FIXED_SHAPES[logic]:
-            own = max(_LEAST_ITERATIONS, round(share * iterations))
-            stages.append(Stage(spare, loop, own, follows_depth, largest=_LARGEST_FIXED))
-        return stages
     if not logic.is_temporal:
         iterations += sum(stage.iterations for stage in _SHORT_RUNS)  # Large formulas skip them.
     for stage in _growing_lassos() if logic.is_temporal else _restarts():

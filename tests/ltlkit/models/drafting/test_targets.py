@@ -6,8 +6,9 @@ import numpy as np
 
 from ltlkit.models.drafting.compiled.targets import NO_TARGET, targets_for, thinned
 from ltlkit.models.drafting.random_parts import crowded_parts, wide_parts
-from ltlkit.models.drafting.sheets import FALSE, OPEN, TRUE, Lasso, Sheet
+from ltlkit.models.drafting.sheets import FALSE, OPEN, TRUE, Sheet
 from ltlkit.models.drafting.skeleton import Skeleton
+from ltlkit.models.lassos import Lasso
 from solvers.logic.formula import conjunction
 from solvers.syntax import polish
 from tests.oracles import holds, random_formula

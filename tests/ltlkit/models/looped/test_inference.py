@@ -8,7 +8,7 @@ from ltlkit.config.metadata import Decoding
 from ltlkit.models.looped import inference
 from ltlkit.models.looped.answering import rows_of
 from ltlkit.models.looped.inference import Limits, search
-from ltlkit.models.looped.schedules import Stage, stages_for
+from ltlkit.models.looped.schedules import Stage, growing_stages
 from ltlkit.runs.proposers import load_proposer
 from solvers.logic.formula import Logic
 from solvers.syntax.infix import parse_formula
@@ -61,14 +61,14 @@ def test_the_time_limit_ends_a_search_and_keeps_its_best_values(model, iteration
 
 
 def test_every_lasso_of_up_to_thirty_steps_fits_a_shape_that_is_tried():
-    stages = stages_for(Logic.LTL, 2, 10**6)
+    stages = growing_stages(Logic.LTL, 10**6)
     for loop in range(1, 31):
         prefixes = [stage.spare_steps for stage in stages if stage.loop % loop == 0]
         assert max(prefixes) >= 30 - loop
 
 
 def test_a_loop_of_sixty_four_steps_is_tried_before_the_series_of_thirty():
-    loops = [stage.loop for stage in stages_for(Logic.LTL, 2, 10**5)]
+    loops = [stage.loop for stage in growing_stages(Logic.LTL, 10**5)]
     assert loops.index(16) < loops.index(32) < loops.index(64) < loops.index(30)
 
 

@@ -7,12 +7,12 @@ import torch
 
 from data_gen.datasets.folder import Sample
 from ltlkit.config.settings import Supervision, TrainSettings
-from ltlkit.models.looped import adapter
-from ltlkit.models.looped.batches import SampleStream
+from ltlkit.models.looped.batches import new_batch
 from ltlkit.models.looped.compiled.unrolling import evaluate
 from ltlkit.runs import model_files, run_files
 from ltlkit.training.trainer import Trainer
 from solvers.logic.formula import Logic
+from tests.trivial import lead
 
 SMALL = {"architecture": "looped", "width": 16, "feed_forward": 48, "batch_size": 16}
 
@@ -34,6 +34,10 @@ def test_the_looped_model_learns_and_then_takes_any_names(
     assert "looped model" in result.err
     assert run_files.read_config(Path("run")).settings.revision == revision
     assert json.loads(Path("run/metrics.jsonl").read_text().splitlines()[-1])["val_correct"] > 0.9
+    # A constant trace satisfies nearly all of those small formulas, and none of these.
+    ltlkit("generate", logic, "--hard", "--count", 500, "--audit", 1, "--workers", 1, "--out", "d")
+    quick = ("--loops", 64, "--renamings", 0, "--json")
+    assert lead(*ltlkit("evaluate", "d", "--model", "run", *quick).records) > 0.3
     formula = " & ".join(f"{'!' * (number % 2)}signal_{number}" for number in range(8))
     assert ltlkit("solve", "-f", formula, "--model", "run", "--engine", "model").code == 0
 
@@ -49,7 +53,7 @@ def test_the_looped_model_learns_and_then_takes_any_names(
 def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
     ltlkit, datasets, monkeypatch, extra
 ):
-    monkeypatch.setattr(adapter, "_FRESH_SAMPLES", 40)
+    monkeypatch.setattr("ltlkit.models.rounds._FRESH_SAMPLES", 40)
     brief = {"steps": 9, "report_seconds": 0, "validation_samples": 0}
     settings = TrainSettings(data=datasets / "ltl", **SMALL, **brief, **extra)
     Trainer(settings, Path("whole")).train()
@@ -81,7 +85,7 @@ def test_a_label_still_holds_on_a_stretched_lasso():
         Sample("G|a&bc", "{|&bca}"),  # a step with alternatives, as Spot gives them
     ]
     settings = TrainSettings(teacher="labels", **SMALL)
-    exercises = SampleStream(lambda number: samples * 30, Logic.LTL, settings).take(90)
+    exercises = new_batch(samples * 30, Logic.LTL, settings, np.random.default_rng(0))
     circuits = exercises.circuits()
     labels = exercises.labels_at(circuits)
     assert len(set(zip(exercises.prefixes, exercises.loops, strict=True))) > 10
