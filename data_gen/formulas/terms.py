@@ -16,55 +16,68 @@ from solvers.logic.formula import Formula
 from solvers.logic.operators import Op
 from solvers.support.budget import Budget
 
-Term = tuple[int, ...]
 _OPERATORS = {op.value: op for op in Op}
+_NOT = Op.NOT.value
 
 
 class DoesNotFit(Exception):
     """A construction has too few propositions, or was unlucky. The caller tries another."""
 
 
-def _operator(op: Op) -> Callable[..., Term]:
+def _operator(op: Op) -> Callable[..., "Term"]:
     start = (op.value,)
-    return lambda *operands: sum(operands, start)
+    return lambda *operands: Term(sum(operands, start))
+
+
+class Term(tuple[int, ...]):
+    """Binary operators stand between their operands, as in `(a & ~b).until(c)`."""
+
+    __slots__ = ()
+    __and__ = _operator(Op.AND)
+    __or__ = _operator(Op.OR)
+    __xor__ = _operator(Op.XOR)
+    implies = _operator(Op.IMPLIES)
+    iff = _operator(Op.EQUIV)
+    until = _operator(Op.UNTIL)
+    weak_until = _operator(Op.WEAK_UNTIL)
+    release = _operator(Op.RELEASE)
+    strong_release = _operator(Op.STRONG_RELEASE)
+
+    def __invert__(self) -> "Term":
+        return Term(self[1:] if self[0] == _NOT else (_NOT, *self))
 
 
 next_, eventually, always = map(_operator, (Op.NEXT, Op.EVENTUALLY, Op.ALWAYS))
-both, either, implies, iff, xor = map(_operator, (Op.AND, Op.OR, Op.IMPLIES, Op.EQUIV, Op.XOR))
-until, weak_until = map(_operator, (Op.UNTIL, Op.WEAK_UNTIL))
-release, strong_release = map(_operator, (Op.RELEASE, Op.STRONG_RELEASE))
 
 
-def negation(term: Term) -> Term:
-    return term[1:] if term[0] == Op.NOT else (Op.NOT.value, *term)
-
-
-def conjunction(terms: Sequence[Term]) -> Term:
-    return (*[Op.AND.value] * (len(terms) - 1), *chain.from_iterable(terms))
-
-
-def disjunction(terms: Sequence[Term]) -> Term:
-    if not terms:
-        return (Op.FALSE.value,)
-    return (*[Op.OR.value] * (len(terms) - 1), *chain.from_iterable(terms))
-
-
-def at_most_one(terms: Iterable[Term]) -> list[Term]:
-    """Return a clause for each pair of the terms."""
-    return [either(*pair) for pair in combinations(map(negation, terms), 2)]
-
-
-def exactly_one(terms: Sequence[Term]) -> list[Term]:
-    return [disjunction(terms), *at_most_one(terms)]
+def whenever(condition: Term, response: Term) -> Term:
+    return always(condition.implies(response))
 
 
 def recurs(term: Term) -> Term:
     return always(eventually(term))
 
 
+def conjunction(terms: Sequence[Term]) -> Term:
+    return Term(chain([Op.AND.value] * (len(terms) - 1), *terms))
+
+
+def disjunction(terms: Sequence[Term]) -> Term:
+    return Term(chain([Op.OR.value] * (len(terms) - 1), *terms) if terms else [Op.FALSE.value])
+
+
+def at_most_one(terms: Iterable[Term]) -> list[Term]:
+    """Return a clause for each pair of the terms."""
+    return [first | second for first, second in combinations([~term for term in terms], 2)]
+
+
+def exactly_one(terms: Sequence[Term]) -> list[Term]:
+    return [disjunction(terms), *at_most_one(terms)]
+
+
 def literal(bit: int, state: int) -> Term:
     """Return the literal of proposition number `bit` that is true in `state`."""
-    return (NAME + bit,) if state >> bit & 1 else (Op.NOT.value, NAME + bit)
+    return Term((NAME + bit,) if state >> bit & 1 else (_NOT, NAME + bit))
 
 
 @lru_cache(1 << 14)

@@ -2,20 +2,13 @@
 
 from functools import partial, reduce
 from itertools import product
+from operator import xor
 from random import Random
 
 import numpy as np
 
-from data_gen.formulas.families.planted import Planted
-from data_gen.formulas.terms import (
-    DoesNotFit,
-    Term,
-    conjunction,
-    disjunction,
-    iff,
-    negation,
-    xor,
-)
+from data_gen.formulas.planted import Planted
+from data_gen.formulas.terms import DoesNotFit, Term, conjunction, disjunction
 from solvers.compiled.probsat import probsat
 
 # Clauses for each variable, up to a little past the satisfiability threshold, by clause length.
@@ -36,7 +29,7 @@ def _random_sat(length: int, variables: int, rng: Random) -> Planted:
     if values is None:
         raise DoesNotFit
     planted = Planted()
-    literals = [each for name in map(planted.name, values) for each in (name, negation(name))]
+    literals = [each for name in map(planted.name, values) for each in (name, ~name)]
     planted.require(disjunction([literals[each] for each in clause]) for clause in clauses)
     return planted
 
@@ -52,16 +45,16 @@ def circuit(gates: int, rng: Random) -> Planted:
     for _ in range(gates):
         is_xor = rng.random() < xor_share
         read = rng.sample(wires[-reach:], 2 if is_xor else rng.choice((2, 2, 2, 3)))
-        literals = [rng.choice((wire, negation(wire))) for wire in read]
+        literals = [rng.choice((wire, ~wire)) for wire in read]
         values = list(map(planted.holds, literals))
         out = planted.name(sum(values) % 2 if is_xor else all(values))
         if is_xor:
             planted.require(_parity([*literals, out], False, as_clauses))
         elif as_clauses:
-            planted.require(disjunction([negation(out), each]) for each in literals)
-            planted.require([disjunction([out, *map(negation, literals)])])
+            planted.require(disjunction([~out, each]) for each in literals)
+            planted.require([disjunction([out, *(~each for each in literals)])])
         else:
-            planted.require([iff(out, conjunction(literals))])
+            planted.require([out.iff(conjunction(literals))])
         wires.append(out)
         unread |= {out: True} | dict.fromkeys(read, False)
     planted.require(planted.true_literal(wire) for wire in unread if unread[wire])
@@ -81,7 +74,7 @@ def parity(variables: int, rng: Random) -> Planted:
 def _parity(literals: list[Term], is_odd: bool, as_clauses: bool) -> list[Term]:
     if not as_clauses:
         total = reduce(xor, literals)
-        return [total if is_odd else negation(total)]
+        return [total if is_odd else ~total]
     wrong = (row for row in product((0, 1), repeat=len(literals)) if sum(row) % 2 != is_odd)
-    pairs = [(each, negation(each)) for each in literals]
+    pairs = [(each, ~each) for each in literals]
     return [disjunction([pair[at] for pair, at in zip(pairs, row, strict=True)]) for row in wrong]

@@ -2,22 +2,16 @@
 
 from random import Random
 
-from data_gen.formulas.families.planted import Planted
 from data_gen.formulas.families.rules import add_mode, add_rules
+from data_gen.formulas.planted import Planted
 from data_gen.formulas.terms import (
-    Term,
     always,
-    both,
     conjunction,
     disjunction,
-    either,
     eventually,
-    iff,
-    implies,
-    negation,
     next_,
     recurs,
-    until,
+    whenever,
 )
 
 
@@ -34,15 +28,15 @@ def state_machine(count: int, rng: Random) -> Planted:
         read = rng.sample(inputs, rng.randint(0, min(2, len(inputs))))
         guard = [planted.true_literal(name, step) for name in read]
         target = states[planted.after(index)] if index in run else rng.choice(states)
-        planted.require([always(implies(conjunction([state, *guard]), next_(target)))])
+        planted.require([whenever(conjunction([state, *guard]), next_(target))])
         if guard:
-            other, unmet = rng.choice((state, rng.choice(states))), negation(conjunction(guard))
-            planted.require([always(implies(both(state, unmet), next_(other)))])
+            other, unmet = rng.choice((state, rng.choice(states))), ~conjunction(guard)
+            planted.require([whenever(state & unmet, next_(other))])
     for _ in range(rng.randint(0, 3)):
         lit = rng.sample(range(count), rng.randint(1, count - 1))
         output = planted.name(*(step in lit for step in run))
-        planted.require([always(iff(output, disjunction([states[at] for at in lit])))])
-        planted.offer([always(implies(rng.choice(inputs), eventually(output)))])
+        planted.require([always(output.iff(disjunction([states[at] for at in lit])))])
+        planted.offer([whenever(rng.choice(inputs), eventually(output))])
     for step in {run[-1], planted.prefix, rng.choice(run)}:
         planted.require([(eventually if step < planted.prefix else recurs)(states[step])])
     return planted
@@ -67,7 +61,7 @@ def patrol(count: int, rng: Random) -> Planted:
         ]
         moves = [rooms[at] for at in near]
         target = rng.choice((next_(disjunction(moves)), disjunction(list(map(next_, moves)))))
-        planted.require([always(implies(here, target))])
+        planted.require([whenever(here, target)])
     planted.require([rooms[0], *(recurs(rooms[at]) for at in sorted({*rng.choices(toured, k=3)}))])
     for _ in range(rng.randint(0, 3)):
         source, sink = rng.sample(range(count), 2)
@@ -75,13 +69,13 @@ def patrol(count: int, rng: Random) -> Planted:
         for room in walk[:-1]:
             carrying.append(room == source or (carrying[-1] and room != sink))
         load = planted.name(*carrying)
-        kept = either(rooms[source], both(load, negation(rooms[sink])))
-        planted.offer([negation(load), always(iff(next_(load), kept))])
-        planted.offer([always(implies(load, until(load, rooms[sink])))])
+        kept = rooms[source] | (load & ~rooms[sink])
+        planted.offer([~load, always(next_(load).iff(kept))])
+        planted.offer([whenever(load, load.until(rooms[sink]))])
         planted.offer([rng.choice((recurs, eventually))(load)])
     for _ in range(rng.randint(0, 3)):
         first, second, third = rng.choices(rooms, k=3)
-        planted.offer([always(implies(first, next_(until(negation(second), third))))])
+        planted.offer([whenever(first, next_((~second).until(third)))])
     return planted
 
 
@@ -101,23 +95,23 @@ def tour(count: int, rng: Random) -> Planted:
     planted.require([rooms[0]])
     for room, here in enumerate(rooms):
         near = [there for source, there in sorted(doors) if source == room]
-        planted.require([always(implies(here, next_(disjunction([rooms[at] for at in near]))))])
+        planted.require([whenever(here, next_(disjunction([rooms[at] for at in near])))])
         for there in near:
             key, other = (planted.true_literal(k, walk.index(room)) for k in rng.choices(keys, k=2))
-            planted.offer([always(implies(both(here, next_(rooms[there])), key))])
-            planted.offer([always(implies(conjunction([here, key, other]), next_(rooms[there])))])
+            planted.offer([whenever(here & next_(rooms[there]), key)])
+            planted.offer([whenever(conjunction([here, key, other]), next_(rooms[there]))])
     called, kind = {count - 1, *rng.sample(range(count), rng.randint(0, count))}, rng.randrange(3)
     for room in sorted(called):
         call = rooms[room]
         if kind:
             call = planted.name(*(room in move for move in moves))
-            waits = eventually(rooms[room]) if kind == 1 else until(call, rooms[room])
-            planted.require([always(implies(call, waits))])
-            planted.offer([always(implies(both(call, negation(rooms[room])), next_(call)))])
+            waits = eventually(rooms[room]) if kind == 1 else call.until(rooms[room])
+            planted.require([whenever(call, waits)])
+            planted.offer([whenever(call & ~rooms[room], next_(call))])
         planted.require([recurs(call)])
     for key in keys:
         planted.offer([recurs(key)])
-        planted.offer([recurs(negation(key))])
+        planted.offer([recurs(~key)])
     if len(planted.names) > 2:
         add_rules(planted, rng.randint(0, count), rng)
     if rng.random() < 0.35:
@@ -154,21 +148,17 @@ def queue(capacity: int, rng: Random) -> Planted:
     count = rng.randint(1, 4)
     producers = planted.one_of(count, *(rng.randrange(count) if up > 0 else -1 for up in changes))
     planted.require([states[0], recurs(states[low]), recurs(states[high])])
-    moves: dict[int, Term] = {
-        1: both(put, negation(get)),
-        -1: both(get, negation(put)),
-        0: iff(put, get),
-    }
+    moves = {1: put & ~get, -1: get & ~put, 0: put.iff(get)}
     for level, state in enumerate(states):
         for change, move in moves.items():
             if 0 <= level + change <= capacity:
-                planted.require([always(implies(both(state, move), next_(states[level + change])))])
-    planted.require([always(implies(states[0], negation(get)))])
-    planted.require([always(implies(states[-1], negation(put)))])
-    planted.require([always(iff(put, disjunction(producers)))])
+                planted.require([whenever(state & move, next_(states[level + change]))])
+    planted.require([whenever(states[0], ~get)])
+    planted.require([whenever(states[-1], ~put)])
+    planted.require([always(put.iff(disjunction(producers)))])
     for index, producer in enumerate(producers):
-        planted.require(always(implies(producer, negation(other))) for other in producers[:index])
+        planted.require(whenever(producer, ~other) for other in producers[:index])
         planted.offer([recurs(producer)])
-        planted.offer([always(implies(producer, next_(negation(producer))))])
-    planted.offer([always(implies(put, eventually(get)))])
+        planted.offer([whenever(producer, next_(~producer))])
+    planted.offer([whenever(put, eventually(get))])
     return planted

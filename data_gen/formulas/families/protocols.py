@@ -3,42 +3,35 @@
 from collections.abc import Callable
 from random import Random
 
-from data_gen.formulas.families.planted import Planted
 from data_gen.formulas.families.rules import add_mode, add_rules
+from data_gen.formulas.planted import Planted
 from data_gen.formulas.terms import (
     Term,
     always,
     at_most_one,
-    both,
     disjunction,
-    either,
     eventually,
-    iff,
-    implies,
-    negation,
     next_,
     recurs,
-    release,
-    until,
-    weak_until,
+    whenever,
 )
 
 _NOBODY = -1
 # What may always hold of a client's request and grant. An arbiter has some of those that do.
 _HANDSHAKES: tuple[Callable[[Term, Term], Term], ...] = (
-    lambda request, grant: implies(request, eventually(grant)),
-    lambda request, grant: implies(both(request, negation(grant)), next_(request)),
-    lambda request, grant: implies(request, until(request, grant)),
-    lambda request, grant: implies(both(request, grant), next_(negation(request))),
-    lambda request, grant: implies(both(request, grant), next_(grant)),
-    lambda request, grant: implies(negation(either(request, grant)), next_(negation(grant))),
-    lambda request, grant: implies(both(negation(request), next_(request)), next_(negation(grant))),
-    lambda request, grant: implies(both(grant, negation(request)), next_(negation(request))),
-    lambda request, grant: implies(negation(grant), weak_until(negation(grant), request)),
-    lambda request, grant: implies(grant, next_(negation(grant))),
-    lambda request, grant: implies(grant, request),
-    lambda request, grant: eventually(iff(request, grant)),
-    lambda request, grant: eventually(negation(both(request, grant))),
+    lambda request, grant: request.implies(eventually(grant)),
+    lambda request, grant: (request & ~grant).implies(next_(request)),
+    lambda request, grant: request.implies(request.until(grant)),
+    lambda request, grant: (request & grant).implies(next_(~request)),
+    lambda request, grant: (request & grant).implies(next_(grant)),
+    lambda request, grant: (~(request | grant)).implies(next_(~grant)),
+    lambda request, grant: (~request & next_(request)).implies(next_(~grant)),
+    lambda request, grant: (grant & ~request).implies(next_(~request)),
+    lambda request, grant: (~grant).implies((~grant).weak_until(request)),
+    lambda request, grant: grant.implies(next_(~grant)),
+    lambda request, grant: grant.implies(request),
+    lambda request, grant: eventually(request.iff(grant)),
+    lambda request, grant: eventually(~(request & grant)),
 )
 
 
@@ -56,9 +49,9 @@ def round_robin(clients: int, rng: Random) -> Planted:
     for _ in range(rng.randint(0, 3)):  # Each stage of the log follows the one before.
         is_caused = [False, *is_caused[:-1]]
         stage = planted.name(*is_caused)
-        planted.offer([always(rng.choice((iff, implies))(cause, next_(stage)))])
-        planted.offer([always(implies(stage, next_(negation(stage))))])
-        planted.offer([recurs(negation(stage))])
+        planted.offer([always(rng.choice((Term.iff, Term.implies))(cause, next_(stage)))])
+        planted.offer([whenever(stage, next_(~stage))])
+        planted.offer([recurs(~stage)])
         cause = stage
     if len(planted.names) > 2:
         add_rules(planted, rng.randint(0, 2 * clients), rng)
@@ -80,23 +73,23 @@ def _arbiter(clients: int, active: list[int], rng: Random) -> Planted:
             owners[planted.after(at)] == client or (owners[at] == client and not lag) for at in run
         ]
         requests.append(planted.name(*asks))
-    planted.require([*map(negation, grants), *map(always, at_most_one(grants))])
+    planted.require([*(~grant for grant in grants), *map(always, at_most_one(grants))])
     planted.require(recurs(rng.choice((requests, grants))[client]) for client in active)
-    planted.offer(map(negation, requests))
+    planted.offer(~request for request in requests)
     for rule in _HANDSHAKES:
         if rule is _HANDSHAKES[0] or rng.random() < 0.6:
             planted.offer(map(always, map(rule, requests, grants)))
     if rng.random() < 0.6:
         busy = planted.name(*(owner != _NOBODY for owner in owners))
-        planted.require([always(iff(busy, disjunction(grants)))])
-        planted.offer([recurs(negation(busy))])
+        planted.require([always(busy.iff(disjunction(grants)))])
+        planted.offer([recurs(~busy)])
     if rng.random() < 0.6:
         _add_last_owner(planted, [active[-1], *owners], grants, rng)
     if rng.random() < 0.5:  # Nobody is served twice before the next one is.
         for client, following in zip(active, active[1:] + active[:1], strict=True):
-            leaves = both(grants[client], next_(negation(grants[client])))
-            waits = release(grants[following], negation(grants[client]))
-            planted.offer([always(implies(leaves, next_(waits)))])
+            leaves = grants[client] & next_(~grants[client])
+            waits = grants[following].release(~grants[client])
+            planted.offer([whenever(leaves, next_(waits))])
     return planted
 
 
@@ -108,10 +101,10 @@ def _add_last_owner(planted: Planted, owners: list[int], grants: list[Term], rng
     loads = planted.name(
         *(any(planted.holds(g, at) for g in grants) for at in range(planted.length))
     )
-    planted.require([states[owners[0]], always(iff(loads, disjunction(grants)))])
+    planted.require([states[owners[0]], always(loads.iff(disjunction(grants)))])
     for state, grant in zip(states, grants, strict=True):
-        planted.require([always(implies(loads, iff(grant, next_(state))))])
-        planted.require([always(implies(negation(loads), iff(state, next_(state))))])
+        planted.require([whenever(loads, grant.iff(next_(state)))])
+        planted.require([whenever(~loads, state.iff(next_(state)))])
 
 
 def philosophers(count: int, rng: Random) -> Planted:
@@ -127,15 +120,15 @@ def philosophers(count: int, rng: Random) -> Planted:
     )
     must_eat = rng.sample(range(count), rng.randint((count + 1) // 2, count))
     for seat in range(count):
-        forks = both(left[seat], right[seat])
+        forks = left[seat] & right[seat]
         rules = [
-            negation(both(left[seat], right[seat - 1])),
-            negation(both(hungry[seat], eats[seat])),
-            iff(next_(eats[seat]), both(hungry[seat], forks)),
-            implies(hungry[seat], until(hungry[seat], eats[seat])),
-            implies(eats[seat], both(forks, next_(negation(either(left[seat], right[seat]))))),
-            *(implies(own[seat], until(own[seat], eats[seat])) for own in (left, right)),
+            ~(left[seat] & right[seat - 1]),
+            ~(hungry[seat] & eats[seat]),
+            next_(eats[seat]).iff(hungry[seat] & forks),
+            hungry[seat].implies(hungry[seat].until(eats[seat])),
+            eats[seat].implies(forks & next_(~(left[seat] | right[seat]))),
+            *(own[seat].implies(own[seat].until(eats[seat])) for own in (left, right)),
         ]
-        planted.require([negation(either(hungry[seat], eats[seat])), *map(always, rules)])
+        planted.require([~(hungry[seat] | eats[seat]), *map(always, rules)])
         planted.require([recurs(eats[seat])] * (seat in must_eat))
     return planted

@@ -3,15 +3,8 @@
 from itertools import combinations, permutations, product
 from random import Random
 
-from data_gen.formulas.families.planted import Planted
-from data_gen.formulas.terms import (
-    Term,
-    at_most_one,
-    disjunction,
-    either,
-    exactly_one,
-    negation,
-)
+from data_gen.formulas.planted import Planted
+from data_gen.formulas.terms import Term, at_most_one, disjunction, exactly_one
 
 # Mean degrees around those at which random graphs stop being colourable, by number of colours.
 _DEGREES = {3: (4.0, 5.2), 4: (6.5, 8.8), 5: (9.0, 12.5)}
@@ -38,7 +31,7 @@ def colouring(vertices: int, rng: Random) -> Planted:
     for own in choices:
         planted.require(exactly_one(own) if is_exact else [disjunction(own)])
     for low, high in edges:
-        planted.require(map(_not_both, choices[low], choices[high]))
+        planted.require(~a | ~b for a, b in zip(choices[low], choices[high], strict=True))
     return planted
 
 
@@ -56,7 +49,7 @@ def clique(vertices: int, rng: Random) -> Planted:
     for (first, second), vertex in product(combinations(places, 2), range(vertices)):
         near = [name for other, name in enumerate(second) if (vertex, other) in edges]
         if lists_conflicts:
-            planted.require(_not_both(first[vertex], name) for name in second if name not in near)
+            planted.require(~first[vertex] | ~name for name in second if name not in near)
         else:
             planted.require([_needs(first[vertex], near)])
     return planted
@@ -78,7 +71,7 @@ def scheduling(tasks: int, rng: Random) -> Planted:
             if other_machine == machine:
                 for time, other in product(starts, others):
                     if -duration < time - other < other_duration:
-                        planted.require([_not_both(starts[time], others[other])])
+                        planted.require([~starts[time] | ~others[other]])
             elif start - slack < other_end <= start and rng.random() < 0.4:
                 for time, name in starts.items():
                     early = [each for at, each in others.items() if at + other_duration <= time]
@@ -128,13 +121,9 @@ def latin_square(order: int, rng: Random) -> Planted:
     return planted
 
 
-def _not_both(first: Term, second: Term) -> Term:
-    return either(negation(first), negation(second))
-
-
 def _needs(literal: Term, options: list[Term]) -> Term:
-    return disjunction([negation(literal), *options])
+    return disjunction([~literal, *options])
 
 
 def _set(name: Term, value: bool) -> Term:
-    return name if value else negation(name)
+    return name if value else ~name

@@ -2,47 +2,35 @@
 
 from collections.abc import Callable
 from functools import partial
+from operator import and_, invert, or_, xor
 from random import Random
 
-from data_gen.formulas.families.planted import Planted
+from data_gen.formulas.planted import Planted
 from data_gen.formulas.terms import (
     Term,
     always,
-    both,
     conjunction,
     disjunction,
-    either,
     eventually,
-    iff,
-    implies,
-    negation,
     next_,
     recurs,
-    release,
-    strong_release,
-    until,
-    weak_until,
-    xor,
+    whenever,
 )
 from solvers.logic.operators import Op
 
 _ATTEMPTS_PER_RULE = 8
-_UNARY = (next_, next_, next_, eventually, eventually, always, negation)
-_BINARY = (
-    both,
-    both,
-    either,
-    either,
-    implies,
-    iff,
-    iff,
-    xor,
-    until,
-    until,
-    release,
-    weak_until,
-    strong_release,
+_UNARY: tuple[Callable[..., Term], ...] = (
+    next_,
+    next_,
+    next_,
+    eventually,
+    eventually,
+    always,
+    invert,
 )
+_BOOLEAN = (and_, and_, or_, or_, Term.implies, Term.iff, Term.iff, xor)
+_TEMPORAL = (Term.until, Term.until, Term.release, Term.weak_until, Term.strong_release)
+_BINARY: tuple[Callable[..., Term], ...] = _BOOLEAN + _TEMPORAL
 
 
 def rules(signals: int, rng: Random) -> Planted:
@@ -77,10 +65,10 @@ def add_mode(planted: Planted, rng: Random) -> None:
     """Let most rules bind only in a mode, which is on at the start and stays on."""
     mode = planted.name(*[True] * planted.length)
     planted.conjuncts = [
-        always(implies(mode, term[1:])) if term[0] == Op.ALWAYS and rng.random() < 0.9 else term
+        whenever(mode, Term(term[1:])) if term[0] == Op.ALWAYS and rng.random() < 0.9 else term
         for term in planted.conjuncts
     ]
-    planted.require([mode, always(implies(mode, next_(mode)))])
+    planted.require([mode, whenever(mode, next_(mode))])
 
 
 def _rule(planted: Planted, names: list[Term], rng: Random) -> Term:
@@ -91,20 +79,20 @@ def _rule(planted: Planted, names: list[Term], rng: Random) -> Term:
         return [planted.true_literal(name, at) for name in rng.sample(names, rng.randint(1, most))]
 
     def literal() -> Term:
-        return rng.choice((name := rng.choice(names), negation(name)))
+        return rng.choice((name := rng.choice(names), ~name))
 
     later = [next_(each) for each in seen(planted.after(step), 2)]
     condition = conjunction(seen(step, 3) if rng.random() < 0.8 else [literal(), literal()])
     term = partial(_term, literal, rng)
     kinds: list[Callable[[], Term]] = [
-        lambda: always(implies(condition, conjunction(later))),
-        lambda: always(implies(condition, disjunction([later[0], literal()]))),
-        lambda: always(implies(both(condition, later[0]), term(1))),
-        lambda: always(implies(condition, term(2))),
-        lambda: always(implies(condition, term(3))),
-        lambda: always(iff(rng.choice((literal(), later[0])), term(2))),
-        lambda: rng.choice((recurs, eventually))(both(condition, later[0])),
-        lambda: rng.choice((term(3), implies(recurs(literal()), term(3)))),
+        lambda: whenever(condition, conjunction(later)),
+        lambda: whenever(condition, disjunction([later[0], literal()])),
+        lambda: whenever(condition & later[0], term(1)),
+        lambda: whenever(condition, term(2)),
+        lambda: whenever(condition, term(3)),
+        lambda: always(rng.choice((literal(), later[0])).iff(term(2))),
+        lambda: rng.choice((recurs, eventually))(condition & later[0]),
+        lambda: rng.choice((term(3), recurs(literal()).implies(term(3)))),
     ]
     return rng.choice(kinds)()
 

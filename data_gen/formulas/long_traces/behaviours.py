@@ -13,19 +13,15 @@ from data_gen.formulas.long_traces.registers import draw_register
 from data_gen.formulas.terms import (
     Term,
     always,
-    both,
     conjunction,
     cube,
-    either,
+    disjunction,
     eventually,
-    iff,
-    implies,
     literal,
-    negation,
     next_,
     recurs,
     telling_bits,
-    until,
+    whenever,
 )
 
 _ALL_TRUE = -1  # as a state
@@ -47,14 +43,14 @@ def counter(length: int, loop: int, bits: int, rng: Random) -> Behaviour:
     start, step = cube(whole, run[0]), conjunction(rules)
     last = cube(telling_bits(run[-1], run[:-1], width, rng), run[-1])
     if loop == 1 and rng.random() < 0.5:
-        return Behaviour([start, until(step, last)], states, loop)
+        return Behaviour([start, step.until(last)], states, loop)
     if following != run[-loop]:
-        rules = [either(last, step), implies(last, next_(cube(whole, run[-loop])))]
+        rules = [last | step, last.implies(next_(cube(whole, run[-loop])))]
     if width == bits or rng.random() < 0.6:
         return Behaviour([start, *map(always, rules)], states, loop)
     enable, digits = literal(width, _ALL_TRUE), [literal(bit, _ALL_TRUE) for bit in range(width)]
-    pause = conjunction([iff(digit, next_(digit)) for digit in digits])
-    rules = [implies(enable, conjunction(rules)), either(enable, pause), eventually(enable)]
+    pause = conjunction([digit.iff(next_(digit)) for digit in digits])
+    rules = [enable.implies(conjunction(rules)), enable | pause, eventually(enable)]
     return Behaviour([start, *map(always, rules)], [state | 1 << width for state in states], loop)
 
 
@@ -75,16 +71,16 @@ def machine(length: int, loop: int, bits: int, rng: Random) -> Behaviour:
         onward, kind = names[target], rng.random()
         back = names[rng.randrange(target)] if target else None
         if kind < 0.2 and target != index:
-            effect = until(guard, onward)
+            effect = guard.until(onward)
         elif kind < 0.35 and back:
-            effect = next_(either(*rng.sample((onward, back), 2)))
+            effect = next_(disjunction(rng.sample((onward, back), 2)))
         elif kind < 0.5 and back and width < bits:
             given = literal(rng.randrange(width, bits), states[index])
-            branches = both(given, next_(onward)), both(negation(given), next_(back))
-            effect = either(*rng.sample(branches, 2))
+            branches = given & next_(onward), ~given & next_(back)
+            effect = disjunction(rng.sample(branches, 2))
         else:
             effect = next_(onward)
-        rules.append(always(implies(guard, effect)))
+        rules.append(whenever(guard, effect))
     return Behaviour([names[0], *rules, recurs(names[-1])], states, loop)
 
 
@@ -97,9 +93,9 @@ def fairness(length: int, loop: int, bits: int, rng: Random) -> Behaviour:
     rules = [recurs(conditions[0])]
     for index, condition in enumerate(conditions[1:], 1):
         cause = rng.choice(conditions[:index])
-        response = always(implies(cause, eventually(condition)))
+        response = whenever(cause, eventually(condition))
         rules.append(
-            rng.choice((recurs(condition), response, implies(recurs(cause), recurs(condition))))
+            rng.choice((recurs(condition), response, recurs(cause).implies(recurs(condition))))
         )
     return Behaviour(rules, states, loop)
 
@@ -108,7 +104,7 @@ def ordered_rounds(length: int, loop: int, bits: int, rng: Random) -> Behaviour:
     """Make a marker recur, with precedence rules that keep its occurrences `loop` steps apart."""
     (*rules, _), states, marker = delays.precedence(loop, bits, (), rng)
     rng.shuffle(rules)
-    each_round = always(implies(marker, next_(conjunction(rules))))
+    each_round = whenever(marker, next_(conjunction(rules)))
     return Behaviour([recurs(marker), each_round], [states[-1], *states[:-1]], loop)
 
 
@@ -116,14 +112,14 @@ def protocol(length: int, loop: int, bits: int, rng: Random) -> Behaviour:
     """Make a marker recur, with a sequence of `loop - 1` events before each next occurrence."""
     top, first, last = bits - 1, rng.getrandbits(bits), rng.getrandbits(bits - 1)
     marker, mask = literal(top, first), 1 << rng.randrange(top)
-    busy, events = negation(marker), delays.events_before(mask, last, loop - 2, top, rng)
-    term = until(busy, both(busy, cube(mask, last)))
+    busy, events = ~marker, delays.events_before(mask, last, loop - 2, top, rng)
+    term = busy.until(busy & cube(mask, last))
     for event in reversed(events):
         # Without an `X`, the next `until` cannot end at once, and so keeps the marker away itself.
-        rest = term if event.excludes_next else both(busy, next_(term))
-        term = until(busy, both(event.term, rest))
+        rest = term if event.excludes_next else busy & next_(term)
+        term = busy.until(event.term & rest)
     states = [state | ~first & 1 << top for state in (*(event.state for event in events), last)]
-    return Behaviour([recurs(marker), always(implies(marker, next_(term)))], [first, *states], loop)
+    return Behaviour([recurs(marker), whenever(marker, next_(term))], [first, *states], loop)
 
 
 def ordering(length: int, loop: int, bits: int, rng: Random) -> Behaviour:
@@ -140,10 +136,10 @@ def delayed(behaviour: Behaviour, steps: int, bits: int, rng: Random) -> Behavio
     """
     kind = rng.choice((delays.precedence, delays.sequence, delays.countdown))
     conjuncts, states, goal = kind(steps, bits, behaviour.states, rng)
-    parts = [always(negation(goal)), *behaviour.conjuncts]
+    parts = [always(~goal), *behaviour.conjuncts]
     rng.shuffle(parts)
     start = conjunction(parts)
-    start = both(goal, next_(start)) if steps > 1 and rng.random() < 0.3 else start
+    start = goal & next_(start) if steps > 1 and rng.random() < 0.3 else start
     return Behaviour([*conjuncts, eventually(start)], states + behaviour.states, behaviour.loop)
 
 

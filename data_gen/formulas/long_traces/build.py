@@ -11,7 +11,8 @@ from data_gen.compiled.text import decode
 from data_gen.formulas.long_traces import behaviours
 from data_gen.formulas.long_traces.behaviours import Behaviour
 from data_gen.formulas.patterns import draw_pattern
-from data_gen.formulas.terms import DoesNotFit, Term, conjunction, holds
+from data_gen.formulas.planted import Planted, Tokens, build_each
+from data_gen.formulas.terms import DoesNotFit, Term, conjunction
 from data_gen.settings import MAX_TRACE_LENGTH, DataSettings
 from solvers.compiled.results import REFUTED, Labelled
 from solvers.compiled.rows import NAME, Array, Rows
@@ -24,7 +25,6 @@ _UNDELAYED_SHARE = 0.6
 _PATTERN_COUNTS = (0, 1, 1, 2, 2)
 _PATTERN_ATTEMPTS = 8
 _ATTEMPTS_PER_KIND = 6
-_MAX_FAILURES = 300  # give a length up after so many in a row
 
 
 class Kind(NamedTuple):
@@ -53,30 +53,15 @@ KINDS = (
 def build_formulas(
     settings: DataSettings, wanted: Array, rng: Random
 ) -> tuple[Rows, Array, Labelled]:
-    """Build `wanted[length]` formulas for each trace length, or fewer if hardly any fits.
-
-    The result holds the formulas, their trace lengths and their labels.
-    """
-    rows, models, lengths = [], [], []
+    """Build `wanted[length]` formulas for each length, and give them with lengths and labels."""
     counts, sizes = settings.symbol_counts, settings.sizes
-    for length, missing in enumerate(wanted.tolist()):
-        failures = 0
-        while missing and failures < _MAX_FAILURES:
-            try:
-                tokens, model = _formula(length, counts, sizes, rng)
-            except DoesNotFit:
-                failures += 1
-                continue
-            rows.append(tokens)
-            models.append(model)
-            lengths.append(length)
-            missing, failures = missing - 1, 0
+    rows, models, lengths = build_each(wanted, lambda length: _formula(length, counts, sizes, rng))
     formulas = Rows.of(rows)
     labelled = thinned_traces(formulas, Rows.of(models, np.int64), settings.effort or STEPS)
     for row in np.flatnonzero(labelled.statuses == REFUTED):
         cause = f"the trace that was built for {decode(formulas[row])} does not satisfy it"
         raise LtlkitError(f"{cause}. This is a bug in ltlkit; please report the formula")
-    return formulas, np.array(lengths, np.int64), labelled
+    return formulas, lengths, labelled
 
 
 def draw_behaviour(kind: Kind, length: int, loop: int, bits: int, rng: Random) -> Behaviour:
@@ -91,7 +76,7 @@ def draw_behaviour(kind: Kind, length: int, loop: int, bits: int, rng: Random) -
     return behaviours.delayed(behaviour, length - own, bits, rng) if own < length else behaviour
 
 
-def _formula(length: int, counts: range, sizes: range, rng: Random) -> tuple[list[int], list[int]]:
+def _formula(length: int, counts: range, sizes: range, rng: Random) -> tuple[Tokens, Tokens]:
     """Return the tokens of one formula, and its model as `thinned_traces` takes it."""
     loop = rng.randint(1, length)
     kind = rng.choice([kind for kind in KINDS if loop in kind.loops])
@@ -104,38 +89,36 @@ def _formula(length: int, counts: range, sizes: range, rng: Random) -> tuple[lis
             conjuncts, states, _ = draw_behaviour(kind, length, loop, bits, rng)
             if sum(map(len, conjuncts)) > sizes[-1]:
                 continue
-            # For each proposition: the steps at which it is true.
-            values = [
+            planted = Planted(length, length - loop)
+            planted.values = [
                 sum((x >> bit & 1) << at for at, x in enumerate(states)) for bit in range(bits)
             ]
-            values += [rng.getrandbits(length) for _ in range(names - bits)]
-            _add_patterns(conjuncts, values, (length, length - loop), least, rng)
-            rng.shuffle(conjuncts)
-            if len(tokens := conjunction(conjuncts)) in sizes:
+            planted.values += [rng.getrandbits(length) for _ in range(names - bits)]
+            planted.require(conjuncts)
+            _add_patterns(planted, least, rng)
+            rng.shuffle(planted.conjuncts)
+            if len(tokens := conjunction(planted.conjuncts)) in sizes:
                 symbols = rng.sample(range(NAME, NAME + counts[-1]), names)
-                model = [x for pair in zip(symbols, values, strict=True) for x in pair]
+                model = [x for pair in zip(symbols, planted.values, strict=True) for x in pair]
                 renaming = [*range(NAME), *symbols]
                 return [renaming[token] for token in tokens], [length, length - loop, *model]
     raise DoesNotFit
 
 
-def _add_patterns(
-    conjuncts: list[Term], values: list[int], shape: tuple[int, int], least: int, rng: Random
-) -> None:
+def _add_patterns(planted: Planted, least: int, rng: Random) -> None:
     """Add a few patterns that the planted trace satisfies, and more to reach `least` names.
 
     A further conjunct only removes models, so the planted trace stays a shortest one.
     """
-    symbols, wanted = range(NAME, NAME + len(values)), rng.choice(_PATTERN_COUNTS)
-    unused = set(symbols[:least]).difference(*conjuncts)
+    symbols, wanted = range(NAME, NAME + len(planted.values)), rng.choice(_PATTERN_COUNTS)
+    unused = set(symbols[:least]).difference(*planted.conjuncts)
     for _ in range(_PATTERN_ATTEMPTS * (wanted + len(unused))):
         if wanted <= 0 and not unused:
             break
         chosen = [*sorted(unused), *(s for s in rng.sample(symbols, 3) if s not in unused)][:3]
-        pattern = tuple(draw_pattern(chosen, rng))
-        is_useful = pattern not in conjuncts and not (unused and unused.isdisjoint(pattern))
-        if is_useful and holds(pattern, values, *shape):
-            conjuncts.append(pattern)
+        pattern = Term(draw_pattern(chosen, rng))
+        is_useful = not (unused and unused.isdisjoint(pattern)) and pattern not in planted.conjuncts
+        if is_useful and planted.offer([pattern]):
             unused.difference_update(pattern)
             wanted -= 1
     if unused:

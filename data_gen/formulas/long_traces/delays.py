@@ -15,22 +15,19 @@ from data_gen.formulas.long_traces.registers import draw_register
 from data_gen.formulas.terms import (
     DoesNotFit,
     Term,
-    both,
     conjunction,
     cube,
     eventually,
     literal,
-    negation,
     next_,
     telling_bits,
-    until,
 )
 
 _WAYS_TO_PRECEDE: Sequence[Callable[[Term, Term], Term]] = (
-    lambda first, second: terms.release(first, negation(second)),
-    lambda first, second: terms.strong_release(first, negation(second)),
-    lambda first, second: until(negation(second), _without(first, second)),
-    lambda first, second: terms.weak_until(negation(second), _without(first, second)),
+    lambda first, second: first.release(~second),
+    lambda first, second: first.strong_release(~second),
+    lambda first, second: (~second).until(_without(first, second)),
+    lambda first, second: (~second).weak_until(_without(first, second)),
 )
 _FREE_EVENT_SHARE = 0.15  # events that need an `X` after them, since they allow the next one
 
@@ -81,8 +78,8 @@ def sequence(steps: int, bits: int, avoid: Sequence[int], rng: Random) -> Delay:
         elif rng.random() < 0.5:
             term = eventually(term)
         else:
-            term = until(literal(rng.randrange(bits), event.state), term)
-        term = both(event.term, term)
+            term = literal(rng.randrange(bits), event.state).until(term)
+        term = event.term & term
     return Delay([rng.choice((term, eventually(term)))], [*(x.state for x in events), last], goal)
 
 
@@ -96,7 +93,7 @@ def countdown(steps: int, bits: int, avoid: Sequence[int], rng: Random) -> Delay
     if unexcluded := [state for state in avoid if not (state ^ states[-1]) & mask]:
         mask |= telling_bits(states[-1], unexcluded, bits, rng)
     goal = cube(mask, states[-1])
-    return Delay([cube((1 << width) - 1, run[0]), until(conjunction(rules), goal)], states, goal)
+    return Delay([cube((1 << width) - 1, run[0]), conjunction(rules).until(goal)], states, goal)
 
 
 def events_before(mask: int, state: int, count: int, bits: int, rng: Random) -> list[Event]:
@@ -115,4 +112,4 @@ def events_before(mask: int, state: int, count: int, bits: int, rng: Random) -> 
 
 
 def _without(term: Term, other: Term) -> Term:
-    return term if term == negation(other) else both(term, negation(other))
+    return term if term == ~other else term & ~other

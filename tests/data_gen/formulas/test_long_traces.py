@@ -8,6 +8,7 @@ from random import Random
 import pytest
 
 from data_gen.compiled.text import decode, encode
+from data_gen.formulas import planted
 from data_gen.formulas.long_traces import build
 from data_gen.formulas.terms import DoesNotFit, conjunction
 from data_gen.pipeline import quotas
@@ -117,7 +118,7 @@ def test_propositions_and_sizes_keep_their_limits(aps, least, most):
 
 
 def test_lengths_that_cannot_fit_are_named(caplog, monkeypatch):
-    monkeypatch.setattr(build, "_MAX_FAILURES", 20)
+    monkeypatch.setattr(planted, "_MAX_FAILURES", 20)
     assert len(drawn(20, trace_length="1..9", size=15)) == 20
     assert "8, 9 fits --size" in caplog.text
 
