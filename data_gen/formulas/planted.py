@@ -5,21 +5,18 @@ from random import Random
 
 import numpy as np
 
-from data_gen.formulas.terms import (
-    DoesNotFit,
-    Term,
-    always,
-    conjunction,
-    exactly_one,
-    holds,
-    literal,
-)
+from data_gen.formulas.terms import DoesNotFit, Term, always, conjunction, exactly_one, literal
 from data_gen.symbols import MAX_SYMBOLS
+from solvers.builtin.semantics import Timeline, sure_steps
 from solvers.compiled.rows import LOOP_CLOSE, LOOP_OPEN, NAME, STEP_END, Array, constant_token
+from solvers.logic.circuit import Circuit
+from solvers.logic.formula import Formula
 from solvers.logic.operators import Op
+from solvers.support.budget import Budget
 
 Tokens = list[int]
 
+_OPERATORS = {op.value: op for op in Op}
 _MAX_FAILURES = 300  # give a scale up after so many in a row
 
 
@@ -77,10 +74,18 @@ class Planted:
     def offer(self, terms: Iterable[Term]) -> bool:
         """Require the terms if the answer satisfies them all, and say whether it does."""
         terms = list(terms)
-        if terms and not holds(conjunction(terms), self.values, self.length, self.prefix):
+        if terms and not self._satisfies(conjunction(terms)):
             return False
         self.require(terms)
         return True
+
+    def _satisfies(self, term: Term) -> bool:
+        circuit, timeline, given = Circuit(), Timeline(self.length, self.prefix), {}
+        root = circuit.add(Formula(tuple(_OPERATORS.get(token, str(token)) for token in term)))
+        for name, signal in circuit.inputs.items():
+            given[signal] = self.values[int(str(name)) - NAME]
+            given[signal ^ 1] = given[signal] ^ timeline.everywhere
+        return bool(sure_steps(circuit, root, given, timeline, Budget())[root] & 1)
 
     def tokens(self, is_temporal: bool, rng: Random) -> tuple[Tokens, Tokens]:
         """Write the formula and its answer, with conjuncts and names in a random order."""

@@ -9,14 +9,9 @@ from functools import lru_cache
 from itertools import chain, combinations
 from random import Random
 
-from solvers.builtin.three_valued import sure_steps
 from solvers.compiled.rows import NAME
-from solvers.logic.circuit import Circuit
-from solvers.logic.formula import Formula
 from solvers.logic.operators import Op
-from solvers.support.budget import Budget
 
-_OPERATORS = {op.value: op for op in Op}
 _NOT = Op.NOT.value
 
 
@@ -118,14 +113,3 @@ def width_for(count: int, bits: int) -> int:
     if (width := max(2, (count - 1).bit_length())) > bits:
         raise DoesNotFit
     return width
-
-
-def holds(term: Term, values: list[int], length: int, loop_start: int) -> bool:
-    """Evaluate a term on a lasso. For each proposition, `values` has a mask of the true steps."""
-    circuit, everywhere = Circuit(), (1 << length) - 1
-    root = circuit.add(Formula(tuple(_OPERATORS.get(token, str(token)) for token in term)))
-    given = {}
-    for name, signal in circuit.inputs.items():
-        given[signal] = values[int(str(name)) - NAME]
-        given[signal ^ 1] = given[signal] ^ everywhere
-    return bool(sure_steps(circuit, root, given, length, loop_start, Budget())[root] & 1)
