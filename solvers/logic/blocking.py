@@ -3,9 +3,11 @@
 import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from itertools import chain, cycle, islice
 
 from solvers.logic.answers import Answer, Assignment, Trace
-from solvers.logic.formula import Formula, all_of, conjunction
+from solvers.logic.formula import Formula, all_of
+from solvers.logic.lassos import loop_start_of, steps_of
 from solvers.logic.operators import Op
 
 
@@ -16,7 +18,7 @@ def blocking(formula: Formula, answers: Sequence[Answer]) -> Formula:
     """
 
     def denial(answer: Answer) -> Formula:
-        *earlier, last = _steps(answer)
+        *earlier, last = steps_of(answer)
         nodes = (node for step in earlier for node in (Op.AND, *step.nodes, Op.NEXT))
         return Formula((Op.NOT, *nodes, *last.nodes))
 
@@ -32,19 +34,18 @@ def extends(answer: Answer, other: Answer) -> bool:
     >>> extends(parse_trace("{a}"), parse_trace("{a;!a}"))
     False
     """
-    pair = answer, other
-    both = [[{Trace((), (c,)).key() for c in _conjuncts(s)} for s in _steps(x)] for x in pair]
-    starts = [len(x.prefix) if isinstance(x, Trace) else 0 for x in pair]
-    loops = [len(steps) - start for steps, start in zip(both, starts, strict=True)]
+    (prefix, loop), (other_prefix, other_loop) = _literal_sets(answer), _literal_sets(other)
+    if not (loop and other_loop) and len(prefix) != len(other_prefix):
+        return False  # Finite traces of different lengths have nothing in common.
+    length = max(len(prefix), len(other_prefix)) + math.lcm(len(loop), len(other_loop))
+    steps = chain(prefix, cycle(loop)), chain(other_prefix, cycle(other_loop))
+    return all(islice(map(set.issuperset, *steps), length))
 
-    if 0 in loops:  # Finite traces of different lengths have nothing in common.
-        return starts[0] == starts[1] and all(map(set.issuperset, *both))
 
-    def at(time: int, which: int) -> set[Hashable]:
-        start = starts[which]
-        return both[which][time if time < start else start + (time - start) % loops[which]]
-
-    return all(at(time, 0) >= at(time, 1) for time in range(max(starts) + math.lcm(*loops)))
+def _literal_sets(answer: Answer) -> tuple[list[set[Hashable]], list[set[Hashable]]]:
+    """Give the conjuncts of each step of the prefix, and of the loop."""
+    steps = [{Trace((), (c,)).key() for c in _conjuncts(step)} for step in steps_of(answer)]
+    return steps[: loop_start_of(answer)], steps[loop_start_of(answer) :]
 
 
 def minimized(answer: Answer, is_correct: Callable[[Answer], bool]) -> Answer:
@@ -61,10 +62,6 @@ def minimized(answer: Answer, is_correct: Callable[[Answer], bool]) -> Answer:
             shorter = Trace(tuple(steps[: len(answer.prefix)]), tuple(steps[len(answer.prefix) :]))
             answer = shorter if is_correct(shorter) else answer
     return answer
-
-
-def _steps(answer: Answer) -> tuple[Formula, ...]:
-    return answer.steps if isinstance(answer, Trace) else (conjunction(answer.literals),)
 
 
 def _conjuncts(step: Formula) -> list[Formula]:

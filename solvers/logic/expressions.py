@@ -81,6 +81,13 @@ def parse(text: str, known: Collection[str] = ()) -> Expression:
         return UNREADABLE
 
 
+def number(text: str) -> int | Fraction:
+    """Read a whole number, which may be hexadecimal, or a real one such as `1.5` or `f'3/2`."""
+    if text.isdigit() or text[:2].lower() == "0x":
+        return int(text, 10 if text.isdigit() else 16)
+    return Fraction(text.removeprefix("f'"))
+
+
 def subterms(expression: Expression) -> Iterator[Expression]:
     """Yield an expression and all the expressions inside it."""
     pending = [expression]
@@ -118,10 +125,8 @@ class _Reader:
     def _as_python(self, match: re.Match[str]) -> str:
         if (name := match["name"]) in _AS_PYTHON:
             return _AS_PYTHON[name] + (match["call"] or "")
-        if number := match["number"]:
-            is_whole = number.isdigit() or number[:2].lower() == "0x"
-            base = 10 if number.isdigit() else 16
-            leaf: Expression = int(number, base) if is_whole else Fraction(number.lstrip("f'"))
+        if match["number"]:
+            leaf: Expression = number(match[0])
         elif match["quoted"]:
             leaf = re.sub(r"\\(.)", r"\1", match[0][1:-1])
         elif name:

@@ -75,6 +75,7 @@ ARITY = {op: row.arity for op, row in TABLE.items()}
 SPELLING = {op: row.spelling for op, row in TABLE.items()}
 PAST_OPERATORS = frozenset(op for op, row in TABLE.items() if row.fragment == PAST)
 WEAK_PAST = frozenset({Op.WEAK_YESTERDAY, Op.HISTORICALLY, Op.TRIGGERED})  # true before the start
+UNIVERSAL = frozenset({Op.ALWAYS, Op.RELEASE, Op.HISTORICALLY, Op.TRIGGERED})  # ask of every step
 # The tokens of Polish notation. With past operators, a name such as `Top` would be a formula.
 OPERATORS = {text: op for op, text in SPELLING.items() if op not in PAST_OPERATORS}
 TEMPORAL = frozenset(op for op, row in TABLE.items() if row.fragment != BOOLEAN)

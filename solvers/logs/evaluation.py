@@ -8,23 +8,16 @@ shifts of such an integer, whatever the bounds are.
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from solvers.builtin.semantics import Timeline, Value, values_of
-from solvers.logic.formula import Formula, Node
-from solvers.logic.operators import ARITY, PAST_OPERATORS, Op
-from solvers.logic.subformulas import Subformulas
+from solvers.logic.formula import Formula
+from solvers.logic.operators import ARITY, PAST_OPERATORS, UNIVERSAL, Op
+from solvers.logic.subformulas import ONE_STEP, Subformulas, Window
 from solvers.support.budget import Budget
-from solvers.syntax.trees import UNIVERSAL, BoundedFormula, Window
-
-ONE_STEP = {
-    Op.NEXT: Window(1, 1),
-    Op.YESTERDAY: Window(1, 1),
-    Op.WEAK_YESTERDAY: Window(1, 1, is_weak=True),
-}
 
 
 def bits_of(truths: NDArray[Any]) -> int:
@@ -33,40 +26,6 @@ def bits_of(truths: NDArray[Any]) -> int:
 
 def first_of(steps: int) -> int:
     return (steps & -steps).bit_length() - 1
-
-
-class Part(NamedTuple):
-    node: Node
-    operands: tuple[int, ...]
-    window: Window | None
-
-
-class Parts(list[Part]):
-    """The distinct subformulas, each after its operands, so that the whole formula is last."""
-
-    def __init__(self, formula: Formula) -> None:
-        windows = formula.windows if isinstance(formula, BoundedFormula) else {}
-        numbers: dict[Part, int] = {}
-        positions = reversed(range(formula.size))  # as `fold` visits them
-
-        def number(node: Node, *operands: int) -> int:
-            window = windows.get(next(positions)) or (isinstance(node, Op) and ONE_STEP.get(node))
-            return numbers.setdefault(Part(node, operands, window or None), len(numbers))
-
-        formula.fold(number, number)
-        super().__init__(numbers)
-
-    def formula(self, index: int) -> Formula:
-        """Write out the subformula that has this number."""
-        nodes: list[Node] = []
-        windows, pending = {}, [index]
-        while pending:
-            node, operands, window = self[pending.pop()]
-            if isinstance(node, Op) and window and window != ONE_STEP.get(node):
-                windows[len(nodes)] = window
-            nodes.append(node)
-            pending += reversed(operands)
-        return BoundedFormula(tuple(nodes), windows)
 
 
 @dataclass(frozen=True)
@@ -124,15 +83,15 @@ class Steps(Timeline):
         return np.unpackbits(packed, count=self.length, bitorder="little")
 
 
-def evaluate(parts: Parts, given: Mapping[str, Value], steps: Steps) -> list[Value]:
+def evaluate(parts: Subformulas, given: Mapping[str, Value], steps: Steps) -> list[Value]:
     """Evaluate each subformula."""
     values: list[Value] = []
-    for node, operands, window in parts:
+    for part, (node, operands) in enumerate(parts.rows):
         inputs = [values[operand] for operand in operands]
         if isinstance(node, str):
             values.append(given[node])
-        elif window:
-            values.append(_bounded(node, window, inputs, steps))
+        elif part in parts.windows or node in ONE_STEP:
+            values.append(_bounded(node, parts.window(part), inputs, steps))
         else:
             named = dict(zip("ab", inputs, strict=False))
             values.append(values_of(_alone(node), named, steps, Budget())[-1])
@@ -176,7 +135,17 @@ def _bounded(op: Op, window: Window, operands: list[Value], steps: Steps) -> Val
     return negated(value) if is_dual else value
 
 
-def blame(parts: Parts, values: list[Value], steps: Steps, step: int) -> tuple[int, int, bool]:
+def looked_at(parts: Subformulas, part: int, origins: int, passable: int, steps: Steps) -> int:
+    """Return the steps that a temporal subformula reads from `origins`, through `passable` ones."""
+    low, high, *_ = parts.window(part)
+    is_past = parts.rows[part][0] in PAST_OPERATORS
+    entered = steps.next(passable) if is_past else steps.yesterday(passable)
+    return steps.reach(entered, origins, low, high, not is_past)
+
+
+def blame(
+    parts: Subformulas, values: list[Value], steps: Steps, step: int
+) -> tuple[int, int, bool]:
     """Go down from the root, which fails at `step`, while one operand explains the failure.
 
     Return that subformula, its step, and its wrong value.
@@ -185,23 +154,18 @@ def blame(parts: Parts, values: list[Value], steps: Steps, step: int) -> tuple[i
     def having(part: int, value: bool) -> int:
         return values[part].possible if value else steps.everywhere ^ values[part].sure
 
-    part, is_true = len(parts) - 1, False
-    while operands := parts[part].operands:
-        node, _, window = parts[part]
-        place, wanted, is_past = 1 << step, is_true, node in PAST_OPERATORS
+    part, is_true = parts.root, False
+    while operands := parts.rows[part][1]:
+        node, place, wanted = parts.rows[part][0], 1 << step, is_true
         if node == Op.NOT:
             wanted = not is_true
         elif node in ONE_STEP or node in ((Op.EVENTUALLY, Op.ONCE) if is_true else UNIVERSAL):
-            low, high, *_ = window or Window(0, None)
-            place, operands = (
-                steps.reach(steps.everywhere, place, low, high, not is_past),
-                operands[-1:],
-            )
+            place, operands = looked_at(parts, part, place, steps.everywhere, steps), operands[-1:]
         elif node != (Op.OR if is_true else Op.AND):
             break
         causes = ((operand, having(operand, wanted) & place) for operand in operands)
         if (cause := next((cause for cause in causes if cause[1]), None)) is None:
             break
         part, is_true = cause[0], wanted
-        step = cause[1].bit_length() - 1 if is_past else first_of(cause[1])
+        step = cause[1].bit_length() - 1 if node in PAST_OPERATORS else first_of(cause[1])
     return part, step, is_true

@@ -2,16 +2,14 @@
 
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_DOWN, ROUND_FLOOR, Decimal
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from solvers.logic import expressions
 from solvers.logic.comparisons import TESTS
-from solvers.logic.expressions import EQUALITIES, Call, subterms
+from solvers.logic.expressions import EQUALITIES, Call, Expression, subterms
 from solvers.logs.columns import UNDEFINED, Cells, Columns
 from solvers.support.errors import InputError
 
@@ -54,43 +52,15 @@ _SHIFTS: dict[str, Callable[..., Cells]] = {
 }
 
 
-@dataclass(frozen=True)
-class Expression:
-    """A proposition that is an expression, given by its text."""
-
-    text: str
-
-    @cached_property
-    def _terms(self) -> list[expressions.Expression]:
-        return list(subterms(expressions.parse(self.text)))
-
-    @property
-    def names(self) -> list[str]:
-        """List its variables and named values, from left to right."""
-        return [term for term in reversed(self._terms) if isinstance(term, str)]
-
-    @property
-    def ahead(self) -> int:
-        """Bound how many rows ahead it reads."""
-        return sum(isinstance(term, Call) and term.head == "next" for term in self._terms)
-
-    @property
-    def behind(self) -> int:
-        return sum(isinstance(term, Call) and term.head == "pre" for term in self._terms)
-
-    @property
-    def reach(self) -> int:
-        return self.ahead + self.behind
-
-    def truths(self, columns: Columns) -> Cells:
-        """Tell at which rows it holds. Where it divides 0 by 0 or reads past the end, it fails."""
-        heads = {term.head for term in self._terms if isinstance(term, Call)}
-        if not heads <= {*_FUNCTIONS, *_SHIFTS}:
-            raise InputError(f"cannot compute '{self.text[:200]}' from a log")
-        return _holds(_value(self._terms[0], columns))
+def truths(text: str, expression: Expression, columns: Columns) -> Cells:
+    """Tell where an expression holds. It fails where it divides 0 by 0 or reads past the end."""
+    heads = {term.head for term in subterms(expression) if isinstance(term, Call)}
+    if not heads <= {*_FUNCTIONS, *_SHIFTS}:
+        raise InputError(f"cannot compute '{text[:200]}' from a log")
+    return _holds(_value(expression, columns))
 
 
-def _value(term: expressions.Expression, columns: Columns, is_word: bool = False) -> Cells:
+def _value(term: Expression, columns: Columns, is_word: bool = False) -> Cells:
     if isinstance(term, str):
         return columns.texts(term) if is_word else columns.numbers(term)
     if not isinstance(term, Call):
@@ -102,7 +72,7 @@ def _value(term: expressions.Expression, columns: Columns, is_word: bool = False
     return _FUNCTIONS[term.head](*(_value(x, columns, are_words) for x in term.operands))
 
 
-def _is_word(term: expressions.Expression, columns: Columns) -> bool:
+def _is_word(term: Expression, columns: Columns) -> bool:
     """Tell whether one side of an equality reads a column of words, as `next(state)` may."""
     while isinstance(term, Call) and term.head in _SHIFTS:
         term = term.operands[-1]

@@ -6,12 +6,11 @@ from itertools import chain
 from typing import Literal
 
 from solvers.builtin.semantics import Value
-from solvers.logic.comparisons import Comparison
 from solvers.logic.formula import Formula
 from solvers.logic.operators import PAST_OPERATORS, TEMPORAL
+from solvers.logic.subformulas import ONE_STEP, Subformulas
 from solvers.logs.cases import NONE, Roles, arrange
-from solvers.logs.evaluation import ONE_STEP, Parts, Steps, bits_of, blame, evaluate, first_of
-from solvers.logs.expressions import Expression
+from solvers.logs.evaluation import Steps, bits_of, blame, evaluate, first_of
 from solvers.logs.formats import XES_TRACE, Need
 from solvers.logs.propositions import Atom, Propositions, atoms_of
 from solvers.logs.table import Log
@@ -66,7 +65,7 @@ def variables_of(specification: FormulaFile) -> dict[str, Need]:
     names = {name: Need.MAYBE for atom in atoms for name in (atom.name, *atom.variables)}
     names |= {name: Need.MAYBE for problem in specification.problems for name in problem.domains}
     for atom in atoms:  # The word in `mode = idle` is more likely a value.
-        sure = atom.variables[:1] if isinstance(atom.meaning, Comparison) else atom.variables
+        sure = atom.variables[:1] if atom.comparison else atom.variables
         names |= dict.fromkeys(sure, Need.SURE)
     return names
 
@@ -78,13 +77,11 @@ class Monitor:
         self._specification, self._log = specification, log
         self._atoms = list(map(atoms_of, specification.problems))
         atoms = list(chain.from_iterable(self._atoms))
-        expressions = [atom.meaning for atom in atoms if isinstance(atom.meaning, Expression)]
-        stepped = {name for each in expressions if each.reach for name in each.names}
+        stepped = {name for atom in atoms if atom.ahead or atom.behind for name in atom.variables}
         self._cases = cases = arrange(log, roles, variables_of(specification), stepped)
         self._tick = None  # holds where the next row is one unit of time later
         if cases.time and inner_suffix(specification.source) == ".stl":
-            text = f"next({quote(cases.time)}) - {quote(cases.time)} = 1"
-            self._tick = Atom(text, Expression(text))
+            self._tick = Atom.of_expression(f"next({quote(cases.time)}) - {quote(cases.time)} = 1")
             atoms.append(self._tick)
         if early := [p.line for p in specification.problems if _looks_back_from_the_start(p)]:
             log.notes.append(
@@ -107,9 +104,9 @@ class Monitor:
                 yield Finding(problem.name, text, "error", message)
 
     def _judged(self, finding: Finding, problem: Problem, atoms: list[Atom]) -> Finding:
-        parts, steps = Parts(problem.parsed()), self._steps
+        parts, steps = Subformulas(problem.parsed()), self._steps
         given = self._propositions.values(atoms, problem.domains)
-        if len(parts) * steps.length > MAX_BITS:
+        if len(parts.rows) * steps.length > MAX_BITS:
             cause = f"its subformulas times the log's rows are past the limit of {MAX_BITS:,}"
             raise InputError(cause)
         self._require_unit_steps(parts)
@@ -118,11 +115,9 @@ class Monitor:
         values = evaluate(parts, given, steps)
         if not (failed := applies & ~values[-1].sure):
             idle = [_text(parts, part) for part in idle_triggers(parts, values, steps, applies)]
-            return (
-                replace(finding, mark="never_triggered", trigger=" or ".join(idle))
-                if idle
-                else finding
-            )
+            if idle:
+                return replace(finding, mark="never_triggered", trigger=" or ".join(idle))
+            return finding
         if any(value.sure != value.possible for value in given.values()):
             if not (surely := applies & ~values[-1].possible):
                 raise self._gap_error(atoms, blame(parts, values, steps, first_of(failed))[1])
@@ -146,15 +141,16 @@ class Monitor:
             mark="cut_short" if is_cut_short else None,
         )
 
-    def _may_be_mended(self, parts: Parts, atoms: list[Atom], given: Mapping[str, Value]) -> bool:
+    def _may_be_mended(
+        self, parts: Subformulas, atoms: list[Atom], given: Mapping[str, Value]
+    ) -> bool:
         """Tell whether the formula might hold of each case, if only that went on."""
         steps, opened = self._steps, {}
-        for name, meaning, _ in atoms:
-            sure, possible = given[name]
-            if isinstance(meaning, Expression) and (ahead := meaning.ahead):
-                # It has read past the end, where more rows would give it a value.
-                possible |= steps.reach(steps.everywhere, steps.ends, 0, ahead - 1, False)
-            opened[name] = Value(
+        for atom in atoms:
+            sure, possible = given[atom.name]
+            if atom.ahead:  # It has read past the end, where more rows would give it a value.
+                possible |= steps.reach(steps.everywhere, steps.ends, 0, atom.ahead - 1, False)
+            opened[atom.name] = Value(
                 steps.with_open_steps(sure, False), steps.with_open_steps(possible, True)
             )
         longer = steps.opened()
@@ -168,9 +164,9 @@ class Monitor:
         cause = f"the column '{name}' has an empty cell, and the verdict depends on it"
         return self._log.error(cause, int(self._cases.rows[step]))
 
-    def _require_unit_steps(self, parts: Parts) -> None:
+    def _require_unit_steps(self, parts: Subformulas) -> None:
         """Refuse a bound of Signal Temporal Logic, which is a time, unless it counts rows too."""
-        if self._tick and any(part.window and part.node not in ONE_STEP for part in parts):
+        if self._tick and any(parts.rows[part][0] not in ONE_STEP for part in parts.windows):
             steps = self._steps
             try:
                 [ticks] = self._propositions.values([self._tick], {}).values()
@@ -185,12 +181,11 @@ class Monitor:
                 raise self._log.error(cause, int(self._cases.rows[first_of(uneven)]))
 
 
-def _is_of_the_past(parts: Parts, atoms: list[Atom]) -> bool:
+def _is_of_the_past(parts: Subformulas, atoms: list[Atom]) -> bool:
     """Tell whether a formula looks back and never ahead. The first row would tell nothing of it."""
-    operators = TEMPORAL.intersection(part.node for part in parts)
-    expressions = [atom.meaning for atom in atoms if isinstance(atom.meaning, Expression)]
-    looks_back = bool(operators) or any(each.behind for each in expressions)
-    return looks_back and operators <= PAST_OPERATORS and not any(x.ahead for x in expressions)
+    operators = TEMPORAL.intersection(node for node, _ in parts.rows)
+    looks_back = bool(operators) or any(atom.behind for atom in atoms)
+    return looks_back and operators <= PAST_OPERATORS and not any(atom.ahead for atom in atoms)
 
 
 def _looks_back_from_the_start(problem: Problem) -> bool:
@@ -203,5 +198,5 @@ def _looks_back_from_the_start(problem: Problem) -> bool:
     )
 
 
-def _text(parts: Parts, part: int) -> str:
+def _text(parts: Subformulas, part: int) -> str:
     return infix.format_formula(parts.formula(part), FINITE)

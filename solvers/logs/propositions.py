@@ -1,20 +1,22 @@
 """Finding the steps of a log at which each proposition of a specification holds."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal, localcontext
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from solvers.builtin.semantics import Value
+from solvers.logic import expressions
 from solvers.logic.comparisons import TESTS, Comparison, Domain, Domains, numeral
+from solvers.logic.expressions import Call, Expression, subterms
 from solvers.logic.formula import Formula
 from solvers.logs.cases import Cases
 from solvers.logs.columns import ARITHMETIC, TRUTH_WORDS, Cells, Columns, Survey, numeral_of
 from solvers.logs.evaluation import bits_of
-from solvers.logs.expressions import Expression
+from solvers.logs.expressions import truths
 from solvers.logs.table import Log
 from solvers.specs.declare import ACTIVITY
 from solvers.specs.detect import Syntax
@@ -25,29 +27,42 @@ _Test = Callable[[Columns], Cells]
 
 
 class Atom(NamedTuple):
-    """A proposition, with what it is if it is no plain flag, and its variable's declared values."""
+    """A proposition is a `comparison`, an `expression` or a plain flag. A model may declare it."""
 
     name: str
-    meaning: Comparison | Expression | None
+    comparison: Comparison | None = None
     domain: Domain | None = None
+    expression: Expression | None = None
+    ahead: int = 0  # These bound how many rows ahead and behind the expression reads.
+    behind: int = 0
+
+    @classmethod
+    def of_expression(cls, text: str) -> "Atom":
+        expression = expressions.parse(text)
+        heads = [term.head for term in subterms(expression) if isinstance(term, Call)]
+        return cls(text, None, None, expression, heads.count("next"), heads.count("pre"))
+
+    @property
+    def is_flag(self) -> bool:
+        return self.comparison is None and self.expression is None
 
     @property
     def variables(self) -> list[str]:
-        """List the names in it that may be titles of columns."""
-        if isinstance(self.meaning, Comparison):
-            value = self.meaning.value
-            is_word = isinstance(value, str) and value != self.name
-            return [self.meaning.variable, *[str(value)] * is_word]
-        return self.meaning.names if self.meaning else [self.name]
+        """List the names in it that may be titles of columns, from left to right."""
+        if comparison := self.comparison:
+            is_word = isinstance(comparison.value, str) and comparison.value != self.name
+            return [comparison.variable, *[str(comparison.value)] * is_word]
+        terms = subterms(self.name if self.expression is None else self.expression)
+        return [term for term in terms if isinstance(term, str)][::-1]
 
 
 def atoms_of(problem: Problem) -> list[Atom]:
     def atom(name: str) -> Atom:
-        if name not in problem.atoms:
-            return Atom(name, None, problem.domains.get(name))
-        if comparison := problem.atoms[name]:
+        if comparison := problem.atoms.get(name):
             return Atom(name, comparison, problem.domains.get(comparison.variable))
-        return Atom(name, Expression(name))
+        if name in problem.atoms:
+            return Atom.of_expression(name)
+        return Atom(name, None, problem.domains.get(name))
 
     return list(map(atom, problem.formula.names if isinstance(problem.formula, Formula) else ()))
 
@@ -62,13 +77,13 @@ class Propositions:
     def __init__(self, file: FormulaFile, atoms: Iterable[Atom], log: Log, cases: Cases) -> None:
         self._log, self._cases, self._is_declare = log, cases, file.syntax == Syntax.DECLARE
         atoms = list(dict.fromkeys(atoms))
-        comparisons = [atom.meaning for atom in atoms if isinstance(atom.meaning, Comparison)]
+        comparisons = [atom.comparison for atom in atoms if atom.comparison]
         words = {c.value for c in comparisons if isinstance(c.value, str)}
         # Declare checks each constraint by itself, whatever the model declares.
         domains = (x for p in file.problems if not self._is_declare for x in p.domains.items())
         self._declared = {(name, domain) for name, domain in domains if log.has(name)}
         words.update(x for _, domain in self._declared for x in domain.values if isinstance(x, str))
-        words.update(atom.name for atom in atoms if not atom.meaning and not log.has(atom.name))
+        words.update(atom.name for atom in atoms if atom.is_flag and not log.has(atom.name))
         self._survey = Survey(log, words)
         self._numbers = {c.variable for c in comparisons if not isinstance(c.value, str)}
         self._errors: dict[object, InputError] = {}
@@ -81,7 +96,7 @@ class Propositions:
             name
             for atom, names in self.variables.items()
             for name in names
-            if (atom.meaning and not self._is_activity(atom) if self._is_declare else log.activity)
+            if (not (atom.is_flag or self._is_activity(atom)) if self._is_declare else log.activity)
             if name.casefold() not in (ACTIVITY, str(log.activity).casefold())
         }
         self._truths = self._read(tests)
@@ -96,7 +111,7 @@ class Propositions:
         gaps = 0
         for _, steps in self.gaps(atom):
             gaps |= steps
-        for _ in range(atom.meaning.reach if isinstance(atom.meaning, Expression) else 0):
+        for _ in range(atom.ahead + atom.behind):
             gaps |= (gaps >> 1 | gaps << 1) & (1 << len(self._log)) - 1
         sure = self._truths[atom] & ~gaps
         return Value(sure, sure if self._is_declare else sure | gaps)
@@ -107,10 +122,8 @@ class Propositions:
             yield name, bits_of(self._log.column(name).is_empty[self._cases.rows])
 
     def _read(self, tests: dict[Atom, _Test]) -> dict[Atom, int]:
-        margin = max(
-            (a.meaning.reach for a in tests if isinstance(a.meaning, Expression)), default=0
-        )
-        pieces: dict[Atom, list[tuple[Cells, int]]] = defaultdict(list)
+        margin = max((atom.ahead + atom.behind for atom in tests), default=0)
+        found = dict.fromkeys(tests, 0)
         for window, own in self._log.windows(margin):
             rows, starts = self._cases.rows[window], self._cases.starts[window]
             columns = Columns(self._survey, rows, starts, self._with_gaps)
@@ -119,12 +132,8 @@ class Propositions:
                     self._require_declared(*declared, columns)
             for atom in (atom for atom in tests if atom not in self._errors):
                 with self._computing(atom):
-                    truths = tests[atom](columns)[own]
-                    pieces[atom].append((np.packbits(truths), len(truths)))
-        return {
-            atom: bits_of(np.concatenate([np.unpackbits(x, count=count) for x, count in found]))
-            for atom, found in pieces.items()
-        }
+                    found[atom] |= bits_of(tests[atom](columns)[own]) << window.start + own.start
+        return found
 
     @contextmanager
     def _computing(self, subject: object) -> Iterator[None]:
@@ -136,21 +145,20 @@ class Propositions:
             self._errors[subject] = error
 
     def _is_activity(self, atom: Atom) -> bool:
-        return self._is_declare and atom.meaning == Comparison(ACTIVITY, "=", atom.name)
+        return self._is_declare and atom.comparison == Comparison(ACTIVITY, "=", atom.name)
 
     def _test(self, atom: Atom) -> tuple[list[str], _Test]:
         """Decide how an atom is read, and return the columns that it needs with its test."""
-        name, meaning, domain = atom
-        log = self._log
-        if isinstance(meaning, Expression):
-            return list(filter(log.has, meaning.names)), meaning.truths
+        log, (name, comparison, domain, expression, *_) = self._log, atom
+        if expression is not None:
+            return list(filter(log.has, atom.variables)), partial(truths, name, expression)
         if self._is_activity(atom) and not log.activity and log.has(name):
-            meaning = None  # Each activity has a column of its own.
-        elif not meaning and not log.has(name) and log.activity and self._occurs(name, ACTIVITY):
+            comparison = None  # Each activity has a column of its own.
+        elif atom.is_flag and not log.has(name) and log.activity and self._occurs(name, ACTIVITY):
             return [ACTIVITY], lambda columns: np.asarray(columns.texts(ACTIVITY) == name)
-        if meaning is None and name not in self._numbers and (not domain or domain.is_boolean):
+        if not comparison and name not in self._numbers and (not domain or domain.is_boolean):
             return [name], lambda columns: columns.truths(name)
-        comparison = meaning or Comparison(name, "!=", 0)
+        comparison = comparison or Comparison(name, "!=", 0)
         variable, value, test = comparison.variable, comparison.value, TESTS[comparison.sign]
         if self._is_activity(atom) and log.activity and log.activity.casefold() != ACTIVITY:
             variable = log.activity

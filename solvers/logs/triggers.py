@@ -5,25 +5,23 @@ the requirement applies are followed down through its guards. If none gets throu
 anything that it demands, the log has not tested it.
 """
 
+from itertools import permutations
+
 from solvers.builtin.semantics import Value
-from solvers.logic.operators import PAST_OPERATORS, Op
-from solvers.logs.evaluation import ONE_STEP, Parts, Steps
-from solvers.syntax.trees import UNIVERSAL, Window
+from solvers.logic.operators import UNIVERSAL, Op
+from solvers.logic.subformulas import ONE_STEP, Subformulas
+from solvers.logs.evaluation import Steps, looked_at
 
 
-def idle_triggers(parts: Parts, values: list[Value], steps: Steps, applies: int) -> list[int]:
+def idle_triggers(parts: Subformulas, values: list[Value], steps: Steps, applies: int) -> list[int]:
     """List the triggers that kept a requirement from demanding anything, if they all did."""
     idle: dict[int, None] = {}
     # Each subformula waits with its steps, and with whether it is the response to a trigger.
-    pending = [(len(parts) - 1, applies, False)]
+    pending = [(parts.root, applies, False)]
     while pending:
         part, active, is_response = pending.pop()
-        node, operands, window = parts[part]
-        if node == Op.IMPLIES:
-            guard: tuple[int, int] | None = (operands[0], operands[1])
-        else:
-            guard = _negated_guard(parts, operands) if node == Op.OR and not is_response else None
-        if guard:
+        node, operands = parts.rows[part]
+        if guard := _guard(parts, part, is_response):
             if fired := active & values[guard[0]].possible:
                 pending.append((guard[1], fired, True))
             else:
@@ -35,11 +33,8 @@ def idle_triggers(parts: Parts, values: list[Value], steps: Steps, applies: int)
         elif node == Op.AND:
             pending += ((operand, active, is_response) for operand in reversed(operands))
         elif node in UNIVERSAL or node in ONE_STEP:
-            low, high, *_ = window or Window(0, None)
-            is_past = node in PAST_OPERATORS
             going = steps.everywhere ^ (values[operands[0]].sure if len(operands) == 2 else 0)
-            going = steps.next(going) if is_past else steps.yesterday(going)
-            if not (active := steps.reach(going, active, low, high, not is_past)):
+            if not (active := looked_at(parts, part, active, going, steps)):
                 return []
             pending.append((operands[-1], active, is_response and node in ONE_STEP))
         else:
@@ -47,32 +42,31 @@ def idle_triggers(parts: Parts, values: list[Value], steps: Steps, applies: int)
     return list(idle)
 
 
-def _negated_guard(parts: Parts, operands: tuple[int, ...]) -> tuple[int, int] | None:
-    """Read `!a | b` as the trigger `a` with its response, as FRET writes them."""
-    for one, other in (operands, operands[::-1]):
-        if (trigger := _under(parts, one, Op.NOT)) is not None and parts[trigger].node != Op.NEXT:
-            return trigger, other
-    return None
+def _guard(parts: Subformulas, part: int, is_response: bool) -> tuple[int, ...]:
+    """Split `a -> b` into its trigger and its response, and so `!a | b`, as FRET writes it."""
+    for one, other in permutations(() if is_response else _under(parts, part, Op.OR), 2):
+        if (trigger := _under(parts, one, Op.NOT)) and not _under(parts, trigger[0], Op.NEXT):
+            return *trigger, other
+    return _under(parts, part, Op.IMPLIES)
 
 
-def _events(parts: Parts, part: int) -> list[int]:
+def _events(parts: Subformulas, part: int) -> tuple[int, ...]:
     """List the triggers of those templates of Declare that are not written as implications."""
-    node, operands, _ = parts[part]
-    first = operands[0] if operands else part
-    if node == Op.NOT and parts[first].node == Op.AND:  # `!(F a & F b)`
-        node, operands = Op.EQUIV, parts[first].operands
-    if node == Op.EQUIV:  # `F a <-> F b`
-        found = [_under(parts, operand, Op.EVENTUALLY) for operand in operands]
-    elif node == Op.WEAK_UNTIL:  # `!b W a`
-        found = [_under(parts, first, Op.NOT)]
-    elif node == Op.AND and (step := _under(parts, operands[1], Op.ALWAYS)) is not None:
-        event = _under(parts, first, Op.NOT)  # `!b & G(X b -> a)`
-        is_chain = parts[step].node == Op.IMPLIES
-        found = [event] * (is_chain and _under(parts, parts[step].operands[0], Op.NEXT) == event)
-    else:
-        found = []
-    return [] if None in found else [event for event in found if event is not None]
+    # `F a <-> F b`, and `!(F a & F b)`
+    if pair := _under(parts, part, Op.EQUIV) or _under(parts, part, Op.NOT, Op.AND):
+        first, second = (_under(parts, operand, Op.EVENTUALLY) for operand in pair)
+        return first + second if first and second else ()
+    if pair := _under(parts, part, Op.AND):  # `!b & G(X b -> a)`
+        event = _under(parts, pair[0], Op.NOT)
+        return event if _under(parts, pair[1], Op.ALWAYS, Op.IMPLIES, Op.NEXT) == event else ()
+    return _under(parts, part, Op.WEAK_UNTIL, Op.NOT)  # `!b W a`
 
 
-def _under(parts: Parts, part: int, op: Op) -> int | None:
-    return parts[part].operands[0] if parts[part].node == op else None
+def _under(parts: Subformulas, part: int, *path: Op) -> tuple[int, ...]:
+    """Go down first operands through these operators, and return the operands of the last."""
+    operands: tuple[int, ...] = (part,)
+    for op in path:
+        node, operands = parts.rows[operands[0]]
+        if node != op:
+            return ()
+    return operands

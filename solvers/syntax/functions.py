@@ -2,23 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from fractions import Fraction
 from functools import reduce
 
+from solvers.logic import expressions
 from solvers.logic.formula import MAX_SIZE, TOO_LARGE
 from solvers.logic.operators import Op
+from solvers.logic.subformulas import Window
 from solvers.support.errors import InputError
 from solvers.syntax import terms, trees
 from solvers.syntax.dialects import Dialect
-from solvers.syntax.trees import Term, Value, Window
+from solvers.syntax.lexer import DURATIONS
+from solvers.syntax.trees import Term, Value
 
 _WORD_CONSTANT = re.compile(r"0([us]?)([bodh])([0-9]*)_(\w+)")
-_DURATIONS = {
-    "persisted": Op.HISTORICALLY,
-    "occurred": Op.ONCE,
-    "persists": Op.ALWAYS,
-    "occurs": Op.EVENTUALLY,
-}
 _BINARY = ("min", "max", "case", "preBool")
 _BASES = {"b": 2, "o": 8, "d": 10, "h": 16}
 
@@ -37,13 +33,13 @@ def bracketed(opening: str, inside: Sequence[Value], dialect: Dialect) -> Value:
     if name == "count":
         flags = [terms.as_term(terms.as_formula(value), name) for value in inside]
         return terms.grouped(reduce(lambda a, b: terms.arithmetic("+", a, b, True), flags))
-    if name in _DURATIONS and len(inside) in (2, 3):
+    if name in DURATIONS and len(inside) in (2, 3):
         steps = [terms.as_term(value, name).constant for value in inside[:-1]]
         low, high = [0, *steps][-2:]
         if not (isinstance(low, int) and isinstance(high, int) and 0 <= low <= high):
             raise InputError(f"'{name}' starts with a number of steps, or with two in order")
         operands = [terms.as_formula(inside[-1])]
-        return trees.bounded(_DURATIONS[name], operands, Window(low, high), dialect.keeps_bounds)
+        return trees.bounded(DURATIONS[name], operands, Window(low, high), dialect.keeps_bounds)
     if len(inside) != (2 if name in _BINARY else 1):
         raise InputError(f"'{name}' has the wrong number of parts")
     if name == "next":
@@ -66,10 +62,8 @@ def bracketed(opening: str, inside: Sequence[Value], dialect: Dialect) -> Value:
 
 def number(text: str) -> Term:
     """Read a whole or a real number, or one of NuSMV's words, such as `0ub4_1010`."""
-    if text.isdigit() or text[:2].lower() == "0x":
-        return Term((text,), int(text, 10 if text.isdigit() else 16), domain=terms.NUMERIC)
     if not (word := _WORD_CONSTANT.fullmatch(text.lower())):
-        return Term((text,), Fraction(text.removeprefix("f'")), domain=terms.NUMERIC)
+        return Term((text,), expressions.number(text), domain=terms.NUMERIC)
     digits, base = word[4].replace("_", ""), _BASES[word[2]]
     if not digits or any(int(digit, 16) >= base for digit in digits):
         return Term((text,), domain=terms.WORD)

@@ -12,12 +12,12 @@ from itertools import repeat
 from solvers.logic.answers import Trace
 from solvers.logic.formula import Formula, Logic, Node
 from solvers.logic.operators import ARITY, Op
+from solvers.logic.subformulas import BoundedFormula
 from solvers.support.errors import InputError
 from solvers.syntax.dialects import FINITE, SPOT, Dialect
 from solvers.syntax.lexer import ANY_QUOTES, CONSTANTS, LETTERS, quote
 from solvers.syntax.parser import ParsedFormula, Parser
 from solvers.syntax.references import Scope
-from solvers.syntax.trees import BoundedFormula
 
 NO_LOOP = "a trace must end with its loop, as in 'a; cycle{b}', unless the logic is ltlf"
 NEEDLESS_LOOP = "a finite trace has no loop: it is just its steps, as in 'a; b'"

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from solvers.logic.formula import MAX_SIZE, TOO_LARGE
 from solvers.logic.operators import ARITY, PAST_OPERATORS, TABLE, TEMPORAL, Op
+from solvers.logic.subformulas import ONE_STEP
 from solvers.support.errors import InputError
 from solvers.syntax.dialects import BLACK, NUSMV, SPIN, Dialect
 
@@ -69,14 +70,19 @@ LETTERS = {text: op for text, op in _FUTURE.items() if text.isupper()}
 # These stay apart, since as names they are never quoted, split off a word, or joined across lines.
 _PAST_WORDS = {x: op for x, op in _SPELLINGS.items() if op in PAST_OPERATORS and x.isalpha()}
 _PAST_WORDS["wy"] = Op.WEAK_YESTERDAY  # as `wx` is the weak next
+_OPERATOR_WORDS = WORDS | LETTERS | _PAST_WORDS
 PAST = re.compile(
     r"[FGX]*[YZOH][FGXYZOH]*|[ST]|(?i:" + "|".join(filter(str.islower, _PAST_WORDS)) + ")"
 )
 CTL = re.compile(r"[AE](?:[AE]?B?[FGX])*")
 
-_FUNCTIONS = frozenset({"count", "toint", "bool", "abs", "min", "max"})  # of NuSMV
-_DURATIONS = frozenset({"persisted", "occurred", "persists", "occurs"})  # which FRET adds
-_FUNCTIONS |= _DURATIONS
+DURATIONS = {  # the functions that FRET adds
+    "persisted": Op.HISTORICALLY,
+    "occurred": Op.ONCE,
+    "persists": Op.ALWAYS,
+    "occurs": Op.EVENTUALLY,
+}
+_FUNCTIONS = frozenset({"count", "toint", "bool", "abs", "min", "max", *DURATIONS})  # of NuSMV
 _STEPS = re.compile(r"\s*\(\s*[0-9]+\s*,")  # Outside NuSMV, this tells a duration from a name.
 _ARITHMETIC = ["+", "-", "*", "/", "%", "<<", ">>", "::", "..", "∈"]
 _BOOLEAN_SIGNS = {"*": Op.AND, "+": Op.OR, "0": Op.FALSE, "1": Op.TRUE}
@@ -103,7 +109,6 @@ _BOUNDS = re.compile(
     r"\s*(!?)\s*\]"
 )
 _SPACED_BOUND = re.compile(rf"(?=\s){_BOUNDS.pattern}")
-_ONE_STEP = (Op.NEXT, Op.YESTERDAY, Op.WEAK_YESTERDAY)
 _NEVER_BOUNDED = (Op.WEAK_UNTIL, Op.STRONG_RELEASE, Op.XOR)
 _SUFFIX = re.compile(r"(?:[.@]\w|-\w|:[^\W\d])[\w.$#]*|\?{0,2}[ \t]*\[(?!\])|[ \t]*\(")
 # After a space, only these parentheses are a call. Any others may follow a mistyped operator.
@@ -131,23 +136,14 @@ def unquote(text: str) -> str:
     return re.sub(r"\\(.)", r"\1", text[1:-1]) if text[0] in '"{' else text[1:-1]
 
 
-def past_operator(word: str) -> Op | None:
-    """Return the past operator that a word is where no name can stand, if any."""
-    return _PAST_WORDS.get(word if len(word) == 1 else word.lower())
-
-
-def is_operator_word(word: str) -> bool:
-    """Tell whether a word is an operator where no name can stand."""
-    return word.lower() in WORDS or word in LETTERS or past_operator(word) is not None
+def operator_of(word: str) -> Op | None:
+    """Return the operator that a word is where no name can stand, if any."""
+    return _OPERATOR_WORDS.get(word if len(word) == 1 else word.lower())
 
 
 def is_bound(op: Op, text: str) -> bool:
     """Tell whether a text such as `[1..3]` can be a bound of the operator."""
     return op in TEMPORAL and op not in _NEVER_BOUNDED and _BOUNDS.fullmatch(text) is not None
-
-
-def _is_spaced_bound(op: Op, text: str, start: int) -> bool:
-    return op in TEMPORAL and _SPACED_BOUND.match(text, start) is not None
 
 
 def bounds_of(op: Op, text: str, column: int) -> tuple[int, int | None] | None:
@@ -156,7 +152,7 @@ def bounds_of(op: Op, text: str, column: int) -> tuple[int, int | None] | None:
         return None
     low = int(match[1])
     high = low if not match[2] else None if match[3] in (None, "$", "inf") else int(match[3])
-    if op in _ONE_STEP and high != low:
+    if op in ONE_STEP and high != low:
         letter = TABLE[op].spelling
         raise InputError(f"{letter} takes one number of steps, as in {letter}[3]", column=column)
     if high is not None and high < low:
@@ -183,7 +179,7 @@ def unknown_operator(word: str, column: int) -> InputError:
     """Make the error for a word that stands where only an operator can."""
     if CTL.fullmatch(word):
         return InputError(f"CTL is not supported: '{word}' quantifies over paths", column=column)
-    if PAST.fullmatch(word) and not past_operator(word):
+    if PAST.fullmatch(word) and not operator_of(word):
         return InputError(
             f"'{word}' is one word; as operators, write {' '.join(word)}", column=column
         )
@@ -290,7 +286,7 @@ class Lexer:
                 return self._operator(word, start, LETTERS[word])
             if self._follows_operand():
                 return self._operator(word, start, LETTERS.get(word, Op.XOR))
-        elif (op := WORDS.get(lower) or past_operator(word)) and _is_spaced_bound(op, text, end):
+        elif (op := operator_of(word)) and op in TEMPORAL and _SPACED_BOUND.match(text, end):
             return self._operator(word, start, op)  # `O[2]` may be a name, but `O [2]` cannot.
         elif lower in CONSTANTS or dialect.words.get(word) is Op.TRUE:
             return self._operator(word, start, CONSTANTS.get(lower, Op.TRUE))
@@ -300,7 +296,7 @@ class Lexer:
         elif (
             word in ("next", "preBool")
             or (self._is_nusmv and word in _FUNCTIONS)
-            or (word in _DURATIONS and _STEPS.match(text, end))
+            or (word in DURATIONS and _STEPS.match(text, end))
         ) and (opening := _OPENING.match(text, end)):
             self.tokens.append(Token(Kind.OPEN, f"{word}(", start + 1))
             return opening.end()
@@ -386,7 +382,7 @@ class Lexer:
         if not self.tokens or self.tokens[-1].kind not in _ENDS_OPERAND:
             return False
         # The parser knows if the word is an operator.
-        return not is_operator_word(self.tokens[-1].text.partition("[")[0])
+        return not operator_of(self.tokens[-1].text.partition("[")[0])
 
     def _follows_sign(self) -> bool:
         return bool(self.tokens) and self.tokens[-1].kind in (Kind.COMPARISON, Kind.ARITHMETIC)

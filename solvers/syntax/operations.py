@@ -5,11 +5,12 @@ from dataclasses import replace
 from fractions import Fraction
 
 from solvers.logic.operators import PAST_OPERATORS, TEMPORAL, WEAK_PAST, Op
+from solvers.logic.subformulas import Window
 from solvers.support.errors import InputError
 from solvers.syntax import functions, terms, trees
 from solvers.syntax.dialects import MLTL, NUSMV, Dialect
 from solvers.syntax.lexer import Kind, Token
-from solvers.syntax.trees import Term, Tree, Value, Window
+from solvers.syntax.trees import Term, Tree, Value
 
 _MAX_UNION = 1000
 

@@ -81,8 +81,7 @@ class Parser:
         if token.kind is not Kind.NAME and token.kind is not Kind.REFERENCE:
             return None
         word, bracket, rest = token.text.partition("[")
-        op = lexer.LETTERS.get(word) or self._dialect.words.get(word)
-        op = op or lexer.WORDS.get(word.lower()) or lexer.past_operator(word)
+        op = lexer.operator_of(word) or self._dialect.words.get(word)
         if not bracket or op is None:
             return op
         return op if lexer.is_bound(op, bracket + rest) else None
@@ -340,13 +339,13 @@ def _placed(error: InputError, token: Token) -> InputError:
 
 def _missing_operator(previous: Token, token: Token) -> InputError:
     word = previous.text.partition("[")[0].rstrip()
-    if lexer.CTL.fullmatch(word) or (lexer.PAST.fullmatch(word) and not lexer.past_operator(word)):
+    if lexer.CTL.fullmatch(word) or (lexer.PAST.fullmatch(word) and not lexer.operator_of(word)):
         return unknown_operator(word, previous.column)
     if (word := token.text.partition("[")[0].rstrip()) in ("BU", "u", "s"):
         return unknown_operator(word, token.column)
     for each in (previous, token):
         word, bracket, rest = each.text.partition("[")
-        if bracket and lexer.is_operator_word(word):
+        if bracket and lexer.operator_of(word):
             cause = f"'{word}' cannot take [{rest}; a bound counts steps, as in F[0..3]"
             return InputError(cause, column=each.column)
     if previous.text in ("x", "f", "g"):

@@ -85,12 +85,10 @@ def as_term(value: Value, sign: str) -> Term:
         return value
     if value.node in (Op.TRUE, Op.FALSE):
         return constant(int(value.node is Op.TRUE))
-    if value.is_temporal and value.node is not Op.NEXT:
+    if value.is_temporal and not (value.node is Op.NEXT and value.is_boolean):
         raise InputError(f"'{sign}' cannot take a temporal formula; add parentheses")
     if value.is_boolean:
         return Term((value,), cases=((value, constant(1)), (TRUE, constant(0))), domain=NUMERIC)
-    if value.is_temporal:
-        raise InputError(f"'{sign}' cannot take a temporal formula; add parentheses")
     return Term((value,), variable=None if value.operands or value.is_expression else value)
 
 

@@ -4,40 +4,17 @@ Both may share parts, since a definition is parsed once however often it is used
 recurses, so they may be of any depth.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from solvers.logic.comparisons import Comparison, Domain, Number
 from solvers.logic.formula import MAX_SIZE, TOO_LARGE, Formula, Node
-from solvers.logic.operators import PAST_OPERATORS, SPELLING, TEMPORAL, Op
+from solvers.logic.operators import PAST_OPERATORS, SPELLING, TEMPORAL, UNIVERSAL, Op
+from solvers.logic.subformulas import ONE_STEP, BoundedFormula, Window
 from solvers.support.errors import InputError
 
 MAX_EXPRESSION = 100_000  # characters of an opaque expression
 EXPANDED_TOO_LARGE = f"{TOO_LARGE}, once its bounds and definitions are expanded"
-UNIVERSAL = frozenset({Op.ALWAYS, Op.RELEASE, Op.HISTORICALLY, Op.TRIGGERED})
-
-
-class Window(NamedTuple):
-    """The steps that a bounded operator looks at, as distances from the present one."""
-
-    low: int
-    high: int | None  # None if there is no upper bound
-    is_weak: bool = False  # A step past either end of the trace counts as satisfying it.
-    is_whole: bool = False  # As in MLTL, a step past the end of a log leaves it undecided.
-
-    def spelled(self, op: Op) -> str:
-        if op in (Op.NEXT, Op.YESTERDAY, Op.WEAK_YESTERDAY):
-            letters = "W" * (self.is_weak and op is Op.NEXT) + SPELLING[op]
-            return letters + f"[{self.low}]" * (self.low != 1)
-        return f"{SPELLING[op]}[{self.low}..{'' if self.high is None else self.high}]"
-
-
-@dataclass(frozen=True, slots=True)
-class BoundedFormula(Formula):
-    """A formula whose bounds are not expanded. Only the monitor of logs can evaluate one."""
-
-    windows: Mapping[int, Window] = field(hash=False)  # by the position of their operators
 
 
 @dataclass(slots=True, eq=False)
@@ -133,7 +110,8 @@ def bounded(op: Op, operands: Sequence[Tree], window: Window, is_kept: bool) -> 
     The left operand of `U` or `S` must hold from the present step on, also before the window.
     """
     if is_kept:
-        return replace(applied(op, *operands, written=window.spelled(op)), window=window)
+        tree = applied(op, *operands, written=window.spelled(op))
+        return tree if window == ONE_STEP.get(op) else replace(tree, window=window)
     (*left, goal), (low, high, is_weak, _) = operands, window
     if low + ((high or low) - low) * (goal.size + 2) > MAX_SIZE:
         raise InputError(EXPANDED_TOO_LARGE)

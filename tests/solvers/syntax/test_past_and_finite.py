@@ -28,6 +28,7 @@ def read(text, syntax=None, logic=None):
         ("a S b & c T d", "(a S b) & (c T d)"),
         ("O[1,2] a", "Y(a | Y a)"),
         ("H [0..1] (a)", "a & Z a"),
+        ("Y R [1..2] b", "Y R[1..2] b"),
         ("Y[2] !a", "Y Y !a"),
         ("a U[1..2] b", "a & X(b | (a & X b))"),
         ("a S[0,1] b", "b | (a & Y b)"),
