@@ -9,7 +9,7 @@ gradient to each of the rows, so that only their mean learns.
 
 import copy
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, partial
 from typing import Any, SupportsIndex, TypeVar
 
@@ -22,9 +22,11 @@ from ltlkit.models.transformer.embeddings.random_vectors import draw_vectors
 from solvers.support.errors import ArgumentError, InputError, require_type
 
 Model = TypeVar("Model", bound=nn.Module)
+_Hook = TypeVar("_Hook")
 
 # The attributes that we add to a model, to a hooked layer, and to a cache of keys and values.
 _TOKENS, _HOOK, _DRAW = "_ltlkit_tokens", "_ltlkit_hook", "_ltlkit_draw"
+_uncompiled: Callable[[_Hook], _Hook] = torch.compiler.disable
 
 
 def make_interchangeable(model: Model, token_ids: Iterable[SupportsIndex]) -> Model:
@@ -120,7 +122,10 @@ class _Pass(threading.local):
 
 
 class _Tokens:
-    """The interchangeable tokens of one model, and the hooks that draw their random parts."""
+    """The interchangeable tokens of one model, and the hooks that draw their random parts.
+
+    The hooks stay out of `torch.compile`, which cannot trace the state of a thread.
+    """
 
     def __init__(self, network: Any, ids: list[int]) -> None:
         self.ids, self.latest = ids, _Pass()
@@ -141,6 +146,7 @@ class _Tokens:
                     module.padding_idx = None  # Its row would get no gradient.
             setattr(layer.train(network.training), _HOOK, layer.register_forward_hook(hook))
 
+    @_uncompiled
     def begin(self, network: Any, body: nn.Module, args: Any, keywords: dict[str, Any]) -> None:
         """Go on with the draw that a cache was filled with, as `generate` needs."""
         if self.ids[-1] >= network.config.get_text_config().vocab_size:
@@ -150,6 +156,7 @@ class _Tokens:
             if hasattr(value, _DRAW):
                 self.latest.draw, self.latest.is_over = getattr(value, _DRAW), False
 
+    @_uncompiled
     def end(self, body: nn.Module, args: Any, output: Any) -> None:
         """Let the next lookup draw anew. It may precede its pass, to make `inputs_embeds`."""
         from transformers import Cache
@@ -159,6 +166,7 @@ class _Tokens:
             if isinstance(value, Cache):
                 setattr(value, _DRAW, self.latest.draw if body.training else None)
 
+    @_uncompiled
     def embed(self, layer: Any, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
         if not layer.training and not torch.is_grad_enabled():
             return output
@@ -171,6 +179,7 @@ class _Tokens:
         places = torch.searchsorted(ids, text.contiguous()).clamp(max=len(ids) - 1)
         return torch.where((ids[places] == text)[..., None], rows[places], output)
 
+    @_uncompiled
     def score(self, layer: Any, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
         if layer.training or torch.is_grad_enabled():
             logits, parts = output[..., self.ids], self.random_parts(layer, layer.weight[self.ids])

@@ -228,6 +228,12 @@ def test_a_model_that_scales_its_embeddings_scales_both_parts():
     assert_close((drawn.mean(0), drawn.std(0)), (stored.mean(0), stored.std(0)))
 
 
+def test_a_compiled_model_draws_as_it_did_before():
+    model = make_interchangeable(tiny_network("llama"), IDS).train()
+    compiled = torch.compile(model, backend="eager")
+    assert all(torch.equal(logits(compiled, seed=s), logits(model, seed=s)) for s in (1, 2))
+
+
 def with_lora(peft, model, **settings):
     gpt2 = model.config.model_type == "gpt2"
     settings = {"target_modules": ["c_attn" if gpt2 else "q_proj"], **settings}
