@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from ltlkit.data.tokens import Batch, Tokenizer
     from ltlkit.data.trained import TrainedModel, load_model
     from ltlkit.models.pretrained import make_interchangeable
-    from ltlkit.models.transformer.embeddings.dual_part import DualPartEmbedding
+    from ltlkit.models.transformer.embedding import DualPartEmbedding
     from ltlkit.models.transformer.losses import AdaCos
     from ltlkit.records.extraction import extract
     from solvers.support.errors import LtlkitError
@@ -79,7 +79,7 @@ _MODULES = dict.fromkeys(__all__, "ltlkit.api") | {
     "extract": "ltlkit.records.extraction",
     "make_interchangeable": "ltlkit.models.pretrained",
     "AdaCos": "ltlkit.models.transformer.losses",
-    "DualPartEmbedding": "ltlkit.models.transformer.embeddings.dual_part",
+    "DualPartEmbedding": "ltlkit.models.transformer.embedding",
     "LtlkitError": "solvers.support.errors",
     **dict.fromkeys(["Formula", "parse"], "ltlkit.data.formulas"),
     "Sample": "ltlkit.data.samples",

@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[1]
 # A layer may import from itself, from the layers to its right, and from the packages below.
 # A layer is a folder, except that `*` stands for the loose files at the top of the package.
 ORDER = {
-    "ltlkit": "__main__ cli * api navigation data experiments evaluation reports solving"
+    "ltlkit": "__main__ cli * api studies data experiments evaluation reports solving"
     " training runs models verification records metrics runtime config",
     "data_gen": "pipeline datasets tasks formulas compiled *",
     "solvers": "compiled * backends logs specs builtin syntax logic support",
@@ -25,6 +25,10 @@ LAYERS = [f"{package}.{layer}" for package, layers in ORDER.items() for layer in
 MAX_LOOSE_FILES = 8
 COMPILED = "ltlkit.models.transformer.compiled"
 CHOOSER = "ltlkit.models.transformer.kernels"
+STUDIES = "ltlkit.studies"
+# These name a study's class, which is imported only if the settings choose it.
+TABLES = ("ltlkit.models.architectures", "ltlkit.models.transformer.parts")
+METHOD = ("embedding", "layers", "network", "losses", "beam_search")
 UNMIRRORED = ("campaigns", "stored")  # These folders of tests/ belong to no source folder.
 
 NAMED_MODULE = re.compile(rf"\b(?:{'|'.join(ORDER)})(?:\.\w+)+|^torch(?:\.\w+)*$")
@@ -90,6 +94,7 @@ def backward_imports(tree):
         place
         for module, target, place in tree.imports
         if module in ranks and target in ranks and ranks[target] < ranks[module]
+        if not (module in TABLES and is_within(target, STUDIES))
     ]
 
 
@@ -142,6 +147,12 @@ def project():
 @pytest.mark.parametrize("rule", RULES)
 def test_the_project_keeps_the_rule(rule):
     assert rule(project()) == []
+
+
+def test_the_method_loads_no_study_and_no_kernel(python):
+    imports = "".join(f"import ltlkit.models.transformer.{name}\n" for name in METHOD)
+    loaded = python(f"{imports}import sys, {TABLES[0]}; print(*sys.modules)").split()
+    assert not [name for name in loaded if is_within(name, STUDIES) or is_within(name, COMPILED)]
 
 
 def test_the_order_names_only_layers_that_exist():

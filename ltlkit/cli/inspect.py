@@ -52,11 +52,11 @@ def inspect(
     if other is not None:
         if unseen or clusters:
             raise InputError("--unseen and --clusters are for one model, and two were given")
-        from ltlkit.navigation.drift import compare_embeddings
+        from ltlkit.studies.navigation.drift import compare_embeddings
 
         report, show = compare_embeddings(what, other), print_drift
     elif is_run or what.startswith(PRETRAINED):
-        from ltlkit.navigation.embeddings import describe_embeddings
+        from ltlkit.studies.navigation.embeddings import describe_embeddings
 
         report, show = describe_embeddings(what, unseen, clusters), _print_embeddings
     elif unseen or clusters:

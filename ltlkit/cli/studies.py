@@ -31,9 +31,9 @@ def decipher(
     """
     if not (cipher := "\n".join(read_lines(file))).strip():
         raise InputError("is empty", describe(file))
-    from ltlkit.models.transformer.other_papers.decipher import Decipherer
     from ltlkit.runs.model_files import load_model
     from ltlkit.runtime.device import choose_device
+    from ltlkit.studies.decipher import Decipherer
 
     loaded, source = load_model(locate(model), choose_device(device)), model
     try:
@@ -82,8 +82,8 @@ def navigate(
     --prompts has formulas, and for those the answers also take a majority vote. The checker only
     scores them.
     """
-    from ltlkit.navigation.formula_prompts import read_prompts
-    from ltlkit.navigation.questions import read_questions
+    from ltlkit.studies.navigation.formula_prompts import read_prompts
+    from ltlkit.studies.navigation.questions import read_questions
 
     has_formulas = inner_suffix(file) in _PROMPT_SUFFIXES
     if has_formulas and clusters:
@@ -92,10 +92,10 @@ def navigate(
         cause = "is not a .jsonl file of prompts, which --answer-tokens and --reasoning need"
         raise InputError(cause, describe(file))
     prompts, questions = (read_prompts(file), []) if has_formulas else ([], read_questions(file))
-    from ltlkit.navigation.formula_study import run_formula_study
-    from ltlkit.navigation.huggingface import LanguageModel
-    from ltlkit.navigation.study import run_study
     from ltlkit.runtime.device import choose_device
+    from ltlkit.studies.navigation.formula_study import run_formula_study
+    from ltlkit.studies.navigation.huggingface import LanguageModel
+    from ltlkit.studies.navigation.study import run_study
 
     loaded = LanguageModel(model.removeprefix(PRETRAINED), choose_device(device), precision)
     with progress_bar("asking") as update:

@@ -20,8 +20,7 @@ from ltlkit.data.splits import HasPath, path_of
 from ltlkit.data.tokens import Tokenizer
 from ltlkit.models.base import Model
 from ltlkit.models.drafting.adapter import DraftingModel
-from ltlkit.models.transformer.base import TokenNetwork
-from ltlkit.models.transformer.encoder_decoder import Transformer
+from ltlkit.models.transformer.network import TokenNetwork, Transformer
 from ltlkit.runs import model_files
 from solvers.logic import formula as internal
 from solvers.support.errors import InputError, require_type

@@ -68,7 +68,7 @@ ARCHITECTURES = {
         _keys(settings.EncoderDecoderSettings),
     ),
     Architecture.DECODER: Design(
-        "ltlkit.models.transformer.adapter:DecoderOnlyModel",
+        "ltlkit.studies.adapter:DecoderOnlyModel",
         _keys(settings.DecoderOnlySettings),
         {"loss": settings.Loss.CROSS_ENTROPY, "normalize_features": False, "decoder_layers": 3},
         {"embedding": settings.Embedding.LEXINVARIANT, "batch_size": 8, "heads": 2},
@@ -93,7 +93,7 @@ def design_of(chosen: settings.TrainSettings) -> Design:
     architecture = chosen.architecture or Architecture.TRANSFORMER
     design = ARCHITECTURES[architecture]
     if architecture == Architecture.TRANSFORMER and chosen.drafts:
-        model = "ltlkit.models.transformer.with_drafts.adapter:ModelWithDrafts"
+        model = "ltlkit.models.with_drafts.adapter:ModelWithDrafts"
         return replace(design, model=model)
     return design
 

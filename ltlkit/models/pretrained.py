@@ -18,7 +18,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ltlkit.config.settings import RandomMethod
-from ltlkit.models.transformer.embeddings.random_vectors import draw_vectors
+from ltlkit.models.transformer.embedding import draw_vectors
 from solvers.support.errors import ArgumentError, InputError, require_type
 
 Model = TypeVar("Model", bound=nn.Module)

@@ -20,9 +20,9 @@ from data_gen.datasets.folder import file_task, read_manifest, read_samples
 from data_gen.pipeline.mix import parse_mix
 from ltlkit.config.settings import TrainSettings
 from ltlkit.experiments.plan import read_plans
-from ltlkit.navigation.questions import read_questions
 from ltlkit.records.parse import parse_record, record_of
 from ltlkit.records.spellings import Rules
+from ltlkit.studies.navigation.questions import read_questions
 from ltlkit.verification.verify import read_records
 from solvers.logic.formula import Logic
 from solvers.logs.monitor import Monitor, variables_of

@@ -1,6 +1,5 @@
 """The transformer with interchangeable token embeddings (arXiv 2410.17161).
 
-Read `encoder_decoder.py`, then `layers.py` and `embeddings/dual_part.py`. They are plain torch.
-`kernels.py` swaps in faster attention and beam search, and `other_papers/` holds what other
-studies add.
+The paper's whole method is in five files of plain torch: `embedding.py`, `layers.py`, `network.py`,
+`losses.py` and `beam_search.py`. The others feed it batches, start its weights, and make it fast.
 """

@@ -1,4 +1,4 @@
-"""The transformers behind the `Model` protocol, through which they are trained and asked."""
+"""A transformer behind the `Model` protocol, through which it is trained and asked."""
 
 import math
 from abc import abstractmethod
@@ -17,14 +17,11 @@ from ltlkit.config.settings import TrainSettings
 from ltlkit.metrics.collapse import mean_cosine
 from ltlkit.models.base import Model, Objective
 from ltlkit.models.proposer import Candidates, OutOfTime
-from ltlkit.models.transformer.base import TokenNetwork
 from ltlkit.models.transformer.batches import Batches
 from ltlkit.models.transformer.beam_search import beam_search, complete_assignments
-from ltlkit.models.transformer.encoder_decoder import Transformer
 from ltlkit.models.transformer.kernels import use_kernels
+from ltlkit.models.transformer.network import TokenNetwork, Transformer
 from ltlkit.models.transformer.objective import TeacherForcing
-from ltlkit.models.transformer.other_papers import text_metrics
-from ltlkit.models.transformer.other_papers.decoder_only import DecoderOnlyTransformer
 from ltlkit.models.transformer.symbol_heads import start_symbol_heads
 from ltlkit.models.transformer.vocabulary import Vocabulary
 from ltlkit.runtime.device import send
@@ -237,18 +234,3 @@ class EncoderDecoderModel(TransformerModel):
         if self.settings.symbol_heads:
             start_symbol_heads(network)
         return network
-
-
-class DecoderOnlyModel(TransformerModel):
-    _noun = "decoder"
-
-    def _new_network(self, tokens: Sequence[str], symbols: int) -> TokenNetwork:
-        return DecoderOnlyTransformer(
-            self.settings, len(tokens), symbols, bool(self.task.continues)
-        )
-
-    def perplexities(self, texts: Sequence[str]) -> dict[str, float]:
-        return text_metrics.perplexities(self.network, self.vocabulary, texts)
-
-    def deciphered(self, texts: Sequence[str]) -> dict[str, float] | None:
-        return text_metrics.deciphered(self, texts)

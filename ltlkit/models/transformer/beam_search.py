@@ -13,9 +13,9 @@ from time import monotonic
 import torch
 from torch import Tensor
 
-from ltlkit.models.transformer.base import DecoderState, TokenNetwork
 from ltlkit.models.transformer.batches import pad
 from ltlkit.models.transformer.losses import AdaCos
+from ltlkit.models.transformer.network import DecoderState, TokenNetwork
 from ltlkit.models.transformer.vocabulary import END, PAD, START, Vocabulary
 from ltlkit.runtime.device import batch_memory, send
 
@@ -149,7 +149,7 @@ class _Search:
         source = send(source, device)
         first, most_ids, longest = send(torch.tensor([openings, id_limits, length_limits]), device)
         self._state: DecoderState = network.encode(source)
-        ids = torch.arange(len(self._state.output), device=device)
+        ids = torch.arange(len(self._state.output.shared), device=device)
         barred = (ids >= most_ids[:, None]) | (ids == PAD) | (ids == START)
         barred[:, END] = not can_end
         self._only_pad = torch.where(ids == PAD, 0.0, -math.inf)

@@ -12,14 +12,17 @@ import torch
 from torch import Tensor
 
 from ltlkit.models.compiled.simd import LANES
-from ltlkit.models.transformer.attention import AttentionKernel, PackedAttention, padded_attention
-from ltlkit.models.transformer.base import TokenNetwork
 from ltlkit.models.transformer.compiled.cpu_attention import cpu_attention
 from ltlkit.models.transformer.compiled.search import compiled_search
-from ltlkit.models.transformer.encoder_decoder import Transformer
-from ltlkit.models.transformer.layers import Layer
+from ltlkit.models.transformer.layers import (
+    AttentionKernel,
+    Layer,
+    PackedAttention,
+    TreeBias,
+    padded_attention,
+)
+from ltlkit.models.transformer.network import TokenNetwork, Transformer
 from ltlkit.models.transformer.packing import Packing
-from ltlkit.models.transformer.tree_positions import TreeBias
 from ltlkit.runtime.graphs import first_line, relative_error
 
 _LEAST_CPU_SEQUENCES = 16  # a few problems are answered sooner than the kernel is compiled

@@ -12,9 +12,9 @@ from torch.nn import functional
 from data_gen.datasets.folder import Sample
 from data_gen.pipeline.stream import FreshSamples
 from ltlkit.models.base import FixedShapes, Objective
-from ltlkit.models.transformer.base import Slots
 from ltlkit.models.transformer.batches import Batches, FreshBatches, TokenBatch
 from ltlkit.models.transformer.kernels import compiled_layers
+from ltlkit.models.transformer.network import Slots
 from ltlkit.models.transformer.vocabulary import PAD
 from ltlkit.runtime.device import send, uses_bf16
 from ltlkit.runtime.distributed import ProcessGroup

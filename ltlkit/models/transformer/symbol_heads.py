@@ -6,8 +6,8 @@ only choose starting weights. Every weight is trained as usual afterwards, and n
 
 import torch
 
-from ltlkit.models.transformer.encoder_decoder import Transformer
 from ltlkit.models.transformer.layers import Attention
+from ltlkit.models.transformer.network import Transformer
 
 _MATCH_GAIN = 1.5  # of queries and of keys, which gives the same symbol a score near 10
 _COPY_GAIN = 0.7

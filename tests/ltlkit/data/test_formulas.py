@@ -7,7 +7,7 @@ import torch
 
 import ltlkit
 from ltlkit import Graph, LtlkitError, parse
-from ltlkit.models.transformer.tree_positions import TreePositions
+from ltlkit.models.transformer.layers import TreePositions
 from solvers.logic.operators import OPERATORS
 
 

@@ -13,7 +13,7 @@ from benchmarks import gpu_smoke
 from ltlkit.config.settings import TrainSettings
 from ltlkit.models.transformer import batches
 from ltlkit.models.transformer.losses import AdaCos
-from ltlkit.models.transformer.other_papers.lexinvariant import LexinvariantEmbedding
+from ltlkit.studies.lexinvariant import LexinvariantEmbedding
 from ltlkit.training import steps, trainer
 from tests import pretend_device
 from tests.pretend_device import Graph, rules

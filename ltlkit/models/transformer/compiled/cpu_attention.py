@@ -10,9 +10,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from ltlkit.models.compiled.simd import LANES
-from ltlkit.models.transformer.attention import PackedAttention
 from ltlkit.models.transformer.compiled import attention
 from ltlkit.models.transformer.compiled.attention import AttentionMask, Heads, weight_rows
+from ltlkit.models.transformer.layers import PackedAttention
 from ltlkit.runtime.openmp import in_parallel
 from solvers.compiled.rows import Array
 from solvers.support.jit import kernel

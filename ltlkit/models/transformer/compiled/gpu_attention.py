@@ -17,7 +17,7 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from ltlkit.models.transformer.attention import PackedAttention
+from ltlkit.models.transformer.layers import PackedAttention
 
 TILE = tl.constexpr(16)  # On an H100, a step with tiles of 32 took 11% longer.
 _VARYING = ("sequences", "length")  # from batch to batch, which must not compile a kernel again

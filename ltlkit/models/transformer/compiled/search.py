@@ -13,8 +13,8 @@ from ltlkit.models.compiled.matmul import PANEL_SHAPE
 from ltlkit.models.compiled.simd import LANES
 from ltlkit.models.transformer.compiled import beams
 from ltlkit.models.transformer.compiled.cpu_attention import aligned
-from ltlkit.models.transformer.encoder_decoder import Transformer
 from ltlkit.models.transformer.layers import Layer, rotations
+from ltlkit.models.transformer.network import Transformer
 from ltlkit.models.transformer.vocabulary import END, PAD, START
 from ltlkit.runtime.openmp import in_parallel
 from solvers.compiled.rows import Array
@@ -92,7 +92,7 @@ def _arrays(
     """Encode the problems. Return what the kernel reads, and each one's bounds in the memory."""
     state, attention = network.encode(source), network.decoder[0].self_attention
     assert state.encoding
-    features, problems, rotation = state.encoding
+    (features, problems, rotation), output = state.encoding, state.output.shared
     memory = torch.empty(
         len(network.decoder), len(features), 2 * attention.heads, attention.head_width
     )
@@ -109,9 +109,9 @@ def _arrays(
         up,
         down,
         torch.tensor([0, -torch.inf]).repeat(attention.heads, 1).numpy(),
-        network.embed(torch.arange(len(state.embedding)), state.embedding).numpy(),
+        network.embed(torch.arange(len(state.embedding.shared)), state.embedding).numpy(),
         _gain_and_bias(network.decoder_norm).numpy(),
-        functional.pad(scale * state.output, (0, 0, 0, -len(state.output) % LANES)).numpy(),
+        functional.pad(scale * output, (0, 0, 0, -len(output) % LANES)).numpy(),
         network.settings.normalize_features,
         rope.flatten(1).numpy(),
         rotation is not None,

@@ -10,9 +10,8 @@ import torch
 from data_gen.datasets.folder import read_samples
 from data_gen.tasks import TASKS
 from ltlkit.config.settings import TrainSettings
-from ltlkit.models.transformer.base import DecoderState, next_token_labels
 from ltlkit.models.transformer.batches import Batches
-from ltlkit.models.transformer.encoder_decoder import Transformer
+from ltlkit.models.transformer.network import DecoderState, Transformer, next_token_labels
 from ltlkit.models.transformer.vocabulary import PAD, Vocabulary
 
 SMALL = {"width": 32, "heads": 2, "feed_forward": 24, "encoder_layers": 2, "decoder_layers": 2}
@@ -44,12 +43,19 @@ def attention(module, x, context, is_seen, is_rotary, bias=0):
     return (weights @ values).transpose(1, 2).flatten(2) @ module.out.weight.T
 
 
+def whole(rows):
+    """One matrix, or one for each sequence, with all of the rows."""
+    if rows.own is None:
+        return rows.shared
+    return torch.cat([rows.shared.expand(len(rows.own), -1, -1), rows.own], dim=1)
+
+
 def padded_loss(network, source, target):
     settings, is_token = network.settings, (source != PAD)[:, None, None, :]
     source_rows, target_rows, output_rows = network.rows(len(source))
 
     def embedded(ids, rows):
-        rows = rows.expand(len(ids), -1, -1)
+        rows = whole(rows).expand(len(ids), -1, -1)
         return rows[torch.arange(len(ids))[:, None], ids] * math.sqrt(settings.width)
 
     x, is_tree, tree_bias = embedded(source, source_rows), bool(network.tree_positions), None

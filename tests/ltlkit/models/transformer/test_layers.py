@@ -8,10 +8,9 @@ import torch
 import ltlkit
 from ltlkit import AdaCos, DualPartEmbedding
 from ltlkit.config.settings import TrainSettings
-from ltlkit.models.transformer.embeddings.random_vectors import draw_many, draw_vectors
-from ltlkit.models.transformer.encoder_decoder import Transformer
-from ltlkit.models.transformer.layers import rotate, rotations
-from ltlkit.models.transformer.tree_positions import subtrees
+from ltlkit.models.transformer.embedding import draw_many, draw_vectors
+from ltlkit.models.transformer.layers import rotate, rotations, subtrees
+from ltlkit.models.transformer.network import Transformer
 from solvers.logic.operators import ARITY
 from tests.oracles import random_formula
 

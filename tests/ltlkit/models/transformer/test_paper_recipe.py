@@ -7,7 +7,8 @@ from data_gen.tasks import TASKS
 from ltlkit.config.metadata import TrainingMetadata
 from ltlkit.config.settings import TrainSettings
 from ltlkit.models.transformer.adapter import EncoderDecoderModel
-from ltlkit.models.transformer.base import DecoderState
+from ltlkit.models.transformer.embedding import Rows
+from ltlkit.models.transformer.network import DecoderState
 from ltlkit.models.transformer.vocabulary import END, PAD, START
 
 
@@ -54,6 +55,7 @@ def test_a_length_penalty_ranks_by_the_mean_log_probability(monkeypatch, penalty
     following[START, END], following[START, a] = 0.6, 0.4
     following[a, one] = following[one, END] = 1
     logits = following.log() / network.loss.scale
-    monkeypatch.setattr(network, "encode", lambda source: DecoderState(logits, logits))
+    rows = Rows(logits)
+    monkeypatch.setattr(network, "encode", lambda source: DecoderState(rows, rows))
     monkeypatch.setattr(network, "decode", lambda tokens, state: logits[tokens])
     assert model.answer(["a"], beam=2)[0][0] == best

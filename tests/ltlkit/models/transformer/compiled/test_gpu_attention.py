@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from ltlkit.models.transformer import kernels
-from ltlkit.models.transformer.attention import padded_attention
+from ltlkit.models.transformer.layers import padded_attention
 from tests.conftest import run_checks
 
 CHECKS = "tests.ltlkit.models.transformer.compiled.triton_checks"

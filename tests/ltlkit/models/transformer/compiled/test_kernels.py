@@ -9,10 +9,10 @@ from ltlkit.config.metadata import Decoding, TrainingMetadata
 from ltlkit.config.settings import TrainSettings
 from ltlkit.models.transformer import beam_search
 from ltlkit.models.transformer.adapter import EncoderDecoderModel
-from ltlkit.models.transformer.attention import PackedAttention, padded_attention
 from ltlkit.models.transformer.compiled.cpu_attention import cpu_attention
-from ltlkit.models.transformer.encoder_decoder import Transformer
 from ltlkit.models.transformer.kernels import use_kernels
+from ltlkit.models.transformer.layers import PackedAttention, padded_attention
+from ltlkit.models.transformer.network import Transformer
 from ltlkit.models.transformer.packing import Packing
 from ltlkit.models.transformer.vocabulary import Vocabulary
 from ltlkit.runs import model_files

@@ -15,11 +15,10 @@ from triton.backends.compiler import GPUTarget
 from triton.runtime import driver
 
 from ltlkit.models.transformer import kernels
-from ltlkit.models.transformer.attention import PackedAttention, padded_attention
 from ltlkit.models.transformer.compiled import gpu_attention as module
 from ltlkit.models.transformer.compiled.gpu_attention import gpu_attention
+from ltlkit.models.transformer.layers import PackedAttention, TreeBias, padded_attention
 from ltlkit.models.transformer.packing import Packing
-from ltlkit.models.transformer.tree_positions import TreeBias
 from tests.ltlkit.models.transformer.padded_twin import (
     PAPER,
     assert_as_padded,
