@@ -28,7 +28,6 @@ def read(text, syntax=None, logic=None):
         ("a S b & c T d", "(a S b) & (c T d)"),
         ("O[1,2] a", "Y(a | Y a)"),
         ("H [0..1] (a)", "a & Z a"),
-        ("Y R [1..2] b", "Y R[1..2] b"),
         ("Y[2] !a", "Y Y !a"),
         ("a U[1..2] b", "a & X(b | (a & X b))"),
         ("a S[0,1] b", "b | (a & Y b)"),
@@ -44,6 +43,10 @@ def read(text, syntax=None, logic=None):
 )
 def test_spellings(text, plain):
     assert read(text) == infix.parse_formula(plain)
+
+
+def test_a_space_may_precede_the_bound_of_a_letter_that_a_dialect_also_takes_as_a_name():
+    assert infix.parse_formula("a R [1..2] b", NUSMV) == infix.parse_formula("a R[1..2] b")
 
 
 @pytest.mark.parametrize(
