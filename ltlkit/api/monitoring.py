@@ -14,7 +14,7 @@ from solvers.logic.formula import Logic
 from solvers.logs.monitor import Finding
 from solvers.specs.detect import Syntax
 from solvers.specs.formula_reader import bounds_kept
-from solvers.support.files import describe, read_lines
+from solvers.specs.kinds import Role, UserFile
 
 __all__ = ["Finding", "verify_log"]
 
@@ -41,8 +41,8 @@ def verify_log(
     options = SolveOptions(Logic.LTLF, parse_choice(Syntax, syntax) if syntax else None)
     with bounds_kept():
         specification = read_source(source_of(formulas), options)
-    lines, source = read_lines(Path(log)), describe(Path(log))
-    checked, notes = monitor(specification, lines, source, case_column, time_column)
+    file = UserFile.open(Path(log), Role.LOG)
+    checked, notes = monitor(specification, file, case_column, time_column)
     for note in (*specification.notes, *notes):
         logging.getLogger("ltlkit").warning("%s", note)
     return list(checked.findings())

@@ -2,13 +2,14 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal
 
 from ltlkit.api.arguments import PathLike, parse_choice, positive, require_types
 from ltlkit.api.solving import Result
+from ltlkit.records.parse import Entry
 from ltlkit.records.record import Line
 from ltlkit.records.spellings import Rules
 from ltlkit.verification.scoreboard import Failure, Tally, Verdicts
@@ -40,11 +41,11 @@ class Report:
     alpha_covariance: float | None
     failures: list[Failure]
     errors: list[str]
-    renamed: int = 0
-    by_engine: dict[str, Tally] = field(default_factory=dict)
-    model_alone: int | None = None
-    lenient: int = 0
-    verdicts: Verdicts | None = None
+    renamed: int
+    by_engine: dict[str, Tally]
+    model_alone: int | None
+    lenient: int
+    verdicts: Verdicts | None
 
 
 def verify(
@@ -72,14 +73,13 @@ def verify(
     require_types(locals(), optional="strict")
     kinds = (os.PathLike, Result, Iterable)
     require_type(kinds, "a path, a result, a record or a list of those", predictions=predictions)
+    lines: Sequence[Entry]
     errors: list[InputError] = []
     named = parse_choice(Logic, logic) if logic else None
     rules = Rules(None if strict is None else bool(strict), bool(extract), named == Logic.LTLF)
     if isinstance(predictions, str | os.PathLike):
-        path = Path(predictions)
-        lines, errors = read_records(
-            path, None if answers is None else Path(answers), None, named, rules
-        )
+        path, other = Path(predictions), None if answers is None else Path(answers)
+        lines, errors = read_records(path, other, None, named, rules)
         source = describe(path)
     elif answers is not None:
         raise InputError("`answers` goes with the path of a file of formulas")
@@ -87,7 +87,7 @@ def verify(
         items = [predictions] if isinstance(predictions, Result | Mapping) else predictions
         lines, source = numbered_lines(items), "predictions"
     with Portfolio(parse_choice(Checker, checker), positive("timeout", timeout)) as portfolio:
-        scores = score(lines, source, portfolio, errors.append, rules=rules)
+        scores, _ = score(lines, source, portfolio, errors.append, rules=rules)
     report: dict[str, Any] = {**scores, "errors": list(map(str, errors))}
     return Report(**{each.name: report[each.name] for each in fields(Report)})
 

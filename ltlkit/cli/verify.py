@@ -26,16 +26,17 @@ from ltlkit.records.record import answer_text
 from ltlkit.records.spellings import Rules, read_answer
 from ltlkit.reports.tables import percent
 from ltlkit.verification.judgements import ALLOWS_COUNTEREXAMPLE
-from ltlkit.verification.logs import is_log_for, read_specification
+from ltlkit.verification.logs import specification_of
 from ltlkit.verification.scoreboard import Failure, Tally, VerifyReport
-from ltlkit.verification.verify import read_records, score
+from ltlkit.verification.verify import answered, open_both, read_records, score
 from solvers.builtin.explain import explain
 from solvers.logic.answers import Trace
 from solvers.logic.formula import Formula, Logic
 from solvers.portfolio import DEFAULT_TIMEOUT, Checker, Portfolio
+from solvers.specs.kinds import UserFile
 from solvers.support.budget import QUICK_STEPS, Budget, Undecided
 from solvers.support.errors import InputError, parses
-from solvers.support.files import describe, read_lines
+from solvers.support.files import describe
 from solvers.syntax.infix import dialect_of, format_formula, parse_trace
 
 _FAILURES_SHOWN = 5
@@ -87,26 +88,26 @@ def verify(
       ltlkit verify predictions.jsonl
       ltlkit verify requirements.ltl run.csv
     """
-    given = read_lines(answers) if answers and answers != predictions else None
-    if answers and given is not None and not extract:
-        source, columns = describe(answers), (case_column, time_column)
-        if any(columns) or is_log_for(predictions, given, source, syntax):
-            specification = read_specification(predictions, syntax, logic)
-            raise typer.Exit(report_log(specification, given, source, columns, as_json))
-    if case_column or time_column:
+    rules, columns = Rules(strict, extract, logic == Logic.LTLF), (case_column, time_column)
+    if any(columns) and (extract or not answers):
         raise InputError("--case-column and --time-column are for a log: verify FORMULAS LOG")
-    errors: list[str] = []
-    rules = Rules(strict, extract, logic == Logic.LTLF)
+    if answers:
+        formulas, other = open_both(predictions, answers, syntax, rules, has_log=any(columns))
+        if isinstance(formulas, UserFile) and (found := specification_of(formulas, other, logic)):
+            raise typer.Exit(report_log(found, other, columns, as_json))
+        entries, bad_formulas = answered(formulas, other, logic, rules)
+    else:
+        entries, bad_formulas = read_records(predictions, None, syntax, logic, rules)
+    source, errors = describe(answers or predictions), list[str]()
 
     def complain(error: InputError) -> None:
         errors.append(str(error))
         say(f"error: {error}")
 
-    lines, bad_formulas = read_records(predictions, answers, syntax, logic, rules, given)
     for error in bad_formulas:
         complain(error)
     with Portfolio(checker, timeout) as portfolio, progress_bar("checking") as update:
-        report = score(lines, describe(answers or predictions), portfolio, complain, update, rules)
+        report, _ = score(entries, source, portfolio, complain, update, rules)
     if as_json:
         print(json.dumps({**report, "errors": errors}))
     elif report["total"] or not errors:

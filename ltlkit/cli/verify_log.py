@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ltlkit.cli.terminal import announce, clipped, counted, exit_code, print_table, say
 from ltlkit.verification.logs import monitor
+from solvers.specs.kinds import UserFile
 from solvers.specs.read import NO_TRANSITIONS, FormulaFile
 
 if TYPE_CHECKING:
@@ -16,17 +17,13 @@ _MARKS = {"satisfied": "never_triggered", "violated": "cut_short"}  # that each 
 
 
 def report_log(
-    specification: FormulaFile,
-    lines: list[str],
-    source: str,
-    columns: tuple[str | None, str | None],
-    as_json: bool,
+    specification: FormulaFile, log: UserFile, columns: tuple[str | None, str | None], as_json: bool
 ) -> int:
     """Print the findings, and return the exit code. `columns` are those of cases and times."""
     announce(specification, [note for note in specification.notes if note != NO_TRANSITIONS])
-    checked, notes = monitor(specification, lines, source, *columns)
+    checked, notes = monitor(specification, log, *columns)
     say(
-        f"{source}: {counted(checked.rows, 'row')}"
+        f"{log.source}: {counted(checked.rows, 'row')}"
         + f", in {checked.cases:,} cases" * (checked.cases > 1)
         + f" by '{checked.case_column}'" * (checked.cases > 1 and bool(checked.case_column))
     )

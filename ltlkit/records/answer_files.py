@@ -3,20 +3,19 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from ltlkit.records.parse import Entry, Notation, Pair, logic_of, with_answer
 from ltlkit.records.record import Line, Status, encode_answer
 from ltlkit.records.spellings import Rules, read_answer, read_answer_line
-from solvers.logic.formula import Formula, Logic
+from solvers.logic.formula import Logic
 from solvers.specs import columns, csv_columns, deepltl
 from solvers.specs.deepltl import TIMED_OUT
-from solvers.specs.detect import CONTAINERS, Syntax
-from solvers.specs.excerpts import listed
+from solvers.specs.detect import Syntax
 from solvers.specs.formula_reader import holds_formula
+from solvers.specs.kinds import UserFile
 from solvers.specs.read import FormulaFile, read_excerpts
 from solvers.support.errors import InputError
 from solvers.support.files import content_lines
@@ -35,29 +34,33 @@ _CARRIED = ("id", "renaming", "engine")  # columns that become fields of the sam
 _log = logging.getLogger(__name__)
 
 
-def paired(
-    formulas: FormulaFile, lines: list[str], source: str, logic: Logic | None, rules: Rules
-) -> Records:
-    """Make a record of each formula with the answer that stands at the same place in `lines`."""
-    answers, count = list(content_lines(lines)), len(formulas.problems)
-    if len(answers) != count:  # then a blank line may be an empty answer
-        spaced = [(n, t) for n, t in enumerate(lines, start=1) if not t.lstrip().startswith("#")]
-        if len(spaced) != count:
-            cause = f"has {len(answers):,} answers, but {formulas.source} has {count:,} formulas"
-            raise InputError(cause, source)
-        answers = spaced
+def paired(formulas: FormulaFile, answers: UserFile, logic: Logic | None, rules: Rules) -> Records:
+    """Make a record of each formula with the answer that stands at the same place."""
+    given = one_each(answers, len(formulas.problems), formulas.source)
     others = [{"reference": encode_answer(problem.reference)} for problem in formulas.problems]
-    return _records(formulas, answers, others, logic, rules)
+    return _records(formulas, given, others, logic, rules)
 
 
-def records_of_table(
-    lines: list[str], source: str, syntax: Syntax | None, logic: Logic | None, rules: Rules
-) -> Records:
+def one_each(answers: UserFile, count: int, formulas: str) -> list[Line]:
+    """List the answers to the `count` formulas of the file that is called `formulas`."""
+    if len(given := list(content_lines(answers.lines))) == count:
+        return given
+    # Then a blank line may be an empty answer.
+    spaced = [(n, x) for n, x in enumerate(answers.lines, 1) if not x.lstrip().startswith("#")]
+    if len(spaced) != count:
+        cause = (
+            f"has {len(given):,} answers, but {formulas} has {count:,} formula{'s' * (count != 1)}"
+        )
+        raise InputError(cause, answers.source)
+    return spaced
+
+
+def records_of_table(file: UserFile, logic: Logic | None, rules: Rules) -> Records:
     """Make records of a CSV or TSV file that has a column of formulas and one of answers."""
-    syntax = None if syntax in CONTAINERS else syntax
+    source, syntax = file.source, file.syntax and file.syntax.notation
     is_formula = partial(holds_formula, syntax)
     try:
-        table = csv_columns.read_table(lines, None, is_formula)
+        table = csv_columns.read_table(file.lines, None, is_formula)
         titles = table.header.cells if table.header else []
         references = [i for i, title in enumerate(titles) if _REFERENCE_TITLE.fullmatch(title)]
         answers = [i for i, title in enumerate(titles) if _ANSWER_TITLE.fullmatch(title)]
@@ -80,18 +83,14 @@ def records_of_table(
     given = [(row.line, row.cell(answers[0]) or TIMED_OUT) for row in rows]
     context = "" if rules.strict else "\n".join(text for _, text in given)
     formulas = read_excerpts(found, source, syntax, context, logic=logic)
-    is_temporal = any(
-        isinstance(p.formula, Formula) and p.formula.is_temporal for p in formulas.problems
-    )
-    formulas = replace(formulas, logic=Logic.LTL if is_temporal else Logic.PROP)
+    for note in formulas.notes:
+        _log.warning("%s", note)
     carried = {title.lower(): i for i, title in enumerate(titles) if title.lower() in _CARRIED}
     if "renaming" not in carried:  # Records are then numbered, as in any other answer file.
         carried.pop("id", None)
     if references:
         carried["reference"] = references[0]
     others = [{key: row.cell(index) or None for key, index in carried.items()} for row in rows]
-    for note in formulas.notes:
-        _log.warning("%s", note)
     return _records(formulas, given, others, logic, rules)
 
 
@@ -127,26 +126,18 @@ def _records(
     return records, errors
 
 
-def warn_of_opaque(expressions: Collection[str]) -> None:
-    """Say that a counterexample may give these expressions values that cannot occur together."""
-    if expressions:
-        _log.warning(
-            "opaque, and so free wherever an answer leaves them open: %s", listed(expressions)
-        )
-
-
-def records_of_data_file(lines: list[str], source: str, rules: Rules) -> Records:
+def records_of_data_file(file: UserFile, rules: Rules) -> Records:
     """Make records of a file in DeepLTL's two-line format, taking its answers as predictions."""
-    logic = deepltl.detect_logic(lines) or (Logic.LTLF if rules.is_finite else Logic.LTL)
+    logic = deepltl.detect_logic(file.lines) or (Logic.LTLF if rules.is_finite else Logic.LTL)
     records: list[Entry] = []
     errors = []
-    for number, entry in enumerate(deepltl.entries(lines), start=1):
+    for number, entry in enumerate(deepltl.entries(file.lines), start=1):
         try:
             formula = ParsedFormula(polish.parse_formula(entry.problem))
             record = _record({"id": number}, formula, entry.answer or "", logic, rules)
             records.append((entry.answer_line, record))
         except InputError as error:
-            errors.append(error.at(source, entry.line))
+            errors.append(error.at(file.source, entry.line))
     return records, errors
 
 

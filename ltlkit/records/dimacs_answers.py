@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ltlkit.records.parse import Entry, Notation, Pair, pair_of, parse_fields
+from ltlkit.records.answer_files import one_each
+from ltlkit.records.parse import Entry, Notation, Pair, pair_in
 from ltlkit.records.record import Status
 from ltlkit.records.spellings import DEFAULT_RULES, read_answer_line
 from solvers.logic.formula import Logic
 from solvers.specs.detect import Syntax
+from solvers.specs.kinds import Kind, UserFile
 from solvers.specs.large_dimacs import ClauseFile, read_lines_or_clauses
 from solvers.support.errors import InputError
 from solvers.support.files import content_lines
@@ -18,31 +20,22 @@ _Answer = tuple[int, Status | None, Any]  # its line, a claim such as `unsat`, a
 _REMEDY = "name the file yourself, as in 'ltlkit verify FILE.cnf PREDICTIONS'"
 
 
-def of_formula(formula_lines: list[str], lines: list[str], source: str) -> list[Entry]:
+def of_formula(formula_lines: list[str], answers: UserFile) -> list[Entry]:
     """Make records of a solver's output for a small file. Any other answers give none."""
     formula, name_of = dimacs.parse_with_names(formula_lines)
     text = infix.format_formula(formula)
-    return [_entry(text, answer) for answer in _solver_answers(lines, source, name_of)]
+    return [_entry(text, *answer) for answer in _solver_answers(answers, name_of)]
 
 
-def of_clauses(file: ClauseFile, lines: list[str], source: str) -> list[Entry]:
+def of_clauses(file: ClauseFile, answers: UserFile) -> list[Entry]:
     """Make a record of each answer to a large file, in whichever form it is given."""
-    answers = list(_solver_answers(lines, source, file.clauses.name_of))
-    if not answers and len(content := list(content_lines(lines))) != 1:
-        raise InputError(f"has {len(content):,} answers, but {file.source} has 1 formula", source)
-    answers = answers or [(content[0][0], *read_answer_line(content[0][1]))]
-    return [_entry(file, answer) for answer in answers]
+    found = list(_solver_answers(answers, file.clauses.name_of))
+    found = found or [(n, *read_answer_line(x)) for n, x in one_each(answers, 1, file.source)]
+    return [_entry(file, *answer) for answer in found]
 
 
-def _entry(formula: str | ClauseFile, answer: _Answer) -> Entry:
-    line, status, raw = answer
-    written = {
-        "id": 1,
-        "logic": Logic.PROP,
-        "formula": str(formula),
-        "status": status,
-        "answer": raw,
-    }
+def _entry(formula: str | ClauseFile, line: int, status: Status | None, raw: Any) -> Entry:
+    written = {"id": 1, "formula": str(formula), "answer": raw}
     return line, Pair(formula, status, raw, Logic.PROP, None, Notation.INFIX, written)
 
 
@@ -65,19 +58,17 @@ def with_clauses(pair: Pair, named: object, folder: Path) -> Pair:
     raise InputError(f"its clauses are in {stored}, which {fate}; {_REMEDY}")
 
 
-def _solver_answers(
-    lines: list[str], source: str, name_of: Callable[[int], str]
-) -> Iterator[_Answer]:
+def _solver_answers(file: UserFile, name_of: Callable[[int], str]) -> Iterator[_Answer]:
     """Yield the answers in a SAT solver's output, or in the records that `solve` wrote."""
-    content, line = list(content_lines(lines)), None
+    line = None
     try:
-        if content and content[0][1].lstrip().startswith("{") and '"formula"' in content[0][1]:
-            for line, text in content:
-                pair = pair_of(parse_fields(text), DEFAULT_RULES)
+        if file.kind is Kind.SOLVED_RECORDS:
+            for line, text in content_lines(file.lines):
+                pair = pair_in(text, DEFAULT_RULES)
                 yield line, pair.claim, pair.answer
             return
-        for line, is_satisfiable, model in sat_output.parse_results(lines):
+        for line, is_satisfiable, model in sat_output.parse_results(file.lines):
             named = None if model is None else {name_of(v): value for v, value in model.items()}
             yield line, Status.UNSAT if is_satisfiable is False else None, named
     except InputError as error:
-        raise error.at(source, error.line or line) from None
+        raise error.at(file.source, error.line or line) from None

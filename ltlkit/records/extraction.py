@@ -6,6 +6,7 @@ of them judged, and gains nothing by hedging.
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from solvers.support.errors import require_type
@@ -125,10 +126,8 @@ def _labelled(text: str) -> Iterator[_Candidate]:
         if fence := _FENCE.match(body):
             found, is_cut_off = _tidied(fence["text"]) * bool(fence["end"]), not fence["end"]
         else:
-            found, is_cut_off = (
-                _statement(body.splitlines()),
-                not text[label.end() :].strip("*_ \n"),
-            )
+            found = _statement(body.splitlines())
+            is_cut_off = not text[label.end() :].strip("*_ \n")
         is_meant = is_cut_off or (found and (label["colon"] or _ANSWER_START.match(found)))
         if is_meant:
             yield _Candidate(label.end(), label.end() + len(rest), found)
@@ -139,7 +138,7 @@ def _statement(lines: list[str]) -> str:
     """Read an answer from the first line, and from those after it for as long as it goes on."""
     parts = [_tidied(_BULLET.sub("", line)) for line in lines[:1]]
     depth = 0
-    for before, line in zip(lines, lines[1:], strict=False):  # noqa: RUF007
+    for before, line in pairwise(lines):
         last, part = parts[-1], _tidied(_BULLET.sub("", line))
         depth += last.count("{") - last.count("}")
         is_open = depth > 0 or last.endswith((";", "&", "|")) or part.startswith(("cycle", ";"))

@@ -9,6 +9,8 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from enum import StrEnum, auto
+from functools import partial
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from ltlkit.records import extraction, values
@@ -58,7 +60,9 @@ class Pair(NamedTuple):
     logic: Logic | None = None
     reference: Any = None
     notation: Notation = Notation.EITHER
-    written: Mapping[str, Any] | None = None  # the fields of the record, if it is in a file
+    written: Mapping[str, Any] = MappingProxyType(
+        {}
+    )  # the fields of the record, if it is in a file
 
 
 Entry = tuple[int, str | Pair]  # a line number, with a record's JSON or with what it was read into
@@ -73,7 +77,12 @@ class Reading(NamedTuple):
 
 
 def parse_record(line: str, rules: Rules = DEFAULT_RULES) -> Record:
-    return record_of(pair_of(parse_fields(line), rules), rules)
+    return record_of(pair_in(line, rules), rules)
+
+
+def pair_in(entry: str | Pair, rules: Rules) -> Pair:
+    """Give the pair of an entry, which is a record's JSON unless it has been read already."""
+    return pair_of(parse_fields(entry), rules) if isinstance(entry, str) else entry
 
 
 def parse_fields(line: str, required: Sequence[str] = ("formula", "answer")) -> dict[str, Any]:
@@ -138,33 +147,33 @@ def record_of(pair: Pair, rules: Rules) -> Record:
     An answer that does not parse becomes `Malformed`, and a reference that does not parse leaves a
     `message`. Any other fault raises `InputError`.
     """
-    source, raw, written = pair.formula, pair.answer, pair.written or {}
+    source, raw, written = pair.formula, pair.answer, pair.written
     key, status = written.get("id"), pair.claim or Status.UNKNOWN
-    if isinstance(source, ClauseFile) or written.get("dimacs") is not None:
-        file, answer = (
-            source if isinstance(source, ClauseFile) else None,
-            decode_prediction(raw, Logic.PROP),
-        )
-        return Record(key, Logic.PROP, str(source), status, answer, dimacs=file, written=written)
+    if isinstance(source, ClauseFile):
+        answer = decode_prediction(raw, Logic.PROP)
+        return Record(key, Logic.PROP, str(source), status, answer, dimacs=source)
     is_error = status == Status.ERROR and raw is None
     try:
-        parsed = _formula_of(source, pair, rules) if isinstance(source, str) else source
+        parsed = formula_of(pair, rules)
     except InputError as error:
         if is_error:
-            return Record(key, Logic.LTL, str(source), status, written=written)
+            return Record(key, Logic.LTL, str(source), status)
         raise _within("formula", error) if written else error from None
     if pair.logic and not is_error:
         require_logic(parsed.formula, pair.logic)
     logic = logic_of(parsed.formula.is_temporal, pair, rules)
     formula, answer, is_lenient = with_answer(parsed, raw, logic, rules, pair.notation)
     if isinstance(source, str) and not rules.strict and evidence.may_be_glued(source):
-        is_lenient |= _formula_of(source, pair, Rules(strict=True)).formula != parsed.formula
+        is_lenient |= formula_of(pair, Rules(strict=True)).formula != parsed.formula
 
     reference = message = None
     try:
         reference = _reference_of(pair, parsed, logic, rules)
     except InputError as error:
         message = _within("reference", error).cause
+    opaque: Sequence[str] = ()
+    if None in parsed.atoms.values():
+        opaque = interpret(parsed.formula.names, parsed.atoms, parsed.domains).free
     return Record(
         key,
         logic,
@@ -174,11 +183,8 @@ def record_of(pair: Pair, rules: Rules) -> Record:
         message=message,
         reference=reference,
         renaming=renaming_of(written),
-        opaque=interpret(parsed.formula.names, parsed.atoms, parsed.domains).free
-        if None in parsed.atoms.values()
-        else (),
+        opaque=opaque,
         is_lenient=is_lenient,
-        written=written,
     )
 
 
@@ -213,27 +219,25 @@ def _looks_temporal(raw: object) -> bool:
     return isinstance(raw, str) and ("{" in raw or not parses(polish.parse_assignment, raw))
 
 
-def read_formula(text: str, logic: Logic | None = None, names: str = "") -> ParsedFormula:
-    """Parse infix or Polish text. A word that could be either, as `Uab`, is Polish."""
-    if " " not in text.strip():
+def formula_of(pair: Pair, rules: Rules) -> ParsedFormula:
+    """Parse a pair's formula. Its answer may show that `Fship` is `F ship`, and nothing more."""
+    assert not isinstance(pair.formula, ClauseFile), "which is too large to be a formula"
+    if isinstance(pair.formula, ParsedFormula):
+        return pair.formula
+    answer = "" if rules.strict or not isinstance(pair.answer, str | dict) else pair.answer
+    names = answer if isinstance(answer, str) else " ".join(answer)
+    return read_formula(pair.formula, pair.logic, names, pair.notation)
+
+
+def read_formula(
+    text: str, logic: Logic | None = None, names: str = "", notation: Notation = Notation.EITHER
+) -> ParsedFormula:
+    """Parse infix or Polish text. `names` is other text that shows which words are names."""
+    if notation == Notation.POLISH:
+        return ParsedFormula(polish.parse_formula(text))
+    if notation == Notation.EITHER and " " not in text.strip():
         with suppress(InputError):
             return ParsedFormula(polish.parse_formula(text))
-    return _read_infix_first(text, logic, names)
-
-
-def _formula_of(text: str, pair: Pair, rules: Rules) -> ParsedFormula:
-    """Parse a pair's formula. Its answer may show that `Fship` is `F ship`, and nothing more."""
-    if pair.notation == Notation.POLISH:
-        return ParsedFormula(polish.parse_formula(text))
-    answer = None if rules.strict else pair.answer
-    names = (
-        " ".join(answer) if isinstance(answer, dict) else answer if isinstance(answer, str) else ""
-    )
-    read = _read_infix_first if pair.notation == Notation.INFIX else read_formula
-    return read(text, pair.logic, names)
-
-
-def _read_infix_first(text: str, logic: Logic | None, names: str) -> ParsedFormula:
     dialect = infix.dialect_of(logic)
     if evidence.may_be_glued(text):
         dialect = evidence.with_splits(dialect, f"{text}\n{names}")
@@ -250,12 +254,8 @@ def _is_polish(answer: object) -> bool:
     if not isinstance(answer, str) or "cycle{" in answer:
         return False
     is_finite = " " not in answer.strip() and ";" in answer
-    readers = (
-        polish.parse_trace,
-        polish.parse_assignment,
-        *[polish.parse_finite_trace] * is_finite,
-    )
-    return any(parses(read, answer) for read in readers)
+    logics = Logic if is_finite else (Logic.LTL, Logic.PROP)
+    return any(parses(partial(polish.parse_answer, logic=logic), answer) for logic in logics)
 
 
 def with_answer(

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Literal, Required, TypedDict
 
@@ -128,7 +128,6 @@ class Record:
     dimacs: ClauseFile | None = None
     partial: bool | None = None  # whether the checker has dropped the answer's needless literals
     is_lenient: bool = False  # whether the strict rule would refuse the answer
-    written: Mapping[str, Any] = field(default_factory=dict)  # the JSON, if it came from a file
 
     @property
     def formula_text(self) -> str:

@@ -79,11 +79,6 @@ def read_answer(
     return claim, given if isinstance(value, str) and logic is not Logic.LTLF else value
 
 
-def gives_pairs(line: str) -> bool:
-    """Tell whether a line only gives values to names, in one step or in several."""
-    return _PAIRS.fullmatch(line) is not None
-
-
 def read_answer_line(line: str, logic: Logic | None = None) -> tuple[Status | None, Any]:
     """Do as `read_answer` does for a line of a file, and take off its comment."""
     text = (_COMMENT.sub(lambda match: match[1] or "", line) if "#" in line else line).strip()
@@ -93,7 +88,7 @@ def read_answer_line(line: str, logic: Logic | None = None) -> tuple[Status | No
         bits = dict(sorted([(pair[:-2], int(pair[-1])) for pair in text.split(", ")]))
         if len(bits) == text.count("="):
             return None, bits
-    if "=" in text and gives_pairs(text):
+    if "=" in text and _PAIRS.fullmatch(text):
         if logic is Logic.LTLF and (steps := _steps(text)):
             return None, steps
         pairs = {(unquote(n) if n[0] == '"' else n, _value(v)) for n, v in _PAIR.findall(text)}

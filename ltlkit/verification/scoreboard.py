@@ -128,14 +128,10 @@ class Scoreboard:
             self.literals += count * [judgement.literals]
 
     def list_failure(self, attempt: Attempt, judgement: Judgement) -> None:
-        outcome, reason, example = (
-            judgement.outcome.value,
-            judgement.reason,
-            judgement.counterexample,
-        )
+        outcome, reason, example, *_ = judgement
         assert reason, "only an answer that is not correct has one"
         self.failures.append(
-            {**attempt, "outcome": outcome, "reason": reason, "counterexample": example}
+            {**attempt, "outcome": outcome.value, "reason": reason, "counterexample": example}
         )
 
     def add_variant(

@@ -2,32 +2,33 @@
 
 import json
 import logging
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
 from ltlkit.records import answer_files, dimacs_answers
-from ltlkit.records.parse import Entry, Pair, pair_of, parse_fields, record_of, renaming_of
-from ltlkit.records.record import Line, Record
+from ltlkit.records.answer_files import Records
+from ltlkit.records.parse import Entry, Pair, pair_in, renaming_of
+from ltlkit.records.record import Line
 from ltlkit.records.spellings import DEFAULT_RULES, Rules
 from ltlkit.verification.judge import BATCH_SIZE, judge
 from ltlkit.verification.logs import is_log
 from ltlkit.verification.scoreboard import JudgedRecord, Scoreboard, VerifyReport
-from ltlkit.verification.variants import Original, Originals
+from ltlkit.verification.variants import add_variants
 from solvers.logic.formula import Logic
 from solvers.portfolio import Portfolio
-from solvers.specs.csv_columns import is_header
-from solvers.specs.detect import LINES_TO_GUESS_FROM, TABLE_SEPARATORS, Syntax, by_suffix, by_vote
+from solvers.specs.detect import Syntax
+from solvers.specs.excerpts import NOT_DATA, errors_in, listed
+from solvers.specs.json_records import values_in
+from solvers.specs.kinds import Kind, Role, UserFile
 from solvers.specs.large_dimacs import ClauseFile, read_lines_or_clauses
-from solvers.specs.read import read_formulas
+from solvers.specs.read import formulas_in
 from solvers.support.errors import InputError
-from solvers.support.files import content_lines, describe, read_lines
+from solvers.support.files import describe
 from solvers.support.progress import ProgressCallback, ignore_progress
 
-_NOT_DATA = ("//", "```")
+_OPAQUE = "opaque, and so free wherever an answer leaves them open: %s"
 _log = logging.getLogger(__name__)
-_NEXT_RECORD = re.compile(r"[^\s,\[\]]")
 
 
 def read_records(
@@ -36,124 +37,120 @@ def read_records(
     syntax: Syntax | None = None,
     logic: Logic | None = None,
     rules: Rules = DEFAULT_RULES,
-    answer_lines: list[str] | None = None,
-) -> tuple[Sequence[Entry], list[InputError]]:
-    """Read the records of a predictions file, a data file, or formulas with their `answers`.
-
-    A caller that has read the answers gives their lines, since a pipe cannot be read twice.
-    """
-    source = describe(path)
-    if answers == path:
-        raise InputError("is given both as the formulas and as the answers", source)
+) -> Records:
+    """Read the records of a predictions file, a data file, or formulas with their `answers`."""
     if answers is not None:
-        lines = read_lines_or_clauses(path, syntax)
-        given = read_lines(answers) if answer_lines is None else answer_lines, describe(answers)
-        if not rules.extract and is_log(*given):
-            raise InputError("is a log, and no file of answers; give it to verify_log", given[1])
-        if isinstance(lines, ClauseFile):
-            return dimacs_answers.of_clauses(lines, *given), []
-        context = "" if rules.strict else "\n".join(given[0])
-        formulas = read_formulas(lines, source, syntax, logic, context=context)
-        for note in formulas.notes:
-            _log.warning("%s", note)
-        if formulas.syntax == Syntax.DIMACS and (found := dimacs_answers.of_formula(lines, *given)):
-            return found, []
-        return answer_files.paired(formulas, *given, logic, rules)
-    lines = read_lines(path)
-    content = [line for line in content_lines(lines) if not line[1].lstrip().startswith(_NOT_DATA)]
-    if content and (content[0][1].strip() == "{" or content[0][1].lstrip().startswith("[")):
-        content = _split_document(content, source)
-    if not content:
-        raise InputError("has no records: it is empty", source)
-    texts = [text for _, text in content[:LINES_TO_GUESS_FROM]]
-    if any('":' in text.replace('"":', "") for text in texts):
-        return content, []
-    if syntax in TABLE_SEPARATORS or by_suffix(source) in TABLE_SEPARATORS or is_header(texts[0]):
-        return answer_files.records_of_table(lines, source, syntax, logic, rules)
-    if (syntax or by_vote(texts)) == Syntax.DEEPLTL:
-        return answer_files.records_of_data_file(lines, source, rules)
-    return content, []
+        return answered(*open_both(path, answers, syntax, rules), logic, rules)
+    file = UserFile.open(path, Role.PREDICTIONS, syntax)
+    if file.first and file.kind is Kind.TABLE_WITH_ANSWERS:
+        return answer_files.records_of_table(file, logic, rules)
+    if file.first and file.kind is Kind.DATA:
+        return answer_files.records_of_data_file(file, rules)
+    if not (records := _json_records(file)):
+        raise InputError("has no records: it is empty", file.source)
+    return list(records), []
+
+
+def open_both(
+    path: Path, other: Path, syntax: Syntax | None, rules: Rules, has_log: bool = False
+) -> tuple[UserFile | ClauseFile, UserFile]:
+    """Open a file of formulas, and the `other` file, which has their answers or is a log."""
+    if other == path:
+        raise InputError("is given both as the formulas and as the answers", describe(path))
+    roles = Role.ANSWERS if rules.extract else Role.LOG if has_log else Role.ANSWERS | Role.LOG
+    second, first = UserFile.open(other, roles), read_lines_or_clauses(path, syntax)
+    if isinstance(first, ClauseFile):
+        return first, second
+    return UserFile(first, describe(path), Role.FORMULAS, syntax), second
+
+
+def answered(
+    file: UserFile | ClauseFile, answers: UserFile, logic: Logic | None, rules: Rules
+) -> Records:
+    """Make a record of each formula of a file with its answer."""
+    if is_log(answers):
+        raise InputError("is a log, and no file of answers; give it to verify_log", answers.source)
+    if isinstance(file, ClauseFile):
+        return dimacs_answers.of_clauses(file, answers), []
+    formulas = formulas_in(file, logic, context="" if rules.strict else answers.text)
+    for note in formulas.notes:
+        _log.warning("%s", note)
+    if file.kind is Kind.DIMACS and (found := dimacs_answers.of_formula(file.lines, answers)):
+        return found, []
+    return answer_files.paired(formulas, answers, logic, rules)
 
 
 def score(
-    lines: Sequence[Entry],
+    entries: Sequence[Entry],
     source: str,
     portfolio: Portfolio,
     complain: Callable[[InputError], None],
     progress: ProgressCallback = ignore_progress,
     rules: Rules = DEFAULT_RULES,
-) -> VerifyReport:
-    """Judge and tally the records. The error of a line that is no record goes to `complain`."""
-    board, originals, folder = Scoreboard(), Originals(lines, rules), Path(source).parent
-    opaque: dict[str, None] = {}
+) -> tuple[VerifyReport, list[Entry]]:
+    """Judge and tally the records, and give the entries that the total counts too.
 
-    def judged(start: int) -> list[JudgedRecord]:
-        """Judge a batch of lines, and complain of their errors in order."""
-        progress(start, len(lines))
-        batch, errors = lines[start : start + BATCH_SIZE], {}
-        pairs: dict[int, Pair] = {}
-        for index, (number, line) in enumerate(batch):
+    The error of a line that is no record goes to `complain`.
+    """
+    board, folder = Scoreboard(), Path(source).parent
+    scored, variants, opaque = list[Entry](), list[Entry](), dict[str, None]()
+
+    def judged(start: int) -> Iterator[JudgedRecord]:
+        """Judge a batch, except for its variants, and complain of its errors in order."""
+        progress(done := start - len(variants), len(entries))
+        asked, pairs, errors = list[Entry](), list[Pair](), list[tuple[int, InputError]]()
+        for entry in entries[start : start + BATCH_SIZE]:
             try:
-                pair = pair_of(parse_fields(line), rules) if isinstance(line, str) else line
-                written = pair.written or {}
-                if (named := written.get("dimacs")) is not None:
+                pair = pair_in(entry[1], rules)
+                if (named := pair.written.get("dimacs")) is not None:
                     pair = dimacs_answers.with_clauses(pair, named, folder)
-                if "renaming" in written and renaming_of(written) is not None:
-                    variant = record_of(pair, rules)
-                    _add_variant(board, variant, originals.of(number, variant))
-                else:
-                    pairs[index] = pair
+                elif "renaming" in pair.written and renaming_of(pair.written) is not None:
+                    variants.append(entry)
+                    continue
+                asked.append(entry)
+                pairs.append(pair)
             except InputError as error:
-                errors[index] = error
-        indices, asked = list(pairs), list(pairs.values())
+                errors.append((entry[0], error))
         judgements = judge(
-            asked,
+            pairs,
             rules,
             portfolio,
-            len(lines),
-            lambda place, error: errors.update({indices[place]: error}),
-            lambda done: progress(start + done, len(lines)),
+            len(entries),
+            lambda index, error: errors.append((asked[index][0], error)),
+            lambda count: progress(done + count, len(entries)),
         )
-        records = []
-        for place, judgement in judgements.items():
-            records.append((batch[indices[place]][0], asked[place].written or {}, judgement))
+        scored.extend(map(asked.__getitem__, sorted(judgements)))
+        for index, judgement in judgements.items():
+            yield asked[index][0], pairs[index].written, judgement
             if judgement.complaint:
-                errors[indices[place]] = InputError(judgement.complaint)
+                errors.append((asked[index][0], InputError(judgement.complaint)))
             if judgement.opaque:
                 opaque.update(dict.fromkeys(judgement.opaque))
-        for index, fault in sorted(errors.items()):
-            complain(fault.at(source, batch[index][0]))
-        return records
+        for line, fault in sorted(errors, key=lambda error: error[0]):
+            complain(fault.at(source, line))
 
-    board.add_records(chain.from_iterable(map(judged, range(0, len(lines), BATCH_SIZE))))
-    for number, stray in originals.strays():
-        complain(stray.at(source, number))
-    answer_files.warn_of_opaque(opaque)
-    return board.report_with_engines()
+    def counted_variants() -> Iterator[Entry]:
+        for done, variant in enumerate(variants, len(entries) - len(variants)):
+            progress(done, len(entries))
+            yield variant
+
+    board.add_records(chain.from_iterable(map(judged, range(0, len(entries), BATCH_SIZE))))
+    for line, fault in add_variants(board, counted_variants(), scored, rules) if variants else ():
+        complain(fault.at(source, line))
+    if opaque:
+        _log.warning(_OPAQUE, listed(opaque))
+    return board.report_with_engines(), scored
 
 
-def _add_variant(board: Scoreboard, variant: Record, original: Original) -> None:
-    (_, formula), given = original, variant.renaming or {}
-    renaming = {name: given.get(name, name) for name in formula.names}
-    board.add_variant((len(renaming), formula.size), original, renaming, variant.reply)
-
-
-def _split_document(content: list[Line], source: str) -> list[Line]:
-    """Split a JSON array, or objects that span lines, into records with their first lines."""
-    text, records = "\n".join(line for _, line in content), []
-    position = row = 0
-    while found := _NEXT_RECORD.search(text, position):
-        start = found.start()
-        row += text.count("\n", position, start)
-        try:
-            value, position = json.JSONDecoder().raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            line = content[error.lineno - 1][0]
-            raise InputError(f"not valid JSON ({error.msg})", source, line, error.colno) from None
-        except (RecursionError, ValueError):
-            raise InputError("a value is too large or too deep", source, content[row][0]) from None
-        records.append((content[row][0], json.dumps(value)))
-        row += text.count("\n", start, position)
-    if text.lstrip().startswith("[") and not text.rstrip().endswith("]"):
-        raise InputError("the array is cut off", source, content[-1][0])
+def _json_records(file: UserFile) -> list[Line]:
+    """Split JSON Lines, a JSON array, or objects that span lines, into records."""
+    lines = ["" if line.lstrip().startswith(NOT_DATA) else line for line in file.lines]
+    opening = "".join(file.first[:1]).strip()
+    if opening != "{" and not opening.startswith("["):
+        return [(number, line) for number, line in enumerate(lines, start=1) if line.strip()]
+    text = "\n".join(lines).rstrip()
+    with errors_in(file.source):
+        records = [(line, x) for line, _, x in values_in(text, 1, json.JSONDecoder(), ",[]")]
+    if opening != "{" and not text.endswith("]"):
+        raise InputError("the array is cut off", file.source, text.count("\n") + 1)
     return records

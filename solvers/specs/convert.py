@@ -109,14 +109,12 @@ def convert(
         except InputError as error:
             errors.append(error.at(file.source, problem.line))
             continue
+        # A lone name in quotes may pass for a formula in quotes.
         is_quoted = target not in _PREFIX and re.fullmatch(QUOTED, text)
-        written.append(
-            (problem, f"({text})" if is_quoted else text)
-        )  # or it may pass for a formula
+        written.append((problem, f"({text})" if is_quoted else text))
     if is_translated:
-        notes.append(
-            _TRANSLATED.format(target, "finite traces" if is_finite else "past operators", stem)
-        )
+        lacked = "finite traces" if is_finite else "past operators"
+        notes.append(_TRANSLATED.format(target, lacked, stem))
     elif is_finite:
         notes.append(f"the text does not say that its traces are finite; {_FINITE_FLAG}")
     if target == Syntax.LBT and lbt.needs_spot(whole):
@@ -156,11 +154,9 @@ def _file_text(written: list[tuple[Problem, str]], target: Syntax) -> str:
     """Put the formulas into the target's kind of file, with their names where it has a place."""
     if target in JSON_SYNTAXES:
         records = [json.dumps({"name": problem.name, "formula": text}) for problem, text in written]
-        return (
-            "\n".join(records) + "\n"
-            if target == Syntax.JSONL
-            else "[\n" + ",\n".join(records) + "\n]\n"
-        )
+        if target == Syntax.JSONL:
+            return "\n".join(records) + "\n"
+        return "[\n" + ",\n".join(records) + "\n]\n"
     if target in TABLE_SEPARATORS:
         buffer = io.StringIO()
         table = csv.writer(buffer, delimiter=TABLE_SEPARATORS[target], lineterminator="\n")

@@ -10,7 +10,6 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from solvers.logic.comparisons import Comparison, Domain
 from solvers.logic.formula import MAX_SIZE, TOO_LARGE, Formula, all_of
@@ -39,11 +38,6 @@ _RANGE = re.compile(r"\s*+(?:integer|float)\s+between\s+\S++\s+and\s+\S++\s*+", 
 _TIME = re.compile(r"[0-9.]+\s*,\s*[0-9.]+\s*,\s*[a-z]+", re.IGNORECASE)
 _COMMENT = re.compile(r"(?<!\S)(?:#(?!\S)|//).*")
 _ARGUMENT = re.compile(rf'\s*+(?:({QUOTED})\s*+|([^,"]++))(?:,|$)')
-
-
-class Constraint(NamedTuple):
-    excerpt: Excerpt
-    parsed: ParsedFormula | InputError
 
 
 def is_constraint(text: str) -> bool:
@@ -86,15 +80,15 @@ def find(lines: list[str]) -> Extraction:
     return Extraction(excerpts, notes=notes, defined=frozenset(activities))
 
 
-def read(found: Extraction) -> list[Constraint]:
+def read(found: Extraction) -> list[tuple[Excerpt, ParsedFormula | InputError]]:
     """Parse the constraints of one model."""
-    constraints = []
+    constraints: list[tuple[Excerpt, ParsedFormula | InputError]] = []
     for excerpt in found.excerpts:
         shown = replace(excerpt, text=excerpt.text.strip("| \t;"))
         try:
-            constraints.append(Constraint(shown, _parsed(excerpt, found.defined)))
+            constraints.append((shown, _parsed(excerpt, found.defined)))
         except InputError as error:
-            constraints.append(Constraint(shown, error))
+            constraints.append((shown, error))
     readable = [parsed for _, parsed in constraints if isinstance(parsed, ParsedFormula)]
     enumerations = _enumerations(readable)
     for parsed in readable:
@@ -139,10 +133,8 @@ def _parsed(excerpt: Excerpt, declared: Collection[str]) -> ParsedFormula:
         raise InputError("this is not UTF-8 text; save the file as UTF-8")
     if not (match := _CONSTRAINT.fullmatch(excerpt.text.strip())):
         raise InputError("expected a Declare constraint, such as Response[order, pay]")
-    title, activities = (
-        match["template"],
-        list(_activities(match["square"] or match["round"] or "")),
-    )
+    title = match["template"]
+    activities = list(_activities(match["square"] or match["round"] or ""))
     if len(activities) != (chosen := template(title)).arity:
         raise InputError(f"{title} takes {('one activity', 'two activities')[chosen.arity - 1]}")
     if stray := next((x for x in activities if declared and x not in declared), ""):

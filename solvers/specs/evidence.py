@@ -9,7 +9,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from solvers.syntax.dialects import SPIN_F, SPOT, Dialect
-from solvers.syntax.lexer import ANY_QUOTES, LETTER, LETTERS, WORD, WORDS
+from solvers.syntax.lexer import ANY_QUOTES, CONSTANTS, LETTER, LETTERS, WORD, WORDS
 
 _WORD = re.compile(rf"(?<![\w.]){WORD}")
 _QUOTES = re.compile(ANY_QUOTES)
@@ -24,6 +24,9 @@ _MAY_BE_GLUED = re.compile(
     r"[FGXURWM](?:(?<=[FGX])(?![FGX]|[a-z]?[0-9]*(?![\w.]))\w|(?<=\w[URWM])|(?<=U)\w|(?<=[FGX]{2})\d)"
 )
 _TRUTH_VALUE = re.compile(r'(?<=[\w"])=[01](?![\w.])')
+_WORD_OR_QUOTE = re.compile(r'#.*|"|\w[\w.]*')
+_GLUED_OPERAND = re.compile(r"[FGX]\([FGX]+[a-z]\w*\)")  # BLACK would put a space in `G(Fa)`.
+_NO_ATOMS = {*CONSTANTS, "xor"}
 
 
 def as_spot_reads(text: str) -> Dialect:
@@ -41,6 +44,21 @@ def as_spin_f_reads(text: str) -> Dialect:
     words = set(re.findall(r"(?<![\w.])X+(?![0-9])[\w.]*", text)) - whole
     splits = {word: re.sub(r"^X+(?![0-9])", lambda run: "X " * len(run[0]), word) for word in words}
     return replace(SPIN_F, splits=splits)
+
+
+def parenthesises_every_atom(texts: list[str]) -> bool:
+    """Tell whether the texts have BLACK's style, `(a) & X (Xu)`, in which no word is split."""
+    found = False
+    for text in texts:
+        if _GLUED_OPERAND.search(text) or not text.isascii():
+            return False
+        for match in _WORD_OR_QUOTE.finditer(text):
+            word = match[0]
+            if word[0] not in '#"01' and word not in LETTERS and word.lower() not in _NO_ATOMS:
+                if text[match.start() - 1 : match.end() + 1] != f"({word})":
+                    return False
+                found = True
+    return found
 
 
 def with_constants(dialect: Dialect, text: str) -> Dialect:

@@ -2,16 +2,19 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import accumulate, islice
 
 from solvers.support.errors import InputError
+from solvers.syntax import latex
 from solvers.syntax.lexer import ANY_QUOTES
 from solvers.syntax.references import Scope
 
 MAX_CHARACTERS = 10_000_000  # of one formula
 C_COMMENT = r"//.*|/\*(?s:.*?)(?:\*/|\Z)"
+NOT_DATA = ("#", "//", "```")  # how a comment or a fence of Markdown starts
 _MOST_LISTED = 20
 
 
@@ -72,6 +75,15 @@ class Places:
         return Excerpt(self._text[start:end], self._origins[first], column, name)
 
 
+@contextmanager
+def errors_in(source: object) -> Iterator[None]:
+    """Name the file `source` in an error that names none yet."""
+    try:
+        yield
+    except InputError as error:
+        raise error if error.source else error.at(source, error.line) from None
+
+
 def listed(items: Collection[object]) -> str:
     """Join items with commas. Of a long list, the first ones and the number of others are given."""
     others = len(items) - _MOST_LISTED
@@ -90,6 +102,11 @@ def with_whole_characters(text: str) -> str:
     JSON can escape half of a pair, and Python makes one of each stray byte in an argument.
     """
     return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
+
+
+def from_latex(text: str) -> str:
+    """Translate LaTeX, and keep each line where it is."""
+    return "\n".join(map(latex.translated, text.split("\n")))
 
 
 def blank_out(text: str, comment: str, kept: str = ANY_QUOTES) -> str:

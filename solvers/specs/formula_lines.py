@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 
 from solvers.logic.operators import ARITY
-from solvers.specs.excerpts import C_COMMENT, Excerpt, Extraction, blank_out, skipped
+from solvers.specs.excerpts import C_COMMENT, Excerpt, Extraction, blank_out, from_latex, skipped
 from solvers.specs.preprocessor import Preprocessor, has_directives
 from solvers.support.files import content_lines
 from solvers.syntax import latex
@@ -60,7 +60,7 @@ def find(lines: list[str], dialect: Dialect | None, source: str = "") -> Extract
     text = blank_out(text, comment, kept)
     if is_infix and dialect is not BLACK and latex.is_latex(text):
         notes += ["'~' is read as LaTeX's space; negation is \\neg"] * ("~" in text)
-        text = "\n".join(map(latex.translated, text.split("\n")))
+        text = from_latex(text)
     originals, lines = lines, text.split("\n")
     groups: list[list[Excerpt]] = []
     for number, line in content_lines(lines):

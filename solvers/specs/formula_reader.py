@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import replace
 
-from solvers.specs import declare, detect, evidence
-from solvers.specs.detect import LINES_TO_GUESS_FROM, Syntax
-from solvers.specs.excerpts import MAX_CHARACTERS, Excerpt, listed
+from solvers.specs import declare, evidence, nested_tuples
+from solvers.specs.detect import LINES_TO_GUESS_FROM, Syntax, by_vote
+from solvers.specs.excerpts import MAX_CHARACTERS, Excerpt, from_latex, listed
 from solvers.support.errors import InputError, parses
 from solvers.syntax import infix, latex, lbt, polish
 from solvers.syntax.dialects import DIALECTS, MLTL, SPOT, Dialect
@@ -46,38 +46,38 @@ def bounds_kept() -> Iterator[None]:
 class FormulaReader:
     """A reader parses the formulas of one file, and uses all of them as evidence for each.
 
-    If the syntax `is_known`, it is followed exactly. `context` is text with the same names, such
-    as the formulas that these are compared with.
+    A syntax that is `given` is followed exactly, and failing a `guess` the texts vote on it.
+    `context` is text with the same names, such as the formulas that these are compared with.
     """
 
     def __init__(
         self,
         excerpts: Sequence[Excerpt],
-        syntax: Syntax,
-        is_known: bool,
+        given: Syntax | None,
+        guess: Syntax | None,
         context: str,
         may_be_black: bool,
         is_finite: bool,
     ) -> None:
-        self.syntax, self.remark, self._is_known = syntax, "", is_known
-        self._may_be_black = may_be_black
+        texts = [excerpt.text for excerpt in excerpts]
+        sample = texts[:LINES_TO_GUESS_FROM]
+        self.syntax = (given or guess or by_vote(sample)).notation or Syntax.SPOT
+        self.title, self.remark = f"{self.syntax} syntax", ""
         self.notes: list[str] = []  # about every formula
         self._ambiguities: dict[str, dict[str, int]] = defaultdict(dict)
+        self._is_known, self._parse_prefix = given is not None, _PREFIX.get(self.syntax)
+        if not given and any(map(nested_tuples.is_tuple, sample)):
+            self.title, self._parse_prefix = "nested tuples", nested_tuples.parse_formula
+            return
         self._is_model = any(excerpt.scope for excerpt in excerpts)
-        self._is_exact = self._is_model or (is_known and syntax == Syntax.SPOT)
-        texts = [excerpt.text for excerpt in excerpts]
-        quoted = [_ALL_QUOTED.fullmatch(text) for text in texts[:LINES_TO_GUESS_FROM]]
+        self._is_exact = self._is_model or given == Syntax.SPOT
+        quoted = list(map(_ALL_QUOTED.fullmatch, sample))
         self._all_are_quoted = all(quoted) and any(m and _is_logic(m[1][1:-1]) for m in quoted)
-        self._dialect = self._dialect_of(texts, context) if syntax in DIALECTS else None
-        if self._dialect and is_finite:
-            has_weak_next = is_known and syntax == Syntax.SPOT
-            self._dialect = replace(self._dialect, is_finite=True, has_weak_next=has_weak_next)
-            self._dialect = replace(self._dialect, keeps_bounds=_keeps_bounds.get())
-            self.remark += f", with X {'weak' if has_weak_next else 'strong'}"
-            if not has_weak_next and any("!]" in text for text in texts):
-                self.notes.append(_STRONG_TWICE)
-        if not is_known:
-            self.notes += _other_readings(texts[:LINES_TO_GUESS_FROM], syntax)
+        if not self._parse_prefix:
+            dialect = self._dialect_of(texts, context, may_be_black)
+            self._dialect = self._finite(dialect, texts, given) if is_finite else dialect
+        if not given:
+            self.notes += _other_readings(sample, self.syntax)
 
     def parse(self, excerpt: Excerpt) -> tuple[ParsedFormula, list[str]]:
         """Parse an excerpt, and return the notes about it too. An error has its column."""
@@ -85,8 +85,8 @@ class FormulaReader:
             raise InputError(f"longer than the limit of {MAX_CHARACTERS:,} characters")
         if excerpt.fault:
             raise InputError(excerpt.fault)
-        if self._dialect is None:
-            return ParsedFormula(_PREFIX[self.syntax](excerpt.text)), []
+        if self._parse_prefix:
+            return ParsedFormula(self._parse_prefix(excerpt.text)), []
         text, found = self._unwrapped(excerpt.text)
         try:
             parsed = infix.read_formula(text, self._dialect, excerpt.scope)
@@ -115,7 +115,7 @@ class FormulaReader:
             for remedy, lines in self._ambiguities.items()
         ]
 
-    def _dialect_of(self, texts: list[str], context: str) -> Dialect:
+    def _dialect_of(self, texts: list[str], context: str, may_be_black: bool) -> Dialect:
         if self._is_model:
             return DIALECTS[self.syntax]
         text = "\n".join(self._unwrapped(text)[0] for text in texts)
@@ -129,12 +129,20 @@ class FormulaReader:
             dialect = DIALECTS[self.syntax]
         else:
             dialect = evidence.with_splits(SPOT, f"{text}\n{context}")
-            if self._may_be_black and not dialect.splits and detect.parenthesises_every_atom(texts):
+            if may_be_black and not dialect.splits and evidence.parenthesises_every_atom(texts):
                 self.remark = ", each word in parentheses being one name"
                 dialect = replace(SPOT, splits_words=False)
                 if words := dict.fromkeys(re.findall(r"\(([FGX]+[^\W\d]\w*)\)", text)):
                     self.notes.append(f"{listed(words)}: read as one name; --syntax spot splits it")
         return evidence.with_constants(dialect, f"{text}\n{context}")
+
+    def _finite(self, dialect: Dialect, texts: list[str], given: Syntax | None) -> Dialect:
+        is_weak = given == Syntax.SPOT
+        self.remark += f", with X {'weak' if is_weak else 'strong'}"
+        if not is_weak and any("!]" in text for text in texts):
+            self.notes.append(_STRONG_TWICE)
+        keeps = _keeps_bounds.get()
+        return replace(dialect, is_finite=True, has_weak_next=is_weak, keeps_bounds=keeps)
 
     def _unwrapped(self, text: str) -> tuple[str, list[Ambiguity]]:
         """Take a formula out of its quotes or its LaTeX."""
@@ -149,7 +157,7 @@ class FormulaReader:
                 text, found = inside, [_UNQUOTED]
         if latex.is_latex(text):
             found += [_TILDE] * ("~" in text)
-            text = "\n".join(map(latex.translated, text.split("\n")))
+            text = from_latex(text)
         return text, found
 
     def _doubts(self, text: str, parsed: ParsedFormula) -> list[Ambiguity]:
@@ -176,19 +184,18 @@ class FormulaReader:
 def holds_formula(syntax: Syntax | None, text: str) -> bool:
     """Tell whether a cell holds a formula, and not a title or a lone proposition.
 
-    Without a `syntax`, the formula may be infix or prefix.
+    Without a `syntax`, the formula may be infix, prefix, a tuple or a Declare constraint.
     """
+    if syntax is None and (nested_tuples.is_tuple(text) or declare.is_constraint(text)):
+        return True
     if (text.isalnum() and len(text) <= 2) or len(text) > MAX_CHARACTERS:  # the titles `G`, `Go`
         return False
     if quoted := _ALL_QUOTED.fullmatch(text):
         text = quoted[1][1:-1]
     if syntax not in _PREFIX:
         with suppress(InputError):
-            plain = (
-                " ".join(map(latex.translated, text.split("\n"))) if latex.is_latex(text) else text
-            )
             dialect = replace(DIALECTS.get(str(syntax), SPOT), keeps_bounds=True)
-            parsed = infix.read_formula(plain, dialect)
+            parsed = infix.read_formula(from_latex(text) if latex.is_latex(text) else text, dialect)
             if parsed.formula.size > 1 or any(parsed.atoms.values()):
                 return True
     for name, parse in _PREFIX.items():  # `Red` and `R10` would pass for Polish notation.

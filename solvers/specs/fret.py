@@ -156,12 +156,8 @@ def _within_scope(text: str, semantics: Mapping[str, Any]) -> str:
     if any(in_mode & _calls(_text(semantics, key)) for key in others):
         raise InputError("the same duration in the scope and inside it is not supported")
     for call in reversed(list(_DURATION.finditer(text))):  # so that inner calls come first
-        name, low, high, end = (
-            call[1],
-            int(call[3] or 0),
-            int(call[4]),
-            closing(text, call.start(2)),
-        )
+        name, low, high = call[1], int(call[3] or 0), int(call[4])
+        end = closing(text, call.start(2))
         is_past, operand = name.endswith("ed"), f"({text[call.end() : end]}"
         edge = (_FIRST_STEPS if is_past else _LAST_STEPS).get(kind, "FTP" if is_past else "LAST")
         edge = "FALSE" if _bare(text[call.start() : end]) in in_mode else edge.format(m=f"({mode})")

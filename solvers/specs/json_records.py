@@ -12,16 +12,15 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from solvers.specs import columns, nested_tuples
-from solvers.specs.excerpts import Excerpt, Extraction, listed, with_whole_characters
+from solvers.specs.excerpts import NOT_DATA, Excerpt, Extraction, listed, with_whole_characters
 from solvers.support.errors import InputError
 from solvers.support.files import content_lines
 
 MAX_NESTING = 100
 
-_IS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:|\s*\[\s*"')
 _LEXEME = re.compile(r'("(?:[^"\\\n]|\\.)*+"(\s*:)?)|[][{}\n]')
-_NEXT = re.compile(r"[^\s,]")
 _FIELD = re.compile(r"formula[es]?|ltl|propert(?:y|ies)|specs?|specifications?|ltl_formula|id|name")
+_TOO_LARGE = f"a number is too long, or it is nested deeper than the limit of {MAX_NESTING}"
 _SAMPLE = 50  # values of each key, from which the key of formulas is guessed
 
 
@@ -44,10 +43,6 @@ class _Cell(NamedTuple):
     value: Any
     record: JsonObject
     name: str | None = None  # its key, if it is in an object that maps names to formulas
-
-
-def is_json(first_lines: str) -> bool:
-    return _IS_JSON.match(first_lines) is not None
 
 
 def find(lines: list[str], column: str | None, is_formula: Callable[[str], bool]) -> Extraction:
@@ -98,41 +93,51 @@ def find(lines: list[str], column: str | None, is_formula: Callable[[str], bool]
 
 def documents(lines: list[str]) -> tuple[list[Any], list[Excerpt]]:
     """Decode the values that follow one another. In JSON Lines, a bad line spoils only itself."""
-    lines = ["" if line.lstrip().startswith(("#", "//", "```")) else line for line in lines]
+    lines = ["" if line.lstrip().startswith(NOT_DATA) else line for line in lines]
     try:
-        return list(_decoded("\n".join(lines), 1)), []
-    except InputError:
+        return _decoded("\n".join(lines), 1), []
+    except InputError as error:
         texts = [text.strip() for _, text in islice(content_lines(lines), _SAMPLE)]
         is_whole = sum(text[0] + text[-1] in ("{}", '""') for text in texts)
         if 2 * is_whole < len(texts) or texts[0] in ("{", "[") or texts[0].endswith("["):
-            raise
+            raise InputError(error.cause, line=error.line) from None
     found, faults = [], []
     for number, text in content_lines(lines):
         try:
-            found += list(_decoded(text, number))
+            found += _decoded(text, number)
         except InputError as error:
             faults.append(Excerpt(text, number, None, fault=error.cause))
     return found, faults
 
 
-def _decoded(text: str, line: int) -> Iterator[Any]:
-    """Yield the values in a text that starts at `line`."""
-    decode, position = json.JSONDecoder(object_pairs_hook=_without_repeats).raw_decode, 0
-    while found := _NEXT.search(text, position):
+def values_in(
+    text: str, line: int, decoder: json.JSONDecoder, between: str = ","
+) -> Iterator[tuple[int, Any, str]]:
+    """Yield the line, the value and the text of each JSON value in a text that starts at `line`.
+
+    White space and the characters `between` may separate them.
+    """
+    next_value, position = re.compile(rf"[^\s{re.escape(between)}]"), 0
+    while found := next_value.search(text, position):
         start = found.start()
         line += text.count("\n", position, start)
         try:
-            value, position = decode(text, start)
-            yield _located(value, _lines(text[start:position], line))
+            value, position = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
             cause = f"not valid JSON ({error.msg.removesuffix(' at')})"
-            raise InputError(cause, line=line + text.count("\n", start, error.pos)) from None
+            line += text.count("\n", start, error.pos)
+            raise InputError(cause, line=line, column=error.colno) from None
         except (RecursionError, ValueError):
-            cause = f"a number is too long, or it is nested deeper than the limit of {MAX_NESTING}"
-            raise InputError(cause, line=line) from None
+            raise InputError(_TOO_LARGE, line=line) from None
         except InputError as error:
             raise InputError(error.cause, line=line) from None
+        yield line, value, text[start:position]
         line += text.count("\n", start, position)
+
+
+def _decoded(text: str, line: int) -> list[Any]:
+    found = values_in(text, line, json.JSONDecoder(object_pairs_hook=_without_repeats))
+    return [_located(value, _lines(document, start)) for start, value, document in found]
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> JsonObject:
@@ -152,7 +157,7 @@ def _lines(document: str, line: int) -> Iterator[int]:
         line += lexeme[0].count("\n")
         depth += (lexeme[0] in "[{") - (lexeme[0] in "]}")
         if depth > MAX_NESTING:
-            raise RecursionError
+            raise InputError(_TOO_LARGE, line=line)
 
 
 def _located(value: Any, lines: Iterator[int]) -> Any:

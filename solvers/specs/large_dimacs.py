@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from solvers.logic.formula import MAX_SIZE
-from solvers.specs import detect
 from solvers.specs.detect import Syntax
-from solvers.support.errors import InputError
+from solvers.specs.excerpts import errors_in
+from solvers.specs.kinds import Kind, Role, UserFile
 from solvers.support.files import MAX_BYTES, STDIN, describe, read_bytes, split_lines
 
 if TYPE_CHECKING:
@@ -36,23 +36,20 @@ class ClauseFile:
 def read_lines_or_clauses(path: Path, syntax: Syntax | None = None) -> list[str] | ClauseFile:
     """Return the clauses of a large DIMACS file, and the lines of any other file."""
     data, source = read_bytes(path, MAX_BYTES), describe(path)
-    try:
-        if len(data) > _SURELY_SMALL and (syntax or _detect(data, source)) == Syntax.DIMACS:
-            from solvers.syntax.dimacs_blocks import parse_clauses
+    if len(data) > _SURELY_SMALL and _is_dimacs(data, source, syntax):
+        from solvers.syntax.dimacs_blocks import parse_clauses
 
-            if (clauses := parse_clauses(data)).size > MAX_SIZE:
-                lasting = path.resolve() if path != STDIN and path.is_file() else None
-                return ClauseFile(clauses, source, lasting, sha256(data).hexdigest())
-    except InputError as error:
-        raise error.at(source, error.line) from None
+        with errors_in(source):
+            clauses = parse_clauses(data)
+        if clauses.size > MAX_SIZE:
+            lasting = path.resolve() if path != STDIN and path.is_file() else None
+            return ClauseFile(clauses, source, lasting, sha256(data).hexdigest())
     return split_lines(data)
 
 
-def _detect(data: bytes, source: str) -> Syntax | None:
-    """Detect the syntax from what follows the opening comments, which can be very long."""
+def _is_dimacs(data: bytes, source: str, syntax: Syntax | None) -> bool:
+    """Try DIMACS's row of the table on what follows the opening comments, which can be long."""
     start = found.end() if (found := _COMMENTS.match(data)) else 0
     lines = split_lines(data[start : start + _BYTES_TO_DETECT_FROM])
-    try:
-        return detect.by_structure(lines) or detect.by_suffix(source)
-    except InputError:  # The reader of the whole file reports this, with the right line.
-        return None
+    beginning, row = UserFile(lines, source, Role.FORMULAS, syntax), Kind.DIMACS.value
+    return row.is_evident_in(beginning) or beginning.named_syntax in row.named

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from itertools import islice
 from typing import Any
 
 from solvers.specs import json_records, tables
@@ -10,7 +9,6 @@ from solvers.specs.columns import FORMULA_TITLE
 from solvers.specs.declare import BRANCHED, constraint_text, is_constraint
 from solvers.specs.excerpts import Excerpt, Extraction, skipped
 from solvers.specs.json_records import JsonObject, JsonText
-from solvers.support.files import content_lines
 
 _KEYS = ('"constraints"', '"template"', '"parameters"')
 _HEADER_WITHIN = 20  # lines
@@ -20,10 +18,9 @@ _MARKS = ("marked for exclusion", "below thresholds", "redudant", "redundant", "
 _SHAPE = 'expected a constraint such as {"template": "Response", "parameters": [["a"], ["b"]]}'
 
 
-def find(lines: list[str]) -> Extraction | None:
+def find(lines: list[str], is_json: bool) -> Extraction | None:
     """Extract the constraints, or give None if the text is no export of MINERful."""
-    first = (text for _, text in content_lines(lines) if not text.startswith(("//", "```")))
-    if not json_records.is_json("\n".join(islice(first, 3))):
+    if not is_json:
         return _from_table(lines)
     return _from_json(lines) if all(any(key in x for x in lines) for key in _KEYS) else None
 

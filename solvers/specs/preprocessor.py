@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from solvers.logic import circuit
-from solvers.specs.excerpts import C_COMMENT, MAX_CHARACTERS, blank_out
+from solvers.specs.excerpts import C_COMMENT, MAX_CHARACTERS, blank_out, errors_in
 from solvers.specs.macros import MAX_NESTING, Macros
 from solvers.support.errors import InputError
 from solvers.support.files import read_lines
@@ -152,7 +152,5 @@ class Preprocessor:
         self._characters += len(text)
         if self._characters > MAX_CHARACTERS:
             raise InputError(f"#include is past the limit of {MAX_CHARACTERS:,} characters")
-        try:
+        with errors_in(target):
             self._read(text, target, origin, depth + 1)
-        except InputError as error:
-            raise error if error.source else error.at(target, error.line) from None

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -13,30 +12,20 @@ from solvers.specs import (
     csv_columns,
     declare,
     deepltl,
-    detect,
     formula_lines,
     fret,
     json_records,
-    minerful,
     nested_tuples,
     nusmv,
     promela,
 )
-from solvers.specs.detect import (
-    CONTAINERS,
-    JSON_SYNTAXES,
-    LINES_TO_GUESS_FROM,
-    TABLE_SEPARATORS,
-    Syntax,
-)
-from solvers.specs.excerpts import Excerpt, Extraction, listed, with_whole_characters
+from solvers.specs.detect import LINES_TO_GUESS_FROM, Syntax
+from solvers.specs.excerpts import Excerpt, Extraction, errors_in, listed, with_whole_characters
 from solvers.specs.formula_reader import FormulaReader, holds_formula
+from solvers.specs.kinds import Kind, Role, UserFile, tlsf_line
 from solvers.specs.large_dimacs import ClauseFile
-from solvers.specs.preprocessor import Preprocessor, has_directives
-from solvers.support.errors import InputError, parses
-from solvers.support.files import content_lines
+from solvers.support.errors import InputError
 from solvers.syntax import dimacs, infix, polish
-from solvers.syntax.dialects import DIALECTS
 
 NO_TRANSITIONS = "the model's transitions are left out: a verdict is about the formulas alone"
 MAX_GROWTH = 2_000_000  # nodes that bounds and definitions may add to a whole file
@@ -103,13 +92,19 @@ def read_formulas(
     column of a table or the key of a record. `context` is other text with the same names, which is
     evidence of what is a name.
     """
-    try:
-        file = _read(lines, source, syntax, logic, column, context)
-    except InputError as error:
-        raise error if error.source else error.at(source, error.line) from None
-    if not file.problems:
-        raise InputError("has no formulas: it is empty, or holds only comments", source)
-    return _with_logic(file, logic, if_no_temporal_operator)
+    file = UserFile(lines, source, Role.FORMULAS, syntax, column)
+    return formulas_in(file, logic, if_no_temporal_operator, context)
+
+
+def formulas_in(
+    file: UserFile, logic: Logic | None, otherwise: Logic = Logic.PROP, context: str = ""
+) -> FormulaFile:
+    """Do as `read_formulas` does for a file that is open already."""
+    with errors_in(file.source):
+        formulas = _read(file, logic, context)
+    if not formulas.problems:
+        raise InputError("has no formulas: it is empty, or holds only comments", file.source)
+    return _with_logic(formulas, logic, otherwise)
 
 
 def read_texts(
@@ -122,17 +117,14 @@ def read_texts(
 ) -> FormulaFile:
     """Read texts that each hold one formula, such as arguments. Their numbers serve as lines."""
     texts = list(map(with_whole_characters, texts))
-    if syntax == Syntax.DECLARE or (len(texts) > 1 and not syntax and declare.is_declare(texts)):
-        return read_formulas("\n".join(texts).splitlines(), source, Syntax.DECLARE, logic)
-    is_file_format = syntax in (Syntax.DIMACS, Syntax.DEEPLTL, *CONTAINERS)
-    if len(texts) == 1 and (is_file_format or detect.by_structure(texts[0].splitlines())):
-        lines = texts[0].splitlines()
-        return read_formulas(lines, source, syntax, logic, if_no_temporal_operator, None, context)
-    chosen = Syntax.POLISH if syntax == Syntax.DEEPLTL else syntax
-    excerpts = [formula_lines.single(text, number) for number, text in enumerate(texts, start=1)]
-    found = Extraction(excerpts)
-    file = read_excerpts(found, source, chosen, context, may_be_black=False, logic=logic)
-    return _with_logic(file, logic, if_no_temporal_operator)
+    if len(texts) > 1 and not syntax and declare.is_declare(texts):
+        syntax = Syntax.DECLARE
+    file = UserFile("\n".join(texts).splitlines(), source, Role.FORMULAS, syntax)
+    if syntax == Syntax.DECLARE or (len(texts) == 1 and file.evident_kind):
+        return formulas_in(file, logic, if_no_temporal_operator, context)
+    found = Extraction([formula_lines.single(text, n) for n, text in enumerate(texts, start=1)])
+    formulas = read_excerpts(found, source, syntax, context, may_be_black=False, logic=logic)
+    return _with_logic(formulas, logic, if_no_temporal_operator)
 
 
 def read_excerpts(
@@ -146,14 +138,11 @@ def read_excerpts(
 ) -> FormulaFile:
     """Parse excerpts in the syntax that is `given`, or else in the one that they seem to have."""
     sample = [excerpt.text for excerpt in found.excerpts[:LINES_TO_GUESS_FROM]]
-    if given is None and found.description and declare.is_declare(sample):  # in a table's cells
+    notation, is_finite = given and given.notation, logic == Logic.LTLF
+    are_cells = notation is None and bool(found.description)
+    if given == Syntax.DECLARE or (are_cells and declare.is_declare(sample)):
         return _declare_file(found, source, logic)
-    if given is None and any(map(nested_tuples.is_tuple, sample)):
-        return _tuple_file(found, source, logic)
-    syntax = given or guess or detect.by_vote(sample)
-    syntax = Syntax.POLISH if syntax == Syntax.DEEPLTL else syntax
-    is_known, is_finite = given is not None, logic == Logic.LTLF
-    reader = FormulaReader(found.excerpts, syntax, is_known, context, may_be_black, is_finite)
+    reader = FormulaReader(found.excerpts, notation, guess, context, may_be_black, is_finite)
     joined: list[str] = []
     growth = 0
 
@@ -182,69 +171,55 @@ def read_excerpts(
     shared = [NO_TRANSITIONS] * found.is_model + [*found.notes, *found.late_notes(), *reader.notes]
     shared += _spacing_notes(read)
     notes = [*shared, *reader.summary(), *[_joined_note(joined)] * bool(joined)]
-    reading = found.described(f"{syntax} syntax") + reader.remark
-    logic = Logic.LTLF if is_finite else Logic.PROP
+    reading, syntax = found.described(reader.title) + reader.remark, reader.syntax
+    is_temporal = any(isinstance(p.formula, Formula) and p.formula.is_temporal for p in read)
+    logic = Logic.LTLF if is_finite else Logic.LTL if is_temporal else Logic.PROP
     return FormulaFile(source, read, logic, syntax, reading, notes, None, shared, found.defined)
 
 
-def _read(
-    lines: list[str],
-    source: str,
-    given: Syntax | None,
-    logic: Logic | None,
-    column: str | None,
-    context: str,
-) -> FormulaFile:
-    """Detect the syntax and the kind of file, and parse the formulas that it holds."""
-    texts, whole = [text for _, text in content_lines(lines)], "\n".join(lines)
-    if given in (None, Syntax.DECLARE, *CONTAINERS) and (mined := minerful.find(lines)):
-        return _declare_file(mined, source, logic)
-    if given in (None, *JSON_SYNTAXES) and nested_tuples.is_file_of_tuples(texts):
-        return _tuple_file(nested_tuples.find(lines), source, logic)
-    structure, suffix = detect.by_structure(lines), detect.by_suffix(source)
-    if not structure and "#include" in whole and has_directives(whole):
-        with suppress(InputError):  # The properties may all be in other files.
-            structure = detect.by_structure(Preprocessor(whole, source).text.split("\n"))
-    syntax = given or structure or suffix
-    if syntax == Syntax.DIMACS:
-        problems = [Problem(1, source, dimacs.parse_formula(lines))] if texts else []
-        return FormulaFile(source, problems, Logic.PROP, syntax, "dimacs syntax")
-    if syntax == Syntax.DECLARE:
-        return _declare_file(declare.find(lines), source, logic)
-    if syntax == structure and syntax in (Syntax.SPIN, Syntax.NUSMV):
-        model = promela if syntax == Syntax.SPIN else nusmv
-        return read_excerpts(model.find(whole, source), source, syntax, logic=logic)
-
-    given = None if given in CONTAINERS else given
-    is_formula = partial(_is_formula, given)
-    if syntax in JSON_SYNTAXES or structure in JSON_SYNTAXES:
-        if fret.is_fret(whole) and (form := fret.form_of(column, logic == Logic.LTLF)):
-            return _fret_file(lines, source, logic, form)
-        found = json_records.find(lines, column, is_formula)
-        return read_excerpts(found, source, given, context, logic=logic)
-    is_table = column is not None or syntax in TABLE_SEPARATORS or suffix in TABLE_SEPARATORS
-    is_table |= bool(texts) and csv_columns.is_header(texts[0])
-    if syntax is None and not is_table:
-        sample = formula_lines.find(texts[:LINES_TO_GUESS_FROM], None).excerpts
-        syntax = detect.by_vote([excerpt.text for excerpt in sample])
-    if syntax == Syntax.DEEPLTL:
-        return _data_file(lines, source, logic)
-    if not is_table:
-        dialect = DIALECTS.get(str(syntax))
-        found = formula_lines.find(lines, dialect, source)
-        first = [excerpt.text for excerpt in found.excerpts[:LINES_TO_GUESS_FROM]]
-        if len(first) > 1 and dialect and csv_columns.has_separators(first):
-            parse = partial(infix.parse_formula, dialect=dialect)
-            is_table = 2 * sum(parses(parse, text) for text in first) < len(first)
-    if is_table:
-        found = csv_columns.find(lines, column, is_formula) if whole.strip() else Extraction([])
-        syntax = None if syntax in (Syntax.SPOT, *CONTAINERS) else syntax
-    return read_excerpts(found, source, given, context, syntax, logic=logic)
+def _read(file: UserFile, logic: Logic | None, context: str) -> FormulaFile:
+    """Find the formulas as the file's kind has them, and parse them."""
+    lines, source, given, guess = file.lines, file.source, file.syntax, None
+    is_formula = partial(holds_formula, given and given.notation)
+    match file.kind:
+        case Kind.TLSF:
+            cause = "TLSF is not supported; SyFCo can turn it into LTL (syfco -f ltlxba)"
+            raise InputError(cause, line=tlsf_line(file))
+        case Kind.DIMACS:
+            problems = [Problem(1, source, dimacs.parse_formula(lines))] if file.first else []
+            return FormulaFile(source, problems, Logic.PROP, Syntax.DIMACS, "dimacs syntax")
+        case Kind.DATA:
+            return _data_file(lines, source, logic)
+        case Kind.MINERFUL if file.mined:
+            found, given = file.mined, Syntax.DECLARE
+        case Kind.DECLARE:
+            found, given = declare.find(lines), Syntax.DECLARE
+        case Kind.NUSMV:
+            found, given = nusmv.find(file.text, source), Syntax.NUSMV
+        case Kind.PROMELA:
+            found, given = promela.find(file.text, source), Syntax.SPIN
+        case Kind.FRET if form := fret.form_of(file.column, logic == Logic.LTLF):
+            own = Logic.LTL if form == fret.INFINITE else Logic.LTLF
+            logic = _agreed(own, logic, f"FRET's {form} is {own}")
+            found, given = fret.find(lines, form), Syntax.NUSMV
+        case Kind.TUPLES:
+            found = nested_tuples.find(lines)
+        case Kind.JSON:
+            found = json_records.find(lines, file.column, is_formula)
+        case Kind.TABLE:
+            is_empty = not file.text.strip()
+            found = Extraction([]) if is_empty else csv_columns.find(lines, file.column, is_formula)
+            guess = file.named_syntax and file.named_syntax.notation
+        case _:
+            found, guess = file.by_lines, file.likely_syntax
+    return read_excerpts(found, source, given, context, guess, logic=logic)
 
 
-def _is_formula(syntax: Syntax | None, cell: str) -> bool:
-    is_special = syntax is None and (nested_tuples.is_tuple(cell) or declare.is_constraint(cell))
-    return is_special or holds_formula(syntax, cell)
+def _agreed(own: Logic, given: Logic | None, fact: str) -> Logic:
+    """Return a file's `own` logic, unless the user has `given` another."""
+    if given not in (None, own):
+        raise InputError(f"{fact}, but the logic given is {given}")
+    return own
 
 
 def _joined_note(ranges: Sequence[str]) -> str:
@@ -264,7 +239,7 @@ def _spacing_notes(problems: Sequence[Problem]) -> Iterator[str]:
 
 
 def _with_logic(file: FormulaFile, logic: Logic | None, otherwise: Logic) -> FormulaFile:
-    """Hold the file to the given logic, or infer one from its operators."""
+    """Hold the file to the given logic, if any. `otherwise` is that of one that shows none."""
 
     def checked(problem: Problem, logic: Logic) -> Problem:
         try:
@@ -275,16 +250,12 @@ def _with_logic(file: FormulaFile, logic: Logic | None, otherwise: Logic) -> For
 
     if logic is not None:
         return replace(file, logic=logic, problems=[checked(p, logic) for p in file.problems])
-    if file.logic.is_finite:
-        return file
-    if any(isinstance(p.formula, Formula) and p.formula.is_temporal for p in file.problems):
-        return replace(file, logic=Logic.LTL)
-    return file if file.syntax == Syntax.DEEPLTL else replace(file, logic=otherwise)
+    is_shown = file.logic.is_temporal or file.syntax == Syntax.DEEPLTL
+    return file if is_shown else replace(file, logic=otherwise)
 
 
 def _declare_file(found: Extraction, source: str, logic: Logic | None) -> FormulaFile:
-    if logic not in (None, Logic.LTLF):
-        raise InputError(f"Declare is about finite traces, but the logic given is {logic}")
+    logic = _agreed(Logic.LTLF, logic, "Declare is about finite traces")
     problems = [
         Problem(at.line, at.text, x.at(source, at.line), name=at.name)
         if isinstance(x, InputError)
@@ -292,32 +263,7 @@ def _declare_file(found: Extraction, source: str, logic: Logic | None) -> Formul
         for at, x in declare.read(found)
     ]
     reading, notes = found.described("Declare, with one activity a step"), found.notes
-    return FormulaFile(source, problems, Logic.LTLF, Syntax.DECLARE, reading, notes, None, notes)
-
-
-def _tuple_file(found: Extraction, source: str, logic: Logic | None) -> FormulaFile:
-    def problem(excerpt: Excerpt) -> Problem:
-        formula: Formula | InputError
-        try:
-            if excerpt.fault:
-                raise InputError(excerpt.fault)
-            formula = nested_tuples.parse_formula(excerpt.text)
-        except InputError as error:
-            formula = InputError(error.cause, source, *excerpt.place(error.column))
-        text = " ".join(excerpt.text[:_LONGEST_ECHO].split())
-        return Problem(excerpt.line, text, formula, name=excerpt.name)
-
-    problems, notes = list(map(problem, found.excerpts)), found.notes
-    reading, logic = found.described("nested tuples"), logic or Logic.PROP
-    return FormulaFile(source, problems, logic, Syntax.SPOT, reading, notes, None, notes)
-
-
-def _fret_file(lines: list[str], source: str, logic: Logic | None, form: str) -> FormulaFile:
-    """Read one form of FRET's requirements, in the logic that the form is written for."""
-    own = Logic.LTL if form == fret.INFINITE else Logic.LTLF
-    if logic not in (None, own):
-        raise InputError(f"FRET's {form} is {own}, but the logic given is {logic}")
-    return read_excerpts(fret.find(lines, form), source, Syntax.NUSMV, logic=own)
+    return FormulaFile(source, problems, logic, Syntax.DECLARE, reading, notes, None, notes)
 
 
 def _data_file(lines: list[str], source: str, logic: Logic | None) -> FormulaFile:
@@ -326,9 +272,7 @@ def _data_file(lines: list[str], source: str, logic: Logic | None) -> FormulaFil
     found = Extraction([Excerpt(pair.problem, pair.line) for pair in pairs])
     file = read_excerpts(found, source, Syntax.POLISH)
     if of_answers := deepltl.detect_logic(lines):
-        if logic not in (None, of_answers):
-            raise InputError(f"holds {of_answers} answers, but the logic given is {logic}", source)
-        logic = of_answers
+        logic = _agreed(of_answers, logic, f"holds {of_answers} answers")
     file = _with_logic(file, logic, Logic.PROP)
     answers, problems = deepltl.PolishFormat(file.logic), []
     for problem, pair in zip(file.problems, pairs, strict=True):
