@@ -6,7 +6,6 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
-from itertools import accumulate
 from operator import itemgetter
 
 import numpy as np
@@ -27,37 +26,30 @@ class Column:
     """The cells are kept as one text, which takes far less memory than a string for each."""
 
     def __init__(self) -> None:
-        self._pieces: list[str] = []
-        self._ends = array("q", [0])
+        self.text, self._length = bytearray(1), 0  # Each cell stands between two NULs, in UTF-8.
 
     def fill(self, first_row: int, cells: list[str]) -> None:
         """Add cells from a row on. Any rows that were left out before it get empty ones."""
-        if cells := [""] * (first_row + 1 - len(self._ends)) + list(map(str.strip, cells)):
-            text = "\0".join(cells)
-            if text.count("\0") >= len(cells) or not text.isascii():
-                text = "\0".join(_UNPRINTABLE.sub("\ufffd", cell) for cell in cells)
-            self._pieces.append(f"\0{text}")
-            self._ends.extend(accumulate(map(len, cells), initial=self._ends.pop()))
+        cells = [""] * (first_row - self._length) + list(map(str.strip, cells))
+        text = "\0".join([*cells, ""])
+        if text.count("\0") > len(cells) or not text.isascii():
+            text = "".join(_UNPRINTABLE.sub("\ufffd", cell) + "\0" for cell in cells)
+        self.text += text.encode()
+        self._length += len(cells)
 
     @cached_property
-    def text(self) -> str:
-        """Give all the cells, each between two NULs."""
-        pieces, self._pieces = self._pieces, []
-        return "".join([*pieces, "\0"])
-
-    @cached_property
-    def _starts(self) -> Rows:
-        return np.frombuffer(self._ends, np.int64) + np.arange(1, len(self._ends) + 1)
+    def _nuls(self) -> Rows:
+        return np.flatnonzero(np.frombuffer(self.text, np.uint8) == 0)
 
     @property
     def is_empty(self) -> NDArray[np.bool_]:
-        return np.asarray(np.diff(self._starts) == 1)
+        return np.asarray(np.diff(self._nuls) == 1)
 
     def cells(self, rows: Rows) -> list[str]:
-        text, starts, ends = self.text, self._starts[rows], self._starts[rows + 1] - 1
+        text, starts, ends = self.text, self._nuls[rows] + 1, self._nuls[rows + 1]
         if (np.diff(rows) == 1).all():
-            return text[starts[0] : ends[-1]].split("\0")
-        return [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+            return text[starts[0] : ends[-1]].decode().split("\0")
+        return [text[a:b].decode() for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
 
 
 class Log:
@@ -136,7 +128,7 @@ class Log:
     def has_decimals(self, sign: str) -> bool:
         """Tell whether any number has this sign where it cannot separate thousands."""
         digits = rf"\0[-+]?(?![1-9]\d{{0,2}}[{sign}]\d{{3}}\0)\d*[{sign}]\d+\0"
-        texts = [column.text for column in self._columns.values()]
+        texts = [x.text.decode() for x in self._columns.values() if ord(sign) in x.text]
         if self.separator not in ("", ","):  # The columns that are not kept tell as much.
             texts.append("\0".join(["", *self._lines, ""]).replace(self.separator, "\0"))
         return any(sign in text and re.search(digits, text) for text in texts)
