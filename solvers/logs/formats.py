@@ -14,22 +14,19 @@ from typing import Any, NamedTuple
 from xml.parsers import expat
 
 from solvers.specs import tables
-from solvers.specs.excerpts import listed, skipped
+from solvers.specs.excerpts import NOT_DATA, listed, skipped
+from solvers.specs.kinds import Kind, UserFile
 from solvers.specs.tables import Row
 from solvers.support.errors import InputError
-from solvers.support.files import content_lines
 
 Batch = tuple[list[int], dict[int, list[str]]]  # the rows' lines, and each column's cells
 Record = tuple[int, dict[str, Any]]  # a row's line, and its cells by their titles
 
 XES_TRACE = "(trace)"  # the column that numbers the traces of XES, whose names may repeat
-_XES_START = re.compile(r"\s*<(?:\?xml|!--|!DOCTYPE|log\b)")
-_JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*(?:"(?:[^"\\]|\\.)*"\s*:|\})')
 
 _BATCH = 1 << 12  # rows
 _SEPARATORS = ",;\t| "
 _FENCE = "```"  # of Markdown
-_NOT_JSON = ("#", "//", _FENCE)
 _HASHED_CELL = re.compile(r"#\S")  # `#7` and `#N/A`
 _NUMERAL = re.compile(r"[-+]?[\d.,]*\d|true|false", re.IGNORECASE)
 _JSON_GAP = re.compile(r"[\s,]*")
@@ -55,26 +52,12 @@ class Reading(NamedTuple):
     separator: str = ""
 
 
-def read(lines: list[str], need_of: Wanted) -> Reading:
-    """Start to read a log in the format that its beginning shows."""
-    if is_xes(lines):
-        return _of_records(_xes_events(lines), need_of)
-    if is_json(lines):
-        return _of_records(_json_objects(lines), need_of)
-    return _of_table(lines, need_of)
-
-
-def is_xes(lines: list[str]) -> bool:
-    return _XES_START.match(_beginning(lines)) is not None
-
-
-def is_json(lines: list[str]) -> bool:
-    return _JSON_START.match(_beginning(lines)) is not None
-
-
-def _beginning(lines: list[str]) -> str:
-    texts = (text for _, text in content_lines(lines) if not text.startswith(_NOT_JSON))
-    return "".join(text[:1000] for text in islice(texts, 3))
+def read(file: UserFile, need_of: Wanted) -> Reading:
+    """Start to read a log in its format."""
+    if file.kind is Kind.TABLE_LOG:
+        return _of_table(file.lines, need_of)
+    records = _xes_events if file.kind is Kind.XES_LOG else _json_objects
+    return _of_records(records(file.lines), need_of)
 
 
 def _of_table(lines: list[str], need_of: Wanted) -> Reading:
@@ -198,7 +181,7 @@ def _of_records(records: Iterator[Record], need_of: Wanted) -> Reading:
 
 def _json_objects(lines: list[str]) -> Iterator[Record]:
     """Yield the objects of JSON Lines or of an array. Numbers stay text, and so stay exact."""
-    text = "\n".join("" if x.startswith(_NOT_JSON) else x for x in lines).rstrip()
+    text = "\n".join("" if x.lstrip().startswith(NOT_DATA) else x for x in lines).rstrip()
     position, end, line = len(text) - len(text.lstrip()), len(text), 1
     if text[position] == "[":
         if not text.endswith("]"):

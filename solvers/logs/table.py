@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from solvers.logs import formats, titles
 from solvers.logs.formats import Need
-from solvers.specs.excerpts import listed
+from solvers.specs.excerpts import errors_in, listed
+from solvers.specs.kinds import Role, UserFile
 from solvers.support.errors import InputError
 
 Rows = NDArray[np.int64]  # numbers of rows, which count from 0 in the file's order
@@ -75,14 +76,12 @@ class Log:
         self.source, self._lines = source, lines
         self.row_lines = array("q")  # the line at which each row starts
         self._columns: dict[int, Column] = defaultdict(Column)
-        try:
-            reading = formats.read(lines, need_of)
+        with errors_in(source):
+            reading = formats.read(UserFile(lines, source, Role.LOG), need_of)
             for numbers, columns in reading.batches:
                 for index, cells in columns.items():
                     self._columns[index].fill(len(self), cells)
                 self.row_lines.extend(numbers)
-        except InputError as error:
-            raise error.at(source, error.line) from None
         if not self.row_lines:
             raise InputError("has no rows, and a trace needs a step", source)
         for column in self._columns.values():
