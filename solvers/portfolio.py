@@ -184,8 +184,8 @@ class Portfolio:
         require_tool(Logic.PROP)
         sizes = (clauses.count, len(clauses.variables) - 1)
         with closing(Worker()) as worker:  # Its memory is free again before the answer needs some.
-            request = ("solve", clauses.literals.tobytes(), *sizes, self.timeout)
-            values = worker.call(BACKEND.format("clauses"), *request, seconds=math.inf)
+            request = ("solve_clauses", clauses.literals.tobytes(), *sizes, self.timeout)
+            values = worker.call(BACKEND.format("pysat"), *request, seconds=math.inf)
         return Solution(None if values is None else clauses.assignment(values), "pysat")
 
     @property

@@ -5,23 +5,20 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, overload
+from typing import Any, Literal, TypedDict, Unpack, overload
 
 from ltlkit.api.arguments import (
     FormulaLike,
     as_list,
     formula_text,
     is_formula,
-    parse_choice,
-    positive,
-    require_types,
 )
+from ltlkit.api.solving import options_of
 from ltlkit.records.record import EncodedAnswer, encode_answer
+from ltlkit.solving.options import Engine, SolveOptions
 from ltlkit.solving.session import compare, read_source
-from ltlkit.solving.solver import Engine, SolveOptions
 from solvers.logic.formula import Logic
-from solvers.portfolio import DEFAULT_TIMEOUT, Checker, Portfolio
-from solvers.specs.detect import Syntax
+from solvers.portfolio import DEFAULT_TIMEOUT, Portfolio
 from solvers.specs.excerpts import Extraction
 from solvers.specs.formula_lines import single
 from solvers.specs.read import FormulaFile, read_excerpts
@@ -57,25 +54,20 @@ class Equivalence:
         return float(self.equivalent)
 
 
+class _Keywords(TypedDict, total=False):
+    logic: Literal["ltl", "ltlf", "prop"] | None
+    syntax: str | None
+    checker: Literal["auto", "spot", "builtin"]
+    timeout: float
+
+
 @overload
 def equivalent(  # type: ignore[overload-overlap]  # A string is iterable too.
-    first: Side | None,
-    second: Side,
-    *,
-    logic: Literal["ltl", "ltlf", "prop"] | None = None,
-    syntax: str | None = None,
-    checker: Literal["auto", "spot", "builtin"] = "auto",
-    timeout: float = DEFAULT_TIMEOUT,
+    first: Side | None, second: Side, **keywords: Unpack[_Keywords]
 ) -> Equivalence: ...
 @overload
 def equivalent(
-    first: Iterable[Side | None],
-    second: Side | Iterable[Side],
-    *,
-    logic: Literal["ltl", "ltlf", "prop"] | None = None,
-    syntax: str | None = None,
-    checker: Literal["auto", "spot", "builtin"] = "auto",
-    timeout: float = DEFAULT_TIMEOUT,
+    first: Iterable[Side | None], second: Side | Iterable[Side], **keywords: Unpack[_Keywords]
 ) -> list[Equivalence]: ...
 def equivalent(
     first: Any,
@@ -96,14 +88,8 @@ def equivalent(
     >>> [each.verdict for each in equivalent(["F F a", "G F a", "F"], "F a")]
     ['equivalent', 'different', 'malformed']
     """
-    require_types(locals())
-    options = SolveOptions(
-        logic=parse_choice(Logic, logic) if logic else None,
-        syntax=parse_choice(Syntax, syntax) if syntax else None,
-        engine=Engine.CLASSICAL,
-        checker=parse_choice(Checker, checker),
-        timeout=positive("timeout", timeout),
-    )
+    keywords = {"logic": logic, "syntax": syntax, "checker": checker, "timeout": timeout}
+    options = options_of(keywords, engine=Engine.CLASSICAL)
     is_single = first is None or _is_one(first)
     candidates = [first] if is_single else as_list("first", first)
     if is_single or _is_one(second):
@@ -115,7 +101,7 @@ def equivalent(
         raise InputError(
             f"there are {len(candidates):,} formulas, but {len(references):,} references"
         )
-    with Portfolio(options.checker, options.timeout) as portfolio:
+    with Portfolio(options.checker, options.solver_seconds) as portfolio:
         results = [
             _graded(candidate, reference, options, portfolio)
             for candidate, reference in zip(candidates, references, strict=True)

@@ -1,33 +1,30 @@
 """`solve` and `solve_each` find answers to formulas."""
 
+import inspect
 import json
 import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 from ltlkit.api.arguments import (
     FormulaLike,
     PathLike,
     formula_text,
     is_formula,
-    parse_choice,
-    positive,
     require_types,
 )
-from ltlkit.config.metadata import MAX_SOLUTIONS, Decoding
 from ltlkit.records.record import ClashMember, EncodedAnswer, Record, RecordFields, VacuousMember
+from ltlkit.solving.options import SolveOptions
 from ltlkit.solving.session import FormulaSource, InlineFormulas, Session
-from ltlkit.solving.solver import Engine, SolveOptions
-from solvers.logic.formula import Logic
-from solvers.portfolio import DEFAULT_TIMEOUT, Checker
-from solvers.specs.detect import Syntax
-from solvers.support.errors import InputError
+from solvers.support.errors import ArgumentError, InputError
+from solvers.support.options import as_plain, unknown_key
 
 Formulas = FormulaLike | Iterable[FormulaLike] | os.PathLike[str]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 _log = logging.getLogger("ltlkit")
 
 
@@ -70,25 +67,40 @@ class Result:
         return [r["answer"] for r in self.records if r["verified"] and "renaming" not in r]
 
 
-def solve(
-    formula: Formulas,
-    *,
-    valid: bool = False,
-    logic: Literal["ltl", "ltlf", "prop"] | None = None,
-    syntax: str | None = None,
-    column: str | None = None,
-    engine: Literal["auto", "model", "classical"] = "auto",
-    model: PathLike | None = None,
-    beam: int | None = None,
-    timeout: float | None = None,
-    solutions: int = 1,
-    partial: bool = False,
-    loops: int | None = None,
-    renamings: int = 0,
-    complete: bool = False,
-    checker: Literal["auto", "spot", "builtin"] = "auto",
-    device: str = "auto",
-) -> Result:
+class SolveKeywords(TypedDict, total=False):
+    """These types are for editors and type checkers. `SolveOptions` has the defaults and help."""
+
+    valid: bool
+    logic: Literal["ltl", "ltlf", "prop"] | None
+    syntax: str | None
+    column: str | None
+    engine: Literal["auto", "model", "classical"]
+    model: PathLike | None
+    beam: int | None
+    timeout: float | None
+    solutions: int
+    partial: bool
+    loops: int | None
+    renamings: int
+    complete: bool
+    checker: Literal["auto", "spot", "builtin"]
+    device: str
+
+
+def _listing_keywords(function: _Function) -> _Function:
+    """Have `help` and `inspect` show each keyword with its default, in place of `**keywords`."""
+    signature, defaults = inspect.signature(function), as_plain(SolveOptions())
+    first, rest = signature.parameters.values()
+    keywords = [
+        rest.replace(name=name, kind=rest.KEYWORD_ONLY, default=defaults[name], annotation=kind)
+        for name, kind in SolveKeywords.__annotations__.items()
+    ]
+    vars(function)["__signature__"] = signature.replace(parameters=[first, *keywords])
+    return function
+
+
+@_listing_keywords
+def solve(formula: Formulas, **keywords: Unpack[SolveKeywords]) -> Result:
     """Solve one formula, or the conjunction of several, given as strings or as a file's `Path`.
 
     >>> solve("request & X !request & G(request -> X grant)").answer
@@ -99,9 +111,8 @@ def solve(
     >>> result.status, [member["name"] for member in result.clash]
     ('unsat', ['safe', 'test'])
     """
-    require_types(locals(), optional="timeout")
-    options = replace(_options(locals()), together=not is_formula(formula))
-    session = Session(source_of(formula), options)
+    require_types(locals())
+    session = Session(source_of(formula), options_of(keywords, together=not is_formula(formula)))
     for record in session.pending:
         if record.status == "error":
             raise InputError(str(record.message))
@@ -110,33 +121,15 @@ def solve(
     return _results(session)[0]
 
 
-def solve_each(
-    formulas: Formulas,
-    *,
-    valid: bool = False,
-    logic: Literal["ltl", "ltlf", "prop"] | None = None,
-    syntax: str | None = None,
-    column: str | None = None,
-    engine: Literal["auto", "model", "classical"] = "auto",
-    model: PathLike | None = None,
-    beam: int | None = None,
-    timeout: float | None = None,
-    solutions: int = 1,
-    partial: bool = False,
-    loops: int | None = None,
-    renamings: int = 0,
-    complete: bool = False,
-    checker: Literal["auto", "spot", "builtin"] = "auto",
-    device: str = "auto",
-) -> list[Result]:
+@_listing_keywords
+def solve_each(formulas: Formulas, **keywords: Unpack[SolveKeywords]) -> list[Result]:
     """Solve each formula by itself. One that cannot be read has the status `error`.
 
     >>> [result.status for result in solve_each(["a & !b", "a & !a", "a &"])]
     ['sat', 'unsat', 'error']
     """
-    require_types(locals(), optional="timeout")
-    options = _options(locals())
-    return _results(Session(source_of(formulas), options))
+    require_types(locals())
+    return _results(Session(source_of(formulas), options_of(keywords)))
 
 
 def source_of(formulas: Any) -> FormulaSource:
@@ -149,33 +142,16 @@ def source_of(formulas: Any) -> FormulaSource:
     return InlineFormulas(texts, "formula" if is_one else "formulas")
 
 
-def _options(arguments: Mapping[str, Any]) -> SolveOptions:
-    """Make options from the keyword arguments that `solve` and `solve_each` share."""
-    logic, syntax, model, timeout = map(arguments.get, ("logic", "syntax", "model", "timeout"))
-    beam, loops, solutions = (
-        None if arguments[key] is None else int(positive(key, arguments[key]))
-        for key in ("beam", "loops", "solutions")
-    )
-    if (solutions or 1) > MAX_SOLUTIONS:
-        raise InputError(f"solutions is past the limit of {MAX_SOLUTIONS:,}")
-    if (renamings := int(arguments["renamings"])) < 0:
-        raise InputError(f"renamings must be at least 0, not {renamings}")
-    return SolveOptions(
-        logic=parse_choice(Logic, logic) if logic else None,
-        syntax=parse_choice(Syntax, syntax) if syntax else None,
-        column=None if arguments["column"] is None else str(arguments["column"]),
-        valid=arguments["valid"],
-        engine=parse_choice(Engine, arguments["engine"]),
-        model=None if model is None else os.fspath(model),
-        decoding=Decoding(beam, loops, bool(arguments["complete"])),
-        renamings=renamings,
-        solutions=solutions or 1,
-        partial=bool(arguments["partial"]),
-        device=arguments["device"],
-        checker=parse_choice(Checker, arguments["checker"]),
-        timeout=DEFAULT_TIMEOUT if timeout is None else positive("timeout", timeout),
-        times_model=timeout is not None,
-    )
+def options_of(keywords: Mapping[str, Any], **fixed: Any) -> SolveOptions:
+    """Make options from a function's keyword arguments, and from those that it has `fixed`."""
+    require_types(keywords, optional="timeout")
+    for key, value in keywords.items():
+        if key not in (known := SolveKeywords.__annotations__):
+            raise ArgumentError(unknown_key(key, known))
+        if isinstance(getattr(SolveOptions, key), bool):
+            value = bool(value)
+        fixed[key] = os.fspath(value) if isinstance(value, os.PathLike) else value
+    return SolveOptions(**fixed)
 
 
 def _results(session: Session) -> list[Result]:

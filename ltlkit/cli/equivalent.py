@@ -11,8 +11,8 @@ from ltlkit.cli.flags import CheckerFlag, Column, JsonFlag, LogicFlag, SyntaxFla
 from ltlkit.cli.results import NOT_A_RUN, is_beside_the_model, print_answer
 from ltlkit.cli.terminal import announce, exit_code, printable, say
 from ltlkit.records.record import Status, answer_text, encode_answer
+from ltlkit.solving.options import SolveOptions
 from ltlkit.solving.session import FormulaSource, InlineFormulas, compare, read_source
-from ltlkit.solving.solver import SolveOptions
 from solvers.portfolio import DEFAULT_TIMEOUT, Checker, Portfolio
 from solvers.specs.read import FormulaFile
 from solvers.support.files import inner_suffix
@@ -46,7 +46,7 @@ def equivalent(
     A file stands for the conjunction of its formulas. If the two differ, the command prints a trace
     or an assignment on which only one of them holds, and exits with 1.
     """
-    options = SolveOptions(logic, syntax=syntax, column=column, timeout=timeout, checker=checker)
+    options = SolveOptions(logic, syntax, column, timeout=timeout, checker=checker)
     files = _read_both(_source(first, "A"), _source(second, "B"), options)
     for file in files:
         announce(file, file.notes)

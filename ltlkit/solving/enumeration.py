@@ -10,7 +10,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ltlkit.records.record import Record, Status
-from ltlkit.solving.solver import Engine, Solver, batches
+from ltlkit.solving.options import Engine
+from ltlkit.solving.solver import Solver, batches
 from solvers.logic.answers import Answer
 from solvers.logic.blocking import blocking, extends, minimized
 from solvers.logic.formula import MAX_SIZE, Formula

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ltlkit.records.record import FORMAT_VERSION, Record
-from ltlkit.solving.solver import SolveOptions
+from ltlkit.solving.options import SolveOptions
 from solvers.logic.theory import ArithmeticFormula
 from solvers.support.errors import InputError
 from solvers.support.files import locked, named_errors, read_bytes, require_writable, write_file
@@ -50,16 +50,15 @@ def fingerprint(options: SolveOptions, weights: bytes) -> str:
     def choice(label: str, value: str | None) -> str:
         return f"<{label}.{value.upper()}: '{value}'>" if value else "None"
 
-    decoding = options.decoding
     text = (
         f"Options(logic={choice('Logic', options.logic)}, "
         f"syntax={choice('Syntax', options.syntax)}, column={options.column!r}, "
         f"together={options.together}, valid={options.valid}, "
         f"engine={choice('Engine', options.engine)}, model={options.model!r}, "
-        f"decoding=Decoding(beam={decoding.beam}, loops={decoding.loops}, "
-        f"complete={decoding.complete}), renamings={options.renamings}, "
-        f"solutions={options.solutions}, device={options.device!r}, timeout={options.timeout}, "
-        f"checker={choice('Checker', options.checker)})"
+        f"decoding=Decoding(beam={options.beam}, loops={options.loops}, "
+        f"complete={options.complete}), renamings={options.renamings}, "
+        f"solutions={options.solutions}, device={options.device!r}, "
+        f"timeout={options.solver_seconds}, checker={choice('Checker', options.checker)})"
     ) + " partial" * options.partial
     return blake2b(text.encode() + weights, digest_size=16).hexdigest()
 

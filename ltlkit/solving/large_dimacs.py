@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from ltlkit.records.record import CONJUNCTION_ID, Record, Status
-from ltlkit.solving.solver import Engine, SolveOptions
+from ltlkit.solving.options import Engine, SolveOptions
+from ltlkit.solving.solver import WRONG_ANSWER
 from solvers.logic.answers import Assignment
 from solvers.logic.formula import Logic
 from solvers.portfolio import Checker, Portfolio
@@ -39,5 +40,5 @@ def solved(pending: Record, file: ClauseFile, portfolio: Portfolio) -> Record:
     if not isinstance(answer, Assignment):
         return replace(record, status=Status.UNSAT)
     if file.clauses.violated(answer):
-        return replace(record, message="wrong answer")
+        return replace(record, message=WRONG_ANSWER)
     return replace(record, status=Status.SAT, verified=True)

@@ -19,10 +19,11 @@ from ltlkit.runs.run_files import WEIGHTS
 from ltlkit.solving import large_dimacs
 from ltlkit.solving.enumeration import enumerate_answers
 from ltlkit.solving.journal import Journal, StoredRecords, fingerprint, open_journal
+from ltlkit.solving.options import Engine, SolveOptions
 from ltlkit.solving.pacing import quickest_first
 from ltlkit.solving.partial import without_needless_literals
 from ltlkit.solving.queries import QueryBuilder, about_all, with_proof
-from ltlkit.solving.solver import Engine, SolveOptions, Solver
+from ltlkit.solving.solver import Solver
 from solvers.logic.formula import TOO_LARGE, Formula, Logic
 from solvers.portfolio import Portfolio
 from solvers.specs.detect import Syntax
@@ -83,10 +84,7 @@ class Session:
         self, source: FormulaSource, options: SolveOptions, keeps_drafts: bool = False
     ) -> None:
         alters_answer = (
-            options.renamings
-            or options.solutions > 1
-            or options.partial
-            or options.decoding.complete
+            options.renamings or options.solutions > 1 or options.partial or options.complete
         )
         if keeps_drafts and (alters_answer or options.engine == Engine.CLASSICAL):
             others = "--engine classical, --solutions, --renamings, --partial or --complete"
@@ -109,7 +107,7 @@ class Session:
         if model and file.logic != model_logic:
             cause = f"is a model for {model_logic}, but {file.source} is {file.logic}"
             raise InputError(cause, options.model)
-        if options.decoding.complete and (file.logic.is_temporal or not uses_model):
+        if options.complete and (file.logic.is_temporal or not uses_model):
             raise InputError("--complete needs a model for propositional logic")
 
         self._queries = queries = QueryBuilder(file.logic)
@@ -124,13 +122,13 @@ class Session:
             raise InputError(cause, file.source)
         if keeps_drafts and (file.clauses or file.logic.is_finite):
             raise InputError("no drafting model reads this, so it has no drafts", file.source)
+        goes_first = engine == Engine.MODEL or options.decoding != Decoding()
         if run is None and file.logic.is_finite:
-            if engine == Engine.MODEL or options.decoding != Decoding():
+            if goes_first:
                 raise InputError("no model for ltlf is shipped; train one, and give it as --model")
         elif uses_model and run is None and not file.clauses:
             run = shipped.FOLDER / (f"{file.logic}-transformer" if keeps_drafts else file.logic)
-            if engine == Engine.MODEL or options.decoding != Decoding():
-                model = _load_logic_model(run, options.device)
+            model = _load_logic_model(run, options.device) if goes_first else None
         self.shipped_model = run.name if model and run and run.parent == shipped.FOLDER else None
         if keeps_drafts:
             from ltlkit.solving.drafts import DraftRecorder  # It needs torch.
@@ -151,7 +149,7 @@ class Session:
         `resumed` holds a journal's records of the first formulas, which are not solved again.
         """
         options = self._options
-        with Portfolio(options.checker, options.timeout) as portfolio:
+        with Portfolio(options.checker, options.solver_seconds) as portfolio:
             if self.file.clauses:
                 yield large_dimacs.solved(self.pending[0], self.file.clauses, portfolio)
                 return
@@ -176,7 +174,7 @@ class Session:
         options, (pending,) = self._options, self.pending
         if isinstance(pending.formula, str):
             return None
-        with Portfolio(options.checker, options.timeout) as portfolio:
+        with Portfolio(options.checker, options.solver_seconds) as portfolio:
             solver = Solver(portfolio, options, self._run)
             checked = partial(solver.checked_candidate, pending, pending.formula)
             return self._recorder.review(record, checked, most_drafts, most_parts)
@@ -189,7 +187,7 @@ class Session:
         if record.status == Status.UNSAT:
             return self._queries.with_unsat_core(record, self.file, portfolio)
         if record.status == Status.SAT:
-            allowed = min(options.timeout - seconds, max(seconds, _LEAST_VACUITY_SECONDS))
+            allowed = min(options.solver_seconds - seconds, max(seconds, _LEAST_VACUITY_SECONDS))
             return self._queries.with_vacuity(record, self.file, portfolio, allowed * _MARGIN)
         return record
 
@@ -226,7 +224,7 @@ def compare(
     run = (
         None if options.engine == Engine.CLASSICAL or is_finite else shipped.FOLDER / queries.logic
     )
-    portfolio.timeout, records = options.timeout / len(directions), []
+    portfolio.timeout, records = options.solver_seconds / len(directions), []
     for record in Solver(portfolio, options, run).solve(directions):
         if record.status == Status.SAT:
             return record, list(queries.notes)

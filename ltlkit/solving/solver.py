@@ -7,7 +7,6 @@ both. Only `Solver.checked` marks a formula's record `sat`, and it asks the chec
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +18,13 @@ from ltlkit.models.proposer import Candidates, OutOfTime, Proposer
 from ltlkit.records.parse import decode_answer
 from ltlkit.records.record import Malformed, Record, Status
 from ltlkit.runtime.memory import WHEN_ANSWERING, explain_out_of_memory
+from ltlkit.solving.options import Engine
+from ltlkit.solving.options import SolveOptions as SolveOptions
 from solvers.backends.race import Member
 from solvers.logic.answers import Answer
-from solvers.logic.formula import Formula, Logic
+from solvers.logic.formula import Formula
 from solvers.logic.theory import ArithmeticFormula, abstraction
-from solvers.portfolio import DEFAULT_TIMEOUT, Checker, Portfolio
-from solvers.specs.detect import Syntax
+from solvers.portfolio import Portfolio
 from solvers.support.budget import Undecided
 from solvers.support.errors import InputError, LtlkitError
 from solvers.syntax import polish
@@ -38,35 +38,6 @@ _LARGEST_RACED = 20_000
 _MODEL_DELAY = 2.0  # The model joins the race after these seconds, since it takes a core.
 _NO_PAST = "no model knows the past operators; --engine classical does"
 _MODEL_BACKEND = "ltlkit.solving.model_backend"
-
-
-class Engine(StrEnum):
-    """An engine says who may answer: any solver, only the model, or only classical solvers."""
-
-    AUTO = "auto"
-    MODEL = "model"
-    CLASSICAL = "classical"
-
-
-@dataclass(frozen=True)
-class SolveOptions:
-    """These are the flags of `solve` on which a record depends; `journal.py` hashes them all."""
-
-    logic: Logic | None = None
-    syntax: Syntax | None = None
-    column: str | None = None
-    together: bool = False
-    valid: bool = False
-    engine: Engine = Engine.AUTO
-    model: str | None = None
-    decoding: Decoding = Decoding()
-    renamings: int = 0
-    solutions: int = 1
-    device: str = "auto"
-    timeout: float = DEFAULT_TIMEOUT
-    checker: Checker = Checker.AUTO
-    partial: bool = False
-    times_model: bool = False  # whether the user gave `timeout`, which then bounds a network too
 
 
 @dataclass(frozen=True)
@@ -135,8 +106,7 @@ class Solver:
     @property
     def _decoding(self) -> Decoding:
         """In `auto`, a model gets few iterations or drafts, since classical solvers stand by."""
-        seconds = self.options.timeout if self.options.times_model else None
-        decoding = replace(self.options.decoding, seconds=seconds)
+        decoding = replace(self.options.decoding, seconds=self.options.timeout)
         if self.options.engine != Engine.AUTO:
             return decoding
         return replace(decoding, loops=decoding.loops or QUICK_ITERATIONS)

@@ -5,10 +5,12 @@ neither can hide a mistake of the other.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import count
+from functools import partial
+from itertools import count, takewhile
 
 from pysat.solvers import Glucose4
 
+from solvers.backends.worker import limit_time
 from solvers.logic.answers import Assignment, Verdict
 from solvers.logic.formula import Formula
 from solvers.logic.operators import Op
@@ -28,6 +30,21 @@ def solve(formula: Formula) -> Assignment | None:
         assert refuted, "a full assignment fixes the formula's value"
         core = {abs(literal) for literal in solver.get_core() or []}
     return Assignment.of({name: value for name, value in model.items() if variables[name] in core})
+
+
+def solve_clauses(literals: bytes, clauses: int, variables: int, seconds: float) -> bytes | None:
+    """Solve a large DIMACS file, and return a byte for each variable, or None if there is no model.
+
+    The `seconds` start once the solver has the clauses, since until then it only reads the file.
+    """
+    next_clause = partial(takewhile, bool, iter(memoryview(literals).cast("i")))
+    with Glucose4() as solver:
+        for _ in range(clauses):
+            solver.add_clause(next_clause())
+        limit_time(seconds)
+        if not solver.solve():
+            return None
+        return bytes(literal > 0 for literal in solver.get_model()).ljust(variables, b"\0")
 
 
 def is_satisfiable(formula: Formula) -> bool:

@@ -28,9 +28,20 @@ class SettingError(InputError):
         self.key = key
 
 
-def option(default: T, help: str, minimum: float | None = None, flag: str | None = None) -> T:
-    """Declare a dataclass field with its help text, its least value, and any special flag name."""
-    metadata = {"help": help, "minimum": minimum, "flag": flag}
+def option(
+    default: T,
+    help: str,
+    minimum: float | None = None,
+    flag: str | None = None,
+    maximum: float | None = None,
+    metavar: str | None = None,
+) -> T:
+    """Declare a dataclass field with its help text, its limits, and how its flag is shown.
+
+    A number must be finite, unless its `maximum` is infinity.
+    """
+    limits = {"minimum": minimum, "maximum": maximum}
+    metadata = {"help": help, "flag": flag, "metavar": metavar, **limits}
     return dataclasses.field(default=default, metadata=metadata)
 
 
@@ -40,15 +51,18 @@ def value_type(field: "dataclasses.Field[Any]") -> Any:
 
 
 def coerce_fields(settings: Any) -> None:
-    """Give each value its declared type and hold it to its minimum, from `__post_init__`."""
+    """Give each value its declared type and hold it to its limits, from `__post_init__`."""
     for field in dataclasses.fields(settings):
         value = getattr(settings, field.name)
         if value is None and type(None) in typing.get_args(field.type):
             continue
-        value = _coerce(field.name, value, value_type(field))
-        minimum = field.metadata["minimum"]
+        minimum, maximum = field.metadata["minimum"], field.metadata["maximum"]
+        if not (maximum == math.inf == value):
+            value = _coerce(field.name, value, value_type(field))
         if minimum is not None and value < minimum:
             raise SettingError(field.name, f"must be at least {minimum:g}, not {value}")
+        if maximum is not None and value > maximum:
+            raise SettingError(field.name, f"is past the limit of {maximum:,}")
         object.__setattr__(settings, field.name, value)
 
 

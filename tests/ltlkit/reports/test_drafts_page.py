@@ -24,8 +24,8 @@ from ltlkit.records.record import Record
 from ltlkit.reports import drafts_page
 from ltlkit.runs.model_files import load_model
 from ltlkit.solving import drafts
+from ltlkit.solving.options import SolveOptions
 from ltlkit.solving.session import InlineFormulas, Session
-from ltlkit.solving.solver import SolveOptions
 from ltlkit.training.trainer import Trainer
 from solvers.logic.answers import Assignment
 from solvers.logic.formula import Formula, Logic
@@ -109,7 +109,7 @@ def test_only_mistaken_beliefs_are_marked_and_a_late_answer_is_kept(runs, monkey
 def test_each_draft_has_the_verdict_of_the_checker(runs):
     seen = set()
     for text in ("a | !a", "a & !a", "a -> b", "a xor b"):
-        options = SolveOptions(model=str(runs / "prop-transformer"), decoding=Decoding(loops=12))
+        options = SolveOptions(model=str(runs / "prop-transformer"), loops=12)
         session = Session(InlineFormulas([text], "-f"), options, keeps_drafts=True)
         review = session.review(*session.records(), 99, 99)
         for draft in review.drafts:

@@ -3,9 +3,8 @@
 from dataclasses import fields, replace
 from pathlib import Path
 
-from ltlkit.config.metadata import Decoding
 from ltlkit.solving.journal import fingerprint
-from ltlkit.solving.solver import Engine, SolveOptions
+from ltlkit.solving.options import Engine, SolveOptions
 from solvers.logic.formula import Logic
 from solvers.portfolio import Checker
 from solvers.specs.detect import Syntax
@@ -18,7 +17,9 @@ NO_DEFAULTS = SolveOptions(
     valid=True,
     engine=Engine.MODEL,
     model="ltl-paper",
-    decoding=Decoding(3, 7, True),
+    beam=3,
+    loops=7,
+    complete=True,
     renamings=2,
     solutions=4,
     device="cpu",
@@ -40,15 +41,8 @@ def test_the_fingerprint_is_the_released_one():
 
 
 def test_every_option_changes_the_fingerprint():
-    follow_the_timeout = ("times_model", "seconds")
-
-    def with_one_default(options):
-        own = (field for field in fields(options) if field.name not in follow_the_timeout)
-        return [replace(options, **{field.name: field.default}) for field in own]
-
     changed = replace(NO_DEFAULTS, partial=True)  # This option came after the release.
-    decodings = with_one_default(changed.decoding)
-    variants = with_one_default(changed) + [replace(changed, decoding=x) for x in decodings]
+    variants = [replace(changed, **{field.name: field.default}) for field in fields(changed)]
     hashes = [fingerprint(options, b"") for options in (changed, *variants)]
     assert len(set(hashes)) == len(hashes)
 

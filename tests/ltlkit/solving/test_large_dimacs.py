@@ -103,8 +103,8 @@ def test_a_mistake_is_named_by_file_line_and_cause(ltlkit):
 
 
 def test_a_file_stays_a_formula_for_as_long_as_it_fits():
+    from ltlkit.solving.options import SolveOptions
     from ltlkit.solving.session import read_source
-    from ltlkit.solving.solver import SolveOptions
 
     Path("f.cnf").write_text("-1 0\n" + "1 0\n" * (MAX_SIZE // 2 - 1))
     assert read_source(Path("f.cnf"), SolveOptions()).problems[0].formula.size == MAX_SIZE
