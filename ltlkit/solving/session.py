@@ -95,8 +95,9 @@ class Session:
             raise InputError("--renamings measures a model, and cannot go with --engine classical")
         if options.renamings and options.solutions > 1:
             raise InputError("--renamings compares single answers, and cannot go with --solutions")
-        engine = Engine.MODEL if options.renamings or keeps_drafts else options.engine
-        uses_model = engine != Engine.CLASSICAL
+        if options.renamings or keeps_drafts:
+            options = replace(options, engine=Engine.MODEL)
+        uses_model = options.engine != Engine.CLASSICAL
         run = shipped.locate(options.model) if options.model and uses_model else None
         model = _load_logic_model(run, options.device) if run else None
         model_logic = Logic(model.task.name) if model else Logic.PROP
@@ -122,7 +123,7 @@ class Session:
             raise InputError(cause, file.source)
         if keeps_drafts and (file.clauses or file.logic.is_finite):
             raise InputError("no drafting model reads this, so it has no drafts", file.source)
-        goes_first = engine == Engine.MODEL or options.decoding != Decoding()
+        goes_first = options.engine == Engine.MODEL or options.decoding != Decoding()
         if run is None and file.logic.is_finite:
             if goes_first:
                 raise InputError("no model for ltlf is shipped; train one, and give it as --model")
@@ -134,7 +135,7 @@ class Session:
             from ltlkit.solving.drafts import DraftRecorder  # It needs torch.
 
             model = self._recorder = DraftRecorder(model, options.model or str(self.shipped_model))
-        self._options, self._run, self._model = replace(options, engine=engine), run, model
+        self._options, self._run, self._model = options, run, model
 
     def journal(self, out: Path, overwrite: bool) -> AbstractContextManager[Journal]:
         """Open the journal for the predictions file `out`, resuming this command's if it exists."""
