@@ -14,21 +14,11 @@ from ltlkit.records.record import Status, answer_text, encode_answer
 from ltlkit.solving.options import SolveOptions
 from ltlkit.solving.session import FormulaSource, InlineFormulas, compare, read_source
 from solvers.portfolio import DEFAULT_TIMEOUT, Checker, Portfolio
+from solvers.specs.detect import by_suffix
 from solvers.specs.read import FormulaFile
 from solvers.support.files import inner_suffix
 
-_FILE_SUFFIXES: tuple[str, ...] = (
-    ".txt",
-    ".ltl",
-    ".pltl",
-    ".csv",
-    ".tsv",
-    ".pml",
-    ".smv",
-    ".cnf",
-    ".lbt",
-)
-_FILE_SUFFIXES += (".json", ".jsonl", ".tex", ".prom", ".promela", ".dimacs", ".decl", ".xlsx")
+_OTHER_SUFFIXES = (".txt", ".ltl", ".tex", ".xlsx")  # of files whose name tells no syntax
 
 
 def equivalent(
@@ -96,7 +86,7 @@ def _read_both(
 def _source(argument: str, label: str) -> FormulaSource:
     """Take an argument as a file if it looks like the name of one, and else as a formula."""
     # A mistyped file name would pass for a proposition, and get a verdict.
-    is_file_name = inner_suffix(argument) in _FILE_SUFFIXES and " " not in argument
+    has_suffix = by_suffix(argument) or inner_suffix(argument) in _OTHER_SUFFIXES
     exists = os.path.exists(argument) and not os.path.isdir(argument)  # noqa: PTH110, PTH112
-    is_file = argument == "-" or is_file_name or exists
+    is_file = argument == "-" or (has_suffix and " " not in argument) or exists
     return Path(argument) if is_file else InlineFormulas([argument], label)
