@@ -1,14 +1,15 @@
 """`alpha_covariance` measures any function from texts to texts, as `evaluate` does a model."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
+from functools import partial
 from re import Pattern
 
 from data_gen.tasks.pairs import PairsTask
 from ltlkit.api.arguments import as_list, positive, require_types
+from ltlkit.api.evaluating import checked
 from ltlkit.evaluation.outside import Function
 from ltlkit.evaluation.scoring import score_variants
-from ltlkit.verification.replies import Reply
 from ltlkit.verification.scoreboard import Scoreboard
 from solvers.support.errors import InputError, require_type
 
@@ -50,11 +51,8 @@ def alpha_covariance(
             raise InputError(
                 f"{name!r} is among the names, but is not one token that symbols matches"
             )
-    function = Function("the system", system, int(positive("batch_size", batch_size)))
-
-    def ask(variants: Sequence[str]) -> Iterator[tuple[int, Reply]]:
-        return function.ask(variants, task)
-
+    size = int(positive("batch_size", batch_size))
+    ask = partial(Function(checked("the system", system, "problems"), size).ask, task=task)
     board = Scoreboard(task.tokenizer)
     score_variants(board, task, lines, ask, renamings, onto=onto)
     if (score := board.report()["alpha_covariance"]) is None:

@@ -12,8 +12,9 @@ from ltlkit.api.checking import AnswerLike, plain_answer
 from ltlkit.api.solving import Result
 from ltlkit.api.verifying import numbered_lines
 from ltlkit.data.splits import HasPath, path_of
-from ltlkit.evaluation.evaluate import compare, report_json
-from ltlkit.evaluation.outside import Function, Outside, Predictions
+from ltlkit.evaluation.evaluate import Outside, compare, report_json
+from ltlkit.evaluation.outside import Function
+from ltlkit.evaluation.predictions import FormulaPredictions, read_predictions
 from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.records.spellings import Rules
 from ltlkit.reports import folder
@@ -142,9 +143,22 @@ def _outside(
     name: str, system: Any, rules: Rules, batch_size: int, is_polish: bool, data: Path
 ) -> Outside:
     if isinstance(system, str | os.PathLike):
-        return Predictions.read(Path(system), rules, data)
+        return read_predictions(Path(system), rules, data)
     if not callable(system):
         require_type(Iterable, "a function, a path or a list of records", **{name: system})
-        return Predictions("records", numbered_lines(system))
+        return FormulaPredictions("records", numbered_lines(system))
 
-    return Function(name, system, batch_size, is_polish, plain_answer)
+    return Function(checked(name, system, "formulas"), batch_size, is_polish)
+
+
+def checked(name: str, system: Answerer, noun: str) -> Callable[[list[str]], list[Any]]:
+    """Wrap a user's function, so that it gives a list with a plain answer to each problem."""
+
+    def answer(problems: list[str]) -> list[Any]:
+        count = len(problems)  # The function may change its list.
+        answers = as_list(f"given a list of {noun}, what {name} returns", system(problems))
+        if len(answers) != count:
+            raise InputError(f"{name} gave {len(answers):,} answers to {count:,} {noun}")
+        return list(map(plain_answer, answers))
+
+    return answer

@@ -45,11 +45,11 @@ def evaluate(
     if out:
         folder.require_free(out, overwrite)
     from ltlkit.evaluation.evaluate import compare, report_json
-    from ltlkit.evaluation.outside import Predictions
+    from ltlkit.evaluation.predictions import read_predictions
 
     rules = Rules(settings.strict is not False, extract)
     files = _named_files(predictions or [])
-    outside = {name: Predictions.read(path, rules, data) for name, path in files.items()}
+    outside = {name: read_predictions(path, rules, data) for name, path in files.items()}
     own = OwnJudge(judge) if judge else None
     with progress_bar("evaluating") as update:
         content = compare(data, model or [], settings, update, outside, extract, judge=own)

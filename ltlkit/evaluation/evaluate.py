@@ -11,7 +11,8 @@ from data_gen.task import Judge, Task
 from data_gen.tasks import TASKS
 from ltlkit.config.shipped import locate
 from ltlkit.evaluation import samples
-from ltlkit.evaluation.outside import Outside, Predictions, complaints
+from ltlkit.evaluation.outside import Function
+from ltlkit.evaluation.predictions import FormulaPredictions, Predictions, complaints
 from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.records.spellings import Rules
 from ltlkit.reports.results import FORMAT_VERSION, ModelScores, ReportContent, Score, Section
@@ -20,6 +21,8 @@ from solvers.logic.formula import Logic
 from solvers.support.errors import InputError
 from solvers.support.options import as_plain
 from solvers.support.progress import ProgressCallback, ignore_progress
+
+Outside = Function | Predictions
 
 
 def compare(
@@ -42,7 +45,7 @@ def compare(
         settings = replace(settings, strict=True)
     trained = {name: run_files.read_config(locate(name)).metadata.split_rules for name in models}
     if samples.is_grid(data):
-        files = [each for each in outside.values() if isinstance(each, Predictions)]
+        files = [each for each in outside.values() if isinstance(each, FormulaPredictions)]
         answered = (formula for each in files for formula in each.first_formulas())
         rule = samples.grid_rule([*trained.values(), *[()] * len(outside)], answered)
         test_set = samples.draw_grid(_grid_task(logic, models, outside), settings.limit, rule)
@@ -83,7 +86,9 @@ def compare(
 def _grid_task(logic: Logic | None, models: Sequence[str], outside: Mapping[str, Outside]) -> Task:
     if logic is None and models:
         return run_files.read_config(locate(models[0])).task
-    logic = logic or next((x.logic for x in outside.values() if isinstance(x, Predictions)), None)
+    logic = logic or next(
+        (x.logic for x in outside.values() if isinstance(x, FormulaPredictions)), None
+    )
     if logic is None:
         raise InputError("there are two grids; choose one with logic='ltl' or logic='prop'")
     return TASKS[logic]

@@ -52,7 +52,7 @@ def test_answers_that_never_repeat_score_nothing():
         ({"problems": ["Ann"]}, "no problem can be renamed in two ways"),
         ({"problems": "Ann Bob"}, "problems must be a list"),
         ({"system": lambda problems: problems[1:]}, "gave 5 answers to 6 problems"),
-        ({"system": each(len)}, "an answer must be a string or None"),
+        ({"system": each(len)}, "an answer must be a string"),
         ({"names": ["Di", "Ed"]}, "has 3 names, and only 2 are given"),
         ({"names": ["Flo"]}, "'Flo' is among the names"),
         ({"symbols": "("}, "is not a regular expression"),

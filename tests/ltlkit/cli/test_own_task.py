@@ -84,6 +84,17 @@ def test_the_answers_of_solve_score_as_the_model_does(ltlkit, folder):
     assert file["correct"] == model["correct"] and f"{file['correct']} correct" in solved.err
 
 
+def test_exported_records_score_once_they_have_answers(ltlkit, folder):
+    ltlkit("export", folder / "unseen", "--renamings", 2, "--out", "e.jsonl")
+    first, *others = map(json.loads, Path("e.jsonl").read_text().splitlines())
+    answered = [record | {"answer": record["reference"]} for record in [*others, others[-1]]]
+    write_pairs("p.jsonl", [*answered, {"problem": "w1 w1", "answer": "w1"}])
+    score = api.evaluate(folder / "unseen", "p.jsonl").scores["p"]
+    assert (score["correct"], score["alpha_covariance"]) == (99, 1) and score["renamed"] > 50
+    assert score["missing"] == [{"id": 1, "formula": first["problem"]}]
+    assert len(score["extra"]) == len(score["repeated"]) == 1
+
+
 def test_an_unseen_ordinary_token_counts_as_not_correct(ltlkit, folder):
     pairs = [*bindings(3, range(9)), {"problem": "zap(v1)", "answer": "v1"}]
     api.generate("pairs", "d", source=write_pairs("p.jsonl", pairs), symbols=PATTERN, all_test=True)
