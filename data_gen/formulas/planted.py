@@ -25,6 +25,7 @@ class Planted:
 
     def __init__(self, length: int = 1, prefix: int = 0) -> None:
         self.length, self.prefix = length, prefix  # all steps, and those before the loop
+        self._timeline = Timeline(length, prefix)
         self.conjuncts: list[Term] = []
         self.values: list[int] = []  # for each proposition, a mask of the steps where it is true
 
@@ -80,7 +81,7 @@ class Planted:
         return True
 
     def _satisfies(self, term: Term) -> bool:
-        circuit, timeline, given = Circuit(), Timeline(self.length, self.prefix), {}
+        circuit, timeline, given = Circuit(), self._timeline, {}
         root = circuit.add(Formula(tuple(_OPERATORS.get(token, str(token)) for token in term)))
         for name, signal in circuit.inputs.items():
             given[signal] = self.values[int(str(name)) - NAME]

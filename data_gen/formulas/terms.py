@@ -12,7 +12,7 @@ from random import Random
 from solvers.compiled.rows import NAME
 from solvers.logic.operators import Op
 
-_NOT = Op.NOT.value
+_NOT, _AND, _OR = Op.NOT.value, Op.AND.value, Op.OR.value
 
 
 class DoesNotFit(Exception):
@@ -54,11 +54,11 @@ def recurs(term: Term) -> Term:
 
 
 def conjunction(terms: Sequence[Term]) -> Term:
-    return Term(chain([Op.AND.value] * (len(terms) - 1), *terms))
+    return Term(chain([_AND] * (len(terms) - 1), *terms))
 
 
 def disjunction(terms: Sequence[Term]) -> Term:
-    return Term(chain([Op.OR.value] * (len(terms) - 1), *terms) if terms else [Op.FALSE.value])
+    return Term(chain([_OR] * (len(terms) - 1), *terms) if terms else [Op.FALSE.value])
 
 
 def at_most_one(terms: Iterable[Term]) -> list[Term]:

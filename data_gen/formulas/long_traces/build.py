@@ -90,6 +90,7 @@ def _formula(length: int, counts: range, sizes: range, rng: Random) -> tuple[Tok
             if sum(map(len, conjuncts)) > sizes[-1]:
                 continue
             planted = Planted(length, length - loop)
+            # For each proposition: the steps at which it is true.
             planted.values = [
                 sum((x >> bit & 1) << at for at, x in enumerate(states)) for bit in range(bits)
             ]
