@@ -18,7 +18,7 @@ from ltlkit.cli.equivalent import equivalent
 from ltlkit.cli.evaluate import evaluate
 from ltlkit.cli.experiment import experiment
 from ltlkit.cli.export import export
-from ltlkit.cli.flags import CommandFunction
+from ltlkit.cli.flags import CommandFunction, GroupedHelp
 from ltlkit.cli.generate import generate
 from ltlkit.cli.heartbeat import heartbeat
 from ltlkit.cli.inspect import inspect
@@ -49,7 +49,7 @@ class _SectionedHelp(TyperGroup):
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in chain(*_SECTIONS.values()):
-    app.command()(command)
+    app.command(cls=GroupedHelp)(command)
 
 
 def _print_version(wanted: bool) -> None:

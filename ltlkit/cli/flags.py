@@ -3,11 +3,12 @@
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from ltlkit.solving.session import FormulaSource, InlineFormulas
 from solvers.logic.formula import Logic
@@ -48,6 +49,31 @@ _CHECKER_HELP = (
     "propositional logic. auto: ltlkit's own first, and those if it is slow."
 )
 CheckerFlag = Annotated[Checker, choice_option(help=_CHECKER_HELP)]
+
+
+class GroupedHelp(TyperCommand):
+    """This command lists its flags under titles, which typer does only by loading rich."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        groups = getattr(self.callback, "flag_groups", {})
+        left = {each.name: each for each in self.get_params(ctx)}
+        arguments = [name for name, each in left.items() if each.param_type_name == "argument"]
+        rest = "Other options" if groups else "Options"
+        for title, names in {"Arguments": arguments, **groups, rest: list(left)}.items():
+            rows = [left.pop(name).get_help_record(ctx) for name in names if name in left]
+            if any(rows):
+                with formatter.section(title):
+                    formatter.write_dl(list(filter(None, rows)))
+
+
+def flag_groups(groups: Mapping[str, str]) -> Callable[[CommandFunction], CommandFunction]:
+    """Give a command's help these titles, each above the parameters that its text lists."""
+
+    def decorate(command: CommandFunction) -> CommandFunction:
+        vars(command)["flag_groups"] = {title: names.split() for title, names in groups.items()}
+        return command
+
+    return decorate
 
 
 def source_of(file: Path | None, formulas: list[str] | None) -> FormulaSource:

@@ -9,12 +9,21 @@ import typer
 from data_gen.settings import DataSettings
 from data_gen.splits import SPLIT_RULE
 from data_gen.tasks import find_task
-from ltlkit.cli.flags import Overwrite, settings_flags
+from ltlkit.cli.flags import Overwrite, flag_groups, settings_flags
 from ltlkit.cli.terminal import counted, exit_code, progress_bar, say
 
 _AUDITORS = {"spot": "Spot", "pysat": "PySAT", "builtin": "the uncompiled built-in solver"}
+_FLAG_GROUPS = {
+    "Common options": "out count aps size operators hard labels source symbols seed workers "
+    "overwrite",
+    "Other kinds of formula": "grid wide patterns cnf templates trace_length family scale unsat",
+    "Labels and their checks": "perturbed timeout effort audit",
+    "Splits and shards": "all_test shard",
+    "Options of the studies' tasks": "depth skip_symbols context",
+}
 
 
+@flag_groups(_FLAG_GROUPS)
 @settings_flags(DataSettings)
 def generate(
     task: Annotated[str, typer.Argument(help="ltl, prop, or another task from the lists above.")],

@@ -5,17 +5,32 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ltlkit.cli.flags import JudgeFlag, Overwrite, settings_flags
+from ltlkit.cli.flags import JudgeFlag, Overwrite, flag_groups, settings_flags
 from ltlkit.cli.terminal import progress_bar, say
-from ltlkit.config.settings import Architecture, TrainSettings
+from ltlkit.config.settings import TrainSettings
 from ltlkit.runtime.memory import keep_freed_memory
 from ltlkit.verification.own_judge import OwnJudge
 
 if TYPE_CHECKING:
-    from ltlkit.models.base import Model
     from ltlkit.training.trainer import Metrics, Trainer
 
+_FLAG_GROUPS = {
+    "Common options": "out architecture embedding minutes steps batch_size fresh init resume "
+    "overwrite seed device",
+    "Data and validation": "data mix hold_out judge validation_samples report_seconds",
+    "The optimiser": "optimizer learning_rate weight_decay beta2 warm_up_steps schedule",
+    "The model's size": "width feed_forward heads encoder_layers decoder_layers",
+    "A transformer's embedding": "symbols random_width random_method redraw_every draw_per_sample "
+    "symbol_heads normalize_parts normalize_rows tie",
+    "A transformer's layers, loss and search": "tree_context rotary_cross_attention dropout "
+    "normalize_features loss mask_special_tokens length_penalty precision",
+    "Drafts": "drafts stray_decay",
+    "The looped model": "revision teacher correction_weight urgency_decay stay",
+    "Studies of other papers": "random_share freeze_symbols reset_every copy_head head_start probe",
+}
 
+
+@flag_groups(_FLAG_GROUPS)
 @settings_flags(TrainSettings)
 def train(
     source: Annotated[
@@ -29,9 +44,9 @@ def train(
 ) -> None:
     """Train a model on a dataset.
 
-    A run is a folder with the model's config, weights and checkpoint. Each flag from --architecture
-    on is also a key of the config file, and a flag wins over the file. --resume starts a new run if
-    --out has none.
+    A run is a folder with the model's config, weights and checkpoint. Each flag but --out,
+    --resume, --overwrite and --judge is also a key of the config file, and a flag wins over the
+    file. --resume starts a new run if --out has none.
 
     \b
     Architectures:
@@ -60,14 +75,18 @@ def train(
 
 
 def _train_with_progress(trainer: "Trainer", reason: str) -> None:
+    from ltlkit.models.architectures import alternative
+
     model, processes = trainer.model, trainer.group.size
+    if other := alternative(model.settings, model.task):
+        reason += "; --architecture {} trains {}".format(*other)
     parameters = sum(parameter.numel() for parameter in model.network.parameters())
     precision = "bf16" if trainer.objective.bf16 else "fp32"
     say(
         f"{model.description} for {model.task.name}: {parameters:,} parameters, "
         f"{trainer.device}, {precision}, {trainer.path}"
         f"{f', {processes} processes' * (processes > 1)}. "
-        f"{_explain_architecture(model, reason)}"
+        f"The architecture is {model.settings.architecture} because {reason}."
     )
     if trainer.progress >= 1:
         say("this run has spent its budget; to go on, give a larger total of --minutes or --steps")
@@ -80,20 +99,6 @@ def _train_with_progress(trainer: "Trainer", reason: str) -> None:
             lambda report: say(_describe(report, trainer)),
         )
     print(f"{trainer.run}: {_describe(trainer.reports[-1], trainer)}")
-
-
-def _explain_architecture(model: "Model", reason: str) -> str:
-    """Say why the run has its architecture, and how to get another one that fits its task."""
-    chosen = model.settings.architecture or Architecture.TRANSFORMER
-    sentence = f"The architecture is {chosen} because {reason}"
-    if model.task.continues:
-        return f"{sentence}."
-    if chosen != Architecture.TRANSFORMER:
-        return f"{sentence}; --architecture transformer trains the paper's model."
-    if logic := model.task.logic:
-        other = Architecture.LOOPED if logic.is_finite else Architecture.DRAFTING
-        return f"{sentence}; --architecture {other} trains the default model."
-    return f"{sentence}; --architecture decoder trains one without an encoder."
 
 
 def _describe(report: "Metrics", trainer: "Trainer") -> str:

@@ -43,7 +43,7 @@ class GenerateKeywords(TypedDict, total=False):
 class TrainKeywords(TypedDict, total=False):
     """A choice is text as on the command line, such as `embedding="dual-part"`."""
 
-    architecture: str | None
+    architecture: str
     embedding: str
     symbols: int | None
     random_width: int

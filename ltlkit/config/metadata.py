@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from data_gen.splits import ORDERED_RULE
 from solvers.support.options import SettingError
 
 MAX_BEAM = MAX_SOLUTIONS = 1000
@@ -19,12 +18,11 @@ class TrainingMetadata:
     symbols: int
     operators: list[str]  # the task's tokens that occurred in a problem
     longest_answer: int
-    # The training region. Both are 0 in a run that did not record it.
+    # The training region. Both are 0 if it is not known.
     most_names: int = 0
     largest_problem: int = 0
     unseen: list[int] = field(default_factory=list)  # among the `symbols`, those in no sample
-    # The split rules of all its training data. A run that did not record them had the first.
-    split_rules: list[int] = field(default_factory=lambda: [ORDERED_RULE])
+    split_rules: list[int] = field(default_factory=list)  # of all its training data
 
 
 @dataclass(frozen=True)

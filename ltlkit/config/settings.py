@@ -1,7 +1,7 @@
 """The settings of a model and of its training. Flags, YAML keys and help all follow from these.
 
 `TrainSettings` is the flat whole. It inherits from a typed view for each architecture, and a
-network is handed it as that view.
+network is handed it as that view. `checks.py` says which values each design accepts.
 """
 
 import math
@@ -10,7 +10,6 @@ from dataclasses import dataclass, fields
 from enum import StrEnum
 from pathlib import Path
 
-from data_gen.symbols import MAX_SYMBOLS
 from solvers.support.options import SettingError, coerce_fields, option
 
 DEFAULT_MINUTES = 10.0
@@ -69,10 +68,10 @@ class Precision(StrEnum):
 class ModelSettings:
     """The settings that every architecture has."""
 
-    architecture: Architecture | None = option(
-        None,
+    architecture: Architecture = option(
+        Architecture.TRANSFORMER,
         "One of the architectures above. Default: drafting for ltl and prop, unless a setting "
-        "selects another; looped for ltlf; transformer for copy; otherwise decoder.",
+        "selects another; looped for ltlf; transformer for copy and pairs; otherwise decoder.",
     )
     width: int = option(
         64, "Width of the model. Default: 64; drafting: 48; looped revision 2: 32.", minimum=2
@@ -117,13 +116,6 @@ class LoopedSettings(ModelSettings):
         minimum=1,
     )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.revision > 2:
-            raise SettingError("revision", f"must be 1 or 2, not {self.revision}")
-        if self.urgency_decay > 1:
-            raise SettingError("urgency_decay", "must be at most 1")
-
 
 @dataclass(frozen=True)
 class TransformerSettings(ModelSettings):
@@ -163,42 +155,6 @@ class TransformerSettings(ModelSettings):
         0.0, "Rank beams by log-probability over length to this power.", minimum=0
     )
     precision: Precision = option(Precision.AUTO, "auto takes bf16 where it should be quicker.")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if (self.symbols or 0) > MAX_SYMBOLS:
-            raise SettingError("symbols", f"is past the limit of {MAX_SYMBOLS}")
-        if self.architecture in (Architecture.LOOPED, Architecture.DRAFTING):
-            return
-        if self.width % (2 * self.heads):
-            cause = f"({self.width}) must be a multiple of twice the number of heads ({self.heads})"
-            raise SettingError("width", cause)
-        if self.embedding == Embedding.DUAL_PART and self.random_width >= self.width:
-            raise SettingError("random_width", f"must be less than width ({self.width})")
-        if self.loss == Loss.ADACOS and not (self.normalize_rows and self.normalize_features):
-            key = "normalize_features" if self.normalize_rows else "normalize_rows"
-            raise SettingError(
-                key, "can be off only with the cross-entropy loss: AdaCos needs cosines"
-            )
-        if self.dropout >= 1:
-            raise SettingError("dropout", "must be less than 1")
-        if self.copy_head and self.loss == Loss.ADACOS:
-            raise SettingError("copy_head", "needs the cross-entropy loss")
-        if self.random_shares != (1, 1) and self.embedding != Embedding.LEXINVARIANT:
-            raise SettingError("random_share", "needs the lexinvariant embedding")
-        if not self.redraw_every and self.embedding == Embedding.LEXINVARIANT:
-            raise SettingError("redraw_every", "cannot be 0: each lexinvariant sequence has a draw")
-        for key in ("draw_per_sample", "symbol_heads"):
-            if getattr(self, key) and self.embedding != Embedding.DUAL_PART:
-                raise SettingError(key, "needs the dual-part embedding")
-        if self.draw_per_sample and not self.redraw_every:
-            raise SettingError("redraw_every", "cannot be 0 if each sample has a draw")
-        for key in ("freeze_symbols", "reset_every"):
-            if getattr(self, key) and self.embedding in (
-                Embedding.DUAL_PART,
-                Embedding.LEXINVARIANT,
-            ):
-                raise SettingError(key, "needs a learned row for each symbol: the plain embedding")
 
     @property
     def renames(self) -> bool:
@@ -242,30 +198,6 @@ class EncoderDecoderSettings(TransformerSettings):
     stray_decay: float = option(
         0.0, "With drafts: decay, per step, of the weights that depend on the draw.", minimum=0
     )
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.architecture == Architecture.DRAFTING:
-            if self.embedding != Embedding.DUAL_PART:
-                raise SettingError("embedding", "must be dual-part in the drafting transformer")
-            if self.drafts < 1:
-                raise SettingError("drafts", "must be at least 1 in the drafting transformer")
-            return
-        if self.drafts and self.embedding != Embedding.DUAL_PART:
-            raise SettingError("drafts", "needs the dual-part embedding")
-        if self.drafts and (self.heads % 2 or self.copy_head or not self.tie):
-            raise SettingError("drafts", "needs an even number of heads, tie, and no copy head")
-        if self.drafts and (self.redraw_every != 1 or not self.tree_context):
-            raise SettingError("drafts", "has its own draws and tree positions; leave those unset")
-        for key in ("rotary_cross_attention", "mask_special_tokens"):
-            if self.drafts and getattr(self, key):
-                raise SettingError(key, "cannot go with drafts")
-        if self.stray_decay >= 1:
-            raise SettingError("stray_decay", "must be less than 1")
-        can_decay = self.drafts and self.symbol_heads and self.random_width <= self.head_width
-        if self.stray_decay and not can_decay:
-            cause = "needs drafts, symbol_heads, and a random part no wider than a head"
-            raise SettingError("stray_decay", cause)
 
 
 @dataclass(frozen=True)

@@ -2,25 +2,25 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from data_gen.settings import DataSettings
 from data_gen.task import Task
 from data_gen.tasks import can_be_tested_on, find_task
-from ltlkit.config.settings import FIXED_KEYS, Architecture, TrainSettings
+from ltlkit.config.settings import TrainSettings
 from ltlkit.config.shipped import locate
 from ltlkit.evaluation.settings import EvaluationSettings
-from ltlkit.models.architectures import ARCHITECTURES
+from ltlkit.models.architectures import design_of
+from ltlkit.runs import migration
 from ltlkit.runs.run_files import WEIGHTS, read_config
-from ltlkit.training.resolve import defaults_for, inherited, settle
-from solvers.portfolio import DEFAULT_TIMEOUT
+from ltlkit.training.resolve import fine_tuned, from_scratch, settle
 from solvers.support.errors import InputError
 from solvers.support.files import beside, unpacked_name
-from solvers.support.options import require_version
+from solvers.support.options import SettingError, require_version
 from solvers.support.yaml_nodes import Value, overlaid, read_yaml_tree, settings_of
 
 FORMAT_VERSION = 1
@@ -141,16 +141,15 @@ def _models(
     train = overlaid(top["train"], replace(value, content=own)).keyed("train", _TRAIN)
     names = set()
     for swept, choice in _sweep(train, value):
-        block, stored = _of_one_architecture(choice, own, task)
-        for swept_data, data in _sweep(top["data"].keyed("data", _DATA) | own_data, value):
-            # A sweep over a setting that was dropped gives the same model again.
-            words = [text for key, text in swept.items() if key in block or key not in choice]
-            if (full_name := ", ".join([name, *words, *swept_data.values()])) in names:
-                continue
-            names.add(full_name)
-            first = _training(block, stored, _data(data, value, task), value)
-            runs = [replace(first, settings=replace(first.settings, seed=seed)) for seed in seeds]
-            yield PlannedModel(full_name, runs, published)
+        settings, dropped = _train_settings(choice, own, value, task)
+        # A sweep over a setting that was dropped gives the same model again.
+        words = [text for key, text in swept.items() if key not in dropped]
+        for swept_data, block in _sweep(top["data"].keyed("data", _DATA) | own_data, value):
+            if (full_name := ", ".join([name, *words, *swept_data.values()])) not in names:
+                names.add(full_name)
+                data = _data(block, value, task)
+                runs = [Training(data, replace(settings, seed=seed)) for seed in seeds]
+                yield PlannedModel(full_name, runs, published)
 
 
 def _sweep(block: Block, owner: Value) -> Iterator[tuple[dict[str, str], Block]]:
@@ -164,34 +163,28 @@ def _sweep(block: Block, owner: Value) -> Iterator[tuple[dict[str, str], Block]]
         yield {key: f"{key} {value.content}" for key, value in chosen.items()}, kept
 
 
-def _of_one_architecture(block: Block, own: Block, task: Task) -> tuple[Block, dict[str, Any]]:
-    """Give the settings that apply to a model, and the values that they are laid over.
+def _train_settings(
+    block: Block, own: Collection[str], owner: Value, task: Task
+) -> tuple[TrainSettings, set[str]]:
+    """Give a model's settings, and the keys that were dropped from them.
 
     Shared settings of another architecture are dropped. A model's `own` stay, to be refused.
     """
-    given = {key: value.content for key, value in block.items()}
-    start, _ = defaults_for(given, task, in_experiment=True)
+    files = {"hold_out": _existing(block["hold_out"])} if "hold_out" in block else {}
     if "init" in block:
-        run = _stored_run(block["init"], task)
-        start = inherited(read_config(run).settings) | {"init": run}
-    named = block.get("architecture")
-    wanted = named.text("architecture").lower() if named else start["architecture"]
-    if wanted not in ARCHITECTURES:
-        return block, start
-    dropped = ARCHITECTURES[Architecture(wanted)].foreign_keys.difference(own)
-    return {key: value for key, value in block.items() if key not in dropped}, start
-
-
-def _training(block: Block, start: dict[str, Any], data: DataSettings, owner: Value) -> Training:
-    given: dict[str, object] = {k: value.text(k) for k, value in block.items() if k != "init"}
-    if "hold_out" in block:
-        given["hold_out"] = _existing(block["hold_out"])
-    fixed, lines = FIXED_KEYS if "init" in block else (), {k: v.line for k, v in block.items()}
+        files["init"] = _stored_run(block["init"], task)
+    typed = settings_of(TrainSettings, block, owner, **files)
+    given = {key: getattr(typed, key) for key in block}
+    start = (
+        fine_tuned(files["init"])
+        if "init" in files
+        else from_scratch(given, task, in_experiment=True)
+    )
+    dropped = design_of(replace(start.settings, **given)).foreign_keys & (block.keys() - own)
     try:
-        settings = settle(start, given, fixed, owner.path, lines)
-    except InputError as error:
-        raise (error if error.line else owner.error(error.cause)) from None
-    return Training(data, settings)
+        return settle(start, {key: x for key, x in given.items() if key not in dropped}), dropped
+    except SettingError as error:
+        raise block.get(error.key, owner).error(error.cause) from None
 
 
 def _test(name: str, value: Value, task: Task) -> Test:
@@ -207,9 +200,7 @@ def _test(name: str, value: Value, task: Task) -> Test:
 def _data(block: Block, owner: Value, task: Task) -> DataSettings:
     more = {key: default for key, default in task.defaults.items() if key not in block}
     more |= {key: _existing(block[key]) for key in ("source", "templates") if key in block}
-    settings = settings_of(DataSettings, block, owner, **more)
-    # Stored work is filed under hashes in which this time limit counts as the default.
-    return replace(settings, timeout=None) if settings.timeout == DEFAULT_TIMEOUT else settings
+    return migration.experiment_data(settings_of(DataSettings, block, owner, **more))
 
 
 def _seeds(value: Value) -> list[int]:
@@ -244,7 +235,7 @@ def _existing(value: Value) -> Path:
 
 def _stored_run(value: Value, task: Task) -> Path:
     """Find the run folder that `value` names, which must hold a model for `task`."""
-    name = value.text("a run")
+    name = migration.model_name(value.text("a run"))
     found = [run for run in (locate(name), value.path.parent / name) if (run / WEIGHTS).is_file()]
     if not found:
         raise value.error(f"{name} is neither a run folder nor a shipped model")

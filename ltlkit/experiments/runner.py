@@ -5,7 +5,7 @@ A job is one run, which is trained and then scored.
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,6 @@ from ltlkit.evaluation.samples import baseline_scores, open_test_set
 from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.experiments.plan import Plan, Test, Training
 from ltlkit.experiments.store import Store, changed, load, save
-from ltlkit.models.architectures import own_settings
 from ltlkit.reports.results import FORMAT_VERSION, ModelScores, ReportContent, Section
 from ltlkit.runs import run_files
 from ltlkit.runtime.memory import keep_freed_memory
@@ -81,7 +80,6 @@ def work(
     import torch
 
     from ltlkit.evaluation.evaluator import Evaluator
-    from ltlkit.training.resolve import resolve_settings
     from ltlkit.training.trainer import Trainer
 
     keep_freed_memory()
@@ -90,12 +88,7 @@ def work(
     shares = {}
     try:
         if training := job.training:
-            # Each setting is given, because the defaults of `train` are not an experiment's.
-            own = own_settings(training.settings)
-            given = {key: value for key, value in own.items() if value is not None}
-            data = job.store.data(job.task, training.data)
-            # Without a checkpoint, whatever is in the folder is the start of a killed run.
-            settings = resolve_settings(data, given, job.folder, resume=True, overwrite=True)
+            settings = replace(training.settings, data=job.store.data(job.task, training.data))
             trainer = Trainer(settings, job.folder, resume=True)
             trainer.train(lambda loss: progress(trainer.progress, 1, "training"))
         for path, scoring in job.scorings.items():

@@ -102,9 +102,13 @@ def load(path: Path) -> Any:
 
 
 def changed(settings: Any) -> dict[str, Any]:
-    """Return only the settings that differ from the defaults, so that a new one moves no hash."""
+    """Return only the settings that differ from the defaults, so that a new one moves no hash.
+
+    An architecture is always among them.
+    """
     plain = as_plain(settings)
-    keys = (f.name for f in fields(settings) if getattr(settings, f.name) != f.default)
+    defaults = {each.name: each.default for each in fields(settings)} | {"architecture": None}
+    keys = (key for key in plain if getattr(settings, key) != defaults[key])
     return {key: plain[key] for key in keys if key not in _WITHOUT_EFFECT}
 
 

@@ -11,8 +11,7 @@ from torch import Tensor
 
 from ltlkit.models.architectures import design_of
 from ltlkit.models.base import Model, renamed
-from ltlkit.runs.run_files import CONFIG, FORMAT_VERSION, WEIGHTS, read_config
-from ltlkit.runs.tensor_files import read_stored
+from ltlkit.runs.run_files import CONFIG, FORMAT_VERSION, WEIGHTS, read_config, read_stored
 from ltlkit.runtime.device import choose_device, private_generators
 from ltlkit.runtime.memory import explain_out_of_memory
 from solvers.support.errors import InputError

@@ -1,30 +1,27 @@
-"""Loading a run only to answer formulas, which for a looped model takes no torch."""
+"""Loading a run only to answer formulas, which some designs can do without torch."""
 
 from pathlib import Path
+from pkgutil import resolve_name
 
-import numpy as np
-
-from ltlkit.config.settings import Architecture
-from ltlkit.models.looped.answering import LoopedProposer
-from ltlkit.models.looped.parameters import stored_shapes
+from ltlkit.models.architectures import design_of
 from ltlkit.models.proposer import Proposer
-from ltlkit.runs.run_files import CONFIG, WEIGHTS, read_config
-from ltlkit.runs.tensor_files import read_stored
+from ltlkit.runs.run_files import CONFIG, WEIGHTS, read_config, read_stored
 from solvers.support.errors import InputError
+from solvers.support.options import SettingError
 
 
 def load_proposer(run: Path, device: str) -> Proposer:
     task, _, settings, metadata = read_config(run)
-    is_looped = settings.architecture == Architecture.LOOPED and task.logic is not None
     # Only torch can tell whether a device that the user names exists.
-    if not is_looped or device.lower() not in ("auto", "cpu"):
+    if not (kind := design_of(settings).proposer) or device.lower() not in ("auto", "cpu"):
         from ltlkit.runs.model_files import load_model
 
         return load_model(run, device)
-    stored, shapes = read_stored(run / WEIGHTS, "np")[0], stored_shapes(settings)
-    for name in sorted({*stored, *shapes}):
-        if name not in stored or stored[name].shape != shapes.get(name):
-            cause = f"{name} is missing, is not expected, or has another size"
-            raise InputError(f"the weights do not fit {CONFIG}: {cause}", run / WEIGHTS)
-    arrays = {name: array.astype(np.float32) for name, array in stored.items()}
-    return LoopedProposer(task, settings, metadata, arrays)
+    stored, _ = read_stored(run / WEIGHTS, "np")
+    try:
+        proposer: Proposer = resolve_name(kind)(task, settings, metadata, stored)
+    except SettingError as error:
+        raise error.at(run / CONFIG) from None
+    except ValueError as error:
+        raise InputError(f"the weights do not fit {CONFIG}: {error}", run / WEIGHTS) from None
+    return proposer

@@ -1,11 +1,11 @@
-"""The files of a run folder: their names, the config and the logs. Nothing here needs torch."""
+"""The files of a run folder: their names, config, logs and tensors. Nothing here needs torch."""
 
 import json
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import yaml
 
@@ -14,11 +14,11 @@ from data_gen.tasks import find_task
 from ltlkit.config.metadata import TrainingMetadata
 from ltlkit.config.settings import TrainSettings
 from ltlkit.config.shipped import NAMES
-from ltlkit.models.architectures import own_settings
-from ltlkit.runs import tensorboard
+from ltlkit.models.architectures import design_of
+from ltlkit.runs import migration, tensorboard
 from solvers.support.errors import InputError
 from solvers.support.files import content_lines, named_errors, read_lines, write_files
-from solvers.support.options import build, read_yaml, require_version
+from solvers.support.options import as_plain, build, read_yaml, require_version
 
 FORMAT_VERSION = 1
 CONFIG = "config.yaml"
@@ -47,13 +47,14 @@ class RunConfig(NamedTuple):
 
     def text(self) -> str:
         """Write the YAML, with only the settings that apply to the run's architecture."""
+        foreign = design_of(self.settings).foreign_keys
         config = {
             "format_version": FORMAT_VERSION,
             "task": self.task.name,
             "tokens": list(self.tokens),
             **({"vocabulary": self.task.vocabulary} if self.task.vocabulary else {}),
             "experience": asdict(self.metadata),
-            "settings": own_settings(self.settings),
+            "settings": {k: v for k, v in as_plain(self.settings).items() if k not in foreign},
         }
         return yaml.safe_dump(config, sort_keys=False, default_flow_style=False)
 
@@ -68,14 +69,33 @@ def read_config(run: Path) -> RunConfig:
     require_version(values, FORMAT_VERSION, path)
     task = find_task(values.get("task"), path, lines.get("task"))
     try:
-        settings = build(TrainSettings, values["settings"], path, {})
-        metadata = TrainingMetadata(**values["experience"])
+        settings = build(TrainSettings, migration.run_settings(values["settings"]), path, {})
+        design_of(settings).check(settings)
+        metadata = TrainingMetadata(**migration.run_metadata(values["experience"]))
         task = task.configured({**values.get("vocabulary", {}), "tokens": values["tokens"]})
         return RunConfig(task, [*values["tokens"]], settings, metadata)
     except InputError as error:
         raise error.at(path) from None
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"an entry is missing or damaged: {error}", path) from None
+
+
+def read_stored(
+    path: Path, framework: Literal["pt", "np"]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Read the tensors of a file, for torch or numpy, and the facts that were stored with them."""
+    from safetensors import SafetensorError, safe_open
+
+    if not path.is_file():
+        raise InputError("is missing", path)
+    try:
+        with safe_open(path, framework=framework) as file:
+            facts = json.loads((file.metadata() or {}).get("ltlkit", "{}"))
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except (SafetensorError, TypeError, ValueError) as error:
+        raise InputError(f"is cut off or damaged ({error})", path) from None
+    require_version(facts, FORMAT_VERSION, path)
+    return tensors, facts
 
 
 def read_metrics(run: Path) -> list[dict[str, Any]]:

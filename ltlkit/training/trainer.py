@@ -17,7 +17,7 @@ from data_gen.task import Judge
 from ltlkit.config.settings import TrainSettings
 from ltlkit.config.shipped import locate
 from ltlkit.models.architectures import design_of
-from ltlkit.runs import model_files, run_files
+from ltlkit.runs import migration, model_files, run_files
 from ltlkit.runtime.device import choose_device, private_generators, seed_generators, tuned_cpu
 from ltlkit.runtime.distributed import ProcessGroup, local_processes
 from ltlkit.runtime.graphs import has_graphs
@@ -44,8 +44,8 @@ class Metrics:
     loss: float  # the mean since the last report
     val_correct: float | None  # the share of best answers that the checker accepts
     scale: float
-    collapse: float | None = None  # the mean cosine among the output rows of unseen symbols
-    val_samples: int | None = None  # on which `val_correct` rests
+    collapse: float | None  # the mean cosine among the output rows of unseen symbols
+    val_samples: int | None  # on which `val_correct` rests
 
 
 class Trainer:
@@ -217,7 +217,7 @@ class Trainer:
             self.objective.restore(parts[f"{_OBJECTIVE}{self.group.rank or ''}"])
         for optimizer, state in zip(self.optimizers, states, strict=True):
             optimizer.load_state_dict(state)
-        self.reports = [Metrics(**report) for report in facts["reports"]]
+        self.reports = [Metrics(**migration.training_report(report)) for report in facts["reports"]]
         self.step, self.seconds = self.reports[-1].step, self.reports[-1].seconds
 
 

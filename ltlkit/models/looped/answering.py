@@ -11,7 +11,7 @@ from ltlkit.config.metadata import Decoding, TrainingMetadata
 from ltlkit.config.settings import LoopedSettings
 from ltlkit.models import lassos
 from ltlkit.models.looped.inference import Candidate, Limits, search
-from ltlkit.models.looped.parameters import Weights
+from ltlkit.models.looped.parameters import Weights, stored_shapes
 from ltlkit.models.looped.schedules import schedule_for
 from ltlkit.models.proposer import Candidates, OutOfTime, Proposer
 from solvers.compiled.rows import NAME, Array, Rows
@@ -36,8 +36,12 @@ class LoopedProposer(Proposer):
         metadata: TrainingMetadata,
         stored: Mapping[str, Array],
     ) -> None:
-        self.task, self.metadata = task, metadata
-        self.settings, self.weights, self._logic = settings, Weights.of(stored), logic_of(task)
+        self.task, self.settings, self.metadata = task, settings, metadata
+        self._logic, shapes = logic_of(task), stored_shapes(settings)
+        for name in sorted({*stored, *shapes}):
+            if name not in stored or stored[name].shape != shapes.get(name):
+                raise ValueError(f"{name} is missing, is not expected, or has another size")
+        self.weights = Weights.of({name: x.astype(np.float32) for name, x in stored.items()})
 
     def proposals(self, formulas: Sequence[Formula], decoding: Decoding) -> Iterator[Candidates]:
         rows = rows_of(formulas)

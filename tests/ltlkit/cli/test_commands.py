@@ -74,6 +74,18 @@ def test_the_help_of_generate_lists_every_task(ltlkit):
     assert paper[:2] == ["ltl", "prop"] and sorted(paper + others) == sorted(TASKS)
 
 
+@pytest.mark.parametrize("command", ["generate", "train"])
+def test_the_help_leads_with_a_dozen_common_flags_and_groups_all_the_rest(ltlkit, command):
+    found = typer.main.get_command(app).commands[command]
+    grouped = [name for names in found.callback.flag_groups.values() for name in names]
+    assert sorted(grouped) == sorted(each.name for each in found.params[1:])
+    blocks = ltlkit(command, "--help").out.partition("Arguments:")[2].split("\n\n")[1:]
+    flags = [re.findall(r"^  (--[\w-]+)", block, re.MULTILINE) for block in blocks]
+    assert blocks[0].startswith("Common options:") and flags[0][0] == "--out"
+    assert len(flags[0]) == max(map(len, flags)) == 12 and flags[-1] == ["--help"]
+    assert sum(map(len, flags)) == len(grouped) + 1
+
+
 def test_the_help_loads_no_heavy_library(python):
     script = """
 import sys

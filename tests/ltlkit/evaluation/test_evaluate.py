@@ -85,7 +85,7 @@ def test_the_draw_of_median_validation_loss_is_scored(ltlkit, datasets, models):
 
 
 def test_the_grid_fills_its_cells_equally_and_knows_the_training_region(ltlkit):
-    flags = ("--model", "prop-paper", "--limit", 800, "--loops", 8, "--json", *QUICK)
+    flags = ("--model", "prop-looped-small", "--limit", 800, "--loops", 8, "--json", *QUICK)
     (found,) = ltlkit("evaluate", "grid", *flags).records
     totals = ModelScores("", [found]).cells("total")
     assert found["total"] == 800 and max(totals) == (10, 50) and max(totals.values()) <= 3

@@ -1,5 +1,7 @@
 import json
 import shutil
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -8,17 +10,22 @@ import torch
 from data_gen.datasets.folder import Sample, read_samples
 from data_gen.tasks import TASKS
 from ltlkit.config.settings import TrainSettings
+from ltlkit.models import rounds
 from ltlkit.models.transformer import batches
 from ltlkit.models.transformer.batches import Batches
 from ltlkit.models.transformer.vocabulary import PAD, Vocabulary
 from ltlkit.runs import model_files, run_files
 from ltlkit.training.trainer import Trainer
 from solvers.support.files import locked
+from tests.ltlkit.models.drafting.test_training import SMALL as DRAFTING
+from tests.ltlkit.models.with_drafts.test_drafting import SMALL as WITH_DRAFTS
+from tests.trivial import best_baseline
 
 CPU = torch.device("cpu")
 SMALL = {"width": 32, "heads": 2, "encoder_layers": 1, "decoder_layers": 1, "random_width": 8}
 SMALL |= {"batch_size": 32, "validation_samples": 20, "device": "cpu", "precision": "fp32"}
 FLAGS = [part for key, value in SMALL.items() for part in (f"--{key.replace('_', '-')}", value)]
+LOOPED = TrainSettings("looped", 16, 48, batch_size=16, validation_samples=0)
 
 
 def metrics(run):
@@ -27,6 +34,48 @@ def metrics(run):
 
 def weights(run):
     return model_files.read_tensors(Path(run) / run_files.WEIGHTS)[0]
+
+
+def resumed_as_unbroken(ltlkit, settings):
+    """Train the run `whole`, and require the same weights of `broken`, which is stopped halfway."""
+    settings, halfway = replace(settings, report_seconds=0), settings.steps // 2
+    whole = Trainer(settings, Path("whole"))
+    whole.train()
+
+    def stop(report):
+        if report.step == halfway:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Trainer(settings, Path("broken")).train(on_report=stop)
+    result = ltlkit("train", settings.data, "--out", "broken", "--resume")
+    assert result.code == 0 and f"resuming at step {halfway}" in result.err
+    torch.testing.assert_close(weights("broken"), weights("whole"), rtol=0, atol=0)
+    assert [line["step"] for line in metrics("broken")] == list(range(1, settings.steps + 1))
+    return whole
+
+
+@pytest.mark.parametrize(
+    ("task", "design"),
+    [
+        ("prop", TrainSettings(**SMALL)),
+        ("prop", TrainSettings(**SMALL, embedding="alpha-renaming", dropout=0.1)),
+        *product(["ltl", "prop"], [DRAFTING, WITH_DRAFTS]),
+        ("ltl", replace(LOOPED, teacher="labels")),
+        ("ltl", replace(LOOPED, mix="1 --size 9; 1 --operators all")),
+        ("ltl", replace(LOOPED, teacher="solver", revision=2)),
+    ],
+    ids=lambda value: getattr(value, "architecture", value),
+)
+def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
+    ltlkit, datasets, monkeypatch, task, design
+):
+    monkeypatch.setattr(rounds, "_FRESH_SAMPLES", 40)
+    resumed_as_unbroken(ltlkit, replace(design, data=datasets / task, steps=12))
+    resume = ("train", datasets / task, "--out", "broken", "--resume")
+    assert "spent its budget" in ltlkit(*resume).err
+    ltlkit(*resume, "--steps", 14)
+    assert metrics("broken")[-1]["step"] == 14
 
 
 def test_a_dual_part_model_copies_symbols_that_it_never_saw_and_a_plain_one_cannot(
@@ -40,7 +89,7 @@ def test_a_dual_part_model_copies_symbols_that_it_never_saw_and_a_plain_one_cann
     for embedding in ("dual-part", "plain"):
         settings = TrainSettings(data=datasets / "copy", steps=700, embedding=embedding, **SMALL)
         Trainer(settings, tmp_path / embedding).train()
-        assert metrics(tmp_path / embedding)[-1]["val_correct"] > 0.5
+        assert metrics(tmp_path / embedding)[-1]["val_correct"] > 0.5 > best_baseline(settings.data)
         answers = model_files.load_model(tmp_path / embedding, CPU).answer(unseen)
         copied[embedding] = sum(a == [p] for p, a in zip(unseen, answers, strict=True)) / len(
             unseen
@@ -69,31 +118,6 @@ def test_every_variant_learns_and_then_takes_more_symbols(ltlkit, datasets, flag
         "solve", "-f", twelve, "--model", "run", "--engine", "model", "--json"
     ).records
     assert record["engine"] == "model" and record["status"] != "error"
-
-
-@pytest.mark.parametrize("extra", [{}, {"embedding": "alpha-renaming", "dropout": 0.1}])
-def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(ltlkit, datasets, extra):
-    settings = TrainSettings(data=datasets / "prop", steps=12, report_seconds=0, **SMALL, **extra)
-    Trainer(settings, Path("whole")).train()
-
-    def stop_halfway(report):
-        if report.step == 5:
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        Trainer(settings, Path("broken")).train(on_report=stop_halfway)
-    assert (
-        "resuming at step 5"
-        in ltlkit("train", datasets / "prop", "--out", "broken", "--resume").err
-    )
-    torch.testing.assert_close(weights("broken"), weights("whole"), rtol=0, atol=0)
-    assert [line["step"] for line in metrics("broken")] == list(range(1, 13))
-
-    assert (
-        "spent its budget" in ltlkit("train", datasets / "prop", "--out", "broken", "--resume").err
-    )
-    ltlkit("train", datasets / "prop", "--out", "broken", "--resume", "--steps", 14)
-    assert metrics("broken")[-1]["step"] == 14
 
 
 def test_a_time_budget_ends_training_and_flags_win_over_yaml(ltlkit, datasets):
@@ -213,23 +237,11 @@ def test_training_on_fresh_samples_needs_no_train_file_and_resumes_exactly(
     for split in ("train", "test"):
         Path(f"d/{split}.txt").write_text("not to be read")
     settings = TrainSettings(data=Path("d"), fresh=True, steps=8, report_seconds=0, **SMALL)
-    whole = Trainer(settings, Path("whole"))
-    whole.train()
+    whole = resumed_as_unbroken(ltlkit, settings)
     rows = [
         tuple(row[row > 0].tolist()) for n in range(9) for row in whole.objective.batches.get(n)[0]
     ]
     assert len(set(rows)) > 2 * 96
-
-    def stop(report):
-        if report.step == 4:
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        Trainer(settings, Path("broken")).train(on_report=stop)
-    assert ltlkit("train", "d", "--out", "broken", "--resume").code == 0
-    assert all(
-        torch.equal(value, weights("broken")[key]) for key, value in weights("whole").items()
-    )
 
 
 def test_fresh_samples_are_refused_where_they_could_be_test_formulas(ltlkit, datasets):

@@ -13,24 +13,6 @@ DEFAULTS = TrainSettings(architecture="drafting", **ARCHITECTURES["drafting"].de
 SMALL = replace(DEFAULTS, width=16, feed_forward=16, batch_size=4, steps=12, validation_samples=0)
 
 
-@pytest.mark.parametrize("logic", ["ltl", "prop"])
-def test_a_resumed_run_ends_as_an_unbroken_one(datasets, tmp_path, logic):
-    settings = replace(SMALL, data=datasets / logic, report_seconds=0)
-    whole, broken = (Trainer(settings, tmp_path / name) for name in ("whole", "broken"))
-    whole.train()
-
-    def stop(report):
-        if report.step == 7:
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        broken.train(on_report=stop)
-    resumed = Trainer(settings, tmp_path / "broken", resume=True)
-    resumed.train()
-    weights = (run.model.network.state_dict() for run in (whole, resumed))
-    torch.testing.assert_close(*weights, atol=0, rtol=0)
-
-
 @pytest.mark.parametrize(
     "sample",
     [

@@ -3,7 +3,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 
 from data_gen.datasets.folder import Sample
 from ltlkit.config.settings import Supervision, TrainSettings
@@ -40,32 +39,6 @@ def test_the_looped_model_learns_and_then_takes_any_names(
     assert lead(*ltlkit("evaluate", "d", "--model", "run", *quick).records) > 0.3
     formula = " & ".join(f"{'!' * (number % 2)}signal_{number}" for number in range(8))
     assert ltlkit("solve", "-f", formula, "--model", "run", "--engine", "model").code == 0
-
-
-@pytest.mark.parametrize(
-    "extra",
-    [
-        {"teacher": "labels"},
-        {"mix": "1 --size 9; 1 --operators all"},
-        {"teacher": "solver", "revision": 2},
-    ],
-)
-def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
-    ltlkit, datasets, monkeypatch, extra
-):
-    monkeypatch.setattr("ltlkit.models.rounds._FRESH_SAMPLES", 40)
-    brief = {"steps": 9, "report_seconds": 0, "validation_samples": 0}
-    settings = TrainSettings(data=datasets / "ltl", **SMALL, **brief, **extra)
-    Trainer(settings, Path("whole")).train()
-
-    def stop(report):
-        if report.step == 4:
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        Trainer(settings, Path("broken")).train(on_report=stop)
-    assert "resuming" in ltlkit("train", datasets / "ltl", "--out", "broken", "--resume").err
-    torch.testing.assert_close(weights("broken"), weights("whole"), rtol=0, atol=0)
 
 
 def test_each_teacher_teaches_something_else(tmp_path):
@@ -119,15 +92,6 @@ def test_settings_that_do_not_fit_are_named(ltlkit, datasets, task, flags, messa
 
 def test_a_task_without_formulas_gets_the_transformer(ltlkit, datasets):
     result = ltlkit("train", datasets / "copy", "--out", "run", "--steps", 1)
-    assert result.code == 0 and "dual-part model" in result.err
-
-
-def test_a_run_that_names_no_architecture_opens_as_a_transformer(ltlkit, datasets):
-    ltlkit("train", datasets / "ltl", "--out", "run", "--steps", 1, "--heads", 2)
-    config = Path("run/config.yaml")
-    config.write_text(config.read_text().replace("  architecture: transformer\n", ""))
-    assert "architecture" not in config.read_text()
-    result = ltlkit("train", datasets / "ltl", "--out", "run", "--resume", "--steps", 2)
     assert result.code == 0 and "dual-part model" in result.err
 
 

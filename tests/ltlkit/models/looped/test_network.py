@@ -22,7 +22,7 @@ def formulas(count, size=16):
 def untrained(revision, width=8):
     """What is tested holds for any weights."""
     torch.manual_seed(0)
-    network = LoopedNetwork(settings := LoopedSettings(None, width, 24, revision))
+    network = LoopedNetwork(settings := LoopedSettings("looped", width, 24, revision))
     for layer in network.children():
         torch.nn.init.normal_(layer.readout, std=0.5)
     return network, settings

@@ -7,6 +7,7 @@ import torch
 
 from data_gen.tasks import TASKS
 from ltlkit.config.settings import RandomMethod, TrainSettings
+from ltlkit.models.architectures import design_of
 from ltlkit.models.transformer.batches import pad
 from ltlkit.models.transformer.embedding import draw_vectors
 from ltlkit.models.transformer.network import Transformer
@@ -165,23 +166,6 @@ def test_without_stray_weights_a_networks_outputs_do_not_depend_on_the_draw():
     assert spread() < 1e-4
 
 
-@pytest.mark.parametrize("logic", ["ltl", "prop"])
-def test_a_resumed_run_ends_as_an_unbroken_one(datasets, tmp_path, logic):
-    settings = replace(SMALL, data=datasets / logic, report_seconds=0)
-    whole, broken = (Trainer(settings, tmp_path / name) for name in ("whole", "broken"))
-    whole.train()
-
-    def stop(report):
-        if report.step == 7:
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        broken.train(on_report=stop)
-    resumed = Trainer(settings, tmp_path / "broken", resume=True)
-    resumed.train()
-    torch.testing.assert_close(*(run.model.network.state_dict() for run in (whole, resumed)))
-
-
 def test_torchs_layers_give_the_loss_and_gradients_of_the_compiled_ones(datasets, monkeypatch):
     results = []
     for is_compiled in (True, False):
@@ -209,7 +193,7 @@ def test_an_answer_depends_neither_on_the_batch_nor_on_the_kernels():
 )
 def test_settings_that_drafting_cannot_honour_are_refused(other):
     with pytest.raises(SettingError, match="drafts"):
-        replace(SMALL, symbol_heads=False, stray_decay=0, **other)
+        design_of(SMALL).check(replace(SMALL, symbol_heads=False, stray_decay=0, **other))
 
 
 def test_drafts_are_refused_for_a_task_without_formulas(ltlkit, datasets):

@@ -1,0 +1,51 @@
+format_version: 1
+task: prop
+tokens:
+- '0'
+- '1'
+- '!'
+- '&'
+- '|'
+- ->
+- <->
+- xor
+experience:
+  symbols: 5
+  operators:
+  - '1'
+  - '!'
+  - '&'
+  - '|'
+  - <->
+  - xor
+  longest_answer: 10
+  most_names: 5
+  largest_problem: 35
+  unseen: []
+settings:
+  architecture: looped
+  width: 32
+  feed_forward: 96
+  revision: 1
+  teacher: own-answers
+  correction_weight: 2.0
+  urgency_decay: 0.97
+  stay: 32
+  data: data/prop
+  fresh: false
+  mix: null
+  hold_out: null
+  minutes: null
+  steps: 1
+  init: prop-paper
+  seed: 0
+  device: auto
+  batch_size: 4
+  optimizer: muon
+  learning_rate: 0.005
+  weight_decay: 0.05
+  beta2: 0.98
+  warm_up_steps: null
+  schedule: linear
+  validation_samples: 0
+  report_seconds: 30.0
