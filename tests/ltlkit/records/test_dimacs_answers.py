@@ -85,3 +85,10 @@ def test_each_model_of_an_enumeration_is_checked(verify):
 def test_bad_output_names_line_and_cause(verify, output, message):
     result = verify(output)
     assert result.code == 2 and message in result.err
+
+
+@pytest.mark.parametrize(("status", "outcome"), [("sat", "correct"), ("unsat", "incorrect")])
+def test_a_model_does_not_excuse_a_claim_of_unsatisfiability(verify, status, outcome):
+    record = {"formula": "f.cnf", "status": status, "answer": {"x1": True, "x2": True}}
+    report = json.loads(verify(json.dumps(record)).out)
+    assert (report["total"], report[outcome]) == (1, 1)

@@ -11,6 +11,8 @@ from ltlkit.records.parse import pair_of, parse_record
 from ltlkit.records.record import encode_answer
 from ltlkit.records.spellings import Rules
 from ltlkit.verification.ordinary_pairs import settle
+from solvers.portfolio import Portfolio
+from solvers.support.budget import Undecided
 from solvers.syntax import infix
 from tests.oracles import FUTURE, PROPOSITIONAL, random_assignment, random_formula, random_trace
 
@@ -218,6 +220,16 @@ def test_bare_verdicts_have_a_count_of_their_own(verify, ltlkit):
     _, report = verify(*({"formula": formula, "answer": claim} for formula, claim in claims))
     assert (report["verdicts"]["correct"], report["correct"], report["unknown"]) == (2, 1, 1)
     assert "Of 3 bare verdicts (sat or unsat), 2 true" in ltlkit("verify", "p.jsonl").out
+
+
+def test_a_verdict_that_cannot_be_checked_in_time_counts_as_not_true(verify, monkeypatch):
+    def give_up(*_):
+        raise Undecided("out of time")
+
+    monkeypatch.setattr(Portfolio, "solve", give_up)
+    code, report = verify({"formula": "a & !a", "answer": "unsat"})
+    assert (code, report["unknown"]) == (3, 1)
+    assert (report["verdicts"]["total"], report["verdicts"]["correct"]) == (1, 0)
 
 
 def varied_records(count):

@@ -170,3 +170,10 @@ ltl named {{ [] ({named}) }}
 def test_an_mtype_that_is_computed_may_be_neither_zero_nor_a_constant():
     text = "mtype = { on }; mtype m = on; init { m++ }\nltl p { [] (m == on || m == 0) }"
     assert verdicts(read(text)) != ["valid"]
+
+
+@pytest.mark.parametrize(("n", "taken"), [(1, "one"), (2, "two"), (3, "three"), (4, "other")])
+def test_only_the_first_true_branch_is_taken(n, taken):
+    lines = [f"#define N {n}", "#if N <= 1", "ltl { one }", "#elif N == 2", "ltl { two }"]
+    lines += ["#elif N <= 3", "ltl { three }", "#else", "ltl { other }", "#endif"]
+    assert printed(read("\n".join(lines))) == [taken]
