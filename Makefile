@@ -30,9 +30,9 @@ demo: install
 	$(BIN)/ltlkit generate prop --aps 6..10 --count 2000 --out out/demo/unseen --overwrite
 	$(BIN)/ltlkit solve out/demo/unseen/test.txt --model out/demo/run --engine model --renamings 4 \
 		--out out/demo/predictions.jsonl --overwrite >out/demo/answers.txt || [ $$? = 3 ]
-	$(BIN)/ltlkit verify out/demo/predictions.jsonl || [ $$? = 1 ]
-	@echo; echo "Trivial baselines for these formulas, which have 6 to 10 propositions where training had 5:"
-	@$(BIN)/ltlkit inspect out/demo/unseen | sed -n '/% correct/,/^$$/p'
+	$(BIN)/ltlkit verify out/demo/predictions.jsonl >out/demo/report.txt || [ $$? = 1 ]
+	@echo; echo "Trained on 5 propositions, and tested on 6 to 10 (details in out/demo/report.txt):"
+	@tail -n 3 out/demo/report.txt
 
 test: lint
 	$(BIN)/python -m pytest -q --numprocesses auto --maxprocesses 4 --dist worksteal

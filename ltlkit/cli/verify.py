@@ -25,6 +25,7 @@ from ltlkit.records.parse import Notation, Pair, decode_answer, record_of
 from ltlkit.records.record import answer_text
 from ltlkit.records.spellings import Rules, read_answer
 from ltlkit.reports.tables import percent
+from ltlkit.verification.baseline import Baseline, trivial_baseline
 from ltlkit.verification.judgements import ALLOWS_COUNTEREXAMPLE
 from ltlkit.verification.logs import specification_of
 from ltlkit.verification.scoreboard import Failure, Tally, VerifyReport
@@ -107,16 +108,18 @@ def verify(
     for error in bad_formulas:
         complain(error)
     with Portfolio(checker, timeout) as portfolio, progress_bar("checking") as update:
-        report, _ = score(entries, source, portfolio, complain, update, rules)
+        report, scored = score(entries, source, portfolio, complain, update, rules)
+    baseline = trivial_baseline(scored, report, rules)
     if as_json:
-        print(json.dumps({**report, "errors": errors}))
+        print(json.dumps({**report, "baseline": baseline, "errors": errors}))
     elif report["total"] or not errors:
-        _print_report(report, rules)
+        _print_details(report, rules)
+        print("", *_headline(report, baseline), sep="\n")
     wrong = report["incorrect"] + report["malformed"] > 0
     raise typer.Exit(exit_code(bool(errors), wrong, report["unknown"] > 0))
 
 
-def _print_report(report: VerifyReport, rules: Rules) -> None:
+def _print_details(report: VerifyReport, rules: Rules) -> None:
     has_covariance = report["alpha_covariance"] is not None
     header = [*_COLUMNS, "% correct", *["% alpha-covariance"] * has_covariance]
 
@@ -126,24 +129,40 @@ def _print_report(report: VerifyReport, rules: Rules) -> None:
         percents = ["-" if share is None else percent(share) for share in shares]
         return [str(label), *(str(tally[column]) for column in _COLUMNS), *percents]
 
-    engines = [row(f"by {name}", tally) for name, tally in report["by_engine"].items()]
-    rows = [row("all", report), *engines * (len(engines) > 1)]
-    print_table(["", *header], rows, numeric=True)
-    print("", *_notes(report), sep="\n")
     for title, groups in (("size", report["by_size"]), ("propositions", report["by_propositions"])):
         if len(groups) > 1:
-            print()
             print_table([title, *header], [row(*group) for group in groups.items()], numeric=True)
-    if report["failures"]:
-        print()
+            print()
     for failure in report["failures"][:_FAILURES_SHOWN]:
         _print_failure(failure, rules)
     if (hidden := len(report["failures"]) - _FAILURES_SHOWN) > 0:
         print(f"and {hidden:,} more; --json lists them all")
+    if report["failures"]:
+        print()
+    engines = [row(f"by {name}", tally) for name, tally in report["by_engine"].items()]
+    print_table(["", *header], [row("all", report), *engines * (len(engines) > 1)], numeric=True)
+    if notes := list(_notes(report)):
+        print("", *notes, sep="\n")
+
+
+def _headline(report: VerifyReport, baseline: Baseline | None) -> Iterator[str]:
+    def line(title: str, share: float, basis: str) -> str:
+        return f"{title:<16} {percent(share):>6}%  {basis}"
+
+    if total := report["total"]:
+        basis = f"{report['correct']:,} of {counted(total, 'answer')}"
+        yield line("correct", report["correct"] / total, basis)
+    if (covariance := report["alpha_covariance"]) is not None:
+        basis = f"over the variants of {counted(report['renamed'], 'formula')}"
+        yield line("alpha-covariance", covariance, basis)
+    if baseline:
+        sample = f"an even sample of {baseline['total']:,} of " * (baseline["total"] < total)
+        basis = f"{baseline['name'].replace('_', ' ')}, on {sample}the same formulas"
+        yield line("trivial baseline", baseline["correct"] / baseline["total"], basis)
 
 
 def _notes(report: VerifyReport) -> Iterator[str]:
-    """Say whose answers the figures are of, and what alpha-covariance rests on."""
+    """Say whose answers the figures are of, and what else could be measured."""
     engines, alone, total = report["by_engine"], report["model_alone"], report["total"]
     if alone is not None:
         picked = engines["model"]["correct"] - alone
@@ -165,9 +184,7 @@ def _notes(report: VerifyReport) -> Iterator[str]:
         true, claims = verdicts["correct"], verdicts["total"]
         share = percent(true / claims)
         yield f"Of {counted(claims, 'bare verdict')} (sat or unsat), {true:,} true ({share}%)."
-    if report["renamed"]:
-        yield f"Alpha-covariance is over the variants of {counted(report['renamed'], 'formula')}."
-    else:
+    if not report["renamed"]:
         yield "For alpha-covariance, add renamed variants: run solve with --renamings 20."
 
 

@@ -31,9 +31,10 @@ def test_verify_counts_by_engine(monkeypatch, compiled_from):
     assert (unnamed.by_engine, unnamed.model_alone) == ({}, None)
 
 
-def test_verify_prints_the_total_first_and_then_the_models_own_share(ltlkit):
+def test_verify_prints_the_total_and_then_the_models_own_share(ltlkit):
     out = printed(ltlkit, MIXED)
-    assert [line.split()[:3] for line in out.splitlines()[1:4]] == [
+    totals = out.split("\n\n")[-3]  # Only the notes and the headline follow.
+    assert [line.split()[:3] for line in totals.splitlines()[1:]] == [
         ["all", "5", "4"],
         ["by", "classical", "2"],
         ["by", "model", "3"],
