@@ -67,7 +67,7 @@ def _from_table(lines: list[str]) -> Extraction | None:
 def _under(header: tables.Row, titles: list[str], lines: list[str], separator: str) -> Extraction:
     excerpts, dropped = [], []
     for line, written, is_comment in tables.tidied(tables.rows(lines, separator, header.line + 1)):
-        if is_comment or written == header.cells or written[0].startswith("```"):
+        if is_comment or written == header.cells:
             continue
         row = dict(zip(titles, _unquoted(written, separator), strict=False))
         if any(row.get(mark, "").lower() == "true" for mark in _MARKS):

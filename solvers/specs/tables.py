@@ -36,9 +36,10 @@ def beginnings(lines: list[str], separators: str) -> Iterator[tuple[str, list[Ro
 
 
 def tidied(found: Iterator[Row]) -> Iterator[Row]:
-    """Strip each cell, and leave out the rows that have nothing in them."""
+    """Strip each cell, and leave out the rows that are empty or are a fence of Markdown."""
     for line, cells, is_hashed in found:
-        if any(cells := [cell.strip() for cell in cells]):
+        cells = [cell.strip() for cell in cells]
+        if any(cells) and not (len(cells) == 1 and re.fullmatch(r"```\w*", cells[0])):
             yield Row(line, cells, is_hashed)
 
 

@@ -35,3 +35,9 @@ def test_verify_takes_polish_in_records_two_files_and_data_files(ltlkit):
     assert counts("Xa\n1;{a}\nGb\n{b}\n", "1;{a}\n\nb;{b}\n") == [2, 1, 0, 0, 0]
     assert counts("Xa\n1;{a}\nGb\n{!b}\n") == [1, 0, 1, 0, 0]
     assert "1.txt: has 1 answers, but 0.txt has 2 formulas" in counts("a\nb\n", "a1\n")
+
+
+def test_a_table_may_stand_between_fences_of_markdown(ltlkit):
+    Path("p.csv").write_text("```csv\nformula,answer\nG a,cycle{a}\n```\n")
+    result = ltlkit("verify", "p.csv", "--json")
+    assert (result.code, result.records[0]["total"]) == (0, 1)
