@@ -6,8 +6,6 @@ from solvers.support.options import SettingError
 
 MAX_BEAM = MAX_SOLUTIONS = 1000
 DEFAULT_ITERATIONS = 1024
-# From revision 2 on, a looped model gives a large formula more.
-ITERATIONS_PER_TOKEN, MOST_DEFAULT_ITERATIONS = 128, 32_768
 QUICK_ITERATIONS = 64  # for validation, and where a classical solver stands by
 
 

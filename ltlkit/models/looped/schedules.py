@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, count
 
-from ltlkit.config.metadata import DEFAULT_ITERATIONS, ITERATIONS_PER_TOKEN, MOST_DEFAULT_ITERATIONS
+from ltlkit.config.metadata import DEFAULT_ITERATIONS
 from ltlkit.config.settings import LoopedSettings
 from ltlkit.models.looped.revisions import revision_of
 from solvers.compiled.rows import Array
@@ -47,6 +47,8 @@ _FIXED_SHAPES: dict[Logic, list[tuple[int, int, float, bool]]] = {
 _LEAST_ITERATIONS = 3
 _LARGEST_FIXED = 1 << 18
 
+# Where shapes grow, a large formula gets more than the default budget.
+_ITERATIONS_PER_TOKEN, _MOST_DEFAULT_ITERATIONS = 128, 32_768
 _NOISE = 0.4  # A network that starts over from blank states mostly runs into the same dead end.
 _SHORT_RUNS = [
     Stage(0, 1, 16, noise=_NOISE * bool(run), largest=128, confirmations=1) for run in range(48)
@@ -61,7 +63,7 @@ _MOST_STAGES = 5000  # They take more iterations than anyone could wait for.
 
 def most_iterations(settings: LoopedSettings, logic: Logic, loops: int | None) -> int:
     """Give the budget of the largest formula, where `loops` is what the user asked for."""
-    return loops or (MOST_DEFAULT_ITERATIONS if _grows(settings, logic) else DEFAULT_ITERATIONS)
+    return loops or (_MOST_DEFAULT_ITERATIONS if _grows(settings, logic) else DEFAULT_ITERATIONS)
 
 
 def schedule_for(
@@ -71,7 +73,7 @@ def schedule_for(
     most = most_iterations(settings, logic, loops)
     if _grows(settings, logic):
         least = loops or DEFAULT_ITERATIONS
-        return growing_stages(logic, most), (ITERATIONS_PER_TOKEN * sizes).clip(least, most)
+        return growing_stages(logic, most), (_ITERATIONS_PER_TOKEN * sizes).clip(least, most)
     stages = []
     for spare, loop, share, follows_depth in _FIXED_SHAPES[logic]:
         own = max(_LEAST_ITERATIONS, round(share * most))
