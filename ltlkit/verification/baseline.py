@@ -22,6 +22,7 @@ from solvers.support.budget import Undecided
 from solvers.support.errors import InputError
 
 SAMPLE_SIZE = 10_000  # operators and names, in all the formulas that are scored
+_LARGEST_MEAN_SIZE = 500  # Past this, finding a constant trace is far slower than a check.
 _SECONDS = 2.0  # for all of them; ordinary formulas take a fiftieth of that
 
 
@@ -42,7 +43,9 @@ def trivial_baseline(
     too large or too hard for it to be cheap, or if they have arithmetic.
     """
     size = sum(int(key) * tally["total"] for key, tally in report["by_size"].items())
-    count = min(len(scored), SAMPLE_SIZE * len(scored) // size) if size else 0
+    if not 0 < size <= _LARGEST_MEAN_SIZE * len(scored):
+        return None
+    count = min(len(scored), SAMPLE_SIZE * len(scored) // size)
     sample: list[tuple[Formula, Logic]] = []
     for index in range(count):
         pair = pair_in(scored[index * len(scored) // count][1], rules)

@@ -81,8 +81,7 @@ def test_many_formulas_are_sampled_evenly(verify, monkeypatch):
     assert "30.0%  everything true, on an even sample of 10 of the same formulas" in last
 
 
-@pytest.mark.parametrize("formula", ["a | b | c | d", "x < y"])
-def test_a_huge_formula_or_arithmetic_has_no_baseline(verify, monkeypatch, formula):
-    monkeypatch.setattr(baseline, "SAMPLE_SIZE", 5)
+@pytest.mark.parametrize("formula", ["a | " * 300 + "b", "x < y"], ids=["huge", "x < y"])
+def test_a_huge_formula_or_arithmetic_has_no_baseline(verify, formula):
     assert verify(unanswered([formula]), "--json").records[0]["baseline"] is None
     assert verify(unanswered([formula])).out.splitlines()[-1].startswith("correct")
