@@ -110,6 +110,15 @@ def make_data(out: Path) -> Path:
     return out / "data"
 
 
+def make_pairs(out: Path) -> Path:
+    """Make a user's task, whose defaults differ from those for formulas."""
+    calls = (f"f{n % 7}({', '.join(f'v{digit}' for digit in str(n))})" for n in range(0, 9000, 37))
+    pairs = ({"problem": call, "answer": f"v10 = {call}"} for call in calls)
+    (file := out / "pairs.jsonl").write_text("".join(json.dumps(pair) + "\n" for pair in pairs))
+    ltlkit("generate", "pairs", "--from", file, symbols="v[0-9]+", out=out / "pairs")
+    return out / "pairs"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
@@ -127,8 +136,10 @@ def main() -> None:
     data = make_data(out)
     for name, settings in MODELS.items():
         check_commands(data, out / name, device, settings)
+    forbid_waits = forbid_cuda_waits if is_cuda else nullcontext
     for more in VARIANTS.values():
-        check_steps(data, device, TRANSFORMER | more, forbid_cuda_waits if is_cuda else nullcontext)
+        check_steps(data, device, TRANSFORMER | more, forbid_waits)
+    check_steps(make_pairs(out), device, TRANSFORMER, forbid_waits)
     print("The smoke test has passed.")
 
 

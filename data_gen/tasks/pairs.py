@@ -31,6 +31,7 @@ class PairsTask(Task):
         "decoder_layers": 3,
         "random_method": "orthogonal",
         "symbol_heads": True,
+        "neighbour_heads": True,
         "draw_per_sample": True,
     }
 

@@ -71,7 +71,7 @@ def evaluate(
     systems: System | Mapping[str, System] | None = None,
     *,
     models: PathLike | HasPath | Iterable[PathLike | HasPath] = (),
-    strict: bool = True,
+    strict: bool | None = None,
     extract: bool = False,
     logic: Literal["ltl", "ltlf", "prop"] | None = None,
     notation: Literal["infix", "polish"] = "infix",
@@ -94,11 +94,19 @@ def evaluate(
     >>> result.correct == result.baselines["everything_true"]
     True
     """
-    require_types({key: x for key, x in locals().items() if (key, x is None) != ("out", True)})
+    require_types(
+        {key: x for key, x in locals().items() if x is not None or key not in ("out", "strict")}
+    )
     if notation not in ("infix", "polish"):
         raise InputError(f"notation must be infix or polish, not {notation!r}")
-    chosen = build(EvaluationSettings, {**settings, "strict": bool(strict)}, None, {})
-    rules, size = Rules(bool(strict), bool(extract)), int(positive("batch_size", batch_size))
+    chosen = build(
+        EvaluationSettings,
+        {**settings, "strict": strict if strict is None else bool(strict)},
+        None,
+        {},
+    )
+    rules = Rules(chosen.strict is not False, bool(extract))
+    size = int(positive("batch_size", batch_size))
     if out is not None:
         folder.require_free(Path(out), overwrite)
     outside = {

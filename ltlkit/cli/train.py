@@ -22,8 +22,8 @@ _FLAG_GROUPS = {
     "The model's size": "width feed_forward heads encoder_layers decoder_layers",
     "A transformer's embedding": "symbols random_width random_method redraw_every draw_per_sample "
     "symbol_heads normalize_parts normalize_rows tie",
-    "A transformer's layers, loss and search": "tree_context rotary_cross_attention dropout "
-    "normalize_features loss mask_special_tokens length_penalty precision",
+    "A transformer's layers, loss and search": "tree_context neighbour_heads dropout "
+    "rotary_cross_attention normalize_features loss mask_special_tokens length_penalty precision",
     "Drafts": "drafts stray_decay",
     "The looped model": "revision teacher correction_weight urgency_decay stay",
     "Studies of other papers": "random_share freeze_symbols reset_every copy_head head_start probe",

@@ -49,7 +49,8 @@ def with_drafts(settings: EncoderDecoderSettings) -> None:
     _require(fits, "drafts", "needs an even number of heads, tie, and no copy head")
     are_unset = settings.redraw_every == 1 and settings.tree_context
     _require(are_unset, "drafts", "has its own draws and tree positions; leave those unset")
-    _refuse(settings, ["rotary_cross_attention", "mask_special_tokens"], "cannot go with drafts")
+    others = ["rotary_cross_attention", "mask_special_tokens", "neighbour_heads"]
+    _refuse(settings, others, "cannot go with drafts")
     _require(settings.stray_decay < 1, "stray_decay", "must be less than 1")
     if not settings.symbol_heads or settings.random_width > settings.head_width:
         _refuse(settings, ["stray_decay"], _STRAY_DECAY_NEEDS)

@@ -59,6 +59,7 @@ class TrainKeywords(TypedDict, total=False):
     normalize_features: bool
     tie: bool
     tree_context: bool
+    neighbour_heads: bool
     rotary_cross_attention: bool
     mask_special_tokens: bool
     length_penalty: float

@@ -74,11 +74,14 @@ class ModelSettings:
         "selects another; looped for ltlf; transformer for copy and pairs; otherwise decoder.",
     )
     width: int = option(
-        64, "Width of the model. Default: 64; drafting: 48; looped revision 2: 32.", minimum=2
+        64,
+        "Width of the model. Default: 64; drafting: 48; looped revision 2: 32; pairs: 128.",
+        minimum=2,
     )
     feed_forward: int = option(
         128,
-        "Width of the feed-forward layers. Default: 128; drafting: 96; looped revision 2: 48.",
+        "Width of the feed-forward layers. Default: 128; drafting: 96; looped revision 2: 48; "
+        "pairs: 256.",
         minimum=1,
     )
 
@@ -130,10 +133,16 @@ class TransformerSettings(ModelSettings):
     random_width: int = option(
         16, "Width of a dual-part embedding's random part. Default: 16; drafting: 12.", minimum=1
     )
-    random_method: RandomMethod = option(RandomMethod.HYPERCUBE, "How random parts are drawn.")
+    random_method: RandomMethod = option(
+        RandomMethod.HYPERCUBE, "How random parts are drawn. Default: hypercube; pairs: orthogonal."
+    )
     redraw_every: int = option(1, "Steps between draws of the random parts; 0: never.", minimum=0)
-    draw_per_sample: bool = option(False, "Give each training sample its own random parts.")
-    symbol_heads: bool = option(False, "Heads start out matching and copying symbols.")
+    draw_per_sample: bool = option(
+        False, "Give each training sample its own random parts. On for pairs."
+    )
+    symbol_heads: bool = option(
+        False, "Heads start out matching and copying symbols. On for pairs."
+    )
     random_share: str = option(
         "1", "Lexinvariant: the share of symbols with a random vector, or a range such as 0..1."
     )
@@ -148,7 +157,9 @@ class TransformerSettings(ModelSettings):
     tie: bool = option(True, "Share one embedding among encoder, decoder and output.")
     loss: Loss = option(Loss.ADACOS, "The loss. With a decoder or a copy head: cross-entropy.")
     heads: int = option(4, "Attention heads (2 for text).", minimum=1)
-    decoder_layers: int = option(2, "Decoder layers (3 without an encoder).", minimum=1)
+    decoder_layers: int = option(
+        2, "Decoder layers (3 for pairs, or without an encoder).", minimum=1
+    )
     dropout: float = option(0.0, "Dropout after attention and feed-forward.", minimum=0)
     mask_special_tokens: bool = option(False, "Leave the start and padding tokens out of the loss.")
     length_penalty: float = option(
@@ -182,9 +193,12 @@ class TransformerSettings(ModelSettings):
 class EncoderDecoderSettings(TransformerSettings):
     """The encoder-decoder transformer's view of the settings."""
 
-    encoder_layers: int = option(4, "Encoder layers. Default: 4; drafting: 2.", minimum=1)
+    encoder_layers: int = option(4, "Encoder layers. Default: 4; drafting: 2; pairs: 3.", minimum=1)
     tree_context: bool = option(
         True, "Add polarity and tree relations to the paper's tree positions."
+    )
+    neighbour_heads: bool = option(
+        False, "Encoder heads start out reading a token's neighbours. On for pairs."
     )
     rotary_cross_attention: bool = option(
         False, "Use rotary positions in the decoder's attention to a formula too."

@@ -230,6 +230,8 @@ class EncoderDecoderModel(TransformerModel):
     def _new_network(self, tokens: Sequence[str], symbols: int) -> TokenNetwork:
         if self.task.continues:
             raise SettingError("architecture", f"must be decoder for the {self.task.name} task")
+        if self.settings.neighbour_heads and self.task.is_tree:
+            raise SettingError("neighbour_heads", "are for sequences; a formula has tree context")
         network = Transformer(self.settings, tokens, symbols, self.task.is_tree)
         if self.settings.symbol_heads:
             start_symbol_heads(network)

@@ -18,7 +18,7 @@ from ltlkit.models.transformer.layers import (
     AttentionKernel,
     Layer,
     PackedAttention,
-    TreeBias,
+    RelationBias,
     padded_attention,
 )
 from ltlkit.models.transformer.network import TokenNetwork, Transformer
@@ -84,7 +84,7 @@ def _trial(
     biases = torch.randn(2, 5, generator=generator).to(device)
     packing = Packing.of((torch.arange(35) < torch.tensor([[35], [1], [17]])).to(device), 64)
     inputs = [x.requires_grad_() for x in (*parts, biases)]
-    how = PackedAttention(kernel, packing, packing, bias=TreeBias(relations, biases))
+    how = PackedAttention(kernel, packing, packing, bias=RelationBias(relations, biases))
     with torch.autocast(device.type, enabled=False):
         out = how(*parts).masked_fill(packing.is_spare[:, None, None], 0)
         return [out.detach(), *torch.autograd.grad(out, inputs, direction)]

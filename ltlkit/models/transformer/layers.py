@@ -27,6 +27,7 @@ AttentionKernel = Callable[[Tensor, Tensor, Tensor, "PackedAttention"], Tensor]
 PATH_STEPS = 16  # nodes deeper than this share their ancestor's path
 _FARTHEST = 4  # relations count steps up and down the tree to here
 _NEXT_DEPTHS = 8
+_REACH, _FIRST_OFFSETS = 12, (-1, -2, 1, 2)
 # Stored weights have polarity rows for this many operators. Any later operator counts as a leaf.
 _POLARITY_OPERATORS = 15
 
@@ -175,7 +176,7 @@ class PackedAttention:
     queries: Packing
     keys: Packing
     causal: bool = False
-    bias: "TreeBias | None" = None  # with a row of weights for each head
+    bias: "RelationBias | None" = None  # with a row of weights for each head
 
     def __call__(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         return self.kernel(queries, keys, values, self)
@@ -206,15 +207,16 @@ class KVCache:
         return fused_attention(queries, keys, values, is_causal=causal)
 
 
-class TreeBias(NamedTuple):
-    """A learned bias of the attention scores, by how two nodes of a formula are related."""
+class RelationBias(NamedTuple):
+    """A learned bias of the attention scores, by how two tokens are related."""
 
-    relations: Tensor  # (batch, query, key) of bytes: which relation holds between two nodes
+    relations: Tensor  # (batch, query, key) of bytes: which relation holds between them
     weight: Tensor  # (layers * heads, relations)
 
-    def by_layer(self, layers: int) -> list["TreeBias"]:
+    def by_layer(self, layers: int) -> list["RelationBias"]:
         return [
-            TreeBias(self.relations, weight) for weight in self.weight.contiguous().chunk(layers)
+            RelationBias(self.relations, weight)
+            for weight in self.weight.contiguous().chunk(layers)
         ]
 
     def scores(self) -> Tensor:
@@ -252,7 +254,7 @@ class TreePositions(nn.Module):
             nn.init.normal_(self.next_depth.weight, std=0.3)
             self.relation = nn.Parameter(_first_biases(heads))
 
-    def forward(self, ids: Tensor) -> tuple[Tensor, TreeBias | None]:
+    def forward(self, ids: Tensor) -> tuple[Tensor, RelationBias | None]:
         """For ids (batch, length), return the vectors to add and any bias for attention."""
         kinds = ids.clamp(max=len(self.operators) - 1)
         operators, arities = self.operators[kinds], self.arities[kinds]
@@ -280,7 +282,27 @@ class TreePositions(nn.Module):
 
             up = (depths[..., None] + 1 - (within @ within.mT).long()).clamp(0, _FARTHEST)
             relations = (up * (_FARTHEST + 1) + up.mT).to(torch.uint8)
-            return vectors, TreeBias(relations, self.relation.T)
+            return vectors, RelationBias(relations, self.relation.T)
+
+
+class OffsetBias(nn.Module):
+    """A learned bias of attention by how far apart two tokens are, as in T5 (arXiv 1910.10683).
+
+    The paper has none. With it, heads start out reading a token's neighbours, which a small model
+    is slow to learn from rotary positions alone. Each layer's last head starts without a bias.
+    """
+
+    def __init__(self, layers: int, heads: int) -> None:
+        super().__init__()
+        offsets, head = torch.arange(-_REACH, _REACH + 1), torch.arange(heads)[:, None]
+        looks = torch.tensor(_FIRST_OFFSETS)[head % len(_FIRST_OFFSETS)]
+        weight = 5.0 * ((offsets == looks) & (head < heads - 1))
+        self.weight = nn.Parameter(weight.repeat(layers, 1))
+
+    def forward(self, ids: Tensor) -> RelationBias:
+        places = torch.arange(ids.shape[1], device=ids.device)
+        offsets = (places - places[:, None]).clamp(-_REACH, _REACH) + _REACH
+        return RelationBias(offsets.to(torch.uint8).repeat(len(ids), 1, 1), self.weight)
 
 
 def subtrees(arities: Tensor) -> Tensor:

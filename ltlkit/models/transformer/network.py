@@ -26,9 +26,10 @@ from ltlkit.models.transformer.layers import (
     Layer,
     ListOf,
     Memory,
+    OffsetBias,
     PackedAttention,
+    RelationBias,
     SelfAttention,
-    TreeBias,
     TreePositions,
     padded_attention,
     rotations,
@@ -216,6 +217,11 @@ class Transformer(TokenNetwork):
         self.tree_positions = (
             TreePositions(tokens, settings.width, heads, settings.tree_context) if is_tree else None
         )
+        self.offset_bias = (
+            OffsetBias(settings.encoder_layers, settings.heads)
+            if settings.neighbour_heads
+            else None
+        )
         self.encoder = ListOf[Layer](
             Layer(settings, SelfAttention(settings)) for _ in range(settings.encoder_layers)
         )
@@ -256,14 +262,16 @@ class Transformer(TokenNetwork):
             positions, bias = self.tree_positions(source)
             x = self.run_encoder(x + problems.pack(positions), problems, None, bias)
         else:
-            x = self.run_encoder(x, problems, rotation, None)
+            x = self.run_encoder(
+                x, problems, rotation, self.offset_bias and self.offset_bias(source)
+            )
         is_rotary = self._rotary_cross_attention or not self.tree_positions
         encoding = Encoding(x, problems, rotation if is_rotary else None)
         copy_source = self.copy_head.prepare(source, problems.unpack(x)) if self.copy_head else None
         return DecoderState(target_rows, output_rows, encoding, copy_source)
 
     def run_encoder(
-        self, x: Tensor, problems: Packing, rotation: Tensor | None, bias: TreeBias | None
+        self, x: Tensor, problems: Packing, rotation: Tensor | None, bias: RelationBias | None
     ) -> Tensor:
         """Run the encoder's layers on packed features (slots, width)."""
         kernel, layers = self.choose_kernel(x, problems), len(self.encoder)

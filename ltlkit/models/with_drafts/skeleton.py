@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ltlkit.models.transformer.layers import TreeBias, subtrees
+from ltlkit.models.transformer.layers import RelationBias, subtrees
 from ltlkit.models.transformer.vocabulary import PAD
 from solvers.logic.operators import ARITY, OPERATORS, TEMPORAL, Op
 
@@ -101,8 +101,8 @@ class SkeletonPositions(nn.Module):
         )
         return vectors
 
-    def bias(self, skeleton: Skeleton) -> TreeBias:
-        return TreeBias(skeleton.relations, self.relation.T)
+    def bias(self, skeleton: Skeleton) -> RelationBias:
+        return RelationBias(skeleton.relations, self.relation.T)
 
 
 def compact(is_kept: Tensor, *tensors: Tensor) -> list[Tensor]:

@@ -33,7 +33,7 @@ def folder(tmp_path_factory):
     api.train(
         data,
         root / "run",
-        steps=400,
+        steps=300,
         batch_size=32,
         validation_samples=20,
         hold_out=unseen.path,

@@ -15,6 +15,7 @@ from ltlkit.models.transformer import batches
 from ltlkit.models.transformer.losses import AdaCos
 from ltlkit.studies.lexinvariant import LexinvariantEmbedding
 from ltlkit.training import steps, trainer
+from ltlkit.training.resolve import resolve_settings
 from tests import pretend_device
 from tests.pretend_device import Graph, rules
 
@@ -56,6 +57,13 @@ def check_that_replays_train_as_uncaptured_steps_do(data, run):
 def check_that_a_step_never_waits(data):
     for more in gpu_smoke.VARIANTS.values():
         gpu_smoke.check_steps(data, "pretend", BASE | more, lambda: rules(may_wait=False))
+
+
+def check_that_a_users_task_is_replayed(data, run):
+    settings = resolve_settings(data, BASE, run, resume=False, overwrite=True)
+    captured, replays, warnings = trained(settings, run)
+    assert settings.neighbour_heads and (replays, warnings) == (1 + STEPS, [])
+    assert_same(captured, trained(settings, run, is_captured=False)[0])
 
 
 def check_that_a_run_with_dropout_and_validation_resumes_exactly(data, run):
@@ -120,6 +128,7 @@ if __name__ == "__main__":
     data, run = gpu_smoke.make_data(out := Path(sys.argv[1])), out / "run"
     check_that_replays_train_as_uncaptured_steps_do(data, run)
     check_that_a_step_never_waits(data)
+    check_that_a_users_task_is_replayed(gpu_smoke.make_pairs(out), run)
     check_that_a_run_with_dropout_and_validation_resumes_exactly(data, run)
     check_that_no_sample_is_dropped(data, run)
     check_that_fresh_samples_are_replayed(data, run)

@@ -62,6 +62,8 @@ def padded_loss(network, source, target):
     if is_tree:
         positions, tree_bias = network.tree_positions(source)
         x = x + positions
+    if network.offset_bias:
+        tree_bias = network.offset_bias(source)
     for number, layer in enumerate(network.encoder):
         normed, bias = layer.self_attention_norm(x), 0
         if tree_bias:

@@ -25,6 +25,7 @@ CASES = [
     ("prop", 30, PAPER | {"width": 66, "heads": 3}),
     ("prop", 30, {"tree_context": False, "width": 144, "heads": 3, "feed_forward": 272}),
     ("copy", 30, {}),
+    ("copy", 30, {"neighbour_heads": True, "draw_per_sample": True}),
 ]
 
 

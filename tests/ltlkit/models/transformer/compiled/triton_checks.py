@@ -17,7 +17,7 @@ from triton.runtime import driver
 from ltlkit.models.transformer import kernels
 from ltlkit.models.transformer.compiled import gpu_attention as module
 from ltlkit.models.transformer.compiled.gpu_attention import gpu_attention
-from ltlkit.models.transformer.layers import PackedAttention, TreeBias, padded_attention
+from ltlkit.models.transformer.layers import PackedAttention, RelationBias, padded_attention
 from ltlkit.models.transformer.packing import Packing
 from tests.ltlkit.models.transformer.padded_twin import (
     PAPER,
@@ -43,7 +43,7 @@ def results(kernel, kind, width, dtype=torch.float32):
     inputs, bias = [x.requires_grad_() for x in inputs], None
     if kind == "tree":
         inputs.append(torch.randn(2, 25, requires_grad=True))
-        bias = TreeBias(torch.randint(25, (3, 35, 35), dtype=torch.uint8), inputs[3])
+        bias = RelationBias(torch.randint(25, (3, 35, 35), dtype=torch.uint8), inputs[3])
     out = PackedAttention(kernel, queries, keys, kind == "causal", bias)(*inputs[:3])
     direction = torch.randn_like(out).masked_fill(queries.is_spare[:, None, None], 0)
     return [out * (direction != 0), *torch.autograd.grad(out, inputs, direction)]
