@@ -10,7 +10,7 @@ import torch
 
 from data_gen.compiled.fingerprints import fingerprints
 from data_gen.compiled.text import encode_lines
-from data_gen.datasets.folder import folder_task, read_samples
+from data_gen.datasets.folder import MANIFEST, folder_task, read_manifest, read_samples
 from data_gen.pipeline.stream import FreshSamples
 from data_gen.splits import ORDERED_RULE, SPLIT_RULE, TRAIN
 from data_gen.tasks import TASKS
@@ -156,7 +156,9 @@ def test_an_unfinished_dataset_is_finished_under_its_split_rule(ltlkit):
     shutil.copytree(OLD_RULE / "interrupted", "d")
     flags = ("--hard", "--count", 100, "--size", "10..12", "--audit", 5, "--workers", 1)
     assert ltlkit("generate", "prop", *flags, "--out", "d").code == 0
-    assert contents("d") == contents(OLD_RULE / "uninterrupted")
+    ours, theirs = contents("d"), contents(OLD_RULE / "uninterrupted")
+    assert ours | {MANIFEST: b""} == theirs | {MANIFEST: b""}
+    assert manifest("d") == read_manifest(OLD_RULE / "uninterrupted")
 
 
 def test_a_run_on_fresh_samples_resumes_under_its_split_rule(ltlkit, monkeypatch):

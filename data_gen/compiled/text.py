@@ -1,13 +1,13 @@
 """Conversion between rows of tokens and the lines of a data file."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from data_gen.symbols import MAX_SYMBOLS, SYMBOL_INDEX, SYMBOLS, place
 from data_gen.task import Task
 from data_gen.tokenizers import POLISH
-from solvers.compiled.rows import ARITIES, NAME, NO_ANSWER, PUNCTUATION, Array, Arrays, Rows, span
+from solvers.compiled.rows import ARITIES, NAME, PUNCTUATION, Array, Arrays, Rows, span
 from solvers.logic.formula import Formula, Node
 from solvers.logic.operators import OPERATORS, SPELLING
 from solvers.support.jit import helper, kernel
@@ -18,7 +18,7 @@ _SPELLINGS: dict[int, str] = {
     **PUNCTUATION,
     **{NAME + index: polish.token_of(name) for index, name in enumerate(SYMBOLS)},
 }
-_TOKENS = {text: token for token, text in _SPELLINGS.items()}
+TOKENS = {text: token for token, text in _SPELLINGS.items()}
 _WIDEST = 7
 # Per token: its bytes, and in the last place how many they are.
 _BYTES = np.frombuffer(
@@ -28,28 +28,48 @@ _BYTES = np.frombuffer(
     ),
     np.uint8,
 ).reshape(-1, _WIDEST + 1)
-_X, _O, _R = (_TOKENS[letter] for letter in "xor")
+_X, _O, _R = (TOKENS[letter] for letter in "xor")
 _QUOTE, _NEWLINE = b'"\n'
 
-# For `parse_problems`: bytes that UTF-8 never uses stand in for the longer operators.
+# For `encode_plain`: bytes that UTF-8 never uses stand in for the longer operators.
 _STAND_INS = {b"xor": b"\xfd", b"<->": b"\xfe", b"->": b"\xff"}
-_BYTE_TOKENS = {_STAND_INS.get(s.encode(), s.encode()): token for s, token in _TOKENS.items()}
-_BY_BYTE = np.array([_BYTE_TOKENS.get(bytes([byte]), NO_ANSWER) for byte in range(256)], np.int16)
+_BYTE_TOKENS = {_STAND_INS.get(s.encode(), s.encode()): token for s, token in TOKENS.items()}
+_BY_BYTE = np.array([_BYTE_TOKENS.get(bytes([byte]), -1) for byte in range(256)], np.int16)
 
 
 def encode(text: str) -> list[int]:
     """Return the tokens of a problem or an answer that is in normal form."""
-    return [_TOKENS[token] for token in polish.tokenize(text)]
+    return [TOKENS[token] for token in polish.tokenize(text)]
 
 
-def encode_lines(task: Task, lines: Iterable[str]) -> Rows:
+def encode_plain(lines: Sequence[str]) -> Rows | None:
+    """Encode Polish lines all at once, or give None if one has a quote, a space or a stray sign."""
+    text = "\n".join([*lines, ""])
+    if not text.isascii():
+        return None
+    data = text.encode()
+    for spelling, stand_in in _STAND_INS.items():
+        data = data.replace(spelling, stand_in)
+    characters = np.frombuffer(data, np.uint8)
+    is_end = characters == _NEWLINE
+    tokens, lengths = _BY_BYTE[characters[~is_end]], np.diff(np.flatnonzero(is_end), prepend=-1) - 1
+    is_plain = len(lengths) == len(lines) and tokens.min(initial=0) >= 0
+    return Rows.of_lengths(tokens, lengths) if is_plain else None
+
+
+def encode_polish(lines: Sequence[str]) -> Rows:
+    """Encode formulas or answers that are in normal form."""
+    return encode_plain(lines) or Rows.of(list(map(encode, lines)))
+
+
+def encode_lines(task: Task, lines: Sequence[str]) -> Rows:
     """Encode lines of any task. A task without operators numbers its own tokens in their place."""
-    numbers = _TOKENS
-    if task.tokenizer is not POLISH:
-        if len(task.tokens) > NAME or len(task.tokenizer.symbols) > len(SYMBOLS):
-            raise ValueError(f"a task may have {NAME} tokens of its own and {len(SYMBOLS)} symbols")
-        numbers = {token: NAME + index for token, index in task.tokenizer.index.items()}
-        numbers |= {token: index for index, token in enumerate(task.tokens)}
+    if task.tokenizer is POLISH:
+        return encode_polish(lines)
+    if len(task.tokens) > NAME or len(task.tokenizer.symbols) > len(SYMBOLS):
+        raise ValueError(f"a task may have {NAME} tokens of its own and {len(SYMBOLS)} symbols")
+    numbers = {token: NAME + index for token, index in task.tokenizer.index.items()}
+    numbers |= {token: index for index, token in enumerate(task.tokens)}
     return Rows.of([[numbers[token] for token in task.tokenizer.tokenize(x)] for x in lines])
 
 
@@ -76,17 +96,10 @@ def render(problems: Rows, answers: Rows, rows: Array) -> Rows:
     return Rows(out[: bounds[-1]], bounds)
 
 
-def parse_problems(lines: list[bytes], allowed: Iterable[str]) -> Rows | None:
+def parse_problems(lines: Sequence[str], allowed: Iterable[str]) -> Rows | None:
     """Encode formulas in normal form over `a` to `z`, or return None if a line is anything else."""
-    text = b"\n".join([*lines, b""])
-    if not text.isascii():
+    if (rows := encode_plain(lines)) is None:
         return None
-    for spelling, stand_in in _STAND_INS.items():
-        text = text.replace(spelling, stand_in)
-    characters = np.frombuffer(text, np.uint8)
-    is_end = characters == _NEWLINE
-    lengths = np.diff(np.flatnonzero(is_end), prepend=-1) - 1
-    rows = Rows.of_lengths(_BY_BYTE[characters[~is_end]], lengths)
     is_allowed = np.arange(len(ARITIES)) >= NAME
     is_allowed[[OPERATORS[text] for text in allowed if text in OPERATORS]] = True
     return rows if _are_trees(rows.values, rows.bounds, is_allowed) else None

@@ -10,7 +10,7 @@ from random import Random
 
 import numpy as np
 
-from data_gen.compiled.text import decode, encode
+from data_gen.compiled.text import decode, encode_polish
 from data_gen.symbols import SYMBOLS
 from data_gen.tasks import TASKS
 from solvers.compiled.checking import check_traces
@@ -99,7 +99,7 @@ def score(formulas: Rows, guesses: list[Guess]) -> float:
     """Return the share of formulas that are satisfied when the guesses are dealt out in turn."""
     texts = [polish.format_answer(guess.trace) for guess in guesses]
     turns: Array = np.arange(len(formulas)) % len(guesses)
-    traces = Rows.of([encode(text) for text in texts]).take(turns)
+    traces = encode_polish(texts).take(turns)
     statuses = check_traces(formulas, traces).statuses
     task = TASKS[Logic.LTLF if guesses[0].trace.is_finite else Logic.LTL]
     undecided = (

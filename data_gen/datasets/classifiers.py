@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from data_gen.compiled.fingerprints import fingerprints
-from data_gen.compiled.text import encode
+from data_gen.compiled.text import encode_polish
 from data_gen.datasets.baselines import Guess, has_constant_trace, symbol_count
 from data_gen.datasets.folder import Sample
 from solvers.compiled.checking import check_traces
@@ -32,14 +32,12 @@ class Cues(NamedTuple):
     categories: dict[str, Array]  # by classifier: a number, which selects the predicted verdict
 
     @classmethod
-    def of(cls, formulas: Rows, answers: Sequence[str], logic: Logic) -> "Cues":
-        rows = np.flatnonzero([answer != TIMED_OUT for answer in answers])
-        count = min(_MOST_FORMULAS, len(rows))
-        rows = rows[np.arange(count) * len(rows) // max(1, count)]
-        formulas, is_unsat = (
-            formulas.take(rows),
-            [answers[row] == UNSATISFIABLE for row in rows.tolist()],
-        )
+    def of(cls, samples: Sequence[Sample], logic: Logic) -> "Cues":
+        known = [sample for sample in samples if sample.answer != TIMED_OUT]
+        count = min(_MOST_FORMULAS, len(known))
+        known = [known[index * len(known) // count] for index in range(count)]
+        formulas = encode_polish([sample.problem for sample in known])
+        is_unsat = [sample.answer == UNSATISFIABLE for sample in known]
 
         kinds, sizes = np.minimum(formulas.values, NAME).astype(np.int64), formulas.lengths
         slots = np.repeat(np.arange(count), sizes) * (NAME + 1) + kinds
@@ -61,13 +59,8 @@ def verdict_baselines(
     known: Sequence[Sample], tested: Sequence[Sample], logic: Logic
 ) -> dict[str, float]:
     """Fit the classifiers on `known`, or else on `tested`, and score them on `tested`."""
-
-    def cues(samples: Sequence[Sample]) -> Cues:
-        formulas = Rows.of([encode(sample.problem) for sample in samples])
-        return Cues.of(formulas, [sample.answer for sample in samples], logic)
-
     has_verdicts = any(sample.answer != TIMED_OUT for sample in known)
-    return scores(cues(known if has_verdicts else tested), cues(tested))
+    return scores(Cues.of(known if has_verdicts else tested, logic), Cues.of(tested, logic))
 
 
 def scores(known: Cues, tested: Cues) -> dict[str, float]:
@@ -84,7 +77,7 @@ def scores(known: Cues, tested: Cues) -> dict[str, float]:
 def _satisfies(value: bool, formulas: Rows, logic: Logic) -> Array:
     """Tell which formulas hold if every proposition always has this value."""
     trace = polish.format_answer(Guess(((value,) * symbol_count(formulas),), logic.is_finite).trace)
-    traces = Rows.of([encode(trace)]).take(np.zeros(len(formulas), np.int64))
+    traces = encode_polish([trace]).take(np.zeros(len(formulas), np.int64))
     is_correct: Array = check_traces(formulas, traces).statuses == CORRECT
     return is_correct
 

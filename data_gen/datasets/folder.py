@@ -4,47 +4,34 @@ A folder has one file for each split, in DeepLTL's two-line format, and a manife
 that says how it was made. DeepLTL's own folders have no manifest.
 """
 
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import cached_property
+from itertools import compress, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
+from data_gen.datasets.reader import read_blocks
+from data_gen.datasets.reader import read_sample as read_sample
+from data_gen.settings import DataSettings
 from data_gen.splits import NO_RULE, SPLITS
-from data_gen.symbols import SYMBOL_INDEX
 from data_gen.task import Task
 from data_gen.tasks import TASKS, find_task
-from data_gen.tokenizers import POLISH
-from solvers.specs.deepltl import (
-    MARKS,
-    LinePair,
-    detect_logic,
-    entries,
-    read_answer,
-    task_of_answer,
-)
-from solvers.support.errors import InputError, parses
-from solvers.support.files import (
-    content_lines,
-    is_packed,
-    plain_or_packed,
-    read_bytes,
-    read_lines,
-    split_lines,
-    unpacked_name,
-)
-from solvers.support.options import read_yaml, require_version
-from solvers.syntax import polish
+from data_gen.tokenizers import Tokenizer
+from solvers.portfolio import DEFAULT_TIMEOUT
+from solvers.specs.deepltl import MARKS, detect_logic
+from solvers.support.errors import InputError
+from solvers.support.files import content_lines, each_line, plain_or_packed, unpacked_name
+from solvers.support.options import as_plain, read_yaml, require_version
 
 if TYPE_CHECKING:
-    from solvers.compiled.rows import Rows
+    from data_gen.compiled.tokenized import Tokenized
 
 FORMAT_VERSION = 1
 MANIFEST = "dataset.yaml"
 UNFINISHED = "unfinished"  # the folder in which `generate` works
 
-FAST_PATH_BYTES = 100_000  # a smaller file is read in less time than the kernel takes to load
-_START_BYTES = 1 << 22
+_LINES_TO_TELL_TASK = 20_000
 
 
 class Sample(NamedTuple):
@@ -56,11 +43,51 @@ class Sample(NamedTuple):
         return self.answer not in MARKS
 
 
+@dataclass
+class Samples(Sequence[Sample]):
+    """Many samples, as two lists of lines. They are cut into tokens once, when that is needed."""
+
+    problems: list[str]
+    answers: list[str]
+    tokenizer: Tokenizer
+
+    @classmethod
+    def of(cls, samples: Sequence[Sample], tokenizer: Tokenizer) -> "Samples":
+        if isinstance(samples, Samples):
+            return samples
+        return cls([x.problem for x in samples], [x.answer for x in samples], tokenizer)
+
+    @cached_property
+    def tokenized(self) -> "Tokenized":
+        from data_gen.compiled.tokenized import Tokenized
+
+        return Tokenized(self.problems, self.answers, self.tokenizer)
+
+    def where(self, is_kept: Sequence[bool]) -> "Samples":
+        problems, answers = (list(compress(x, is_kept)) for x in (self.problems, self.answers))
+        return Samples(problems, answers, self.tokenizer)
+
+    def __len__(self) -> int:
+        return len(self.problems)
+
+    def __iter__(self) -> Iterator[Sample]:
+        return map(Sample, self.problems, self.answers)
+
+    @overload
+    def __getitem__(self, index: int) -> Sample: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Samples": ...
+    def __getitem__(self, index: int | slice) -> "Sample | Samples":
+        if isinstance(index, slice):
+            return Samples(self.problems[index], self.answers[index], self.tokenizer)
+        return Sample(self.problems[index], self.answers[index])
+
+
 @dataclass(frozen=True)
 class TrainingData:
     task: Task
-    train: list[Sample]
-    val: list[Sample]
+    train: Samples
+    val: Samples
     symbols: int = 0  # how many symbols the samples that are drawn during training may use
     split_rule: int = NO_RULE  # the rule that made `train` a training split
 
@@ -70,60 +97,52 @@ def split_file(folder: Path, split: str) -> Path:
     return plain_or_packed(folder / f"{split}.txt")
 
 
-def read_normal_form(path: Path, task: Task) -> "tuple[Rows, list[bytes], list[str]] | None":
-    """Read a file of formulas quickly if it is exactly as `generate` writes it, else give None.
-
-    The result holds the problems as tokens, the problems as they are written, and the answers.
-    """
-    from data_gen.compiled.text import parse_problems
-
-    lines = read_bytes(path).split(b"\n")
-    if not task.is_tree or lines.pop() or len(lines) % 2:
-        return None
-    texts = {line: line.decode(errors="replace") for line in set(lines[1::2])}
-    for text in set(texts.values()).difference(MARKS):
-        fits = task_of_answer(text) == (task.name if text else None) and '"' not in text
-        if not fits or not parses(task.normalize_answer, text):
-            return None
-    problems = parse_problems(lines[::2], task.tokens)
-    return None if problems is None else (problems, lines[::2], [texts[x] for x in lines[1::2]])
+def read_file(path: Path, task: Task) -> Samples:
+    """Read a data file, with every problem and answer in normal form."""
+    samples = Samples([], [], task.tokenizer)
+    for block in read_blocks(path, task):
+        samples.problems += block[::2]
+        samples.answers += block[1::2]
+    return samples
 
 
 def read_samples(path: Path, task: Task) -> list[Sample]:
-    """Read a data file, with every problem and answer in normal form."""
-    is_large = path.is_file() and (is_packed(path) or path.stat().st_size > FAST_PATH_BYTES)
-    if is_large and (normal := read_normal_form(path, task)):
-        answers = {text: task.normalize_answer(text) for text in {*normal[2]} - {*MARKS}}
-        pairs = zip(normal[1], normal[2], strict=True)
-        return [Sample(problem.decode(), answers.get(text, text)) for problem, text in pairs]
-    return [read_sample(pair, task, path) for pair in entries(read_lines(path), task.is_tree)]
+    return list(read_file(path, task))
 
 
-def read_sample(pair: LinePair, task: Task, path: Path | None = None) -> Sample:
-    """Bring a problem and its answer into normal form, or say at which line they are wrong."""
-    try:
-        problem = task.normalize_problem(pair.problem)
-    except InputError as error:
-        raise error.at(path, pair.line) from None
-    sample = Sample(problem, read_answer(pair, task, path))
-    if task.tokenizer is POLISH and '"' in (text := ";".join(sample)):
-        for name in set(polish.names_in(text)) - SYMBOL_INDEX.keys():
-            cause = f"{name!r} is not a standard symbol; `generate --from` renames such names"
-            raise InputError(cause, path, pair.line)
-    return sample
-
-
-def read_manifest(folder: Path) -> dict[str, Any]:
-    """Read `dataset.yaml`, or return an empty dictionary if there is none.
+def read_manifest(folder: Path, limits_work: bool = False) -> dict[str, Any]:
+    """Read `dataset.yaml` as `upgraded` gives it, even if there is none.
 
     Only the format version and the task are validated, so any other key may be missing.
     """
     if not (path := folder / MANIFEST).exists():
-        return {}
+        return upgraded({})
     values, lines = read_yaml(path)
     require_version(values, FORMAT_VERSION, path)
     find_task(values.get("task"), path, lines.get("task"))
-    return values
+    return upgraded(values, limits_work)
+
+
+def upgraded(stored: dict[str, Any], limits_work: bool = False) -> dict[str, Any]:
+    """Bring a manifest, or the checkpoint of an unfinished dataset, into today's form.
+
+    Its `settings` are then complete, or else empty. Datasets were once made without a limit on
+    Spot's work. Those that are finished pass for made with one, if the caller `limits_work`.
+    """
+    if "recipe" in stored and "task" not in stored:
+        source = {"replacements": {}} | stored["source"]
+        return stored | {"recipe": upgraded(stored["recipe"]), "source": source}
+    if not isinstance(settings := stored.get("settings"), dict):
+        return stored | {"settings": {}}
+    settings = as_plain(DataSettings(timeout=DEFAULT_TIMEOUT)) | settings
+    if limits_work and "replaced" not in stored and settings["timeout"] == DEFAULT_TIMEOUT:
+        settings["timeout"] = None
+    return stored | {"settings": settings}
+
+
+def manifest_beside(file: Path) -> dict[str, Any]:
+    """Read the manifest that describes a data file. Only a split's file has one."""
+    return read_manifest(file.parent) if unpacked_name(file).stem in SPLITS else upgraded({})
 
 
 def folder_task(folder: Path) -> Task:
@@ -139,15 +158,12 @@ def folder_task(folder: Path) -> Task:
 
 def file_task(path: Path) -> Task:
     """Tell the task of a data file from the manifest beside it, or else from its first lines."""
-    if unpacked_name(path).stem in SPLITS and (manifest := read_manifest(path.parent)):
-        settings = manifest.get("settings")
+    if "task" in (manifest := manifest_beside(path)):
         try:
-            return find_task(manifest["task"]).configured(
-                settings if isinstance(settings, dict) else {}
-            )
+            return find_task(manifest["task"]).configured(manifest["settings"])
         except InputError as error:
             raise error.at(path.parent / MANIFEST) from None
-    lines = split_lines(_read_start(path))
+    lines = list(islice(each_line(path), _LINES_TO_TELL_TASK))  # All may not fit in memory.
     if logic := detect_logic(lines):
         return TASKS[logic]
     texts = [text for _, text in islice(content_lines(lines), 2)]
@@ -157,18 +173,10 @@ def file_task(path: Path) -> Task:
     raise InputError(f"{cause}; a split of another task needs its {MANIFEST} beside it", path)
 
 
-def _read_start(path: Path) -> bytes:
-    """Read enough of a data file to tell its task, since all of it may not fit in memory."""
-    if path.is_file() and not is_packed(path) and path.stat().st_size > _START_BYTES:
-        with suppress(OSError), path.open("rb") as file:
-            if b"\0" not in (start := file.read(_START_BYTES)):
-                return start
-    return read_bytes(path)[:_START_BYTES]  # This explains why a file cannot be read.
-
-
-def read_answered(path: Path, task: Task) -> list[Sample]:
+def read_answered(path: Path, task: Task) -> Samples:
     """Read the samples that have an answer. A missing file has none."""
-    return [s for s in read_samples(path, task) if s.has_answer] if path.exists() else []
+    samples = read_file(path, task) if path.exists() else Samples.of([], task.tokenizer)
+    return samples.where([answer not in MARKS for answer in samples.answers])
 
 
 def open_for_training(folder: Path) -> TrainingData:

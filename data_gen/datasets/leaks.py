@@ -41,8 +41,7 @@ def rule_of(file: Path, task: Task, samples: Sequence[Sample], split: str) -> in
         return SPLIT_RULE  # All rules split such a task alike.
     manifest = read_manifest(file.parent) if unpacked_name(file).stem == split else {}
     if manifest.get("split_rule") in SPLIT_RULES:
-        stored = manifest.get("settings")
-        is_whole_file = isinstance(stored, dict) and stored.get("source") and stored.get("all_test")
+        is_whole_file = manifest["settings"].get("source") and manifest["settings"]["all_test"]
         return NO_RULE if is_whole_file and split == "test" else int(manifest["split_rule"])
     chosen = samples[:: len(samples) // _MOST_CHECKED + 1]
     problems = [sample.problem for sample in chosen]

@@ -9,7 +9,7 @@ from random import Random
 import numpy as np
 
 from data_gen.compiled.fingerprints import Fingerprints, fingerprints
-from data_gen.compiled.text import decode, encode, encode_lines, render
+from data_gen.compiled.text import decode, encode, encode_lines, encode_polish, render
 from data_gen.datasets.folder import Sample
 from data_gen.formulas.families.build import build_family
 from data_gen.formulas.long_traces.build import build_formulas
@@ -134,7 +134,7 @@ def label_given(
     task: RowTask, settings: DataSettings, rule: int, texts: Sequence[str]
 ) -> SampleBatch:
     """Label this shard's part of the user's problems. Unsatisfiable ones are kept, and marked."""
-    problems = Rows.of([encode(text) for text in texts])
+    problems = encode_polish(texts)
     problems = problems.take(np.flatnonzero(_is_in_shard(fingerprints(problems), settings)))
     hashes, (statuses, answers) = fingerprints(problems, rule), task.label(problems, settings)
     samples = render(problems, _with_marks(answers, statuses), np.arange(len(problems)))

@@ -2,9 +2,9 @@
 
 import logging
 import unicodedata
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from hashlib import blake2b
@@ -13,9 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from data_gen.datasets.origins import Origin
+from data_gen.datasets.origins import NAMES, Origin, format_origins
 from data_gen.pipeline import candidates
 from data_gen.pipeline.candidates import SampleBatch
+from data_gen.pipeline.sources import Source
 from data_gen.settings import DataSettings
 from data_gen.splits import SPLIT_PATTERN, SPLITS
 from data_gen.symbols import MAX_SYMBOLS, place
@@ -38,23 +39,15 @@ _LOOK_ALIKES = {"\t": " ", "\u2018": "'", "\u2019": "'", "\u2013": "-", "\u2014"
 _LOOK_ALIKES |= dict.fromkeys("\u201c\u201d\u201e\u00ab\u00bb", '"')
 
 
-class FileSource(ABC):
+class FileSource(Source):
     """A file source works through a list of distinct problems that it has read beforehand."""
 
-    total: int
     problems: list[str]
-    digest: str  # of all that it has read
     ignored_settings: tuple[str, ...]
-    notes: Sequence[str] = ()  # for the user, on how the file was read
-    errors: Sequence[InputError] = ()  # the file's bad lines, which are skipped
-    origins: Sequence[Origin] = ()
     _done = 0
 
     @abstractmethod
     def __init__(self, task: Task, settings: DataSettings, source: Path, rule: int) -> None: ...
-
-    @abstractmethod
-    def batches(self, run: Map) -> Iterator[SampleBatch]: ...
 
     def state(self) -> dict[str, Any]:
         return {"done": self._done}
@@ -93,12 +86,13 @@ class FormulaFileSource(FileSource):
             except InputError as error:
                 errors.append(error if error.source else error.at(name, problem.line))
             else:
-                names = {symbol: own for own, symbol in symbols.items()}
-                origins.append(Origin(text, problem.line, problem.name, names))
+                own = {symbol: name for name, symbol in symbols.items()}
+                origins.append(Origin(text, problem.line, problem.name, own))
         if not origins:
             raise errors[0]
         self.problems = list(dict.fromkeys(origin.problem for origin in origins))
-        self.origins, self.errors = origins, errors
+        self.files = {NAMES: names} if (names := format_origins(origins)) else {}
+        self.errors = errors
         self.digest = digest_of("\n".join(self.problems))
         self.total = -(-len(self.problems) // settings.shard_position[1])
         self._label = partial(candidates.label_given, task, settings, rule)

@@ -9,20 +9,19 @@ from typing import Any, NamedTuple, NotRequired, TypedDict, cast
 
 import yaml
 
-from data_gen.datasets import origins
 from data_gen.datasets.folder import FORMAT_VERSION, read_manifest
+from data_gen.datasets.origins import TEMPLATES
 from data_gen.formulas.templates import Templates
 from data_gen.pipeline.audit import AuditFailure
 from data_gen.pipeline.file_sources import FileSource, FormulaFileSource, TextFileSource, digest_of
 from data_gen.pipeline.pairs_source import PairsSource
-from data_gen.pipeline.postprocess import Postprocessor, SampleCounts, SampleSource
+from data_gen.pipeline.postprocess import Postprocessor, SampleCounts
 from data_gen.pipeline.relabelling import limits_work
-from data_gen.pipeline.sources import random_source
+from data_gen.pipeline.sources import Source, random_source
 from data_gen.pipeline.writer import DATASET_FILES, DatasetWriter, read_checkpoint
 from data_gen.settings import DataSettings
 from data_gen.splits import SPLIT_RULE, SPLIT_RULES, SPLITS, split_counts
 from data_gen.task import Task
-from solvers.portfolio import DEFAULT_TIMEOUT
 from solvers.support.errors import InputError
 from solvers.support.files import named_errors
 from solvers.support.options import as_plain
@@ -32,8 +31,6 @@ from solvers.support.progress import ProgressCallback, ignore_progress
 # Raise this whenever a seed gives other samples than before, so that no run mixes the two.
 GENERATOR_VERSION = 1
 CHECKPOINT_SECONDS = 2.0
-# These are stored only if they are set, so other datasets keep the bytes of the first release.
-_LATER_SETTINGS = ("templates", "trace_length", "family", "scale", "unsat", "all_test", "symbols")
 _FILE_SOURCES: dict[str, type[FileSource]] = {"pairs": PairsSource, "text": TextFileSource}
 
 
@@ -43,7 +40,7 @@ class Provenance(TypedDict):
     format_version: int
     task: str
     seed: int
-    settings: dict[str, Any]
+    settings: dict[str, Any]  # in which no `timeout` stands for the limit on Spot's work
     generator_version: int
     split_rule: int
     source_digest: NotRequired[str]
@@ -79,52 +76,29 @@ def generate(
     """
     task.require_supported(settings)
     rule = rule or (SPLIT_RULE if overwrite else _rule_of_work(out))
+    source = _open_source(task, settings, rule, given)
+    timeout = None if limits_work(task, settings) else settings.time_limit
     provenance: Provenance = {
         "format_version": FORMAT_VERSION,
         "task": task.name,
         "seed": settings.seed,
-        "settings": _stored(settings, limits_work(task, settings)),
+        "settings": as_plain(settings) | {"timeout": timeout},
         "generator_version": GENERATOR_VERSION,
         "split_rule": rule,
     }
-    source: SampleSource
-    errors: Sequence[InputError] = ()
-    notes: Sequence[str] = ()
-    optional_files: dict[str, str] = {}
-    if settings.source:
-        read = _FILE_SOURCES.get(task.name, FormulaFileSource)
-        source = read(task.configured(as_plain(settings)), settings, settings.source, rule)
-        errors, notes = source.errors, source.notes
-        _note_ignored(read.ignored_settings, settings, given)
+    if source.digest:
         provenance["source_digest"] = source.digest
-        if names := origins.format_origins(source.origins):
-            optional_files[origins.NAMES] = names
-    else:
-        if templates := Templates.of(task, settings):
-            for note in templates.notes:
-                logging.getLogger("ltlkit").warning("%s", note)
-            optional_files[origins.TEMPLATES] = templates.text
-            provenance["source_digest"] = digest_of(templates.text)
-        count = settings.shard_size
-        counts = (
-            [count * (s == "test") for s in SPLITS] if settings.all_test else split_counts(count)
-        )
-        source = random_source(task, settings, counts, rule, templates)
 
     with named_errors(out), DatasetWriter(out, source.total) as writer:
         checkpoint = read_checkpoint(out)
         if checkpoint and checkpoint.get("recipe") != provenance:
             if not overwrite:
-                cause = "holds an unfinished dataset with other settings; run that command again"
-                if checkpoint.get("recipe") == _with_time_limit(provenance):
-                    flag = f"--timeout {DEFAULT_TIMEOUT:g}"
-                    cause = f"holds an unfinished dataset made as with {flag}; add that to go on"
-                raise InputError(f"{cause}, or pass --overwrite to replace it", out)
+                raise _other_work(out, checkpoint, provenance)
             checkpoint = None
         if not (checkpoint or overwrite) and any((out / name).exists() for name in DATASET_FILES):
             manifest = _existing_manifest(out, provenance)
             writer.discard()
-            return GenerationResult(manifest, errors, True, notes)
+            return GenerationResult(manifest, source.errors, True, source.notes)
         writer.open(checkpoint)
         postprocess = writer.enter_context(closing(Postprocessor(task, settings, source, progress)))
         if checkpoint:
@@ -154,8 +128,27 @@ def generate(
             message = "these settings ran out of distinct problems at %d of %d"
             logging.getLogger("ltlkit").warning(message, postprocess.done, source.total)
         manifest = {**provenance, **postprocess.summary(), "bytes": writer.sizes()}
-        writer.publish(yaml.safe_dump(manifest, sort_keys=False), settings.seed, optional_files)
-    return GenerationResult(manifest, errors, notes=notes)
+        writer.publish(yaml.safe_dump(manifest, sort_keys=False), settings.seed, source.files)
+    return GenerationResult(manifest, source.errors, False, source.notes)
+
+
+def _open_source(task: Task, settings: DataSettings, rule: int, given: Collection[str]) -> Source:
+    warn = logging.getLogger("ltlkit").warning
+    if settings.source:
+        kind, standard = _FILE_SOURCES.get(task.name, FormulaFileSource), DataSettings()
+        source: Source = kind(task.configured(as_plain(settings)), settings, settings.source, rule)
+        for key in kind.ignored_settings:
+            if key in given or getattr(settings, key) != getattr(standard, key):
+                warn("--%s has no effect with --from, which takes all of the file as it is", key)
+        return source
+    count, templates = settings.shard_size, Templates.of(task, settings)
+    counts = [count * (s == "test") for s in SPLITS] if settings.all_test else split_counts(count)
+    source = random_source(task, settings, counts, rule, templates)
+    if templates:
+        for note in templates.notes:
+            warn("%s", note)
+        source.digest, source.files = digest_of(templates.text), {TEMPLATES: templates.text}
+    return source
 
 
 def _rule_of_work(out: Path) -> int:
@@ -168,42 +161,22 @@ def _rule_of_work(out: Path) -> int:
     return SPLIT_RULE
 
 
-def _stored(settings: DataSettings, is_work_limited: bool = False) -> dict[str, Any]:
-    """Return the settings of a manifest, in which no `timeout` stands for the limit on work."""
-    plain = as_plain(settings) | {"timeout": None if is_work_limited else settings.time_limit}
-    return {key: value for key, value in plain.items() if value or key not in _LATER_SETTINGS}
-
-
-def _with_time_limit(provenance: Provenance) -> Provenance:
-    """Return the provenance that the same command had before Spot's work was limited."""
-    settings = provenance["settings"]
-    return {
-        **provenance,
-        "settings": settings | {"timeout": settings["timeout"] or DEFAULT_TIMEOUT},
-    }
-
-
-def _note_ignored(keys: Sequence[str], settings: DataSettings, given: Collection[str]) -> None:
-    """Warn of those `keys` that the user set, though they have no effect on a file's samples."""
-    standard = DataSettings()
-    for key in keys:
-        if key in given or getattr(settings, key) != getattr(standard, key):
-            message = "--%s has no effect with --from, which takes all of the file as it is"
-            logging.getLogger("ltlkit").warning(message, key)
+def _other_work(out: Path, checkpoint: dict[str, Any], provenance: Provenance) -> InputError:
+    """Refuse to go on with a checkpoint, and name the settings in which it differs."""
+    ours, theirs = provenance["settings"], checkpoint.get("recipe", {}).get("settings", {})
+    others = ", ".join(f"{key}: {x}" for key, x in theirs.items() if x != ours.get(key))
+    cause = f"holds an unfinished dataset with other settings{f' ({others})' if others else ''}"
+    return InputError(f"{cause}; run that command again, or pass --overwrite to replace it", out)
 
 
 def _existing_manifest(out: Path, provenance: Provenance) -> Manifest:
     """Return the manifest in `out`, provided that its dataset is whole and has this provenance."""
     refusal = InputError("already holds a dataset; pass --overwrite to replace it", out)
     try:
-        manifest = read_manifest(out)
+        manifest = read_manifest(out, limits_work=provenance["settings"]["timeout"] is None)
         sizes = {split: (out / f"{split}.txt").stat().st_size for split in SPLITS}
-        # A setting that was added after the dataset was made has its default value.
-        manifest["settings"] = _stored(DataSettings()) | manifest.get("settings", {})
-    except (InputError, OSError, TypeError):
+    except (InputError, OSError):
         raise refusal from None
-    if "replaced" not in manifest:  # Experiments must still find the data that they trained on.
-        provenance = _with_time_limit(provenance)
     if any(manifest.get(key) != value for key, value in {**provenance, "bytes": sizes}.items()):
         raise refusal
     return cast(Manifest, manifest)

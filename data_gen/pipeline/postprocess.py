@@ -14,8 +14,7 @@ from data_gen.datasets.folder import Sample
 from data_gen.pipeline import relabelling
 from data_gen.pipeline.audit import BUILTIN, Auditor
 from data_gen.pipeline.candidates import TOO_EASY, SampleBatch
-from data_gen.pipeline.file_sources import FileSource
-from data_gen.pipeline.sources import RowSource, SequenceSource
+from data_gen.pipeline.sources import RowSource, Source
 from data_gen.settings import DataSettings, Labels
 from data_gen.splits import SPLITS, TRAIN
 from data_gen.symbols import SYMBOLS
@@ -29,7 +28,6 @@ from solvers.support.progress import ProgressCallback, ignore_progress
 from solvers.syntax import polish
 
 T = TypeVar("T")
-SampleSource = RowSource | SequenceSource | FileSource
 
 _SAMPLES_PER_JOB = 200
 _STATUS_OF_MARK = {deepltl.TIMED_OUT: UNDECIDED, deepltl.UNSATISFIABLE: UNSATISFIABLE}
@@ -62,7 +60,7 @@ class Postprocessor:
         self,
         task: Task,
         settings: DataSettings,
-        source: SampleSource,
+        source: Source,
         progress: ProgressCallback = ignore_progress,
     ) -> None:
         self.tally: Counter[str] = Counter()

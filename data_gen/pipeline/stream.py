@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from itertools import compress
 from pathlib import Path
 from random import Random
 from string import ascii_lowercase
@@ -14,9 +13,18 @@ import numpy as np
 
 from data_gen.compiled.fingerprints import fingerprints
 from data_gen.compiled.text import encode_formulas
-from data_gen.datasets import folder as dataset_folder
 from data_gen.datasets import origins
-from data_gen.datasets.folder import Sample, TrainingData
+from data_gen.datasets.folder import (
+    MANIFEST,
+    Sample,
+    Samples,
+    TrainingData,
+    folder_task,
+    manifest_beside,
+    read_answered,
+    read_manifest,
+    split_file,
+)
 from data_gen.datasets.leaks import hash_problems
 from data_gen.datasets.pair_files import read_problems
 from data_gen.pipeline.mix import MixPart, parse_mix
@@ -56,10 +64,11 @@ class HoldOut:
             own, entries = read_problems(path, task)
             self._shapes = hash_problems(own, [_or_raise(x).problem for x in entries]).shapes
 
-    def others(self, samples: Sequence[Sample]) -> list[Sample]:
+    def others(self, samples: Sequence[Sample]) -> Samples:
         """Return the samples that do not have the shape of a held-out problem."""
-        shapes = hash_problems(self._task, [sample.problem for sample in samples]).shapes
-        return list(compress(samples, ~np.isin(shapes, self._shapes)))
+        samples = Samples.of(samples, self._task.tokenizer)
+        shapes = hash_problems(self._task, samples.problems).shapes
+        return samples.where((~np.isin(shapes, self._shapes)).tolist())
 
 
 def _or_raise(item: T | InputError) -> T:
@@ -85,19 +94,19 @@ class Distribution:
     @classmethod
     def of(cls, folder: Path, mix: str | None, hold_out: HoldOut | None) -> "Distribution":
         """Draw as the dataset in `folder` was drawn, or else as `mix` says."""
-        task = dataset_folder.folder_task(folder)
-        manifest, path = dataset_folder.read_manifest(folder), folder / dataset_folder.MANIFEST
-        stored, rule = manifest.get("settings"), manifest.get("split_rule")
-        if rule not in SPLIT_RULES or not isinstance(stored, dict):
+        task = folder_task(folder)
+        manifest, path = read_manifest(folder), folder / MANIFEST
+        stored, rule = manifest["settings"], manifest.get("split_rule")
+        if rule not in SPLIT_RULES or not stored:
             cause = "was not made by this version of `ltlkit generate`, so --fresh could draw"
             raise InputError(f"{cause} its test formulas; generate it again", folder)
         hold_outs = [hold_out] if hold_out else []
         if mix is not None and not task.tokenizer.takes_any_name:
-            if task.logic and stored.get("source") and stored.get("all_test"):
+            if task.logic and stored["source"] and stored["all_test"]:
                 # These are test formulas whatever their hash says.
-                hold_outs.append(HoldOut(dataset_folder.split_file(folder, "test"), task))
+                hold_outs.append(HoldOut(split_file(folder, "test"), task))
             return cls(task.name, checked_mix(mix, task), hold_outs, folder, rule)
-        if stored.get("templates"):  # The user's own file may have moved.
+        if stored["templates"]:  # The user's own file may have moved.
             stored = stored | {"templates": folder / origins.TEMPLATES}
         try:
             settings = build(DataSettings, stored, path, {})
@@ -129,7 +138,7 @@ class Distribution:
             samples += draw_split(TASKS[self.task], own, "train", wanted, self.rule)
         samples = [sample for sample in samples if sample.answer != TIMED_OUT]
         for hold_out in self.hold_outs:
-            samples = hold_out.others(samples)
+            samples = list(hold_out.others(samples))
         if not samples:
             raise InputError("has settings that give no training sample", self.folder or self.task)
         return samples
@@ -149,10 +158,9 @@ class FreshSamples:
 
     def preview(self) -> TrainingData:
         """Return the folder's validation samples, and enough training samples to size a model."""
-        val = dataset_folder.read_answered(
-            dataset_folder.split_file(self._folder, "val"), self.task
-        )
-        train, parts = self.draw(_PREVIEW_SAMPLES, "preview"), self._distribution.parts
+        val = read_answered(split_file(self._folder, "val"), self.task)
+        train = Samples.of(self.draw(_PREVIEW_SAMPLES, "preview"), self.task.tokenizer)
+        parts = self._distribution.parts
         symbols = max(each.skip_symbols + each.symbol_counts[-1] for _, each in parts)
         return TrainingData(self.task, train, val, symbols, self._distribution.rule)
 
@@ -172,11 +180,11 @@ def checked_mix(mix: str, task: Task) -> list[MixPart]:
     return parts
 
 
-def stored_settings(folder: Path) -> DataSettings | None:
-    """Give the settings in a folder's manifest, unless it has none that this version can read."""
-    stored = dataset_folder.read_manifest(folder).get("settings")
+def stored_settings(file: Path) -> DataSettings | None:
+    """Give the settings of a data file's dataset, unless it has none that this version can read."""
+    stored = manifest_beside(file)["settings"]
     with suppress(InputError):
-        return build(DataSettings, stored, None, {}) if isinstance(stored, dict) else None
+        return build(DataSettings, stored, None, {}) if stored else None
     return None
 
 

@@ -7,7 +7,10 @@ import math
 
 import numpy as np
 
+from data_gen.compiled.fingerprints import KeySet
+from data_gen.pipeline.candidates import SampleBatch
 from data_gen.splits import SPLITS
+from solvers.compiled.results import UNSATISFIABLE
 from solvers.compiled.rows import Array
 
 
@@ -21,6 +24,19 @@ class VerdictBalance:
     def __init__(self, share: float, cells: int) -> None:
         self._share = share
         self.kept = np.zeros((cells, len(SPLITS), 2), np.int64)
+
+    def admit(
+        self, seen: KeySet, batch: SampleBatch, places: Array, room: Array
+    ) -> tuple[Array, Array, Array]:
+        """Return the rows to keep, and `usable` and `fresh` as `RoundCounts` has them."""
+        groups = 2 * places + (batch.statuses == UNSATISFIABLE)
+        usable = np.bincount(groups, minlength=self.kept.size).reshape(self.kept.shape).sum(axis=1)
+        rows = np.sort(np.unique(batch.keys, return_index=True)[1])
+        keys, groups = batch.keys[rows], groups[rows]
+        no_room, fresh, unused = np.zeros((3, *self.kept.shape), np.int64)
+        seen.admit(keys, groups, no_room.ravel(), fresh.ravel())  # This only counts.
+        is_added = seen.admit(keys, groups, self.take(fresh, room).ravel(), unused.ravel())
+        return rows[is_added], self.matched(usable), self.matched(fresh)
 
     def matched(self, counts: Array) -> Array:
         """Return how many samples in the right proportion can be made of `counts`."""

@@ -15,7 +15,7 @@ from typing import Any, BinaryIO, Self
 
 import numpy as np
 
-from data_gen.datasets.folder import MANIFEST, UNFINISHED
+from data_gen.datasets.folder import MANIFEST, UNFINISHED, upgraded
 from data_gen.datasets.origins import NAMES, TEMPLATES
 from data_gen.pipeline.candidates import SampleBatch
 from data_gen.splits import SPLITS
@@ -37,9 +37,9 @@ _KEYS_PER_READ = 1 << 20
 def read_checkpoint(out: Path) -> dict[str, Any] | None:
     """Return what a writer last saved, provided that the files still hold all that it counts."""
     with suppress(OSError, ValueError, KeyError, TypeError):
-        saved: dict[str, Any] = json.loads((out / UNFINISHED / _CHECKPOINT).read_bytes())
+        saved = json.loads((out / UNFINISHED / _CHECKPOINT).read_bytes())
         if all((out / UNFINISHED / name).stat().st_size >= saved["sizes"][name] for name in _FILES):
-            return saved
+            return upgraded(saved)
     return None
 
 

@@ -1,13 +1,12 @@
 """The sample of the public API."""
 
-from typing import NamedTuple
-
+from data_gen.datasets import folder
 from ltlkit.data.formulas import Formula
 from solvers.specs.deepltl import UNSATISFIABLE
 from solvers.syntax import polish
 
 
-class Sample(NamedTuple):
+class Sample(folder.Sample):
     """A sample is a problem and its label, as the two lines of a data file.
 
     >>> sample = Sample("&!cU1a", "&a!c;{1}")
@@ -15,8 +14,7 @@ class Sample(NamedTuple):
     !c & (1 U a) True
     """
 
-    problem: str
-    answer: str
+    __slots__ = ()
 
     @property
     def formula(self) -> Formula:

@@ -4,14 +4,16 @@ import operator
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Protocol, SupportsIndex, overload
 
 import numpy as np
 
 from data_gen.datasets import folder
-from data_gen.datasets.indexed import IndexedSamples, index_file, index_samples
+from data_gen.datasets.indexed import IndexedSamples
 from data_gen.datasets.origins import Origin, read_origins
+from data_gen.datasets.reader import read_blocks
 from data_gen.pipeline.stream import stored_settings, symbols_of
 from data_gen.settings import DataSettings
 from data_gen.splits import SPLITS
@@ -148,7 +150,7 @@ def open_split(
         if name not in (None, "test"):
             raise InputError(f"the grid is a test set, and has no split {name}")
         task = find_task(logic or Logic.LTL)
-        samples = index_samples(iter(draw_grid(task, limit).samples), task)
+        samples = IndexedSamples([list(chain(*draw_grid(task, limit).samples))], task)
         return Split(data, task, samples, symbols_of(task, DataSettings(grid=True)))
     if not data.exists():
         raise InputError(f"there is no such dataset folder or data file; or say '{GRID}'", data)
@@ -156,11 +158,10 @@ def open_split(
     if not path.exists():
         folder.folder_task(data)  # raises a more exact error if this is no dataset at all
         raise InputError(f"has no {path.name}", data)
-    stem = unpacked_name(path).stem
-    if name not in (None, stem):
+    if name not in (None, unpacked_name(path).stem):
         raise InputError(f"is a single file, and has no split {name}", path)
     task = folder.file_task(path)
     if logic is not None and logic.lower() != task.name:
         raise InputError(f"holds {task.name}, but the logic given is {logic}", path)
-    settings = stored_settings(path.parent) if stem in SPLITS else None
-    return Split(path, task, index_file(path, task), symbols_of(task, settings))
+    samples = IndexedSamples(read_blocks(path, task), task, path)
+    return Split(path, task, samples, symbols_of(task, stored_settings(path)))

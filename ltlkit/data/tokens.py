@@ -3,7 +3,8 @@
 Its ids are those of ltlkit's own transformers. Only `collate` imports torch.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex
 
 import numpy as np
@@ -13,7 +14,8 @@ from data_gen.tasks import find_task
 from ltlkit.data.formulas import Formula, parse
 from ltlkit.data.samples import Sample
 from ltlkit.data.structure import tree_positions
-from ltlkit.models.transformer.vocabulary import END, PAD, START, Vocabulary
+from ltlkit.models.transformer.vocabulary import END, PAD, START, Vocabulary, padded
+from solvers.compiled.rows import Rows
 from solvers.logic.operators import ARITY, OPERATORS
 from solvers.specs.deepltl import UNSATISFIABLE, task_of_answer
 from solvers.support.errors import InputError, require_type
@@ -62,30 +64,18 @@ class Tokenizer:
             raise InputError("the tokens of pairs come from the data: use load(...).tokenizer")
         if not 0 <= symbols <= (most := len(self._task.tokenizer.symbols)):
             raise InputError(f"symbols must be from 0 to {most:,}, not {symbols}")
-        self._vocabulary = Vocabulary(self._task.tokens, self._task.tokenizer)
-        self._places_names, ordinary = (
-            self._task.tokenizer.takes_any_name,
-            self._vocabulary.ordinary_tokens,
-        )
+        self._vocabulary = Vocabulary(self._task.tokens, self._task.tokenizer, symbols=symbols)
         self.task, self.symbols, self.depth = self._task.name, symbols, depth
-        self.ordinary = len(ordinary)
-        self.tokens = (*ordinary, *self._task.tokenizer.symbols[:symbols])
-        self._ids = {token: index for index, token in enumerate(self.tokens)}
+        self.ordinary = self._vocabulary.ordinary
+        self.tokens = (*self._vocabulary.ordinary_tokens, *self._task.tokenizer.symbols[:symbols])
         self._arities = [ARITY[OPERATORS[t]] if t in OPERATORS else 0 for t in self.tokens]
-        self._lacks_braces = self._task.is_tree and "{" not in self._ids
+        self._lacks_braces = self._task.is_tree and "{" not in self.tokens
 
     def __len__(self) -> int:
         return len(self.tokens)
 
     def __repr__(self) -> str:
         return f"Tokenizer({self.task!r}, symbols={self.symbols}, depth={self.depth})"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Tokenizer, (
-            self._task if self._places_names else self.task,
-            self.symbols,
-            self.depth,
-        )
 
     def encode(self, text: str | Formula) -> list[int]:
         """Give the ids of a problem, or of an answer as a data file has it, without special ones.
@@ -95,7 +85,7 @@ class Tokenizer:
         if self._task.is_tree and isinstance(text, str) and text != UNSATISFIABLE:
             is_answer = task_of_answer(text) is not None or not text
             text = self._task.normalize_answer(text) if is_answer else self._problem(text)
-        return self._line_ids(text if isinstance(text, str) else self._problem(text))
+        return self._ids(text if isinstance(text, str) else self._problem(text))[0]
 
     def decode(self, ids: Iterable[SupportsIndex], problem: str = "") -> str:
         """Write ids as a line of a data file. It stops at `end`, and skips `pad` and `start`.
@@ -122,22 +112,21 @@ class Tokenizer:
         sources, targets, satisfiable = [], [], []
         for item in samples:
             if isinstance(item, Sample):
-                encode = self._vocabulary.encode_pair if self._places_names else None
-                problem, answer = encode(*item) if encode else map(self._line_ids, item)
+                problem, answer = self._ids(*item)
                 sources.append(problem)
                 targets.append([START, *answer, END])
             else:
-                sources.append(self._line_ids(self._problem(item)))
+                sources.append(self._ids(self._problem(item))[0])
                 targets.append([START])
             satisfiable.append(not isinstance(item, Sample) or item.satisfiable)
         if not sources:
             raise InputError("there are no samples in this batch")
-        source = _padded(sources)
+        source, target = (padded(Rows.of(ids, np.int64)) for ids in (sources, targets))
         positions = np.zeros((*source.shape, 0), np.float32)
         if self._task.is_tree:
             arities = [[self._arities[number] for number in ids] for ids in sources]
             positions = tree_positions(arities, self.depth)
-        return Batch(source, source == PAD, positions, _padded(targets), np.array(satisfiable))
+        return Batch(source, source == PAD, positions, target, np.array(satisfiable))
 
     def collate(self, samples: Iterable[Sample | str | Formula]) -> Batch:
         """Make one batch of tensors. This is the `collate_fn` for a `DataLoader`."""
@@ -153,23 +142,21 @@ class Tokenizer:
         require_type(str | Formula, "a Sample, a Formula or a string", **{"a problem": problem})
         return self._task.normalize_problem(parse(problem).polish)
 
-    def _line_ids(self, line: str) -> list[int]:
-        if self._places_names:
-            return self._vocabulary.encode(line)
-        if self._lacks_braces and line == UNSATISFIABLE:
-            line = _UNSATISFIABLE_WITHOUT_BRACES
+    def _ids(self, *lines: str) -> tuple[list[int], ...]:
+        """Give the ids of a line, or of a problem and its answer."""
+        if self._lacks_braces and lines[-1] == UNSATISFIABLE:
+            lines = (*lines[:-1], _UNSATISFIABLE_WITHOUT_BRACES)
         try:
-            return [self._ids[token] for token in self._task.tokenizer.tokenize(line)]
-        except KeyError as error:
-            token = error.args[0]
+            vocabulary = self._vocabulary
+            return vocabulary.encode_pair(*lines) if lines[1:] else (vocabulary.encode(*lines),)
+        except InputError:
+            if self._task.tokenizer.takes_any_name:
+                raise
+        tokens = chain(*map(self._task.tokenizer.tokenize, lines))
+        token = next(token for token in tokens if token not in self.tokens)
         cause = f"{token!r} is not a token of {self!r}"
         if (index := self._task.tokenizer.index.get(token)) is not None:
             cause += f"; it needs symbols={index + 1}"
         elif self._task.is_tree and token.startswith('"'):
             cause += "; Formula.canonical() renames a formula to the standard symbols"
         raise InputError(cause)
-
-
-def _padded(rows: Sequence[Sequence[int]]) -> Any:
-    longest = max(map(len, rows))
-    return np.array([[*row, *[PAD] * (longest - len(row))] for row in rows], np.int64)

@@ -4,7 +4,9 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
+from data_gen.compiled.tokenized import Census
 from data_gen.datasets.folder import (
+    Samples,
     TrainingData,
     folder_task,
     open_for_training,
@@ -25,8 +27,7 @@ from solvers.support.options import SettingError
 def open_data(folder: Path, settings: TrainSettings) -> tuple[TrainingData, FreshSamples | None]:
     """Open the dataset, and the stream of fresh samples if the settings ask for one."""
     hold_out = HoldOut(settings.hold_out, folder_task(folder)) if settings.hold_out else None
-    stored = read_manifest(folder).get("settings")
-    if isinstance(stored, dict) and stored.get("unsat") and settings.mix is None:
+    if read_manifest(folder)["settings"].get("unsat") and settings.mix is None:
         message = "training skips the unsatisfiable formulas of %s, since a model learns answers"
         logging.getLogger("ltlkit").warning(message, folder)
     if settings.fresh or settings.mix is not None:
@@ -52,24 +53,11 @@ def model_for(dataset: TrainingData, settings: TrainSettings, base: RunConfig | 
         task = task.fitted(dataset.train, wanted, base.task if base else None)
     except InputError as error:
         raise error.at(settings.data) from None
-    tokenizer = task.tokenizer
-    in_problems: set[str] = set()
-    in_answers: set[str] = set()
-    most_names = largest_problem = longest_answer = 0
     model_class = design_of(settings).model_class
-    limit = model_class.max_tokens
-    for sample in dataset.train + dataset.val:
-        problem, answer = map(tokenizer.tokenize, sample)
-        if max(len(problem), len(answer)) > limit:
-            cause = f"has a sample past the limit of {limit} tokens"
-            raise InputError(f"{cause}: {sample.problem[:40]}...", settings.data)
-        in_problems.update(problem)
-        most_names = max(most_names, sum(map(tokenizer.is_symbol, set(problem))))
-        largest_problem = max(largest_problem, len(problem))
-        in_answers.update(answer)
-        longest_answer = max(longest_answer, len(answer))
-
-    seen = {tokenizer.index[t] for t in tokenizer.index.keys() & (in_problems | in_answers)}
+    found = [_census(x, model_class.max_tokens, settings) for x in (dataset.train, dataset.val)]
+    in_problems = {token for census in found for token in census.in_problems}
+    in_samples = in_problems.union(*(census.in_answers for census in found))
+    seen = {index for name, index in task.tokenizer.index.items() if name in in_samples}
     symbols = max(1 + max(seen, default=0), dataset.symbols)
     if settings.symbols and settings.symbols < symbols and not base:
         raise SettingError("symbols", f"is {settings.symbols}, but the data uses {symbols}")
@@ -80,13 +68,25 @@ def model_for(dataset: TrainingData, settings: TrainSettings, base: RunConfig | 
     metadata = TrainingMetadata(
         symbols,
         [token for token in task.tokens if token in in_problems and task.is_tree],
-        max(longest_answer, before.longest_answer),
-        max(most_names, before.most_names),
-        max(largest_problem, before.largest_problem),
+        max(before.longest_answer, *(census.longest_answer for census in found)),
+        max(before.most_names, *(census.most_names for census in found)),
+        max(before.largest_problem, *(census.largest_problem for census in found)),
         [] if settings.renames else sorted(set(range(symbols)) - seen),
         sorted({dataset.split_rule, *before.split_rules}),
     )
     return model_class(task, base.tokens if base else task.tokens, settings, metadata)
+
+
+def _census(samples: Samples, limit: int, settings: TrainSettings) -> Census:
+    """Give the samples' census, provided that no line has more than `limit` tokens."""
+    tokenized = samples.tokenized
+    is_too_long = (tokenized.problems.lengths > limit) | (tokenized.answers.lengths > limit)
+    if is_too_long.any():
+        cause = f"has a sample past the limit of {limit} tokens"
+        raise InputError(
+            f"{cause}: {samples.problems[is_too_long.argmax()][:40]}...", settings.data
+        )
+    return tokenized.census
 
 
 def inherit_weights(model: Model, base: Model) -> None:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from data_gen.datasets.folder import Sample
-from ltlkit.models.transformer.vocabulary import PAD, Vocabulary
+from ltlkit.models.transformer.vocabulary import PAD, Vocabulary, padded
+from solvers.compiled.rows import Rows
 
 # Batches of like length are cut from pools of this many batches. Sorting a whole epoch would save a
 # little more padding, but give batches in which every answer has the same length.
@@ -48,23 +48,9 @@ class Capacity(NamedTuple):
         return all(need <= most for need, most in limits)
 
 
-class _Ragged:
-    """Rows of ids, stored end to end."""
-
-    def __init__(self, rows: Sequence[Sequence[int]]) -> None:
-        self.ids = np.fromiter(chain.from_iterable(rows), np.uint16)
-        self.lengths = np.fromiter(map(len, rows), np.int64)
-        self.starts = self.lengths.cumsum() - self.lengths
-
-    def padded(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
-        columns = np.arange(self.lengths[rows].max())
-        ids = self.ids.take(self.starts[rows, None] + columns, mode="clip")
-        return np.where(columns < self.lengths[rows, None], ids, PAD).astype(np.int64)
-
-
 def pad(rows: Sequence[Sequence[int]]) -> Tensor:
     """Return rows of ids as one tensor, padded at their ends."""
-    return torch.from_numpy(_Ragged(rows).padded(np.arange(len(rows))))
+    return torch.from_numpy(padded(Rows.of(rows, np.int64)))
 
 
 class Batches:
@@ -82,9 +68,7 @@ class Batches:
         seed: int,
         like_lengths: bool = False,
     ) -> None:
-        self._sources, self._targets = map(
-            _Ragged, zip(*map(vocabulary.encode_sample, samples), strict=True)
-        )
+        self._sources, self._targets = vocabulary.encode_samples(samples)
         self._vocabulary, self._batch_size = vocabulary, batch_size
         self._seed, self._like_lengths = seed % (1 << 63), like_lengths
         self.per_epoch = -(-len(samples) // batch_size)
@@ -96,7 +80,7 @@ class Batches:
         if epoch != self._epoch[0]:
             self._epoch = (epoch, self._cut_epoch(epoch))
         rows = self._epoch[1][index]
-        source, target = self._sources.padded(rows), self._targets.padded(rows)
+        source, target = padded(self._sources, rows), padded(self._targets, rows)
         if rename_among:
             ordinary = self._vocabulary.ordinary
             renamed = np.tile(np.arange(ordinary + rename_among), (len(rows), 1))
@@ -119,10 +103,10 @@ class Batches:
     def _cut_epoch(self, epoch: int) -> list[NDArray[np.int64]]:
         rng = np.random.default_rng([self._seed, 0, epoch])
         size = self._batch_size
-        order = rng.permutation(len(self._sources.lengths))
+        order = rng.permutation(len(self._sources))
         if self._like_lengths:
             pools = np.arange(len(order)) // (_POOL * size)
-            lengths = (self._sources if len(self._sources.ids) else self._targets).lengths
+            lengths = (self._sources if len(self._sources.values) else self._targets).lengths
             order = order[np.lexsort((lengths[order], pools))]
         elif len(order) > size:  # A few samples come twice, so that all batches have one size.
             order = np.resize(order, self.per_epoch * size)

@@ -100,10 +100,10 @@ def test_lines_are_written_and_read_as_the_uncompiled_code_does():
     assert any('"x"or' in line for line in lines)
 
     plain = [line for line in lines if '"' not in line]
-    parsed = parse_problems([line.encode() for line in plain], TASKS["ltl"].tokens)
+    parsed = parse_problems(plain, TASKS["ltl"].tokens)
     assert [decode(parsed[row]) for row in range(len(parsed))] == plain
-    for bad in (b"&a", b"ab", b"", b"& a b", b"&&xor", b"Xa", b"\xfdab", b"{a}"):
-        assert parse_problems([b"a", bad], TASKS["prop"].tokens) is None
+    for bad in ("&a", "ab", "", "& a b", "&&xor", "Xa", "\xfdab", "{a}", "a\na"):
+        assert parse_problems(["a", bad], TASKS["prop"].tokens) is None
 
 
 def test_fingerprints_tell_problems_apart_and_shapes_ignore_names():

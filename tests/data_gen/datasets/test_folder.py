@@ -20,7 +20,7 @@ def test_a_deepltl_folder_opens_however_it_was_saved(tmp_path, saved):
     (tmp_path / "train.txt").write_bytes(saved.encode())
     dataset = open_for_training(tmp_path)
     assert dataset.task.name == "prop"
-    assert dataset.train == [
+    assert list(dataset.train) == [
         Sample("&a!b", "a1b0"),
         Sample("|a!a", ""),
         Sample('&&"x"or', "x1o1r1"),
@@ -31,7 +31,7 @@ def test_a_deepltl_folder_opens_however_it_was_saved(tmp_path, saved):
 
 def test_samples_without_an_answer_are_not_trained_on(tmp_path):
     (tmp_path / "train.txt").write_text("&a!a\n{0}\nXa\n1;a;{1}\nUab\n-\n")
-    assert open_for_training(tmp_path).train == [Sample("Xa", "1;a;{1}")]
+    assert list(open_for_training(tmp_path).train) == [Sample("Xa", "1;a;{1}")]
 
 
 @pytest.mark.parametrize(

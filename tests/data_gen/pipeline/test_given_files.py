@@ -70,4 +70,4 @@ def test_a_drawn_set_that_is_all_test_has_only_problems_of_the_test_split(ltlkit
     ours = {up_to_renaming(sample.problem) for sample in read("d", "copy")["test"]}
     theirs = read(datasets / "copy", "copy")
     assert [s for s in theirs if ours & {up_to_renaming(x.problem) for x in theirs[s]}] == ["test"]
-    assert "all_test" not in manifest(datasets / "copy")["settings"]
+    assert manifest(datasets / "copy")["settings"]["all_test"] is False

@@ -100,6 +100,7 @@ def test_unfinished_work_is_not_mixed_with_other_settings(ltlkit, short_rounds):
     command = ("generate", "prop", "--count", 50, "--workers", 1, "--out")
     refused = ltlkit(*command, "d")
     assert refused.code == 2 and "unfinished dataset with other settings" in refused.err
+    assert "(count: 1500)" in refused.err
     ltlkit(*command, "d", "--overwrite")
     ltlkit(*command, "clean")
     assert contents("d") == contents("clean")

@@ -10,7 +10,7 @@ from torch.utils.data import DataLoader
 import ltlkit
 from data_gen.compiled.fingerprints import fingerprints
 from data_gen.compiled.text import encode
-from data_gen.datasets import indexed
+from data_gen.datasets import indexed, reader
 from data_gen.datasets.folder import read_samples
 from data_gen.splits import TRAIN
 from data_gen.tasks import TASKS
@@ -24,8 +24,8 @@ forks = pytest.mark.filterwarnings("ignore:This DataLoader will create", "ignore
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     """Makes a small file take the path of a large one."""
-    monkeypatch.setattr(indexed, "FAST_PATH_BYTES", 100)
-    monkeypatch.setattr(indexed, "_BLOCK_BYTES", 301)
+    monkeypatch.setattr(indexed, "_LEAST_BYTES_ON_DISK", 100)
+    monkeypatch.setattr(reader, "_BLOCK_LINES", 30)
     monkeypatch.setattr(streams, "_FIRST_DRAW", 100)
 
 
@@ -82,8 +82,9 @@ def test_time_outs_are_left_out_and_unsatisfiable_samples_are_kept(tmp_path, tas
 
 
 def test_a_split_keeps_no_text_in_memory_or_in_its_pickle(tmp_path, monkeypatch):
-    monkeypatch.setattr(indexed, "_BLOCK_BYTES", 10_000)
-    monkeypatch.setattr("data_gen.datasets.folder._START_BYTES", 10_000)
+    monkeypatch.setattr(reader, "_BLOCK_LINES", 400)
+    monkeypatch.setattr("solvers.support.files._BLOCK_BYTES", 10_000)
+    monkeypatch.setattr("data_gen.datasets.folder._LINES_TO_TELL_TASK", 400)
     (path := tmp_path / "data.txt").write_text(("X" * 40 + "1\n{1}\n") * 20_000)
     ltlkit.load(path)  # loads the kernel
     tracemalloc.start()
