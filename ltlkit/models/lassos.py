@@ -5,18 +5,17 @@ Each step is a cube, that is, a conjunction of literals.
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
-from solvers import builtin
+from solvers.builtin.solver import satisfying_cube
 from solvers.compiled.rows import Array
 from solvers.logic.answers import Assignment, Cube, Trace
 from solvers.logic.formula import Formula, Logic
+from solvers.logic.lassos import rolled_up
 from solvers.support.budget import Budget
 from solvers.syntax import polish
-
-Step = TypeVar("Step")
 
 
 class Lasso(NamedTuple):
@@ -60,20 +59,6 @@ def answer_text(cubes: Sequence[Cube], loop_start: int, logic: Logic) -> str:
     return polish.format_answer(Trace.of_cubes(*rolled_up(list(cubes), loop_start)))
 
 
-def rolled_up(cubes: list[Step], prefix: int) -> tuple[list[Step], int]:
-    """Write the same infinite sequence of steps with the shortest prefix and loop.
-
-    >>> rolled_up([{"a": True}, {}, {}, {}], 2)
-    ([{'a': True}, {}], 1)
-    """
-    loop = cubes[prefix:]
-    period = next(n for n in range(1, len(loop) + 1) if loop[n:] + loop[:n] == loop)
-    while prefix and cubes[prefix - 1] == cubes[prefix - 1 + period]:
-        prefix -= 1
-    return cubes[: prefix + period], prefix
-
-
 @lru_cache(1 << 16)
 def _cube(step: Formula) -> tuple[tuple[str, bool], ...]:
-    found = builtin.solve(step, Logic.PROP, Budget())
-    return found.literals if isinstance(found, Assignment) else ()
+    return tuple((satisfying_cube(step, Budget()) or {}).items())

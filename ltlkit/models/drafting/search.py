@@ -18,8 +18,9 @@ from ltlkit.models.drafting.random_parts import wide_parts
 from ltlkit.models.drafting.reading import Draft, Opinion, opinions
 from ltlkit.models.drafting.sheets import FALSE, OPEN, TRUE, Sheet
 from ltlkit.models.drafting.skeleton import Skeleton
-from ltlkit.models.lassos import Lasso, rolled_up
+from ltlkit.models.lassos import Lasso
 from solvers.compiled.rows import Array
+from solvers.logic.lassos import rolled_up
 
 _SURE = 0.9  # the confidence from which a draft may be the answer without further search
 _PER_LITERAL = 0.995  # Of two sure drafts, the better has more confidence times this per literal.
