@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from solvers.builtin.explain import Explanation, descend
 from solvers.builtin.semantics import Timeline, Value, values_of
 from solvers.logic.formula import Formula
 from solvers.logic.operators import ARITY, PAST_OPERATORS, UNIVERSAL, Op
@@ -143,29 +144,13 @@ def looked_at(parts: Subformulas, part: int, origins: int, passable: int, steps:
     return steps.reach(entered, origins, low, high, not is_past)
 
 
-def blame(
-    parts: Subformulas, values: list[Value], steps: Steps, step: int
-) -> tuple[int, int, bool]:
-    """Go down from the root, which fails at `step`, while one operand explains the failure.
-
-    Return that subformula, its step, and its wrong value.
-    """
+def blame(parts: Subformulas, values: list[Value], steps: Steps, step: int) -> Explanation:
+    """Say why a formula fails at a step."""
 
     def having(part: int, value: bool) -> int:
         return values[part].possible if value else steps.everywhere ^ values[part].sure
 
-    part, is_true = parts.root, False
-    while operands := parts.rows[part][1]:
-        node, place, wanted = parts.rows[part][0], 1 << step, is_true
-        if node == Op.NOT:
-            wanted = not is_true
-        elif node in ONE_STEP or node in ((Op.EVENTUALLY, Op.ONCE) if is_true else UNIVERSAL):
-            place, operands = looked_at(parts, part, place, steps.everywhere, steps), operands[-1:]
-        elif node != (Op.OR if is_true else Op.AND):
-            break
-        causes = ((operand, having(operand, wanted) & place) for operand in operands)
-        if (cause := next((cause for cause in causes if cause[1]), None)) is None:
-            break
-        part, is_true = cause[0], wanted
-        step = cause[1].bit_length() - 1 if node in PAST_OPERATORS else first_of(cause[1])
-    return part, step, is_true
+    def places(part: int, here: int) -> list[int]:
+        return [looked_at(parts, part, here, steps.everywhere, steps)]
+
+    return descend(parts, step, having, places)

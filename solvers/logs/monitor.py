@@ -114,25 +114,25 @@ class Monitor:
         applies = steps.everywhere if finding.at_every_row else steps.starts
         values = evaluate(parts, given, steps)
         if not (failed := applies & ~values[-1].sure):
-            idle = [_text(parts, part) for part in idle_triggers(parts, values, steps, applies)]
+            idle = [_text(parts.formula(x)) for x in idle_triggers(parts, values, steps, applies)]
             if idle:
                 return replace(finding, mark="never_triggered", trigger=" or ".join(idle))
             return finding
         if any(value.sure != value.possible for value in given.values()):
             if not (surely := applies & ~values[-1].possible):
-                raise self._gap_error(atoms, blame(parts, values, steps, first_of(failed))[1])
+                raise self._gap_error(atoms, blame(parts, values, steps, first_of(failed)).step)
             # With their two sets swapped, `blame` passes over the values that are open.
             failed, values = surely, [Value(x.possible, x.sure) for x in values]
         part, step, is_true = blame(parts, values, steps, first_of(failed))
         del values  # The next evaluation needs as much memory again.
-        log, row, names = self._log, int(self._cases.rows[step]), set(parts.formula(part).names)
+        log, row, names = self._log, int(self._cases.rows[step]), set(part.names)
         variables = (x for a in atoms if a.name in names for x in self._propositions.variables[a])
         failed_cases = (steps.until(steps.everywhere, failed) & steps.starts).bit_count()
         is_cut_short = not finding.at_every_row and self._may_be_mended(parts, atoms, given)
         return replace(
             finding,
             verdict="violated",
-            reason=f"{_text(parts, part)} is {str(is_true).lower()}",
+            reason=f"{_text(part)} is {str(is_true).lower()}",
             row=row + 1,
             line=log.row_lines[row],
             values={name: log.cell(name, row) for name in variables},
@@ -198,5 +198,5 @@ def _looks_back_from_the_start(problem: Problem) -> bool:
     )
 
 
-def _text(parts: Subformulas, part: int) -> str:
-    return infix.format_formula(parts.formula(part), FINITE)
+def _text(formula: Formula) -> str:
+    return infix.format_formula(formula, FINITE)
