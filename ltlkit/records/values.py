@@ -15,7 +15,7 @@ from fractions import Fraction
 from functools import cache, lru_cache
 from itertools import chain
 
-from solvers.builtin.solver import satisfying_cube
+from solvers.builtin.solver import literals_of, satisfying_cube
 from solvers.logic import expressions
 from solvers.logic.answers import Answer, Assignment, Trace
 from solvers.logic.comparisons import (
@@ -108,9 +108,9 @@ def restated(
         # The formula's own clauses hold, whatever the step makes of its words and numbers.
         groups = (*joint[step].clauses.values(), *meaning.clauses.values())
         clauses = list(dict.fromkeys(chain(*groups)))
-        if (literals := _literals(step)) is None:
+        if (literals := literals_of(step)) is None:
             return {}, [step, *map(disjunction, clauses)]
-        cube, rest = _propagated([*((literal,) for literal in literals), *clauses])
+        cube, rest = _propagated([*((literal,) for literal in literals.items()), *clauses])
         kept = cube and {name: value for name, value in cube.items() if name not in needless}
         return kept, list(map(disjunction, rest))
 
@@ -177,17 +177,6 @@ def _atoms(name: str) -> Mapping[str, Comparison | None]:
         if " " in name and (parsed := infix.read_formula(name)).formula.size == 1:
             return dict(zip([name], parsed.atoms.values(), strict=False))
     return {}
-
-
-def _literals(step: Formula) -> list[tuple[str, bool]] | None:
-    """List the literals of a step that is a conjunction of them, and give None for any other."""
-    literals = []
-    for before, node in zip((None, *step.nodes), step.nodes, strict=False):
-        if isinstance(node, str):
-            literals.append((node, before is not Op.NOT))
-        elif before is Op.NOT or node not in (Op.AND, Op.NOT, Op.TRUE):
-            return None
-    return literals
 
 
 def _propagated(clauses: Sequence[Clause]) -> tuple[dict[str, bool] | None, list[Clause]]:

@@ -50,7 +50,7 @@ def monitor(
     from solvers.logs.table import Log
 
     given = dict.fromkeys(filter(None, (case_column, time_column)), Need.MAYBE)
-    log = Log(file.lines, file.source, given | variables_of(specification))
+    log = Log(file, given | variables_of(specification))
     found = Monitor(specification, log, Roles(case_column, time_column))
     notes = ['a bare last is read as the last step; the column is "last"'] * log.has("last")
     return found, [*log.notes, *notes]

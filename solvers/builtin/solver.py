@@ -57,7 +57,7 @@ def cubes_of(answer: Answer, budget: Budget) -> list[Cube]:
 
 
 def _cubes_of_step(step: Formula, budget: Budget) -> tuple[Cube, Cube] | None:
-    if (literals := _literals_of(step)) is not None:
+    if (literals := literals_of(step)) is not None:
         return literals, literals
     circuit = Circuit()
     if (cube := find_cube(circuit, root := circuit.add(step), budget)) is None:
@@ -66,7 +66,7 @@ def _cubes_of_step(step: Formula, budget: Budget) -> tuple[Cube, Cube] | None:
     return {str(n): x in parts for n, x in circuit.inputs.items() if parts & {x, x ^ 1}}, cube
 
 
-def _literals_of(formula: Formula) -> dict[str, bool] | None:
+def literals_of(formula: Formula) -> dict[str, bool] | None:
     """Return the literals of a formula that only conjoins consistent literals, or else None."""
     literals, value = dict[str, bool](), True
     for node in formula.nodes:

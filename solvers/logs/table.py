@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from solvers.logs import formats, titles
 from solvers.logs.formats import Need
 from solvers.specs.excerpts import errors_in, listed
-from solvers.specs.kinds import Role, UserFile
+from solvers.specs.kinds import UserFile
 from solvers.support.errors import InputError
 
 Rows = NDArray[np.int64]  # numbers of rows, which count from 0 in the file's order
@@ -59,7 +59,7 @@ class Log:
     They also tell which line of a table has the titles.
     """
 
-    def __init__(self, lines: list[str], source: str, wanted: Mapping[str, Need]) -> None:
+    def __init__(self, file: UserFile, wanted: Mapping[str, Need]) -> None:
         needs = {
             _folded(prefix + name): need
             for name, need in sorted(wanted.items(), key=itemgetter(1))
@@ -73,11 +73,12 @@ class Log:
             is_activity = titles.matching(titles.ACTIVITIES, [title])
             return Need.SURE if is_activity else needs.get(_folded(title), Need.MAYBE)
 
-        self.source, self._lines = source, lines
+        source = file.source
+        self.source, self._lines = source, file.lines
         self.row_lines = array("q")  # the line at which each row starts
         self._columns: dict[int, Column] = defaultdict(Column)
         with errors_in(source):
-            reading = formats.read(UserFile(lines, source, Role.LOG), need_of)
+            reading = formats.read(file, need_of)
             for numbers, columns in reading.batches:
                 for index, cells in columns.items():
                     self._columns[index].fill(len(self), cells)

@@ -29,6 +29,7 @@ from solvers.logs.monitor import Monitor, variables_of
 from solvers.logs.table import Log
 from solvers.specs.convert import convert
 from solvers.specs.detect import Syntax
+from solvers.specs.kinds import Role, UserFile
 from solvers.specs.read import read_formulas
 from solvers.support.errors import LtlkitError
 from solvers.support.files import read_lines
@@ -246,7 +247,7 @@ def read_log(text, folder):
     specification, _, log = text.partition("\n\n\n")
     file = read_formulas(specification.splitlines(), "text", logic=Logic.LTLF)
     lines = read_lines(saved(log, folder / "log.csv"))
-    list(Monitor(file, Log(lines, "log.csv", variables_of(file))).findings())
+    list(Monitor(file, Log(UserFile(lines, "log.csv", Role.LOG), variables_of(file))).findings())
 
 
 def read_dataset(text, folder):

@@ -63,7 +63,7 @@ def test_a_named_syntax_overrules_all_but_a_container(kind, syntax, name, text):
     assert UserFile([text], name, Role.FORMULAS, syntax).kind is kind
 
 
-@pytest.mark.parametrize("second", ["a=1", '{"a": true}'])
+@pytest.mark.parametrize("second", ["a=1", '{"a": true}', "a,b\n1,0"])
 def test_verify_tries_no_row_twice_on_a_file(ltlkit, monkeypatch, second):
     tried, is_evident_in = Counter(), Format.is_evident_in
 
