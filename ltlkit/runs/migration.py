@@ -11,13 +11,18 @@ from typing import Any
 from data_gen.settings import DataSettings
 from data_gen.splits import ORDERED_RULE
 from ltlkit.config.settings import Architecture
-from ltlkit.config.shipped import new_name
+from ltlkit.config.shipped import FORMER_NAMES, new_name
 from solvers.portfolio import DEFAULT_TIMEOUT
 
 
 def model_name(stored: str) -> str:
     """Give today's name for the run or shipped model that a stored file names."""
     return new_name(stored) or stored
+
+
+def journal_names(model: str | None) -> list[str | None]:
+    """List the names under which an unfinished `solve` may have begun with this model."""
+    return [model, *(former for former, name in FORMER_NAMES.items() if name == model)]
 
 
 def run_settings(stored: Mapping[str, Any]) -> dict[str, Any]:

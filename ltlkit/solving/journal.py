@@ -69,18 +69,21 @@ def journal_path(out: Path) -> Path:
 
 @contextmanager
 def open_journal(
-    out: Path, digest: str, pending: Sequence[Record], is_grouped: bool, overwrite: bool
+    out: Path, digests: Sequence[str], pending: Sequence[Record], is_grouped: bool, overwrite: bool
 ) -> Iterator[Journal]:
     """Open and lock the journal of `out`, and write `out` when the block ends or is interrupted.
 
-    `digest` is the command's fingerprint. If `is_grouped`, a formula may have several records, so
-    the last stored formula may be incomplete and is solved again.
+    `digests` are the command's fingerprints, of which a new journal gets the first. If
+    `is_grouped`, a formula may have several records, so the last stored formula may be incomplete
+    and is solved again.
     """
     path = journal_path(out)
-    header = json.dumps({"format_version": FORMAT_VERSION, "recipe": digest}).encode() + b"\n"
+    headers = [
+        json.dumps({"format_version": FORMAT_VERSION, "recipe": x}).encode() for x in digests
+    ]
     with named_errors(path), path.open("a+b") as file, locked(path):
         *lines, _ = path.read_bytes().split(b"\n")  # A line without its end was cut off.
-        resumed = _by_formula(lines[1:], pending) if lines[:1] == [header[:-1]] else None
+        resumed = _by_formula(lines[1:], pending) if lines and lines[0] in headers else None
         if resumed is None and lines[1:] and not overwrite:
             cause = "holds unfinished results of another command; run that again"
             raise InputError(f"{cause}, or pass --overwrite to replace them", path)
@@ -91,7 +94,7 @@ def open_journal(
         resumed = (resumed or [])[: -1 if is_grouped else None]
         kept = lines[: 1 + sum(map(len, resumed))] if resumed else []
         file.truncate(sum(len(line) + 1 for line in kept))
-        file.write(b"" if kept else header)
+        file.write(b"" if kept else headers[0] + b"\n")
         journal = Journal(file, out, resumed)
         try:
             yield journal

@@ -15,6 +15,7 @@ from ltlkit.config import shipped
 from ltlkit.config.metadata import Decoding
 from ltlkit.models.proposer import Proposer
 from ltlkit.records.record import Record, Status
+from ltlkit.runs import migration
 from ltlkit.runs.run_files import WEIGHTS
 from ltlkit.solving import large_dimacs
 from ltlkit.solving.enumeration import enumerate_answers
@@ -142,7 +143,9 @@ class Session:
         options, weights = self._options, (self._run / WEIGHTS).read_bytes() if self._run else b""
         is_grouped = options.together or options.renamings > 0 or options.solutions > 1
         is_grouped |= self.file.clauses is not None  # Its one record is never taken over.
-        return open_journal(out, fingerprint(options, weights), self.pending, is_grouped, overwrite)
+        names = migration.journal_names(options.model)
+        digests = [fingerprint(replace(options, model=name), weights) for name in names]
+        return open_journal(out, digests, self.pending, is_grouped, overwrite)
 
     def records(self, resumed: Sequence[StoredRecords] = ()) -> Generator[Record, None, None]:
         """Solve the pending records in order. Close the generator to end its worker processes.

@@ -53,6 +53,14 @@ def test_an_experiment_with_a_former_name_finds_its_scores(ltlkit, stored):
     assert [line.split()[0] for line in result.out.splitlines()[1:]] == ["nothing"] * 2
 
 
+def test_a_solve_that_began_under_a_former_name_goes_on_under_the_new_one(ltlkit, stored):
+    command = ("solve", "formulas.txt", "--out", "answers.jsonl", "--model", NEW_NAME)
+    assert "another command" in ltlkit(*command, "--beam", 2).err
+    result = ltlkit(*command)
+    assert result.code == 0 and "going on after 2 formulas" in result.err
+    assert len(Path("answers.jsonl").read_text().splitlines()) == 3
+
+
 def test_a_run_that_recorded_no_split_rules_had_the_first():
     assert read_config(STORED / "runs/transformer").metadata.split_rules == [ORDERED_RULE]
 
