@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ltlkit.api.arguments import FormulaLike, PathLike, parse_choice, require_types
 from ltlkit.api.solving import source_of
+from ltlkit.solving.options import SolveOptions
 from ltlkit.solving.session import read_source
-from ltlkit.solving.solver import SolveOptions
 from ltlkit.verification.logs import monitor
 from solvers.logic.formula import Logic
 from solvers.logs.monitor import Finding

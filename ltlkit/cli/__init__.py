@@ -18,7 +18,7 @@ from ltlkit.cli.equivalent import equivalent
 from ltlkit.cli.evaluate import evaluate
 from ltlkit.cli.experiment import experiment
 from ltlkit.cli.export import export
-from ltlkit.cli.flags import CommandFunction, GroupedHelp
+from ltlkit.cli.flags import GroupedHelp
 from ltlkit.cli.generate import generate
 from ltlkit.cli.heartbeat import heartbeat
 from ltlkit.cli.inspect import inspect
@@ -30,7 +30,7 @@ from ltlkit.cli.verify import verify
 from solvers.support.errors import LtlkitError
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
-_SECTIONS: dict[str, list[CommandFunction]] = {
+_SECTIONS: dict[str, list[Any]] = {
     "Main commands, in the order of use": [generate, train, solve, verify],
     "More commands": [evaluate, export, experiment, equivalent, convert, inspect],
     "Studies of other papers": [decipher, navigate],

@@ -8,8 +8,8 @@ import typer
 
 from ltlkit.cli import flags
 from ltlkit.cli.terminal import announce, exit_code, say
+from ltlkit.solving.options import SolveOptions
 from ltlkit.solving.session import read_source
-from ltlkit.solving.solver import SolveOptions
 from solvers.specs.detect import Syntax
 from solvers.support.files import write_file
 from solvers.support.reservation import reserved

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from ltlkit.solving.options import SolveOptions
 from ltlkit.solving.session import FormulaSource, InlineFormulas
 from solvers.logic.formula import Logic
 from solvers.portfolio import Checker
@@ -20,35 +21,34 @@ from solvers.support.options import value_type
 CommandFunction = Callable[..., None]
 choice_option = functools.partial(typer.Option, case_sensitive=False)
 
+
+def _as_in_solve(name: str) -> Any:
+    """Make a flag that another command shares with `solve`."""
+    (field,) = (field for field in dataclasses.fields(SolveOptions) if field.name == name)
+    return choice_option(help=field.metadata["help"], metavar=field.metadata["metavar"])
+
+
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is already at --out.")]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 _EXTRACT_HELP = "Take the last answer in each free text, as a language model writes it."
 ExtractFlag = Annotated[bool, typer.Option("--extract", help=_EXTRACT_HELP)]
 _JUDGE_HELP = "Your own checker, judge(problem, answer[, reference]), for a task without formulas."
 JudgeFlag = Annotated[str | None, typer.Option(metavar="MODULE:FUNCTION", help=_JUDGE_HELP)]
-DeviceFlag = Annotated[str, typer.Option(help="Where the model runs: cpu, cuda, cuda:1 or auto.")]
+DeviceFlag = Annotated[str, _as_in_solve("device")]
 FormulaFileArgument = Annotated[
     Path | None, typer.Argument(metavar="FILE|-", help="A file of formulas, or a dataset.")
 ]
 Formulas = Annotated[
     list[str] | None, typer.Option("--formula", "-f", help="A formula to use in place of FILE.")
 ]
-_SYNTAX_HELP = f"The input's syntax: {', '.join(Syntax)}. Default: detected."
-SyntaxFlag = Annotated[Syntax | None, choice_option(metavar="NAME", help=_SYNTAX_HELP)]
-LogicFlag = Annotated[Logic | None, choice_option(help="The formulas' logic. Default: detected.")]
-Column = Annotated[
-    str | None,
-    typer.Option(metavar="TITLE|N", help="CSV column or JSON key. Default: detected."),
-]
+SyntaxFlag = Annotated[Syntax | None, _as_in_solve("syntax")]
+LogicFlag = Annotated[Logic | None, _as_in_solve("logic")]
+Column = Annotated[str | None, _as_in_solve("column")]
 Clusters = Annotated[
     int | None, typer.Option(min=1, help="Clusters of output embeddings. Default: 1 per 50 tokens.")
 ]
 Timeout = Annotated[float, typer.Option(min=0.001, help="The limit for each formula, in seconds.")]
-_CHECKER_HELP = (
-    "The tools that check and solve. builtin: only ltlkit's own. spot: only Spot, or PySAT for "
-    "propositional logic. auto: ltlkit's own first, and those if it is slow."
-)
-CheckerFlag = Annotated[Checker, choice_option(help=_CHECKER_HELP)]
+CheckerFlag = Annotated[Checker, _as_in_solve("checker")]
 
 
 class GroupedHelp(TyperCommand):
@@ -91,7 +91,8 @@ def settings_flags(kind: Any) -> Callable[[CommandFunction], CommandFunction]:
         is_unset = field.default is None or (flag and field.default is False)
         is_told = "Default:" in field.metadata["help"]
         default = "" if is_unset or is_told else f" Default: {str(field.default).lower()}."
-        option = choice_option(*names, help=field.metadata["help"] + default)
+        text, metavar = field.metadata["help"] + default, field.metadata["metavar"]
+        option = choice_option(*names, help=text, metavar=metavar)
         annotation = Annotated[value_type(field) | None, option]  # type: ignore[valid-type]
         keyword = inspect.Parameter.KEYWORD_ONLY
         return inspect.Parameter(field.name, keyword, default=None, annotation=annotation)

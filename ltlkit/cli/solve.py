@@ -1,7 +1,6 @@
 """`ltlkit solve` turns its flags into a session (`solving/session.py`) and prints the records."""
 
 from collections import Counter
-from collections.abc import Callable
 from contextlib import closing, nullcontext
 from enum import StrEnum
 from pathlib import Path
@@ -22,7 +21,6 @@ from solvers.support.errors import InputError
 from solvers.support.files import require_writable, write_file
 
 _FOR_ANY_TASK = {"model", "engine", "beam", "checker", "device"}
-_with_options: Callable[[flags.CommandFunction], Any] = flags.settings_flags(SolveOptions)
 
 
 class Expectation(StrEnum):
@@ -30,7 +28,7 @@ class Expectation(StrEnum):
     UNSAT = "unsat"
 
 
-@_with_options
+@flags.settings_flags(SolveOptions)
 def solve(
     file: flags.FormulaFileArgument = None,
     formula: flags.Formulas = None,

@@ -18,8 +18,7 @@ from ltlkit.models.proposer import Candidates, OutOfTime, Proposer
 from ltlkit.records.parse import decode_answer
 from ltlkit.records.record import Malformed, Record, Status
 from ltlkit.runtime.memory import WHEN_ANSWERING, explain_out_of_memory
-from ltlkit.solving.options import Engine
-from ltlkit.solving.options import SolveOptions as SolveOptions
+from ltlkit.solving.options import Engine, SolveOptions
 from solvers.backends.race import Member
 from solvers.logic.answers import Answer
 from solvers.logic.formula import Formula
