@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, Flag, auto
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -99,7 +99,7 @@ class UserFile:
 
     @property
     def _rows(self) -> list[tuple["Kind", "Format"]]:
-        return [(kind, kind.value) for kind in Kind if kind.value.roles & self.roles]
+        return _rows_for(self.roles)
 
     @cached_property
     def named_syntax(self) -> Syntax | None:
@@ -139,6 +139,11 @@ class UserFile:
         """List the first lines that are not blank, a comment or a fence of Markdown."""
         texts = (x for _, x in content_lines(self.lines) if not x.lstrip().startswith(NOT_DATA))
         return list(islice(texts, LINES_TO_GUESS_FROM))
+
+
+@cache
+def _rows_for(roles: Role) -> list[tuple["Kind", "Format"]]:
+    return [(kind, kind.value) for kind in Kind if kind.value.roles & roles]
 
 
 def _is_dimacs(file: UserFile) -> bool:

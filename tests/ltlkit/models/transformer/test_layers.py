@@ -8,7 +8,12 @@ import torch
 import ltlkit
 from ltlkit import AdaCos, DualPartEmbedding
 from ltlkit.config.settings import TrainSettings
-from ltlkit.models.transformer.embedding import draw_many, draw_vectors
+from ltlkit.models.transformer.embedding import (
+    PerSampleEmbedding,
+    PlainEmbedding,
+    draw_many,
+    draw_vectors,
+)
 from ltlkit.models.transformer.layers import rotate, rotations, subtrees
 from ltlkit.models.transformer.network import Transformer
 from solvers.logic.operators import ARITY
@@ -83,6 +88,28 @@ def test_growing_keeps_the_existing_rows_and_the_stored_state(method):
     embedding.grow(40)
     assert embedding.weight.shape == (42, 16) and torch.equal(embedding.weight[:5], before)
     embedding.load_state_dict(state)
+
+
+def test_growing_in_the_midst_of_training_keeps_the_present_draw():
+    embedding = DualPartEmbedding(2, 3, 16, 6)
+    embedding.redraw(7)
+    before = embedding.weight
+    embedding.grow(9)
+    assert torch.equal(embedding.weight[:5], before)
+
+
+def test_each_step_gives_the_samples_other_draws():
+    embedding, draws = PerSampleEmbedding(2, 3, 16, 6), []
+    for seed in (1, 2):
+        embedding.redraw(seed)
+        draws += embedding.draw(4)
+    assert not torch.equal(*draws)
+
+
+def test_a_plain_embedding_tells_the_symbols_apart_that_it_never_saw():
+    embedding = PlainEmbedding(TrainSettings(), 2, 3)
+    embedding.grow(9)
+    assert len(embedding.weight.unique(dim=0)) == 11
 
 
 def test_a_model_of_ones_own_learns_to_repeat_symbols_that_it_never_saw():
