@@ -19,11 +19,10 @@ from ltlkit.data.samples import Sample
 from ltlkit.data.splits import HasPath, path_of
 from ltlkit.data.tokens import Tokenizer
 from ltlkit.models.base import Model
-from ltlkit.models.drafting.adapter import DraftingModel
-from ltlkit.models.transformer.network import TokenNetwork, Transformer
 from ltlkit.runs import model_files
 from solvers.logic import formula as internal
 from solvers.support.errors import InputError, require_type
+from solvers.syntax import polish
 
 
 class TrainedModel(nn.Module):
@@ -55,7 +54,7 @@ class TrainedModel(nn.Module):
             return []
         with self._mode_kept(), torch.no_grad():
             if task.logic is None:
-                lines = [task.normalize_problem(task.line_of(str(problem))) for problem in given]
+                lines = self._lines(given)
                 symbols = task.tokenizer.symbols_needed(*lines)
                 answers = sorted(self._model.top_answers(lines, Decoding(beam), symbols))
                 return [task.text_of(x) if isinstance(x, str) else None for _, x in answers]
@@ -64,21 +63,10 @@ class TrainedModel(nn.Module):
 
     def features(self, problems: Iterable[Sample | Formula | str]) -> tuple[Tensor, Tensor]:
         """Give the encoder's output (batch, nodes, width), and a mask that is true at padding."""
-        if isinstance(self._model, DraftingModel):
-            return self._model.features(self._formulas(self._problems(problems)))
-        if not isinstance(network := self.network, Transformer):
-            raise InputError(f"only a transformer with an encoder has features: {self.description}")
-        symbols = len(self._model.task.tokenizer.symbols)
-        source = (
-            Tokenizer(self._model.task, symbols, depth=0).collate(self._problems(problems)).source
-        )
-        network.grow(int(source.max()) + 1 - self.tokenizer.ordinary)
-        encoding = network.encode(source.to(self._device)).encoding
-        assert encoding is not None
-        padding = ~encoding.packing.is_token
-        return encoding.packing.unpack(encoding.features).masked_fill(
-            padding[..., None], 0
-        ), padding
+        given, task = self._problems(problems), self._model.task
+        if self._model.has_symbol_rows:  # This says how to mend a name that is no symbol.
+            Tokenizer(task, len(task.tokenizer.symbols), depth=0).arrays(given)
+        return self._model.features(self._lines(given))
 
     def losses(self, samples: Sequence[Sample], batch_size: int | None = None) -> Iterator[Tensor]:
         """Yield for ever the loss of one training step after another, as `train` computes it.
@@ -88,8 +76,7 @@ class TrainedModel(nn.Module):
         require_type(Sequence, "a split or a list of samples", samples=samples)
         require_type(int | None, "a whole number", batch_size=batch_size)
         labelled = []
-        # The looped and the drafting model have no rows for symbols, and so take any.
-        has_rows = isinstance(self.network, TokenNetwork)
+        has_rows = self._model.has_symbol_rows
         tokenizer = self.tokenizer if has_rows else Tokenizer(self.task, MAX_SYMBOLS)
         for sample in samples:
             require_type(Sample, "a Sample", **{"a sample": sample})
@@ -115,6 +102,12 @@ class TrainedModel(nn.Module):
             require_type(list, "a list of problems", problems=problems)
         text_of = self._model.task.text_of
         return [text_of(item.problem) if isinstance(item, Sample) else item for item in problems]
+
+    def _lines(self, problems: Sequence[Formula | str]) -> list[str]:
+        """Write the problems as a data file would."""
+        if (task := self._model.task).logic:
+            return list(map(polish.format_formula, self._formulas(problems)))
+        return [task.normalize_problem(task.line_of(str(problem))) for problem in problems]
 
     def _formulas(self, problems: Sequence[Formula | str]) -> list[internal.Formula]:
         formulas = [internal.Formula(parse(problem).nodes) for problem in problems]

@@ -15,7 +15,7 @@ from ltlkit.config.metadata import QUICK_ITERATIONS, Decoding, TrainingMetadata
 from ltlkit.config.settings import TrainSettings
 from ltlkit.models.proposer import Candidates, Proposer
 from solvers.logic.formula import Formula
-from solvers.support.errors import LtlkitError
+from solvers.support.errors import InputError, LtlkitError
 from solvers.syntax import polish
 
 
@@ -85,6 +85,7 @@ class Model(Proposer, Protocol):
     metadata: TrainingMetadata
     network: Network
     max_tokens: ClassVar[int]  # of a problem or an answer
+    has_symbol_rows: ClassVar[bool] = False  # If not, it takes any names.
 
     def __init__(
         self, task: Task, tokens: Sequence[str], settings: TrainSettings, metadata: TrainingMetadata
@@ -102,9 +103,7 @@ class Model(Proposer, Protocol):
 
     def propose(self, formulas: Sequence[Formula], decoding: Decoding) -> list[Candidates]:
         """Give candidate answers to each formula, in the formula's own names. None is checked."""
-
-    def proposals(self, formulas: Sequence[Formula], decoding: Decoding) -> Iterator[Candidates]:
-        return iter(self.propose(formulas, decoding))
+        return list(self.proposals(formulas, decoding))
 
     def budget(self, decoding: Decoding) -> dict[str, int]:
         """Give the limits on its search for an answer, with its defaults filled in."""
@@ -138,6 +137,10 @@ class Model(Proposer, Protocol):
     def collapse(self) -> float | None:
         """The mean cosine among the learned output rows of symbols that training never met."""
         return None
+
+    def features(self, problems: Sequence[str]) -> tuple[Tensor, Tensor]:
+        """Give an encoder's output (batch, nodes, width) for these lines, and a mask of padding."""
+        raise InputError(f"only a transformer with an encoder has features: {self.description}")
 
     def output_rows(self) -> tuple[Tensor, list[str]] | None:
         """Give the output projection and the token of each row, with the symbols last."""

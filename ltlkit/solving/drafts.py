@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ltlkit.config.metadata import Decoding
-from ltlkit.models.drafting.adapter import DraftingModel
+from ltlkit.models.drafting.adapter import with_visible_drafts
 from ltlkit.models.drafting.compiled.targets import targets_for
 from ltlkit.models.drafting.reading import opinions
 from ltlkit.models.drafting.search import Judged
-from ltlkit.models.drafting.sheets import FALSE, OPEN, TRUE, Lasso
+from ltlkit.models.drafting.sheets import FALSE, OPEN, TRUE
 from ltlkit.models.drafting.skeleton import ASSOCIATIVE, Skeleton
+from ltlkit.models.lassos import Lasso
 from ltlkit.models.proposer import Candidates, Proposer
 from ltlkit.records.record import Record
 from ltlkit.solving.solver import WRONG_ANSWER
@@ -19,7 +20,7 @@ from solvers.compiled.rows import Array
 from solvers.logic.formula import Formula
 from solvers.logic.operators import Op
 from solvers.logic.subformulas import Subformulas
-from solvers.support.errors import InputError, LtlkitError
+from solvers.support.errors import LtlkitError
 
 _NEGATION = np.array([OPEN, FALSE, TRUE])
 
@@ -61,9 +62,8 @@ class DraftRecorder:
     """It answers in a model's place. A second search could differ, since time may cut one short."""
 
     def __init__(self, model: Proposer | None, name: str) -> None:
-        if not isinstance(model, DraftingModel):
-            raise InputError("is not of the drafting architecture, which --drafts-out needs", name)
-        self.task, self.metadata, self._model = model.task, model.metadata, model
+        self._model = with_visible_drafts(model, name)
+        self.task, self.metadata = self._model.task, self._model.metadata
         self._found: list[Judged] = []
 
     def proposals(self, formulas: Sequence[Formula], decoding: Decoding) -> Iterator[Candidates]:

@@ -66,11 +66,6 @@ def coerce_fields(settings: Any) -> None:
         object.__setattr__(settings, field.name, value)
 
 
-def is_true(value: object) -> bool:
-    """Tell whether the value of a setting that has not been coerced yet means true."""
-    return _BOOLEANS.get(str(value).strip().lower(), False)
-
-
 def as_plain(settings: Any) -> dict[str, Any]:
     """Return the settings as values that YAML can hold."""
     values = dataclasses.asdict(settings)

@@ -20,12 +20,13 @@ from ltlkit.models.drafting.search import Judged, Limits, search
 from ltlkit.models.drafting.sheets import OPEN, TRUE, Batch
 from ltlkit.models.drafting.skeleton import LEAF, SLOT, Skeleton
 from ltlkit.models.lassos import answer_text
-from ltlkit.models.proposer import Candidates
+from ltlkit.models.proposer import Candidates, Proposer
 from ltlkit.models.rounds import Rounds
 from solvers.logic.formula import Formula
 from solvers.logic.operators import OPERATORS
 from solvers.support.errors import InputError, LtlkitError
 from solvers.support.options import SettingError
+from solvers.syntax import polish
 from solvers.syntax.rewriting import with_operators
 
 _FORMULAS_AT_ONCE = 1024
@@ -53,9 +54,6 @@ class DraftingModel(Model):
 
     def budget(self, decoding: Decoding) -> dict[str, int]:
         return {"beam": decoding.beam or 1, "drafts": decoding.loops or self.settings.drafts}
-
-    def propose(self, formulas: Sequence[Formula], decoding: Decoding) -> list[Candidates]:
-        return list(self.proposals(formulas, decoding))
 
     def proposals(self, formulas: Sequence[Formula], decoding: Decoding) -> Iterator[Candidates]:
         for found in self.drafts(formulas, decoding):
@@ -87,10 +85,10 @@ class DraftingModel(Model):
         known = [OPERATORS[token] for token in self.metadata.operators]
         return with_operators(formula, known, self.max_tokens)
 
-    def features(self, formulas: Sequence[Formula]) -> tuple[Tensor, Tensor]:
+    def features(self, problems: Sequence[str]) -> tuple[Tensor, Tensor]:
         """Give each node's features at the first step of the best draft, and a mask of padding."""
         rows = []
-        for found in self.drafts(formulas, Decoding()):
+        for found in self.drafts(list(map(polish.parse_formula, problems)), Decoding()):
             if isinstance(found, LtlkitError):
                 raise InputError(f"a formula is {found}")
             sheet, values = max(found, key=lambda judged: judged.merit).draft
@@ -116,3 +114,10 @@ class DraftingModel(Model):
         named = (zip(sheet.skeleton.names, step, strict=True) for step in values.T.tolist())
         cubes = [{n: v == TRUE for n, v in step if complete or v != OPEN} for step in named]
         return answer_text(cubes, sheet.lasso.loop_start, self._logic)
+
+
+def with_visible_drafts(model: Proposer | None, name: str) -> DraftingModel:
+    """Give the model of this name as one whose drafts can be shown, or refuse it."""
+    if not isinstance(model, DraftingModel):
+        raise InputError("is not of the drafting architecture, which --drafts-out needs", name)
+    return model

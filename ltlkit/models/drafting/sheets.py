@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from ltlkit.models.drafting.skeleton import LEAF, SLOT, Skeleton
-from ltlkit.models.lassos import Lasso as Lasso
+from ltlkit.models.lassos import Lasso
 from solvers.compiled.rows import IS_TEMPORAL, Array
 
 OPEN, TRUE, FALSE = range(3)  # the values in a draft, and of a node

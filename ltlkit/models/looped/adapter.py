@@ -40,9 +40,6 @@ class LoopedModel(Model):
         iterations = most_iterations(self.settings, self._logic, decoding.loops)
         return {"beam": decoding.beam or 1, "iterations": iterations}
 
-    def propose(self, formulas: Sequence[Formula], decoding: Decoding) -> list[Candidates]:
-        return list(self.proposals(formulas, decoding))
-
     def proposals(self, formulas: Sequence[Formula], decoding: Decoding) -> Iterator[Candidates]:
         stored = self.network.stored(self.network.state_dict())
         arrays = {name: tensor.float().cpu().numpy() for name, tensor in stored.items()}

@@ -17,7 +17,7 @@ from ltlkit.config.settings import TrainSettings
 from ltlkit.metrics.collapse import mean_cosine
 from ltlkit.models.base import Model, Objective
 from ltlkit.models.proposer import Candidates, OutOfTime
-from ltlkit.models.transformer.batches import Batches
+from ltlkit.models.transformer.batches import Batches, pad
 from ltlkit.models.transformer.beam_search import beam_search, complete_assignments
 from ltlkit.models.transformer.kernels import use_kernels
 from ltlkit.models.transformer.network import TokenNetwork, Transformer
@@ -39,6 +39,7 @@ class TransformerModel(Model):
     """All that the two kinds of transformer have in common, which is all but the network."""
 
     max_tokens = MAX_TOKENS
+    has_symbol_rows = True
     network: TokenNetwork
     _noun: str
 
@@ -65,6 +66,16 @@ class TransformerModel(Model):
         self, samples: Sequence[Sample], fresh: FreshSamples | None, device: torch.device
     ) -> Objective:
         return TeacherForcing(self, samples, fresh, device)
+
+    def features(self, problems: Sequence[str]) -> tuple[Tensor, Tensor]:
+        network, source = self.network, pad(list(map(self.vocabulary.encode, problems)))
+        network.grow(int(source.max()) + 1 - self.vocabulary.ordinary)
+        encoding = network.encode(source.to(next(network.parameters()).device)).encoding
+        if encoding is None:
+            return super().features(problems)
+        padding = ~encoding.packing.is_token
+        features = encoding.packing.unpack(encoding.features)
+        return features.masked_fill(padding[..., None], 0), padding
 
     def output_rows(self) -> tuple[Tensor, list[str]]:
         rows = self.network.eval().embeddings[-1].weight.detach()
@@ -177,17 +188,17 @@ class TransformerModel(Model):
         """Share the problems' indices out among the networks that are to answer them."""
         yield self.network, range(len(problems))
 
-    def propose(self, formulas: Sequence[Formula], decoding: Decoding) -> list[Candidates]:
+    def proposals(self, formulas: Sequence[Formula], decoding: Decoding) -> Iterator[Candidates]:
         readings = [self._read(formula) for formula in formulas]
         problems = [reading[0] for reading in readings if isinstance(reading, tuple)]
         seconds = decoding.seconds or math.inf
         answers = iter(self.answer(problems, decoding.beam, decoding.complete, 0, seconds))
-        return [
+        return (
             [polish.rename(text, reading[1]) for text in next(answers)] or OutOfTime()
             if isinstance(reading, tuple)
             else reading
             for reading in readings
-        ]
+        )
 
     def _refusal(self, problem: str, answer: str | None = None) -> LtlkitError | None:
         """Say why the model cannot read these lines, if it cannot."""

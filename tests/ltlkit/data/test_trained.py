@@ -7,6 +7,7 @@ import torch
 import ltlkit
 from ltlkit import LtlkitError
 from solvers.syntax import infix, polish
+from tests.test_stored import STORED
 
 
 @pytest.mark.parametrize("name", ["ltl", "ltl-transformer"])
@@ -45,6 +46,11 @@ def test_a_run_shares_its_ids_with_the_data_and_gives_features(datasets, tmp_pat
     assert len(model.train()(split[:5])) == 5 and model.network.training
 
 
+def test_a_decoder_has_no_features():
+    with pytest.raises(LtlkitError, match="only a transformer with an encoder"):
+        ltlkit.load_model(STORED / "runs/decoder").features(ltlkit.load(STORED / "data/horn")[:2])
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -52,6 +58,7 @@ def test_a_run_shares_its_ids_with_the_data_and_gives_features(datasets, tmp_pat
         (lambda: ltlkit.load_model("prop")("a & b"), "must be a list"),
         (lambda: ltlkit.load_model("prop")(["F a"]), "temporal"),
         (lambda: ltlkit.load_model("prop").features(["a"]), "only a transformer"),
+        (lambda: ltlkit.load_model("paper-prop").features(["go"]), "canonical"),
         (lambda: ltlkit.load_model("prop").losses([ltlkit.Sample("0", "{0}")]), "no sample"),
         (lambda: ltlkit.load_model("prop").losses([ltlkit.Sample("Fa", "{a}")]), "temporal"),
     ],

@@ -18,8 +18,9 @@ from ltlkit.models.architectures import ARCHITECTURES
 from ltlkit.models.drafting import search
 from ltlkit.models.drafting.random_parts import wide_parts
 from ltlkit.models.drafting.reading import Draft
-from ltlkit.models.drafting.sheets import FALSE, OPEN, TRUE, Lasso, Sheet
+from ltlkit.models.drafting.sheets import FALSE, OPEN, TRUE, Sheet
 from ltlkit.models.drafting.skeleton import Skeleton
+from ltlkit.models.lassos import Lasso
 from ltlkit.records.record import Record
 from ltlkit.reports import drafts_page
 from ltlkit.runs.model_files import load_model
