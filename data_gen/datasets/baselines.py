@@ -100,7 +100,7 @@ def score(formulas: Rows, guesses: list[Guess]) -> float:
     texts = [polish.format_answer(guess.trace) for guess in guesses]
     turns: Array = np.arange(len(formulas)) % len(guesses)
     traces = encode_polish(texts).take(turns)
-    statuses = check_traces(formulas, traces).statuses
+    statuses = check_traces(formulas, traces)
     task = TASKS[Logic.LTLF if guesses[0].trace.is_finite else Logic.LTL]
     undecided = (
         task.is_correct(decode(formulas[row]), texts[turns[row]])

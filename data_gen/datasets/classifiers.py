@@ -78,7 +78,7 @@ def _satisfies(value: bool, formulas: Rows, logic: Logic) -> Array:
     """Tell which formulas hold if every proposition always has this value."""
     trace = polish.format_answer(Guess(((value,) * symbol_count(formulas),), logic.is_finite).trace)
     traces = encode_polish([trace]).take(np.zeros(len(formulas), np.int64))
-    is_correct: Array = check_traces(formulas, traces).statuses == CORRECT
+    is_correct: Array = check_traces(formulas, traces) == CORRECT
     return is_correct
 
 

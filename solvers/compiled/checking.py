@@ -4,11 +4,8 @@ Three-valued evaluation settles most answers. The rest go to a search for a coun
 answer's own shape, and then to the tableau, so every verdict is exact.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from solvers.compiled import rows
 from solvers.compiled.bmc import add_model_to_trace, has_model_of_shape
 from solvers.compiled.circuit import (
     add_alive,
@@ -19,7 +16,7 @@ from solvers.compiled.circuit import (
 )
 from solvers.compiled.propagate import GIVEN, hold, next_transition, start_search
 from solvers.compiled.results import CORRECT, EMPTY, REFUTED, UNDECIDED
-from solvers.compiled.rows import LOOP_CLOSE, LOOP_OPEN, NAME, STEP_END, Array, Arrays, Rows
+from solvers.compiled.rows import LOOP_CLOSE, LOOP_OPEN, NAME, STEP_END, Array, Arrays, Rows, span
 from solvers.compiled.tableau import has_model
 from solvers.compiled.three_valued import evaluate, start_finite_trace, start_trace
 from solvers.compiled.workspace import MAX_LENGTH, Workspace, is_stuck, workspace
@@ -35,38 +32,20 @@ DIFFERENT, SAME, NOT_ONLY_LITERALS = range(3)
 _Span = tuple[Array, int, int]  # tokens, and where a row starts and ends among them
 
 
-class CheckedTraces(NamedTuple):
-    """The status of each answer, and a counterexample for each that is refuted."""
+def check_traces(formulas: Rows, traces: Rows) -> Array:
+    """Give the status of each well-formed pair. An assignment is given as a loop of one step.
 
-    statuses: Array
-    # Where REFUTED: the length of a lasso, its loop start, and for each name a bit per step at
-    # which it is true. Names are in order of first appearance in the formula and then the trace.
-    counterexamples: Rows
-
-
-def check_traces(formulas: Rows, traces: Rows, steps: int = STEPS) -> CheckedTraces:
-    """Check well-formed pairs. An assignment is given as a loop of one step.
-
-    The counterexample to a finite trace has one more step and one more name, which mark its end.
     A wrong answer whose counterexamples all have another shape than itself is left UNDECIDED.
     """
     statuses = np.empty(len(formulas), np.int8)
-    out = np.empty(len(formulas.values) + len(traces.values) + 3 * len(formulas), np.int64)
-    bounds = np.zeros(len(formulas) + 1, np.int64)
-    _check_all(workspace(), formulas.arrays, traces.arrays, steps, (statuses, out, bounds))
-    return CheckedTraces(statuses, Rows(out[: bounds[-1]], bounds))
+    _check_all(workspace(), formulas.arrays, traces.arrays, statuses)
+    return statuses
 
 
 @kernel
-def _check_all(
-    records: Array, formulas: Arrays, traces: Arrays, steps: int, results: Arrays
-) -> None:
-    statuses, out, bounds = results
-    work = records[0]
+def _check_all(records: Array, formulas: Arrays, traces: Arrays, statuses: Array) -> None:
     for row in range(len(statuses)):
-        statuses[row] = check_trace(work, rows.span(formulas, row), rows.span(traces, row), steps)
-        at = bounds[row]
-        bounds[row + 1] = write_counterexample(work, out, at) if statuses[row] == REFUTED else at
+        statuses[row] = check_trace(records[0], span(formulas, row), span(traces, row), STEPS)
 
 
 @helper
@@ -85,7 +64,12 @@ def check_trace(work: Workspace, formula: _Span, trace: _Span, steps: int) -> in
 
 @helper
 def write_counterexample(work: Workspace, out: Array, at: int) -> int:
-    """Write the current trace as `CheckedTraces` describes it, and return where it ends."""
+    """Write the current trace as numbers, and return where they end.
+
+    They are its length, its loop start, and for each name a bit per step at which it is true. Names
+    are in order of first appearance in the formula and then the answer. A finite trace has one more
+    step and one more name, which mark its end.
+    """
     out[at], out[at + 1] = work.length, work.loop_start
     for index in range(work.name_count):
         out[at + 2 + index] = work.certain[2 * index + 2]

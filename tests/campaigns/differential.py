@@ -61,7 +61,7 @@ def disagreements(logic, rng, count, tally):
     answers = [random_answer(rng, "abcd") for _ in formulas]
     checked = [results.UNDECIDED] * count
     if logic.is_temporal:
-        checked = checking.check_traces(rows_of(formulas), rows_of_traces(answers)).statuses
+        checked = checking.check_traces(rows_of(formulas), rows_of_traces(answers))
     cases = zip(formulas, answers, label(formulas, logic), checked, strict=True)
     for formula, answer, (status, compiled), check in cases:
         found = builtin.solve(formula, logic, Budget())
@@ -87,7 +87,7 @@ def extended_disagreements(logic, has_past, rng, count, tally):
     labels = checks = [None] * count
     if not has_past:
         labels = label(formulas, logic)
-        checks = checking.check_traces(rows_of(formulas), rows_of_traces(traces)).statuses
+        checks = checking.check_traces(rows_of(formulas), rows_of_traces(traces))
     for formula, trace, labelled, status in zip(formulas, traces, labels, checks, strict=True):
         found, verdict = (
             builtin.solve(formula, logic, Budget()),

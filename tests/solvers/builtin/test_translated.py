@@ -103,7 +103,7 @@ def test_compiled_labels_are_shortest_and_have_no_needless_literal():
 def test_the_compiled_checker_agrees_on_finite_traces():
     rng, formulas = Random(6), conjunctions(7, 600, FUTURE)
     traces = [random_trace(rng, "ab", is_finite=True) for _ in formulas]
-    statuses = checking.check_traces(rows_of(formulas), rows_of_traces(traces)).statuses
+    statuses = checking.check_traces(rows_of(formulas), rows_of_traces(traces))
     expected = [
         builtin.check(*pair, Budget()).correct for pair in zip(formulas, traces, strict=True)
     ]

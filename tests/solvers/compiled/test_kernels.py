@@ -158,7 +158,9 @@ def test_verdicts_are_those_of_the_uncompiled_checker():
     rng = Random(6)
     pairs = [(random_formula(rng, rng.randint(1, 16)), random_trace(rng)) for _ in range(4000)]
     formulas, traces = zip(*pairs, strict=True)
-    statuses, counterexamples = checking.check_traces(rows_of(formulas), rows_of_traces(traces))
+    statuses = checking.check_traces(rows_of(formulas), rows_of_traces(traces))
+    texts = [f"p{polish.format_formula(f)}\np{polish.format_answer(t)}\n\n" for f, t in pairs]
+    counterexamples = [numbers for _, _, numbers in text_pairs.check_texts(texts)]
     for row, (formula, trace) in enumerate(pairs):
         verdict = builtin.check(formula, trace, Budget())
         assert (statuses[row] == results.CORRECT) == verdict.correct
@@ -166,7 +168,7 @@ def test_verdicts_are_those_of_the_uncompiled_checker():
             not verdict.correct and not verdict.counterexample
         )
         if statuses[row] == results.REFUTED:
-            length, loop_start, *values = counterexamples[row].tolist()
+            length, loop_start, *values = counterexamples[row]
             named = list(zip(dict.fromkeys(formula.names + trace.names), values, strict=True))
             cubes = [{name: bool(bits >> t & 1) for name, bits in named} for t in range(length)]
             assert refutes(Trace.of_cubes(cubes, loop_start), formula, trace)
@@ -178,7 +180,7 @@ def test_verdicts_are_those_of_the_uncompiled_checker():
 def test_an_open_name_may_change_on_each_pass_through_the_loop():
     formulas = rows_of(map(infix.parse_formula, ["a <-> X a", "G a | F !a", "G(a | b)"]))
     traces = rows_of_traces(map(infix.parse_trace, ["cycle{1}", "cycle{1}", "cycle{a | b}"]))
-    statuses = checking.check_traces(formulas, traces).statuses.tolist()
+    statuses = checking.check_traces(formulas, traces).tolist()
     assert statuses == [results.UNDECIDED, results.CORRECT, results.CORRECT]
 
 
