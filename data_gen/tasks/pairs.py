@@ -30,6 +30,8 @@ class PairsTask(Task):
         "encoder_layers": 3,
         "decoder_layers": 3,
         "random_method": "orthogonal",
+        "loss": "cross-entropy",
+        "normalize_features": False,
         "symbol_heads": True,
         "neighbour_heads": True,
         "draw_per_sample": True,

@@ -153,9 +153,13 @@ class TransformerSettings(ModelSettings):
     copy_head: bool = option(False, "Let the output point at tokens of the problem.")
     normalize_parts: bool = option(True, "L2-normalise the learned and the random part.")
     normalize_rows: bool = option(True, "L2-normalise each token's whole embedding.")
-    normalize_features: bool = option(True, "L2-normalise the last features. Off in a decoder.")
+    normalize_features: bool = option(
+        True, "L2-normalise the last features. Off for pairs, and in a decoder."
+    )
     tie: bool = option(True, "Share one embedding among encoder, decoder and output.")
-    loss: Loss = option(Loss.ADACOS, "The loss. With a decoder or a copy head: cross-entropy.")
+    loss: Loss = option(
+        Loss.ADACOS, "The loss. For pairs, a decoder or a copy head: cross-entropy."
+    )
     heads: int = option(4, "Attention heads (2 for text).", minimum=1)
     decoder_layers: int = option(
         2, "Decoder layers (3 for pairs, or without an encoder).", minimum=1

@@ -138,10 +138,11 @@ def _resumed(run: Path, given: Mapping[str, Any]) -> Start:
 
 
 def _ruled_out(given: Mapping[str, Any]) -> set[str]:
-    """List the settings that a task may not turn on by default, beside those `given`."""
+    """List the settings that a task may not change by default, beside those `given`."""
+    keys = {"normalize_features"} if given.get("loss") == Loss.ADACOS else set()
     if given.get("embedding", Embedding.DUAL_PART) != Embedding.DUAL_PART:
-        return {"symbol_heads", "draw_per_sample"}
-    return {"draw_per_sample"} if given.get("redraw_every") == 0 else set()
+        return keys | {"symbol_heads", "draw_per_sample"}
+    return keys | {"draw_per_sample"} if given.get("redraw_every") == 0 else keys
 
 
 def _refuse_foreign_config(run: Path, source: Path) -> None:

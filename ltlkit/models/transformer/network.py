@@ -262,9 +262,8 @@ class Transformer(TokenNetwork):
             positions, bias = self.tree_positions(source)
             x = self.run_encoder(x + problems.pack(positions), problems, None, bias)
         else:
-            x = self.run_encoder(
-                x, problems, rotation, self.offset_bias and self.offset_bias(source)
-            )
+            bias = self.offset_bias(source) if self.offset_bias else None
+            x = self.run_encoder(x, problems, rotation, bias)
         is_rotary = self._rotary_cross_attention or not self.tree_positions
         encoding = Encoding(x, problems, rotation if is_rotary else None)
         copy_source = self.copy_head.prepare(source, problems.unpack(x)) if self.copy_head else None

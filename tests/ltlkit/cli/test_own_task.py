@@ -163,7 +163,11 @@ def test_a_judge_is_never_stored_or_read_from_a_file(ltlkit, folder):
 
 @pytest.mark.parametrize(
     "settings",
-    [{"embedding": "plain"}, {"embedding": "alpha-renaming"}, {"architecture": "decoder"}],
+    [
+        {"embedding": "plain", "loss": "adacos"},
+        {"embedding": "alpha-renaming"},
+        {"architecture": "decoder"},
+    ],
 )
 def test_the_other_models_train_and_resume(ltlkit, folder, settings):
     more = {"width": 32, "validation_samples": 2, "resume": True, **settings}
