@@ -36,7 +36,7 @@ _KEYS_PER_READ = 1 << 20
 
 def read_checkpoint(out: Path) -> dict[str, Any] | None:
     """Return what a writer last saved, provided that the files still hold all that it counts."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
+    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
         saved = json.loads((out / UNFINISHED / _CHECKPOINT).read_bytes())
         if all((out / UNFINISHED / name).stat().st_size >= saved["sizes"][name] for name in _FILES):
             return upgraded(saved)
