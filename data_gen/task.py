@@ -13,7 +13,7 @@ from random import Random
 from typing import TYPE_CHECKING, Any, Self
 
 from data_gen.settings import DataSettings
-from data_gen.tokenizers import POLISH, Tokenizer
+from data_gen.tokenizers import POLISH, Census, Tokenizer
 from solvers.logic.formula import Logic
 from solvers.support.errors import InputError
 from solvers.support.options import SettingError
@@ -65,9 +65,13 @@ class Task(ABC):
         return {}
 
     def fitted(
-        self, samples: Sequence[tuple[str, str]], symbols: int | None, base: "Task | None" = None
+        self,
+        census: Census,
+        answers: Sequence[str],
+        symbols: int | None,
+        base: "Task | None" = None,
     ) -> "Task":
-        """Return the task for a model of these samples, if its tokens depend on them."""
+        """Return the task for a model of samples with this census, if its tokens depend on them."""
         return self
 
     def tested_on(self, other: "Task") -> "Task":

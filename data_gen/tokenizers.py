@@ -2,8 +2,10 @@
 
 import json
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from data_gen.symbols import SYMBOLS
 from solvers.support.errors import InputError
@@ -18,6 +20,17 @@ ALPHABET = tuple(chr(code) for first, last in _BLOCKS for code in range(first, l
 END_OF_PROBLEM = "<stop>"
 
 
+class Census(NamedTuple):
+    """What some samples ask of a model."""
+
+    in_problems: Counter[str]  # how often each token occurs
+    in_answers: Counter[str]
+    largest_problem: int
+    longest_answer: int
+    most_names: int  # in one problem
+    most_new_names: int  # in one answer, that its problem does not have
+
+
 class Tokenizer(ABC):
     """A tokenizer splits and joins lines. Its `symbols` each have a row in a model's embedding."""
 
@@ -29,6 +42,13 @@ class Tokenizer(ABC):
 
     @abstractmethod
     def join(self, tokens: Iterable[str]) -> str: ...
+
+    def runs(self, lines: Sequence[str]) -> list[list[str]]:
+        """Cut many lines into runs of tokens, which `split` takes apart."""
+        return list(map(self.tokenize, lines))
+
+    def split(self, run: str) -> Sequence[str]:
+        return (run,)
 
     @cached_property
     def index(self) -> Mapping[str, int]:

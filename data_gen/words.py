@@ -18,7 +18,8 @@ from solvers.specs.deepltl import task_of_answer
 from solvers.support.options import SettingError
 
 # No token reaches across a space or a bracket, so each run between them is split once and cached.
-_RUN = re.compile(r'[^\s()\[\]{},;"]+|\n[ \t]*|\S')
+_BRACKETS = '()[]{},;"'
+_RUN = re.compile(rf"[^\s{re.escape(_BRACKETS)}]+|\n[ \t]*|\S")
 # A Greek letter before a Latin one is a binder, as in `λx`.
 _PIECE = re.compile(r"[\u0391-\u03c9](?=[A-Za-z])|\w+|[-<=>!:]*[=>]|\n[ \t]*|\S")
 _WORD = re.compile(r"\w\w+|[A-Za-z0-9_]")
@@ -68,6 +69,17 @@ class Words(Tokenizer):
 
     def tokenize(self, line: str) -> list[str]:
         return list(chain.from_iterable(map(self._split, _RUN.findall(text_of(line)))))
+
+    def runs(self, lines: Sequence[str]) -> list[list[str]]:
+        text = "\n".join(lines)
+        if '"' in text or text.count("\n") != len(lines) - 1:  # A line may hold line breaks.
+            return [_RUN.findall(text_of(line)) for line in lines]
+        for bracket in _BRACKETS:
+            text = text.replace(bracket, f" {bracket} ")
+        return list(map(str.split, text.split("\n")))
+
+    def split(self, run: str) -> Sequence[str]:
+        return self._split(run)
 
     def count_tokens(self, lines: Iterable[str]) -> Counter[str]:
         """Count the tokens of many lines, in much less time than it takes to tokenize each."""

@@ -4,29 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import chain, count
-from typing import NamedTuple
 
 import numpy as np
 
 from data_gen.compiled.text import TOKENS, encode_plain
-from data_gen.tokenizers import POLISH, Tokenizer
+from data_gen.tokenizers import POLISH, Census, Tokenizer
 from solvers.compiled.rows import ARITIES, TOKEN, Array, Arrays, Rows, span
 from solvers.support.jit import helper, kernel
 
 ID = np.uint16  # a model's id of a token
 _LINES_AT_ONCE = 1 << 12
 _NO_ROW = -1
-
-
-class Census(NamedTuple):
-    """What some samples ask of a model."""
-
-    in_problems: Counter[str]  # how often each token occurs
-    in_answers: Counter[str]
-    largest_problem: int
-    longest_answer: int
-    most_names: int  # in one problem
-    most_new_names: int  # in one answer, that its problem does not have
 
 
 class Tokenized:
@@ -84,11 +72,13 @@ class Tokenized:
     def _encode_some(self, lines: Sequence[str]) -> Rows:
         if self._tokenizer is POLISH and (rows := encode_plain(lines)) is not None:
             return rows
-        tokens = list(map(self._tokenizer.tokenize, lines))
-        values = np.fromiter(map(self._numbers.__getitem__, chain.from_iterable(tokens)), np.int32)
-        if values.max(initial=0) <= np.iinfo(TOKEN).max:
-            values = values.astype(TOKEN)
-        return Rows.of_lengths(values, np.fromiter(map(len, tokens), int))
+        # Most runs recur, and so each distinct one is split and numbered once.
+        runs, distinct = self._tokenizer.runs(lines), defaultdict[str, int](count().__next__)
+        order = np.fromiter(map(distinct.__getitem__, chain.from_iterable(runs)), int)
+        numbers = [[self._numbers[x] for x in self._tokenizer.split(run)] for run in distinct]
+        is_narrow = len(ARITIES) + len(self._numbers) <= np.iinfo(TOKEN).max
+        tokens = Rows.of(numbers, TOKEN if is_narrow else np.int32).take(order)
+        return Rows(tokens.values, tokens.bounds[np.cumsum([0, *map(len, runs)])])
 
     def _table(self, values: Mapping[str, int], default: int = 0) -> Array:
         """Make an array that the tokens' numbers index."""

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from data_gen.datasets.reader import read_blocks
-from data_gen.datasets.reader import read_sample as read_sample
 from data_gen.settings import DataSettings
 from data_gen.splits import NO_RULE, SPLITS
 from data_gen.task import Task

@@ -7,7 +7,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from data_gen.datasets.folder import MANIFEST, file_task, read_sample, split_file
+from data_gen.datasets.folder import MANIFEST, file_task, split_file
+from data_gen.datasets.reader import read_sample
 from data_gen.splits import SPLITS
 from data_gen.task import Task
 from solvers.specs import tables

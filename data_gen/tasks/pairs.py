@@ -8,7 +8,7 @@ from typing import Any
 from data_gen.settings import DataSettings
 from data_gen.symbols import MAX_SYMBOLS
 from data_gen.task import MAX_TOKENS, Task
-from data_gen.tokenizers import END_OF_PROBLEM
+from data_gen.tokenizers import END_OF_PROBLEM, Census
 from data_gen.words import Neighbours, Words, line_of, new_name, text_of
 from solvers.support.errors import InputError
 from solvers.support.options import SettingError
@@ -71,29 +71,24 @@ class PairsTask(Task):
         return self.configured(stored).judged_by(other.judge)
 
     def fitted(
-        self, samples: Sequence[tuple[str, str]], symbols: int | None, base: Task | None = None
+        self, census: Census, answers: Sequence[str], symbols: int | None, base: Task | None = None
     ) -> "PairsTask":
         """Learn the ordinary tokens and the spacing, and give the commonest names a row each.
 
         There are rows for the names of any one problem, and at least `symbols`; or for all names,
         if that is None. A `base` that is fine-tuned keeps its tokens and its rows.
         """
-        words, most_names, most_new = self.tokenizer, 1, 0
-        for problem, answer in samples:
-            names = words.names_in(problem)
-            most_names = max(most_names, len(names))
-            most_new = max(most_new, len(set(words.names_in(answer)).difference(names)))
-        counts, of_answers = (words.count_tokens(lines) for lines in zip(*samples, strict=True))
-        ordinary = sorted(token for token in {*counts, *of_answers} if not words.is_symbol(token))
-        tokens = [END_OF_PROBLEM, *ordinary, *map(new_name, range(1, most_new + 1))]
+        words, counts = self.tokenizer, census.in_problems
+        ordinary = sorted(x for x in {*counts, *census.in_answers} if not words.is_symbol(x))
+        tokens = [END_OF_PROBLEM, *ordinary, *map(new_name, range(1, census.most_new_names + 1))]
         kept = base.tokenizer.symbols if base else ()
         if base and (unknown := set(tokens).difference(base.tokens)):
             raise InputError(f"has the token {min(unknown)!r}, for which the model has no row")
         names = list(dict.fromkeys([*kept, *commonest_names(words, counts)]))
-        rows = max(most_names, len(kept), len(names[:MAX_SYMBOLS]) if symbols is None else symbols)
+        wanted = len(names[:MAX_SYMBOLS]) if symbols is None else symbols
+        rows = max(1, census.most_names, len(kept), wanted)
         names = list(islice(chain(names, words.unused_names(names)), rows))
-        some = samples[:: len(samples) // _SPACING_SAMPLES + 1]
-        unspaced = words.spacing_of(answer for _, answer in some)
+        unspaced = words.spacing_of(answers[:: len(answers) // _SPACING_SAMPLES + 1])
         return PairsTask(words.pattern, base.tokens if base else tokens, names, unspaced)
 
     line_of, text_of = staticmethod(line_of), staticmethod(text_of)

@@ -58,8 +58,9 @@ class Split(Sequence[Sample]):
         if not self.kind.tokenizer.takes_any_name:
             return Tokenizer(self.task, max(self.symbols, self._declared))
         files = (folder.split_file(self.path.parent, split) for split in SPLITS)
-        samples = [sample for file in files for sample in folder.read_answered(file, self.kind)]
-        task = self.kind.fitted(samples, None)
+        parts = (folder.read_answered(file, self.kind) for file in files)
+        samples = folder.Samples.of(list(chain(*parts)), self.kind.tokenizer)
+        task = self.kind.fitted(samples.tokenized.census, samples.answers, None)
         return Tokenizer(task, len(task.tokenizer.symbols))
 
     @property

@@ -10,7 +10,6 @@ from itertools import count
 import torch
 from torch import Tensor, nn
 
-from data_gen.datasets import folder
 from data_gen.symbols import MAX_SYMBOLS
 from ltlkit.config.metadata import Decoding
 from ltlkit.config.shipped import locate
@@ -82,7 +81,7 @@ class TrainedModel(nn.Module):
             require_type(Sample, "a Sample", **{"a sample": sample})
             tokenizer.encode(sample.problem)  # refuses a token that the model cannot read
             if sample.satisfiable:
-                labelled.append(folder.Sample(*sample))
+                labelled.append(sample)
         if not labelled:
             raise InputError("there is no sample with an answer to learn from")
         model = copy.copy(self._model)

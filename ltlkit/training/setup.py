@@ -4,7 +4,6 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
-from data_gen.compiled.tokenized import Census
 from data_gen.datasets.folder import (
     Samples,
     TrainingData,
@@ -15,6 +14,7 @@ from data_gen.datasets.folder import (
 )
 from data_gen.datasets.leaks import rule_of
 from data_gen.pipeline.stream import FreshSamples, HoldOut
+from data_gen.tokenizers import Census
 from ltlkit.config.metadata import TrainingMetadata
 from ltlkit.config.settings import Embedding, TrainSettings
 from ltlkit.models.architectures import design_of
@@ -42,7 +42,7 @@ def open_data(folder: Path, settings: TrainSettings) -> tuple[TrainingData, Fres
 
 def model_for(dataset: TrainingData, settings: TrainSettings, base: RunConfig | None) -> Model:
     """Build an untrained model for this data, and for all that `base` has been trained on."""
-    task = dataset.task
+    task, train = dataset.task, dataset.train
     if base and base.task.name != task.name:
         cause = f"holds {task.name} data, but the model is for {base.task.name}"
         raise InputError(cause, settings.data)
@@ -50,11 +50,13 @@ def model_for(dataset: TrainingData, settings: TrainSettings, base: RunConfig | 
     is_drawn = settings.embedding in (Embedding.DUAL_PART, Embedding.LEXINVARIANT)
     try:
         wanted = settings.symbols or (0 if is_drawn else None)
-        task = task.fitted(dataset.train, wanted, base.task if base else None)
+        task = task.fitted(
+            train.tokenized.census, train.answers, wanted, base.task if base else None
+        )
     except InputError as error:
         raise error.at(settings.data) from None
     model_class = design_of(settings).model_class
-    found = [_census(x, model_class.max_tokens, settings) for x in (dataset.train, dataset.val)]
+    found = [_census(x, model_class.max_tokens, settings) for x in (train, dataset.val)]
     in_problems = {token for census in found for token in census.in_problems}
     in_samples = in_problems.union(*(census.in_answers for census in found))
     seen = {index for name, index in task.tokenizer.index.items() if name in in_samples}

@@ -150,8 +150,9 @@ def split_lines(data: bytes) -> list[str]:
     """Decode UTF-8 into lines. A stray byte becomes U+FFFD, and spoils its own line only."""
     if b"\x1b" in data:  # Text that was saved from a terminal has its colour codes.
         data = re.sub(rb"\x1b\[[0-9;]*m", b"", data)
-    lines = [line.decode(errors="replace") for line in data.splitlines()]
-    return [line.removeprefix("\ufeff") for line in lines]
+    text = data.decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+    lines = text.removesuffix("\n").split("\n") if text else []
+    return [line.removeprefix("\ufeff") for line in lines] if "\ufeff" in text else lines
 
 
 def content_lines(lines: list[str]) -> Iterator[tuple[int, str]]:

@@ -55,3 +55,12 @@ def test_unused_names_match_the_pattern_until_there_are_none():
     words = Words(r"\$t\d+", ["$t1"])
     names = list(islice(words.unused_names(["$t1"]), 200))
     assert len({"$t1", *names}) == 201 and all(map(words.is_symbol, names))
+
+
+@pytest.mark.parametrize("odd", ["", "f\u00a0(x)", '"a\\n  (b)"', 'say "x"', "a\n b"])
+def test_many_lines_split_as_each_does_alone(odd):
+    words, lines = Words(r"[a-z]'*"), ["λx'.(f[x], {y};z)->x", odd, "add  x<=y"]
+    runs = words.runs(lines)
+    assert [[t for run in row for t in words.split(run)] for row in runs] == [
+        words.tokenize(line) for line in lines
+    ]

@@ -19,7 +19,7 @@ def assert_as_one_by_one(vocabulary, samples):
 @pytest.mark.parametrize("name", TASKS)
 def test_many_samples_get_the_ids_that_each_gets_alone(datasets, name):
     data = open_for_training(datasets / name)
-    task = data.task.fitted(data.train, 0)
+    task = data.task.fitted(data.train.tokenized.census, data.train.answers, 0)
     assert_as_one_by_one(Vocabulary(task.tokens, task.tokenizer, task.continues), data.train)
 
 
