@@ -86,7 +86,8 @@ class _Polish(Tokenizer):
     join = staticmethod(polish.join)
 
     def names_in(self, line: str) -> list[str]:
-        return list(map(polish.name_of, super().names_in(line)))
+        tokens = filter(self.index.__contains__, dict.fromkeys(polish.tokenize(line)))
+        return list(map(polish.name_of, tokens))
 
     def rename(self, line: str, renaming: Mapping[str, str]) -> str:
         tokens = {polish.token_of(old): polish.token_of(new) for old, new in renaming.items()}

@@ -2,10 +2,9 @@
 
 import logging
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 from data_gen.datasets.folder import Sample
 from data_gen.pipeline.candidates import TOO_EASY
@@ -22,6 +21,8 @@ from solvers.syntax import infix, polish
 
 BUILTIN = "builtin"
 _MAX_UNREDUCED_SIZE = 35  # a larger formula loses its pure literals before Spot gets it
+# The jobs of a process share these, because a tool's worker is slow to start.
+_portfolios = defaultdict[int, dict[tuple[Checker, float], Portfolio]](dict)
 
 
 class AuditFailure(LtlkitError):
@@ -53,7 +54,10 @@ class Auditor:
     @property
     def portfolio(self) -> Portfolio:
         checker = Checker.BUILTIN if self.tool == BUILTIN else Checker.SPOT
-        return _shared_portfolio(checker, self.timeout, os.getpid())
+        own = _portfolios[os.getpid()]
+        if (key := (checker, self.timeout)) not in own:
+            own[key] = Portfolio(*key)
+        return own[key]
 
     def audit(self, samples: Sequence[Sample]) -> Counter[bool]:
         """Count the samples that are confirmed (True) and those that time out (False)."""
@@ -93,7 +97,7 @@ class Auditor:
         )
 
 
-@cache
-def _shared_portfolio(checker: Checker, timeout: float, process: int) -> Portfolio:
-    """Share one portfolio among the jobs of a process, because its worker is slow to start."""
-    return Portfolio(checker, timeout)
+def end_auditors() -> None:
+    """End the workers that have audited for this process."""
+    for portfolio in _portfolios.pop(os.getpid(), {}).values():
+        portfolio.close()

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Collection, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, NotRequired, TypedDict, cast
 
@@ -15,7 +15,7 @@ from data_gen.formulas.templates import Templates
 from data_gen.pipeline.audit import AuditFailure
 from data_gen.pipeline.file_sources import FileSource, FormulaFileSource, TextFileSource, digest_of
 from data_gen.pipeline.pairs_source import PairsSource
-from data_gen.pipeline.postprocess import Postprocessor, SampleCounts
+from data_gen.pipeline.postprocess import Postprocessor, SampleCounts, end_tools
 from data_gen.pipeline.relabelling import limits_work
 from data_gen.pipeline.sources import Source, random_source
 from data_gen.pipeline.writer import DATASET_FILES, DatasetWriter, read_checkpoint
@@ -100,7 +100,8 @@ def generate(
             writer.discard()
             return GenerationResult(manifest, source.errors, True, source.notes)
         writer.open(checkpoint)
-        postprocess = writer.enter_context(closing(Postprocessor(task, settings, source, progress)))
+        writer.callback(end_tools)
+        postprocess = Postprocessor(task, settings, source, progress)
         if checkpoint:
             source.restore(checkpoint["source"], writer.keys())
             postprocess.tally.update(checkpoint["tally"])

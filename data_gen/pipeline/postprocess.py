@@ -12,7 +12,7 @@ import numpy as np
 
 from data_gen.datasets.folder import Sample
 from data_gen.pipeline import relabelling
-from data_gen.pipeline.audit import BUILTIN, Auditor
+from data_gen.pipeline.audit import BUILTIN, Auditor, end_auditors
 from data_gen.pipeline.candidates import TOO_EASY, SampleBatch
 from data_gen.pipeline.sources import RowSource, Source
 from data_gen.settings import DataSettings, Labels
@@ -51,7 +51,7 @@ class SampleCounts(TypedDict):
 
 
 class Postprocessor:
-    """A postprocessor takes a run's batches in turn, and must be closed afterwards.
+    """A postprocessor takes a run's batches in turn. Call `end_tools` after the last.
 
     The keys of its `tally` are stored in the checkpoint of an unfinished dataset.
     """
@@ -65,11 +65,6 @@ class Postprocessor:
     ) -> None:
         self.tally: Counter[str] = Counter()
         self._task, self._settings, self._source, self._progress = task, settings, source, progress
-
-    def close(self) -> None:
-        relabelling.end_worker()
-        if auditor := vars(self).get("_auditor"):
-            auditor.portfolio.close()
 
     @cached_property
     def _auditor(self) -> Auditor | None:
@@ -167,6 +162,12 @@ class Postprocessor:
         claim = self._task.claim
         audit("labels", len(labelled), lambda i: Sample(*claim(*batch.sample(labelled[i]))))
         audit("rejections", len(batch.rejections), batch.rejections.__getitem__)
+
+
+def end_tools() -> None:
+    """End this process's workers of Spot and PySAT, which stay from one draw to the next."""
+    relabelling.end_worker()
+    end_auditors()
 
 
 def _map_in_jobs(

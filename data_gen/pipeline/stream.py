@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
@@ -202,11 +202,11 @@ def symbols_of(task: Task, settings: DataSettings | None) -> int:
 def draw_split(
     task: Task, settings: DataSettings, split: str, count: int, rule: int = SPLIT_RULE
 ) -> list[Sample]:
-    """Draw up to `count` samples of one split."""
+    """Draw up to `count` samples of one split. The tools that audit them stay until `end_tools`."""
     samples: list[Sample] = []
     source = random_source(task, settings, [count * (name == split) for name in SPLITS], rule)
-    with closing(Postprocessor(task, settings, source)) as postprocess:
-        for batch in source.batches(map):
-            postprocessed = postprocess(batch, map)
-            samples += map(postprocessed.sample, range(len(postprocessed.keys)))
+    postprocess = Postprocessor(task, settings, source)
+    for batch in source.batches(map):
+        lines = postprocess(batch, map).texts.values.tobytes().decode().split("\n")
+        samples += map(Sample, lines[:-1:2], lines[1::2])
     return samples

@@ -40,9 +40,10 @@ def export_records(
     renamed = _to_rename(split, chosen, settings)
     symbols = settings.symbols or split.symbols
     has_titles = any(found[0].name for found in split.origins.values())
-    for done, index in enumerate(chosen):
+    samples = map(split.__getitem__, chosen) if settings.limit else split
+    for done, (index, sample) in enumerate(zip(chosen, samples, strict=True)):
         progress(done, len(chosen))
-        sample, names = split[index], split.names(index)
+        names = split.names_in(sample.problem)
         variants: list[dict[str, str] | None] = [None]
         if names and index in renamed:
             onto = task.tokenizer.renaming_targets(list(names), symbols)
@@ -79,7 +80,7 @@ def _fields(task: Task, sample: Sample, names: Mapping[str, str]) -> dict[str, A
     problem, answer = sample
     counts = {
         "size": len(task.tokenizer.tokenize(problem)),
-        "propositions": len(task.tokenizer.names_in(problem)),
+        "propositions": len(names or task.tokenizer.names_in(problem)),
     }
     if task.logic is None:
         key = "problem" if task.tokenizer.takes_any_name else "formula"
@@ -99,7 +100,7 @@ def _fields(task: Task, sample: Sample, names: Mapping[str, str]) -> dict[str, A
     }
 
 
-@lru_cache(4096)
+@lru_cache(1 << 16)
 def _reference(answer: str, logic: Logic) -> str:
     if answer == UNSATISFIABLE:
         return Status.UNSAT.value

@@ -103,7 +103,9 @@ class Split(Sequence[Sample]):
 
         In any other dataset, a symbol is its own name.
         """
-        problem = self[index].problem
+        return self.names_in(self[index].problem)
+
+    def names_in(self, problem: str) -> dict[str, str]:
         own = found[0].names if (found := self.origins.get(problem)) else {}
         symbols = self.kind.tokenizer.names_in(problem)
         return {symbol: own.get(symbol, symbol) for symbol in symbols}

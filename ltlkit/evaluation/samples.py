@@ -22,6 +22,7 @@ from data_gen.datasets.folder import (
 )
 from data_gen.datasets.leaks import rule_of
 from data_gen.datasets.origins import Origin, read_origins
+from data_gen.pipeline.postprocess import end_tools
 from data_gen.pipeline.stream import draw_split
 from data_gen.settings import DataSettings
 from data_gen.splits import NO_RULE, SPLIT_RULE, SPLIT_RULES, SPLITS
@@ -135,6 +136,7 @@ def draw_grid(task: Task, limit: int | None, rule: int = SPLIT_RULE) -> TestSet:
         [sample for sample in draw_split(task, settings, split, count, rule) if sample.has_answer]
         for split, count in (("test", limit or cells * _PER_CELL), ("val", _VALIDATION))
     )
+    end_tools()
     return TestSet(GRID, task, test, validation, numbers=range(1, len(test) + 1), split_rule=rule)
 
 

@@ -13,6 +13,7 @@ from random import Random
 import torch
 from torch import Tensor
 
+from data_gen.pipeline.postprocess import end_tools
 from data_gen.task import Judge
 from ltlkit.config.settings import TrainSettings
 from ltlkit.config.shipped import locate
@@ -126,6 +127,7 @@ class Trainer:
         on_report: Callable[[Metrics], None] = lambda report: None,
     ) -> None:
         with ExitStack() as stack, tuned_cpu(), private_generators(self.device):
+            stack.callback(end_tools)  # of fresh samples
             if self.group.is_writer:
                 require_writable(self.run / run_files.WEIGHTS, overwrite=True)
                 stack.enter_context(locked(self.run))

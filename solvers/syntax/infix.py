@@ -29,6 +29,8 @@ _MARK = re.compile(rf"{ANY_QUOTES}|#(?:(?<!\w#)|(?!\w)).*|(?P<mark>[;}}]|\bcycle
 _NOTHING = re.compile(r"(?:\s|#.*)*+")
 _RESERVED = frozenset({*LETTERS, "xor", "first_match", "esac"})
 
+_NOT, _CHAINED = Op.NOT, (Op.AND, Op.OR)  # Looking up a member of an enum is slow.
+
 
 def read_formula(text: str, dialect: Dialect = SPOT, scope: Scope | None = None) -> ParsedFormula:
     """Read a formula, with its comparisons and the places that other tools would read otherwise."""
@@ -98,6 +100,7 @@ def _step(text: str) -> Formula:
     return formula
 
 
+@lru_cache(4096)
 def format_name(name: str) -> str:
     """Write a name, in quotes only if this parser or Spot's would otherwise misread it."""
     reserved = name in _RESERVED or name.lower() in CONSTANTS
@@ -125,13 +128,13 @@ def format_formula(
         parent, is_left = slot
         if isinstance(node, str):
             pieces.append(text or name_text(node))
-        elif ARITY[node] == 0:
+        elif (arity := ARITY[node]) == 0:
             pieces.append(spelling[node])
-        elif ARITY[node] == 1:
-            pieces.append((text or spelling[node]) + " " * (node != Op.NOT))
+        elif arity == 1:
+            pieces.append((text or spelling[node]) + " " * (node != _NOT))
             pending.append((node, False))
         else:
-            continues_chain = parent == node and is_left and node in (Op.AND, Op.OR)
+            continues_chain = parent == node and is_left and node in _CHAINED
             if parent is not None and not continues_chain:
                 if pieces and ARITY[parent] == 1:
                     pieces[-1] = pieces[-1].rstrip()

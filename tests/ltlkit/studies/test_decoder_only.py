@@ -17,6 +17,7 @@ from ltlkit.studies.copy_head import CopyHead
 from ltlkit.studies.decoder_only import DecoderOnlyTransformer
 from ltlkit.studies.lexinvariant import LexinvariantEmbedding
 from tests.ltlkit.models.transformer.padded_twin import whole
+from tests.trivial import lead
 
 CPU = torch.device("cpu")
 SMALL = ("--width", 32, "--heads", 2, "--feed-forward", 32, "--decoder-layers", 1)
@@ -165,14 +166,17 @@ def test_frozen_rows_stay_and_reset_rows_start_again(ltlkit, datasets):
     "flags",
     ["--embedding lexinvariant --random-share 0.2", "--copy-head --architecture decoder"],
 )
-def test_the_new_embeddings_and_heads_take_formulas(ltlkit, datasets, flags):
-    ltlkit("train", datasets / "ltl", "--steps", 100, *SMALL, *flags.split(), "--out", "run")
+def test_the_new_embeddings_and_heads_take_formulas(ltlkit, flags):
+    ltlkit(
+        "generate", "prop", "--count", 3000, "--operators", "! &", "--size", "2..9", "--out", "d"
+    )
+    ltlkit("train", "d", "--steps", 300, *SMALL, *flags.split(), "--out", "run")
     run = ("--model", "run", "--json")
     formula = " & ".join(f"signal{index}" for index in range(12))
     (record,) = ltlkit("solve", "-f", formula, *run, "--engine", "model").records
     assert record["engine"] == "model" and record["status"] != "error"
-    (score,) = ltlkit("evaluate", datasets / "ltl", *run, "--draws", 1, "--renamings", 0).records
-    assert score["correct"] > 15
+    (score,) = ltlkit("evaluate", "d", *run, "--draws", 1, "--renamings", 0).records
+    assert lead(score) > 0.1
 
 
 def test_a_model_of_text_deciphers_and_takes_the_other_character_tasks(ltlkit, datasets):
