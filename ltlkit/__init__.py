@@ -11,12 +11,14 @@ from ltlkit.shadowing import require_own_packages
 require_own_packages()
 
 if TYPE_CHECKING:
-    from ltlkit.api import Dataset, Report, Result, Run, generate, solve, solve_each, train, verify
     from ltlkit.api.checking import Outcome, check, check_all
     from ltlkit.api.comparing import Equivalence, equivalent
     from ltlkit.api.covariance import alpha_covariance
     from ltlkit.api.evaluating import Evaluation, evaluate
+    from ltlkit.api.making import Dataset, Run, generate, train
     from ltlkit.api.monitoring import Finding, verify_log
+    from ltlkit.api.solving import Result, solve, solve_each
+    from ltlkit.api.verifying import Report, verify
     from ltlkit.data.formulas import Formula, parse
     from ltlkit.data.samples import Sample
     from ltlkit.data.splits import Split, load
@@ -70,25 +72,29 @@ __all__ = [
 ]
 
 # A name is imported on first use, so that the commands that need no torch do not load it.
-_MODULES = dict.fromkeys(__all__, "ltlkit.api") | {
-    **dict.fromkeys(("Outcome", "check", "check_all"), "ltlkit.api.checking"),
-    **dict.fromkeys(("Equivalence", "equivalent"), "ltlkit.api.comparing"),
-    **dict.fromkeys(("Evaluation", "evaluate"), "ltlkit.api.evaluating"),
-    **dict.fromkeys(("Finding", "verify_log"), "ltlkit.api.monitoring"),
-    "alpha_covariance": "ltlkit.api.covariance",
-    "extract": "ltlkit.records.extraction",
-    "make_interchangeable": "ltlkit.models.pretrained",
-    "AdaCos": "ltlkit.models.transformer.losses",
-    "DualPartEmbedding": "ltlkit.models.transformer.embedding",
-    "LtlkitError": "solvers.support.errors",
-    **dict.fromkeys(["Formula", "parse"], "ltlkit.data.formulas"),
-    "Sample": "ltlkit.data.samples",
-    **dict.fromkeys(["Split", "load"], "ltlkit.data.splits"),
-    **dict.fromkeys(["Stream", "stream"], "ltlkit.data.streams"),
-    "Graph": "ltlkit.data.structure",
-    **dict.fromkeys(["Batch", "Tokenizer"], "ltlkit.data.tokens"),
-    **dict.fromkeys(["TrainedModel", "load_model"], "ltlkit.data.trained"),
+_NAMES = {
+    "ltlkit.api.checking": "Outcome check check_all",
+    "ltlkit.api.comparing": "Equivalence equivalent",
+    "ltlkit.api.covariance": "alpha_covariance",
+    "ltlkit.api.evaluating": "Evaluation evaluate",
+    "ltlkit.api.making": "Dataset Run generate train",
+    "ltlkit.api.monitoring": "Finding verify_log",
+    "ltlkit.api.solving": "Result solve solve_each",
+    "ltlkit.api.verifying": "Report verify",
+    "ltlkit.data.formulas": "Formula parse",
+    "ltlkit.data.samples": "Sample",
+    "ltlkit.data.splits": "Split load",
+    "ltlkit.data.streams": "Stream stream",
+    "ltlkit.data.structure": "Graph",
+    "ltlkit.data.tokens": "Batch Tokenizer",
+    "ltlkit.data.trained": "TrainedModel load_model",
+    "ltlkit.models.pretrained": "make_interchangeable",
+    "ltlkit.models.transformer.embedding": "DualPartEmbedding",
+    "ltlkit.models.transformer.losses": "AdaCos",
+    "ltlkit.records.extraction": "extract",
+    "solvers.support.errors": "LtlkitError",
 }
+_MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}
 
 
 def __getattr__(name: str) -> Any:

@@ -85,7 +85,8 @@ def _text(fields: Fields, key: str) -> str:
     if isinstance(value, bool):
         return json.dumps(value)
     if value is None:
-        raise InputError(f"the record has no '{key}'; it has {', '.join(fields) or 'nothing'}")
+        others = ", ".join(name for name in fields if name != key) or "nothing else"
+        raise InputError(f"the record has no '{key}'; it has {others}")
     if not isinstance(value, str):
         raise InputError(f"'{key}' must be text, not a JSON {type(value).__name__}")
     if "\ufffd" in value:
@@ -116,7 +117,7 @@ def _records(
 
 
 def _is_remark(line: str) -> bool:
-    return not line.strip() or line.lstrip().startswith(("#", "```"))
+    return not line.strip() or line.lstrip().startswith(("#", "//", "```"))
 
 
 def _json_lines(lines: Iterable[str]) -> Iterator[tuple[int, Fields | InputError]]:

@@ -238,7 +238,7 @@ class TrainSettings(LoopedSettings, DecoderOnlySettings, EncoderDecoderSettings)
     mix: str | None = option(
         None, "Draw new samples of several kinds: '3; 1 --hard' is 3 standard ones to 1 hard."
     )
-    hold_out: Path | None = option(None, "Never train on this file's formulas, even renamed.")
+    hold_out: Path | None = option(None, "Never train on this test set's problems, even renamed.")
     minutes: float | None = option(
         None, f"Time budget. Default: {DEFAULT_MINUTES:g}, unless steps are given.", minimum=0.001
     )

@@ -167,9 +167,8 @@ def test_frozen_rows_stay_and_reset_rows_start_again(ltlkit, datasets):
     ["--embedding lexinvariant --random-share 0.2", "--copy-head --architecture decoder"],
 )
 def test_the_new_embeddings_and_heads_take_formulas(ltlkit, flags):
-    ltlkit(
-        "generate", "prop", "--count", 3000, "--operators", "! &", "--size", "2..9", "--out", "d"
-    )
+    settings = ("--count", 3000, "--operators", "! &", "--size", "2..9")
+    ltlkit("generate", "prop", *settings, "--out", "d")
     ltlkit("train", "d", "--steps", 300, *SMALL, *flags.split(), "--out", "run")
     run = ("--model", "run", "--json")
     formula = " & ".join(f"signal{index}" for index in range(12))
