@@ -221,4 +221,4 @@ def test_inspect_counts_reordered_formulas(ltlkit):
 def test_a_hold_out_covers_reordered_formulas(tmp_path):
     (tmp_path / "specs.txt").write_text("(req & X ack) & F done\n")
     samples = [Sample(problem, "") for problem in ("&Fa&Xcb", "&&aXbFa")]
-    assert HoldOut(tmp_path / "specs.txt", TASKS["ltl"]).others(samples) == samples[1:]
+    assert list(HoldOut(tmp_path / "specs.txt", TASKS["ltl"]).others(samples)) == samples[1:]

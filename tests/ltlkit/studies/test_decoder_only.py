@@ -166,16 +166,19 @@ def test_frozen_rows_stay_and_reset_rows_start_again(ltlkit, datasets):
     "flags",
     ["--embedding lexinvariant --random-share 0.2", "--copy-head --architecture decoder"],
 )
-def test_the_new_embeddings_and_heads_take_formulas(ltlkit, flags):
-    settings = ("--count", 3000, "--operators", "! &", "--size", "2..9")
-    ltlkit("generate", "prop", *settings, "--out", "d")
-    ltlkit("train", "d", "--steps", 300, *SMALL, *flags.split(), "--out", "run")
-    run = ("--model", "run", "--json")
+def test_the_new_embeddings_and_heads_take_formulas_and_learn(ltlkit, datasets, flags):
+    def scored(task, steps):
+        ltlkit("train", datasets / task, "--steps", steps, *SMALL, *flags.split(), "--out", task)
+        options = ("--model", task, "--json", "--draws", 1, "--renamings", 0)
+        return ltlkit("evaluate", datasets / task, *options).records[0]
+
+    assert scored("ltl", 100)["correct"] > 15  # which shows only that its traces are well formed
     formula = " & ".join(f"signal{index}" for index in range(12))
-    (record,) = ltlkit("solve", "-f", formula, *run, "--engine", "model").records
+    (record,) = ltlkit(
+        "solve", "-f", formula, "--model", "ltl", "--json", "--engine", "model"
+    ).records
     assert record["engine"] == "model" and record["status"] != "error"
-    (score,) = ltlkit("evaluate", "d", *run, "--draws", 1, "--renamings", 0).records
-    assert lead(score) > 0.1
+    assert lead(scored("copy", 300)) > 0.2
 
 
 def test_a_model_of_text_deciphers_and_takes_the_other_character_tasks(ltlkit, datasets):
