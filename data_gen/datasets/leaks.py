@@ -23,11 +23,11 @@ def hash_problems(task: Task, problems: Sequence[str], rule: int = SPLIT_RULE) -
     if not isinstance(task, PairsTask):
         return fingerprints(encode_lines(task, problems), rule, task)
     words = task.tokenizer
-    hashes = [
+    hashes = (
         (digest("\0".join(tokens)), words.shape(tokens), len(words.rows(tokens)))
         for tokens in map(words.tokenize, problems)
-    ]
-    keys, shapes, name_counts = np.array(hashes, np.uint64).reshape(-1, 3).T
+    )
+    keys, shapes, name_counts = np.fromiter(hashes, np.dtype((np.uint64, 3))).T
     return Fingerprints(keys, shapes, name_counts.astype(np.int64))
 
 

@@ -116,7 +116,7 @@ class PairsTask(Task):
         words = self.tokenizer
         own = words.names_in(problem)
         first, second = (words.numbered(words.tokenize(line), own) for line in (answer, label))
-        return first == second
+        return first == second and bool(answer)  # Even an empty answer has a line.
 
 
 def commonest_names(words: Words, counts: Counter[str]) -> list[str]:

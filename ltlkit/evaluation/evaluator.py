@@ -103,7 +103,8 @@ class Evaluator:
         if not task.tokenizer.takes_any_name or settings.data is None:
             return 0
         with suppress(InputError, OSError):  # The training data may be gone.
-            if not settings.data.samefile(self._test_set.name):
+            kept_apart = filter(None, (settings.data, settings.hold_out))
+            if not any(path.samefile(self._test_set.name) for path in kept_apart):
                 data = open_data(settings.data, settings)[0]
                 trained = hash_problems(data.task, [sample.problem for sample in data.train])
                 tested = hash_problems(task, self._test_set.problems)
