@@ -65,7 +65,7 @@ class TransformerModel(Model):
     def objective(
         self, samples: Sequence[Sample], fresh: FreshSamples | None, device: torch.device
     ) -> Objective:
-        return TeacherForcing(self, samples, fresh, device)
+        return TeacherForcing(self, self.vocabulary, samples, fresh, device)
 
     def features(self, problems: Sequence[str]) -> tuple[Tensor, Tensor]:
         network, source = self.network, pad(list(map(self.vocabulary.encode, problems)))

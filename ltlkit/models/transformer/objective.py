@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from random import Random
-from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
@@ -11,16 +10,13 @@ from torch.nn import functional
 
 from data_gen.datasets.folder import Sample
 from data_gen.pipeline.stream import FreshSamples
-from ltlkit.models.base import FixedShapes, Objective
+from ltlkit.models.base import FixedShapes, Model, Objective
 from ltlkit.models.transformer.batches import Batches, FreshBatches, TokenBatch
 from ltlkit.models.transformer.kernels import compiled_layers
-from ltlkit.models.transformer.network import Slots
-from ltlkit.models.transformer.vocabulary import PAD
+from ltlkit.models.transformer.network import Slots, TokenNetwork
+from ltlkit.models.transformer.vocabulary import PAD, Vocabulary
 from ltlkit.runtime.device import send, uses_bf16
 from ltlkit.runtime.distributed import ProcessGroup
-
-if TYPE_CHECKING:
-    from ltlkit.models.transformer.adapter import TransformerModel
 
 _LEAST_BF16_WIDTH = 128  # of an encoder-decoder on a CPU
 
@@ -30,14 +26,16 @@ class TeacherForcing(Objective):
 
     def __init__(
         self,
-        model: "TransformerModel",
+        model: Model,
+        vocabulary: Vocabulary,
         samples: Sequence[Sample],
         fresh: FreshSamples | None,
         device: torch.device,
     ) -> None:
+        assert isinstance(model.network, TokenNetwork)
         self._settings = settings = model.settings
         self.is_packed = model.network.is_packed
-        batching = (model.vocabulary, settings.batch_size, settings.seed, not self.is_packed)
+        batching = (vocabulary, settings.batch_size, settings.seed, not self.is_packed)
         self.batches = FreshBatches(fresh.draw, *batching) if fresh else Batches(samples, *batching)
         is_narrow = self.is_packed and settings.width < _LEAST_BF16_WIDTH
         self.bf16 = uses_bf16(device, settings.precision, is_narrow)
