@@ -8,6 +8,7 @@ machine code. With `--against`, another checkout of ltlkit runs the same rows as
 
 import argparse
 import json
+import math
 import os
 import re
 import shlex
@@ -208,7 +209,7 @@ def main() -> None:
         pairs = (
             zip(own, costs(arguments.against.absolute()), strict=True) if arguments.against else ()
         )
-        ratios = ", ".join(f"{theirs[0] / ours[0]:.1f}x" for ours, theirs in pairs)
+        ratios = ", ".join(f"{b[0] / a[0]:.1f}x" for a, b in pairs if not math.isnan(b[0]))
         return [name, cells[0], f"{case.large:,} {case.unit}", cells[1], ratios]
 
     header = ["work", f"small ({SMALL})", "large input", "large", "speed over the peer"]

@@ -20,7 +20,13 @@ from data_gen.tokenizers import Tokenizer
 from solvers.portfolio import DEFAULT_TIMEOUT
 from solvers.specs.deepltl import MARKS, detect_logic
 from solvers.support.errors import InputError
-from solvers.support.files import content_lines, each_line, plain_or_packed, unpacked_name
+from solvers.support.files import (
+    content_lines,
+    each_line,
+    inner_suffix,
+    plain_or_packed,
+    unpacked_name,
+)
 from solvers.support.options import as_plain, read_yaml, require_version
 
 if TYPE_CHECKING:
@@ -28,6 +34,8 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 MANIFEST = "dataset.yaml"
+PAIR_SUFFIXES = (".jsonl", ".ndjson", ".csv", ".tsv")
+NOT_YET_A_DATASET = "is no dataset; make one of it with `ltlkit generate TASK --from FILE`"
 UNFINISHED = "unfinished"  # the folder in which `generate` works
 
 _LINES_TO_TELL_TASK = 20_000
@@ -163,6 +171,8 @@ def file_task(path: Path) -> Task:
         except InputError as error:
             raise error.at(path.parent / MANIFEST) from None
     lines = list(islice(each_line(path), _LINES_TO_TELL_TASK))  # All may not fit in memory.
+    if inner_suffix(path) in PAIR_SUFFIXES:
+        raise InputError(NOT_YET_A_DATASET, path)
     if logic := detect_logic(lines):
         return TASKS[logic]
     texts = [text for _, text in islice(content_lines(lines), 2)]

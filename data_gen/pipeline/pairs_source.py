@@ -1,6 +1,7 @@
 """This source takes a user's own problems and answers, and splits them by the problems' shapes."""
 
-from collections import Counter
+import logging
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 from itertools import islice
@@ -40,12 +41,13 @@ class PairsSource(FileSource):
         self._batches: list[SampleBatch] = []
         errors: list[InputError] = []
         first: list[Entry] = []
-        bad, content, records = 0, blake2b(digest_size=16), read_pairs(source, task)
+        good = bad = 0
+        content, records = blake2b(digest_size=16), read_pairs(source, task)
         while chunk := list(islice(records, _PAIRS_PER_BATCH)):
             entries = [each for each in chunk if isinstance(each, Entry)]
             errors += (each for each in chunk if isinstance(each, InputError))
             errors, bad = errors[:_MOST_ERRORS], bad + len(chunk) - len(entries)
-            first = first or entries
+            first, good = first or entries, good + len(entries)
             self._count_tokens(entries)
             self._batches.append(batch := self._batch(entries))
             content.update(batch.texts.values.data)
@@ -56,6 +58,8 @@ class PairsSource(FileSource):
         self.errors, self.digest = errors, content.hexdigest()
         self.total = sum(len(batch.keys) for batch in self._batches)
         self.notes = self._describe(first)
+        if (repeats := good - self.total) and not settings.shard:
+            self.notes.append(f"{repeats:,} pairs repeat an earlier one, and are left out")
 
     def batches(self, run: Map) -> Iterator[SampleBatch]:
         for batch in self._batches[self._done :]:
@@ -116,6 +120,17 @@ class PairsSource(FileSource):
         if new:
             title = "names that an answer brings in, which count as equal to any other new name"
             notes.append(listed(title, commonest_names(words, new)))
+        # The names by which alone two answers differ are more likely words, as `Yes` and `No` are.
+        spellings = defaultdict(set)
+        for problem, answer in map(_lines, first):
+            if set(names := words.names_in(answer)).isdisjoint(words.names_in(problem)):
+                spellings[words.shape(words.tokenize(answer))].update(names[:1])
+        if len(alike := sorted(max(spellings.values(), key=len, default=()))) > 1:
+            logging.getLogger("ltlkit").warning(
+                "answers that differ only in %r and %r count as equal, since both are new names; "
+                "if they are words, make --symbols leave them out, as in '(?!%s$|%s$)...'",
+                *alike[:2] * 2,
+            )
         return notes
 
 

@@ -62,7 +62,11 @@ class HoldOut:
             self._shapes = fingerprints(encode_formulas(formulas)).shapes
         else:
             own, entries = read_problems(path, task)
-            self._shapes = hash_problems(own, [_or_raise(x).problem for x in entries]).shapes
+            hashes = hash_problems(own, [_or_raise(x).problem for x in entries])
+            if not hashes.name_counts.any():
+                advice = "give a folder from `generate pairs --all-test`, which has its own pattern"
+                raise InputError(f"has no name by the training data's pattern; {advice}", path)
+            self._shapes = hashes.shapes
 
     def others(self, samples: Sequence[Sample]) -> Samples:
         """Return the samples that do not have the shape of a held-out problem."""

@@ -51,7 +51,9 @@ class PairsTask(Task):
         if settings.source is None:
             raise SettingError("source", "is not set: name a file of pairs, with --from")
         if not settings.symbols:
-            raise SettingError("symbols", r"is not set: give the names' pattern, such as 'v\d+'")
+            raise SettingError(
+                "symbols", r"is not set: give the names' pattern, as in --symbols 'v\d+'"
+            )
 
     def configured(self, stored: Mapping[str, Any]) -> "PairsTask":
         if not isinstance(pattern := stored.get("symbols"), str):
@@ -83,7 +85,8 @@ class PairsTask(Task):
         tokens = [END_OF_PROBLEM, *ordinary, *map(new_name, range(1, census.most_new_names + 1))]
         kept = base.tokenizer.symbols if base else ()
         if base and (unknown := set(tokens).difference(base.tokens)):
-            raise InputError(f"has the token {min(unknown)!r}, for which the model has no row")
+            cause = f"has the ordinary token {min(unknown)!r}, which the model does not know"
+            raise InputError(f"{cause}; train a new model on all of the data")
         names = list(dict.fromkeys([*kept, *commonest_names(words, counts)]))
         wanted = len(names[:MAX_SYMBOLS]) if symbols is None else symbols
         rows = max(1, census.most_names, len(kept), wanted)

@@ -51,6 +51,8 @@ def alpha_covariance(
             raise InputError(
                 f"{name!r} is among the names, but is not one token that symbols matches"
             )
+    if hasattr(system, "with_names"):  # a model that `load_model` gave
+        system = system.with_names(task.tokenizer.pattern)
     size = int(positive("batch_size", batch_size))
     ask = partial(Function(checked("the system", system, "problems"), size).ask, task=task)
     board = Scoreboard(task.tokenizer)

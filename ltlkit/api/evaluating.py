@@ -3,10 +3,12 @@
 import logging
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from data_gen.datasets.folder import file_task, folder_task
 from ltlkit.api.arguments import PathLike, as_list, parse_choice, positive, require_types
 from ltlkit.api.checking import AnswerLike, plain_answer
 from ltlkit.api.solving import Result
@@ -151,11 +153,19 @@ def _outside(
     name: str, system: Any, rules: Rules, batch_size: int, is_polish: bool, data: Path
 ) -> Outside:
     if isinstance(system, str | os.PathLike):
+        if Path(system).is_dir():
+            raise InputError(
+                "is a folder, and no file of predictions; give a run as models=", system
+            )
         return read_predictions(Path(system), rules, data)
     if not callable(system):
         require_type(Iterable, "a function, a path or a list of records", **{name: system})
         return FormulaPredictions("records", numbered_lines(system))
 
+    with suppress(InputError):  # It is explained when the test set is opened.
+        if hasattr(system, "with_names") and data.exists():  # a model that `load_model` gave
+            pattern = (folder_task if data.is_dir() else file_task)(data).vocabulary.get("symbols")
+            system = system.with_names(pattern) if pattern else system
     return Function(checked(name, system, "formulas"), batch_size, is_polish)
 
 

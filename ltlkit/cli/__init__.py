@@ -79,7 +79,7 @@ def main() -> None:
     # Loading numpy or torch makes a great many objects that stay. Looking through them for garbage,
     # again and again and once more at the end, would take half of a short command's time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     sys.stdout = sys.stdout or io.StringIO()  # A stream that was closed at the start is None.
     sys.stderr = sys.stderr or io.StringIO()
     if isinstance(sys.stdout, io.TextIOWrapper):  # The locale may lack a proposition's letters.
@@ -91,6 +91,11 @@ def main() -> None:
     except BrokenPipeError:
         _drop_unwritten_output()
         sys.exit(ExitCode.CLOSED_PIPE)
+
+
+def _skip_last_collection() -> None:
+    if "triton" not in sys.modules:  # It would take what is never freed for leaks, and list it all.
+        gc.freeze()
 
 
 def _run_command() -> None:

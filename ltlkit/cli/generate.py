@@ -93,7 +93,7 @@ def generate(
             f"take too long; {advice} waits for them"
         )
     if settings.symbols and not settings.all_test and 0 in manifest["counts"].values():
-        say("note: a split is empty, since all renamings of one problem go to the same split")
+        say("note: a split is empty, since there are few problems, not counting their renamings")
     counts = ", ".join(f"{count:,} {split}" for split, count in manifest["counts"].items())
     marked = "".join(
         f"; {manifest[key]:,} marked {key.replace('_', ' ')}"

@@ -45,6 +45,9 @@ def solve(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines, not a table.")] = False,
     judge: flags.JudgeFlag = None,
+    symbols: Annotated[
+        str | None, typer.Option(help="For pairs: the names' pattern. Default: that of training.")
+    ] = None,
     **given: Any,
 ) -> None:
     """Find an answer that satisfies each formula, and check it.
@@ -70,12 +73,14 @@ def solve(
 
         for_formulas = {key: given[key] for key in given.keys() - _FOR_ANY_TASK}
         if SolveOptions(**for_formulas) != SolveOptions() or expect or drafts_out:
-            takes = "--beam, --judge, --device, --out, --overwrite and --json"
+            takes = "--beam, --judge, --symbols, --device, --out, --overwrite and --json"
             raise InputError(f"is a model for {task.name}, and takes only {takes}", model)
         problems, beam, device = file or formula or [], options.beam, options.device
-        raise typer.Exit(solve_texts(problems, run, beam, device, judge, out, overwrite, as_json))
-    if judge:
-        raise InputError("--judge needs a --model whose task has no formulas")
+        raise typer.Exit(
+            solve_texts(problems, run, beam, device, judge, symbols, out, overwrite, as_json)
+        )
+    if judge or symbols:
+        raise InputError("--judge and --symbols need a --model whose task has no formulas")
     if options.valid and expect:
         raise InputError("--valid exits with 1 on a counterexample, and cannot go with --expect")
     if out:

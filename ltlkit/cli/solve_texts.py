@@ -19,6 +19,7 @@ def solve_texts(
     beam: int | None,
     device: str,
     judge: str | None,
+    symbols: str | None,
     out: Path | None,
     overwrite: bool,
     as_json: bool,
@@ -27,7 +28,7 @@ def solve_texts(
     records = []
     with reserved(out, overwrite) if out else nullcontext(), progress_bar("solving") as update:
         for record in answer_problems(
-            source, run, beam, device, OwnJudge(judge) if judge else None
+            source, run, beam, device, OwnJudge(judge) if judge else None, symbols
         ):
             records.append(record)
             update(len(records), 0)

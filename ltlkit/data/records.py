@@ -43,7 +43,7 @@ def export_records(
     samples = map(split.__getitem__, chosen) if settings.limit else split
     for done, (index, sample) in enumerate(zip(chosen, samples, strict=True)):
         progress(done, len(chosen))
-        names = split.names_in(sample.problem)
+        names, sample = split.names_in(sample.problem), Sample(*map(task.line_of, sample))
         variants: list[dict[str, str] | None] = [None]
         if names and index in renamed:
             onto = task.tokenizer.renaming_targets(list(names), symbols)

@@ -78,13 +78,16 @@ class Split(Sequence[Sample]):
         if isinstance(index, slice):
             return [self[each] for each in range(len(self))[index]]
         number = self.number(index)
-        return Sample(*self._samples.lines(number - 1, number))
+        return Sample(*map(self.kind.text_of, self._samples.lines(number - 1, number)))
 
     def __iter__(self) -> Iterator[Sample]:
         for start in range(0, total := len(self._samples), _READ_AT_ONCE):
             lines = self._samples.lines(start, min(total, start + _READ_AT_ONCE))
             samples = map(Sample, lines[::2], lines[1::2])
-            yield from (sample for sample in samples if sample.answer != TIMED_OUT)
+            if self.kind.tokenizer.takes_any_name:  # A line of the user's text may be in quotes.
+                yield from (Sample(*map(self.kind.text_of, sample)) for sample in samples)
+            else:
+                yield from (sample for sample in samples if sample.answer != TIMED_OUT)
 
     def __repr__(self) -> str:
         return f"<Split of {len(self):,} {self.task} samples from {self.path}>"
@@ -107,7 +110,7 @@ class Split(Sequence[Sample]):
 
     def names_in(self, problem: str) -> dict[str, str]:
         own = found[0].names if (found := self.origins.get(problem)) else {}
-        symbols = self.kind.tokenizer.names_in(problem)
+        symbols = self.kind.tokenizer.names_in(self.kind.line_of(problem))
         return {symbol: own.get(symbol, symbol) for symbol in symbols}
 
     @cached_property

@@ -85,7 +85,9 @@ class Tokenizer:
         if self._task.is_tree and isinstance(text, str) and text != UNSATISFIABLE:
             is_answer = task_of_answer(text) is not None or not text
             text = self._task.normalize_answer(text) if is_answer else self._problem(text)
-        return self._ids(text if isinstance(text, str) else self._problem(text))[0]
+        return self._ids(
+            self._task.line_of(text) if isinstance(text, str) else self._problem(text)
+        )[0]
 
     def decode(self, ids: Iterable[SupportsIndex], problem: str = "") -> str:
         """Write ids as a line of a data file. It stops at `end`, and skips `pad` and `start`.
@@ -101,7 +103,8 @@ class Tokenizer:
             if number == END:
                 break
             numbers.append(number)
-        text = self._vocabulary.decode(numbers, problem)
+        task = self._task
+        text = task.text_of(self._vocabulary.decode(numbers, problem and task.line_of(problem)))
         is_mark = self._lacks_braces and text == _UNSATISFIABLE_WITHOUT_BRACES
         return UNSATISFIABLE if is_mark else text
 
@@ -112,7 +115,7 @@ class Tokenizer:
         sources, targets, satisfiable = [], [], []
         for item in samples:
             if isinstance(item, Sample):
-                problem, answer = self._ids(*item)
+                problem, answer = self._ids(*map(self._task.line_of, item))
                 sources.append(problem)
                 targets.append([START, *answer, END])
             else:

@@ -1,6 +1,7 @@
 """`ltlkit.load_model` opens a run or a shipped model as a PyTorch module."""
 
 import copy
+import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -56,9 +57,20 @@ class TrainedModel(nn.Module):
                 lines = self._lines(given)
                 symbols = task.tokenizer.symbols_needed(*lines)
                 answers = sorted(self._model.top_answers(lines, Decoding(beam), symbols))
+                if refusals := [x for _, x in answers if not isinstance(x, str)]:
+                    message = "the model cannot read %d of the problems; for one, %s"
+                    logging.getLogger("ltlkit").warning(message, len(refusals), refusals[0])
                 return [task.text_of(x) if isinstance(x, str) else None for _, x in answers]
             proposals = self._model.propose(self._formulas(given), Decoding(beam))
         return [found[0] if isinstance(found, list) else None for found in proposals]
+
+    def with_names(self, symbols: str) -> "TrainedModel":
+        """Give a model of `pairs` that takes the tokens which match this pattern for its names."""
+        require_type(str, "a regular expression", symbols=symbols)
+        model = copy.copy(self._model)
+        model.switch_task(model.task.configured({"symbols": symbols}))
+        with self._mode_kept():
+            return TrainedModel(model)
 
     def features(self, problems: Iterable[Sample | Formula | str]) -> tuple[Tensor, Tensor]:
         """Give the encoder's output (batch, nodes, width), and a mask that is true at padding."""
@@ -81,7 +93,7 @@ class TrainedModel(nn.Module):
             require_type(Sample, "a Sample", **{"a sample": sample})
             tokenizer.encode(sample.problem)  # refuses a token that the model cannot read
             if sample.satisfiable:
-                labelled.append(sample)
+                labelled.append(Sample(*map(self._model.task.line_of, sample)))
         if not labelled:
             raise InputError("there is no sample with an answer to learn from")
         model = copy.copy(self._model)
@@ -99,8 +111,7 @@ class TrainedModel(nn.Module):
     def _problems(self, problems: Iterable[Sample | Formula | str]) -> list[Formula | str]:
         if isinstance(problems, str | Sample) or not isinstance(problems, Iterable):
             require_type(list, "a list of problems", problems=problems)
-        text_of = self._model.task.text_of
-        return [text_of(item.problem) if isinstance(item, Sample) else item for item in problems]
+        return [item.problem if isinstance(item, Sample) else item for item in problems]
 
     def _lines(self, problems: Sequence[Formula | str]) -> list[str]:
         """Write the problems as a data file would."""

@@ -51,6 +51,8 @@ def compare(
         test_set = samples.draw_grid(_grid_task(logic, models, outside), settings.limit, rule)
     else:
         test_set = samples.open_test_set(data, settings.limit, with_unsat=bool(outside))
+    if extract and test_set.task.tokenizer.takes_any_name:
+        raise InputError("holds pairs, whose answers cannot be extracted from free text", data)
     if logic and logic != test_set.task.logic:
         raise InputError(f"holds {test_set.task.name}, but the logic given is {logic}", data)
     test_set, evaluators = replace(test_set, task=test_set.task.judged_by(judge)), {}

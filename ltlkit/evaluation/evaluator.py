@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -85,11 +86,21 @@ class Evaluator:
         return score
 
     def complaints(self) -> Iterator[str]:
-        """Say which test problems the model refused, and which it was trained on."""
+        """Say what a reader of the score must know, such as that the model refused problems."""
         if self._refusals:
             yield (
                 f"{self._run} cannot read {len(self._refusals):,} of the problems, which count as "
                 f"not correct; for one, {next(iter(self._refusals.values()))}"
+            )
+        tokenizer = self._model.task.tokenizer
+        names = (
+            name for problem in self._test_set.problems for name in tokenizer.names_in(problem)
+        )
+        is_measured = tokenizer.takes_any_name and self._settings.renamings
+        if is_measured and tokenizer.index.keys().isdisjoint(names):
+            yield (
+                f"the alpha-covariance of {self._run} is 100% by construction: all these names are "
+                "new to it, and so it numbers them in order of appearance"
             )
         if count := self._count_trained_on():
             yield (
@@ -99,15 +110,17 @@ class Evaluator:
 
     def _count_trained_on(self) -> int:
         """Look for the problems of a user's own test set, which no split rule has kept apart."""
-        settings, task = self._model.settings, self._test_set.task
-        if not task.tokenizer.takes_any_name or settings.data is None:
+        settings, test = self._model.settings, self._test_set
+        if not test.task.tokenizer.takes_any_name or (folder := settings.data) is None:
             return 0
         with suppress(InputError, OSError):  # The training data may be gone.
-            kept_apart = filter(None, (settings.data, settings.hold_out))
-            if not any(path.samefile(self._test_set.name) for path in kept_apart):
-                data = open_data(settings.data, settings)[0]
+            trained_at, held = (self._run / run_files.WEIGHTS).stat().st_mtime, settings.hold_out
+            if held and held.stat().st_mtime > trained_at:  # It is not what was held out.
+                held = None
+            if not any(path and path.samefile(test.name) for path in (folder, held)):
+                data = open_data(folder, replace(settings, hold_out=held))[0]
                 trained = hash_problems(data.task, [sample.problem for sample in data.train])
-                tested = hash_problems(task, self._test_set.problems)
+                tested = hash_problems(test.task, test.problems)
                 return int(np.isin(tested.shapes, trained.shapes).sum())
         return 0
 

@@ -25,10 +25,17 @@ class Status(StrEnum):
 
 
 def answer_problems(
-    source: Path | Sequence[str], run: Path, beam: int | None, device: str, judge: Judge | None
+    source: Path | Sequence[str],
+    run: Path,
+    beam: int | None,
+    device: str,
+    judge: Judge | None,
+    symbols: str | None,
 ) -> Iterator[dict[str, Any]]:
     """Yield a record of the model's first answer to each problem of a file, or of a list."""
     model = load_model(run, device)
+    if symbols:
+        model.switch_task(model.task.configured({"symbols": symbols}))
     if isinstance(source, Path):
         task, found = read_problems(source, model.task)
     else:

@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from data_gen.datasets.folder import folder_task
+from data_gen.datasets.folder import NOT_YET_A_DATASET, PAIR_SUFFIXES, folder_task
 from data_gen.pipeline.mix import parse_mix
 from data_gen.task import Task
 from ltlkit.config.settings import (
@@ -53,6 +53,8 @@ def resolve_with_reason(
         raise InputError("there is no such dataset folder or config file", source)
     if inner_suffix(source) == ".txt":
         raise InputError("is a data file; name the folder that holds train.txt", source)
+    if inner_suffix(source) in PAIR_SUFFIXES:
+        raise InputError(NOT_YET_A_DATASET, source)
     _refuse_foreign_config(run, source)
     given, lines = _given(source, flags)
     init = locate(given["init"]) if given.get("init") else None

@@ -29,14 +29,14 @@ class OwnJudge:
             raise InputError(f"the judge {self._name} needs a reference for {problem[:60]!r}")
         more = [reference] * (reference is not None and 3 in self._counts)
         try:
-            verdict = self._function(problem, answer, *more)
+            verdict, fault = self._function(problem, answer, *more), "it returns None"
         except Exception as error:  # A model's answer may be any text at all.
-            if answer == reference:
-                cause = f"fails on the reference answer to {problem[:60]!r}: {error!r}"
-                raise InputError(f"the judge {self._name} {cause}") from None
-            if reference is not None:
-                self(problem, reference, reference)
-            return False
+            verdict, fault = None, repr(error)
+        if verdict is None and answer == reference:
+            cause = f"fails on the reference answer to {problem[:60]!r}: {fault}"
+            raise InputError(f"the judge {self._name} {cause}")
+        if verdict is None and reference is not None:
+            self(problem, reference, reference)
         if isinstance(verdict, str | tuple | list | dict):  # Even "no" would count as true.
             raise InputError(f"the judge {self._name} must return True or False, not {verdict!r}")
         return bool(verdict)

@@ -48,7 +48,16 @@ def test_a_file_reads_alike_however_it_was_saved(ltlkit, name):
     data = FORMS[name.removesuffix(".gz")].encode()
     Path(name).write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
     assert generate(ltlkit, name, "--all-test").code == 0
-    assert exported(ltlkit) == {tuple(pair.values()) for pair in PAIRS}
+    split = api.load("d", "test")
+    assert exported(ltlkit) == {tuple(pair.values()) for pair in PAIRS} == {*split} == {*split[:]}
+    assert len(split.tokenizer.arrays(split).source) == len(split)
+
+
+def test_words_that_the_pattern_takes_for_new_names_are_pointed_out(ltlkit, caplog):
+    pairs = [{"problem": "is Ann Ann", "answer": "Yes"}, {"problem": "is Ann Bo", "answer": "No"}]
+    result = generate(ltlkit, write_pairs("p.jsonl", 2 * pairs), pattern="[A-Z][a-z]+")
+    assert "differ only in 'No' and 'Yes' count as equal" in caplog.text
+    assert "2 pairs repeat an earlier one" in result.err
 
 
 def test_renamings_of_a_problem_share_a_split_in_every_dataset(ltlkit):

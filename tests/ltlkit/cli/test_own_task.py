@@ -51,16 +51,45 @@ def test_a_model_answers_in_unseen_names_and_brings_in_new_ones(ltlkit, folder):
     score, result = evaluate(ltlkit, folder / "unseen", folder / "run")
     assert result.code == 0 and score["total"] == 100 and score["correct"] == score["exact"] > 80
     assert score["alpha_covariance"] == 1 and max(score["baselines"].values()) < 0.05
-    assert not score["warnings"]
+    assert ["by construction" in warning for warning in score["warnings"]] == [True]
     config = yaml.safe_load((folder / "run" / "config.yaml").read_text())
     assert config["settings"]["embedding"] == "dual-part" and config["experience"]["symbols"] == 4
 
 
 def test_test_problems_that_were_trained_on_are_counted(ltlkit, folder):
     api.train(folder / "data", "run", steps=1, validation_samples=0, **SMALL)
-    (warning,) = evaluate(ltlkit, folder / "unseen", "run", "--limit", 20)[0]["warnings"]
+    warning = evaluate(ltlkit, folder / "unseen", "run", "--limit", 20)[0]["warnings"][-1]
     assert "of the test problems are in the training data of run, up to renaming" in warning
     assert not evaluate(ltlkit, folder / "data", "run", "--limit", 5)[0]["warnings"]
+
+
+def test_a_loaded_model_takes_the_names_of_the_test_set(ltlkit, folder, caplog):
+    model = api.load_model(folder / "run")
+    scores = api.evaluate(folder / "unseen", model, models=folder / "run", draws=1, renamings=0)
+    assert len({score["correct"] for score in scores.scores.values()}) == 1 and scores.correct > 0.8
+    assert api.alpha_covariance(model, ["f(w1, w2)"], symbols=r"w\d") == 1
+    assert model(["f(w1)"]) == [None] and "the token 'w1' was not in the training" in caplog.text
+    result = ltlkit("solve", "-f", "f(w1, w2)", "--model", folder / "run", "--symbols", r"w\d")
+    assert "= f(w1, w2) in" in result.out
+
+
+def test_a_hold_out_must_fit_the_training(ltlkit, folder):
+    result = ltlkit("train", folder / "data", "--hold-out", folder / "b.jsonl", "--out", "run")
+    assert result.code == 2 and "has no name by the training data's pattern" in result.err
+    options = {"symbols": PATTERN, "all_test": True, "overwrite": True}
+    api.generate("pairs", "d", source=write_pairs("p.jsonl", swaps(5)), **options)
+    api.train(folder / "data", "run", steps=1, hold_out="d", validation_samples=0, **SMALL)
+    api.generate("pairs", "d", source=write_pairs("p.jsonl", bindings(9, range(1, 5))), **options)
+    assert "are in the training data" in evaluate(ltlkit, "d", "run")[0]["warnings"][-1]
+
+
+def test_a_file_of_pairs_is_sent_to_the_right_command(ltlkit, folder):
+    file = folder / "b.jsonl"
+    assert "generate TASK --from" in ltlkit("train", file, "--out", "run").err
+    assert "generate TASK --from" in ltlkit("evaluate", file, "--model", folder / "run").err
+    assert ltlkit("verify", file).err.count("evaluate DATA --predictions") == 1
+    with pytest.raises(api.LtlkitError, match="cannot be extracted"):
+        api.evaluate(folder / "unseen", list, extract=True)
 
 
 def test_solve_takes_text_and_files(ltlkit, folder):
@@ -142,6 +171,7 @@ def test_a_judge_replaces_the_comparison(ltlkit, folder, function, correct):
         ("other(): pass", "cannot load the judge"),
         ("judge(answer): pass", "must take (problem, answer)"),
         ("judge(problem, answer): return 1 / 0", "fails on the reference answer"),
+        ("judge(problem, answer): answer == problem", "it returns None"),
         ("judge(problem, answer): return 'no'", "must return True or False"),
     ],
 )
