@@ -51,7 +51,11 @@ COMMANDS = {
     "verify": Case("verify {d}/predictions.jsonl", 200_000, "answers"),
     "verify a log": Case("verify {root}/examples/logs/pump.ltl {d}/log.csv", 200_000, "rows"),
     "evaluate": Case("evaluate {d}/ltl/train.txt --limit {n} --model ltl", 10_000, "formulas"),
-    "export": Case("export {d}/ltl --split train --out new.jsonl --overwrite", 200_000, "samples"),
+    "export": Case(
+        "export {d}/ltl --split train --out new.jsonl --overwrite",
+        200_000,
+        "samples, of which 80% are written",
+    ),
     "experiment": Case("experiment {d}/experiment.yaml --out {fresh}", 1000, "samples and steps"),
     "equivalent": Case("equivalent {d}/responses.ltl {d}/reversed.ltl", 100, "requirements"),
     "convert": Case("convert {d}/formulas.ltl --to nusmv", 10_000, "formulas"),

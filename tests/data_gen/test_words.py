@@ -50,6 +50,11 @@ def test_only_renamings_share_a_shape():
     assert shapes[0] == shapes[1] and len(set(shapes)) == 3
 
 
+def test_a_shape_keeps_its_hash_since_stored_splits_depend_on_it():
+    words = Words("v.")
+    assert words.shape(words.tokenize("f(v1, v2) -> v1")) == 756895180343032851
+
+
 def test_unused_names_match_the_pattern_until_there_are_none():
     assert sorted(Words("[a-d]", "ab").unused_names(["a", "c"])) == ["b", "d"]
     words = Words(r"\$t\d+", ["$t1"])
