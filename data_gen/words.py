@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from hashlib import blake2b
-from itertools import chain, count, islice, pairwise
+from itertools import chain, count, pairwise
 
 from data_gen.tokenizers import Tokenizer, unquoted
 from solvers.specs.deepltl import task_of_answer
@@ -24,7 +24,7 @@ _RUN = re.compile(rf"[^\s{re.escape(_BRACKETS)}]+|\n[ \t]*|\S")
 _PIECE = re.compile(r"[\u0391-\u03c9](?=[A-Za-z])|\w+|[-<=>!:]*[=>]|\n[ \t]*|\S")
 _WORD = re.compile(r"\w\w+|[A-Za-z0-9_]")
 _MOST_PIECES = 3  # of a name that is only a part of its run
-_CACHED, _LINES_AT_ONCE = 1 << 17, 1 << 14
+_CACHED = 1 << 17
 _NAME_ENDINGS = string.digits + string.ascii_letters + "'_"
 
 NAME, WORD = "<name>", "<word>"  # the kinds of token that are not punctuation
@@ -81,11 +81,9 @@ class Words(Tokenizer):
     def split(self, run: str) -> Sequence[str]:
         return self._split(run)
 
-    def count_tokens(self, lines: Iterable[str]) -> Counter[str]:
+    def count_tokens(self, lines: Sequence[str]) -> Counter[str]:
         """Count the tokens of many lines, in much less time than it takes to tokenize each."""
-        counts, runs, texts = Counter[str](), Counter[str](), map(text_of, lines)
-        while some := list(islice(texts, _LINES_AT_ONCE)):
-            runs.update(_RUN.findall(" ".join(some)))
+        counts, runs = Counter[str](), Counter(chain.from_iterable(self.runs(lines)))
         for run, times in runs.items():
             for token in self._split(run):
                 counts[token] += times

@@ -12,6 +12,7 @@ from data_gen.compiled.fingerprints import fingerprints
 from data_gen.compiled.text import encode_polish
 from data_gen.datasets.baselines import Guess, has_constant_trace, symbol_count
 from data_gen.datasets.folder import Sample
+from data_gen.splits import ORDERED_RULE
 from solvers.compiled.checking import check_traces
 from solvers.compiled.results import CORRECT
 from solvers.compiled.rows import NAME, Array, Rows
@@ -51,7 +52,7 @@ class Cues(NamedTuple):
         }
         if logic.is_temporal:
             categories["constant_trace"] = has_constant_trace(formulas, logic)
-        counts = np.column_stack([counts, fingerprints(formulas).name_counts])
+        counts = np.column_stack([counts, fingerprints(formulas, ORDERED_RULE).name_counts])
         return cls(np.array(is_unsat, np.bool_), counts, categories)
 
 

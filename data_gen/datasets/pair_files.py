@@ -13,6 +13,7 @@ from data_gen.splits import SPLITS
 from data_gen.task import Task
 from solvers.specs import tables
 from solvers.specs.deepltl import entries
+from solvers.specs.excerpts import NOT_DATA
 from solvers.support.errors import InputError
 from solvers.support.files import describe, each_line, inner_suffix, read_lines, unpacked_name
 
@@ -117,7 +118,7 @@ def _records(
 
 
 def _is_remark(line: str) -> bool:
-    return not line.strip() or line.lstrip().startswith(("#", "//", "```"))
+    return not line.strip() or line.lstrip().startswith(NOT_DATA)
 
 
 def _json_lines(lines: Iterable[str]) -> Iterator[tuple[int, Fields | InputError]]:

@@ -135,7 +135,8 @@ def label_given(
 ) -> SampleBatch:
     """Label this shard's part of the user's problems. Unsatisfiable ones are kept, and marked."""
     problems = encode_polish(texts)
-    problems = problems.take(np.flatnonzero(_is_in_shard(fingerprints(problems), settings)))
+    is_owned = _is_in_shard(fingerprints(problems, ORDERED_RULE), settings)  # It needs no shape.
+    problems = problems.take(np.flatnonzero(is_owned))
     hashes, (statuses, answers) = fingerprints(problems, rule), task.label(problems, settings)
     samples = render(problems, _with_marks(answers, statuses), np.arange(len(problems)))
     splits = (

@@ -67,7 +67,7 @@ class PairsSource(FileSource):
             yield batch
 
     def _count_tokens(self, entries: Sequence[Entry]) -> None:
-        counts = self._words.count_tokens(x for entry in entries for x in _lines(entry))
+        counts = self._words.count_tokens([x for entry in entries for x in _lines(entry)])
         self._counts.update(counts)
         self._ordinary.update(token for token in counts if not self._words.is_symbol(token))
         if len(self._ordinary) > MAX_ORDINARY:

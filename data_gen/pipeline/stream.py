@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 from string import ascii_lowercase
-from typing import TypeVar
 
 import numpy as np
 
@@ -26,7 +25,7 @@ from data_gen.datasets.folder import (
     split_file,
 )
 from data_gen.datasets.leaks import hash_problems
-from data_gen.datasets.pair_files import read_problems
+from data_gen.datasets.pair_files import Entry, read_problems
 from data_gen.pipeline.mix import MixPart, parse_mix
 from data_gen.pipeline.postprocess import Postprocessor
 from data_gen.pipeline.sources import random_source
@@ -42,8 +41,6 @@ from solvers.support.errors import InputError
 from solvers.support.files import describe, read_lines
 from solvers.support.options import SettingError, build
 
-T = TypeVar("T")
-
 _AUDIT = "20"  # the labels to audit in each draw, for each part of a mix
 _PREVIEW_SAMPLES = 5000
 
@@ -58,7 +55,7 @@ class HoldOut:
         self._task = TASKS["ltl"] if task.tokenizer is POLISH else task
         if task.tokenizer is POLISH:
             file = read_formulas(read_lines(path), describe(path))
-            formulas = [_or_raise(problem.formula) for problem in file.problems]
+            formulas = [problem.parsed() for problem in file.problems]
             self._shapes = fingerprints(encode_formulas(formulas)).shapes
         else:
             own, entries = read_problems(path, task)
@@ -75,7 +72,7 @@ class HoldOut:
         return samples.where((~np.isin(shapes, self._shapes)).tolist())
 
 
-def _or_raise(item: T | InputError) -> T:
+def _or_raise(item: Entry | InputError) -> Entry:
     if isinstance(item, InputError):
         raise item
     return item

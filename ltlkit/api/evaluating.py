@@ -3,12 +3,11 @@
 import logging
 import os
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from data_gen.datasets.folder import file_task, folder_task
+from data_gen.tasks.pairs import PairsTask
 from ltlkit.api.arguments import PathLike, as_list, parse_choice, positive, require_types
 from ltlkit.api.checking import AnswerLike, plain_answer
 from ltlkit.api.solving import Result
@@ -17,12 +16,13 @@ from ltlkit.data.splits import HasPath, path_of
 from ltlkit.evaluation.evaluate import Outside, compare, report_json
 from ltlkit.evaluation.outside import Function
 from ltlkit.evaluation.predictions import FormulaPredictions, read_predictions
+from ltlkit.evaluation.samples import task_of
 from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.records.spellings import Rules
 from ltlkit.reports import folder
 from ltlkit.reports.results import Score, share
 from ltlkit.reports.tables import as_text
-from ltlkit.verification.own_judge import OwnJudge
+from ltlkit.verification.own_judge import load_judge
 from solvers.logic.formula import Logic
 from solvers.support.errors import InputError, require_type
 from solvers.support.options import build
@@ -127,7 +127,7 @@ def evaluate(
         outside=outside,
         extract=rules.extract,
         logic=named,
-        judge=OwnJudge(judge) if judge else None,
+        judge=load_judge(judge),
     )
     for problem in content.missing:
         _log.warning("%s", problem)
@@ -162,10 +162,8 @@ def _outside(
         require_type(Iterable, "a function, a path or a list of records", **{name: system})
         return FormulaPredictions("records", numbered_lines(system))
 
-    with suppress(InputError):  # It is explained when the test set is opened.
-        if hasattr(system, "with_names") and data.exists():  # a model that `load_model` gave
-            pattern = (folder_task if data.is_dir() else file_task)(data).vocabulary.get("symbols")
-            system = system.with_names(pattern) if pattern else system
+    if hasattr(system, "with_names") and isinstance(task := task_of(data), PairsTask):
+        system = system.with_names(task.tokenizer.pattern)  # It is a model from `load_model`.
     return Function(checked(name, system, "formulas"), batch_size, is_polish)
 
 

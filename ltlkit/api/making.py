@@ -10,7 +10,7 @@ from data_gen.settings import DataSettings
 from data_gen.tasks import find_task
 from ltlkit.api.arguments import PathLike, positive, require_types
 from ltlkit.config.keywords import GenerateKeywords, TrainKeywords
-from ltlkit.verification.own_judge import OwnJudge
+from ltlkit.verification.own_judge import load_judge
 from solvers.support.errors import require_type
 from solvers.support.options import build
 
@@ -94,7 +94,7 @@ def train(
     path = source.path if isinstance(source, Dataset) else Path(source)
     with process_group():
         chosen = resolve_settings(path, settings, Path(out), resume, overwrite)
-        trainer = Trainer(chosen, Path(out), resume, OwnJudge(judge) if judge else None)
+        trainer = Trainer(chosen, Path(out), resume, load_judge(judge))
         trainer.train()
         last = trainer.reports[-1]
         del trainer  # `process_group` can end only when nothing refers to the group.

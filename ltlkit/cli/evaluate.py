@@ -11,7 +11,7 @@ from ltlkit.cli.score_tables import print_score_tables
 from ltlkit.cli.terminal import exit_code, progress_bar, say
 from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.records.spellings import Rules
-from ltlkit.verification.own_judge import OwnJudge
+from ltlkit.verification.own_judge import load_judge
 from solvers.support.errors import InputError
 
 
@@ -50,7 +50,7 @@ def evaluate(
     rules = Rules(settings.strict is not False, extract)
     files = _named_files(predictions or [])
     outside = {name: read_predictions(path, rules, data) for name, path in files.items()}
-    own = OwnJudge(judge) if judge else None
+    own = load_judge(judge)
     with progress_bar("evaluating") as update:
         content = compare(data, model or [], settings, update, outside, extract, judge=own)
     for problem in content.missing:

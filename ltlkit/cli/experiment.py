@@ -46,7 +46,7 @@ def experiment(
     problems, is_incomplete = [], False
     if not report_only:
         with progress_bar("experiment", at_once=False) as update:  # workers fork before any thread
-            problems = runner.run_jobs(runs, store, jobs, say, update)
+            problems = runner.run_jobs(runs, jobs, say, update)
     for plan in plans:
         content = runner.gather(plan, store, say)
         is_incomplete |= content.has_unknown or bool(content.missing)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ltlkit.cli.terminal import ExitCode, exit_code, print_table, progress_bar, say
 from ltlkit.solving.texts import Status, answer_problems
-from ltlkit.verification.own_judge import OwnJudge
+from ltlkit.verification.own_judge import load_judge
 from solvers.support.files import write_file
 from solvers.support.reservation import reserved
 
@@ -27,9 +27,7 @@ def solve_texts(
     """Print the model's answers, and write them to `out`."""
     records = []
     with reserved(out, overwrite) if out else nullcontext(), progress_bar("solving") as update:
-        for record in answer_problems(
-            source, run, beam, device, OwnJudge(judge) if judge else None, symbols
-        ):
+        for record in answer_problems(source, run, beam, device, load_judge(judge), symbols):
             records.append(record)
             update(len(records), 0)
             if record["status"] == Status.ERROR:

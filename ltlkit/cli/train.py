@@ -9,7 +9,7 @@ from ltlkit.cli.flags import JudgeFlag, Overwrite, flag_groups, settings_flags
 from ltlkit.cli.terminal import progress_bar, say
 from ltlkit.config.settings import TrainSettings
 from ltlkit.runtime.memory import keep_freed_memory
-from ltlkit.verification.own_judge import OwnJudge
+from ltlkit.verification.own_judge import load_judge
 
 if TYPE_CHECKING:
     from ltlkit.training.trainer import Metrics, Trainer
@@ -66,7 +66,7 @@ def train(
     keep_freed_memory()
     with process_group() as group:
         settings, reason = resolve_with_reason(source, flags, out, resume, overwrite)
-        trainer = Trainer(settings, out, resume, OwnJudge(judge) if judge else None)
+        trainer = Trainer(settings, out, resume, load_judge(judge))
         if group.is_writer:
             _train_with_progress(trainer, reason)
         else:

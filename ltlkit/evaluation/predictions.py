@@ -2,18 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from data_gen.datasets.folder import file_task, folder_task
 from data_gen.datasets.pair_files import read_pairs
 from data_gen.task import Task
 from ltlkit.evaluation.outside import UNANSWERED, outside_score
-from ltlkit.evaluation.samples import TestSet
+from ltlkit.evaluation.samples import TestSet, task_of
 from ltlkit.evaluation.scoring import cell_of, score_samples
 from ltlkit.evaluation.settings import EvaluationSettings
 from ltlkit.records.parse import (
@@ -41,7 +39,8 @@ from solvers.support.progress import ProgressCallback
 from solvers.syntax import infix, polish
 from solvers.syntax.parser import ParsedFormula
 
-_NO_ORIGINAL = '"renaming" does not turn any formula into this one'
+T = TypeVar("T")
+
 _MISSING = LtlkitError("there is no record of this formula")
 
 
@@ -130,9 +129,8 @@ class Predictions(ABC):
 
 def read_predictions(path: Path, rules: Rules, data: Path) -> Predictions:
     """Open the predictions for the test set `data`."""
-    with suppress(InputError):  # It is explained when the test set is opened.
-        if data.exists() and not (folder_task if data.is_dir() else file_task)(data).logic:
-            return TextPredictions(path)
+    if (task := task_of(data)) and not task.logic:
+        return TextPredictions(path)
     from ltlkit.verification.verify import read_records
 
     return FormulaPredictions(describe(path), *read_records(path, rules=rules))
@@ -153,9 +151,7 @@ class TextPredictions(Predictions):
             line, problem, answer, fields = entry
             try:
                 renaming = renaming_of(fields)
-                original = tokenizer.rename(problem, _reversed(renaming or {}))
-                if tokenizer.rename(original, renaming or {}) != problem:
-                    raise InputError(_NO_ORIGINAL)
+                original = _original(problem, renaming, tokenizer.rename)
             except InputError as error:
                 errors.append(error.at(self.source, line))
                 continue
@@ -198,11 +194,7 @@ class FormulaPredictions(Predictions):
         for line, fields, parsed in self._parsed(errors, rules):
             try:
                 renaming = renaming_of(fields)
-                original = (
-                    parsed.formula.renamed(_reversed(renaming)) if renaming else parsed.formula
-                )
-                if renaming and original.renamed(renaming) != parsed.formula:
-                    raise InputError(_NO_ORIGINAL)
+                original = _original(parsed.formula, renaming, lambda x, names: x.renamed(names))
                 claim, answer = read_reply(fields["answer"], task.logic, rules)
                 pair = Pair(parsed, claim or status_of(fields), answer, task.logic)
                 variant_answer = None if renaming is None else record_of(pair, rules).reply
@@ -242,8 +234,16 @@ class FormulaPredictions(Predictions):
                 errors.append(InputError(error.cause, self.source, line))
 
 
-def _reversed(renaming: Mapping[str, str]) -> dict[str, str]:
-    return {new: old for old, new in renaming.items()}
+def _original(
+    variant: T, renaming: Mapping[str, str] | None, rename: Callable[[T, Mapping[str, str]], T]
+) -> T:
+    """Undo a record's renaming, if it has one."""
+    if not renaming:
+        return variant
+    original = rename(variant, {new: old for old, new in renaming.items()})
+    if rename(original, renaming) != variant:
+        raise InputError('"renaming" does not turn any formula into this one')
+    return original
 
 
 def _completed(renaming: Mapping[str, str] | None, names: Iterable[str]) -> dict[str, str] | None:

@@ -5,6 +5,7 @@ The grid of arXiv 2410.17161 has equally many formulas for each size and number 
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean, mode
@@ -74,6 +75,14 @@ def evenly(items: Sequence[T], most: int | None) -> list[T]:
 def is_grid(data: Path) -> bool:
     """Tell whether `data` is the word `grid`, and not a file or folder of that name."""
     return str(data).lower() == GRID and not data.exists()
+
+
+def task_of(data: Path) -> Task | None:
+    """Tell a test set's task ahead of opening it. That explains any fault, so this gives None."""
+    with suppress(InputError):
+        if data.exists():
+            return folder_task(data) if data.is_dir() else file_task(data)
+    return None
 
 
 def open_test_set(data: Path, limit: int | None, with_unsat: bool = False) -> TestSet:

@@ -101,9 +101,7 @@ def work(
     return shares
 
 
-def run_jobs(
-    jobs: Sequence[Job], store: Store, at_once: int, say: Say, progress: ProgressCallback
-) -> list[str]:
+def run_jobs(jobs: Sequence[Job], at_once: int, say: Say, progress: ProgressCallback) -> list[str]:
     """Generate the data, then train and score. Return a message for each job that failed."""
     left = [job for job in jobs if job.scorings]
     say(f"{len(jobs) - len(left)} of {len(jobs)} runs are finished already")

@@ -15,8 +15,10 @@ from ltlkit.config.metadata import QUICK_ITERATIONS, Decoding, TrainingMetadata
 from ltlkit.config.settings import TrainSettings
 from ltlkit.models.proposer import Candidates, Proposer
 from solvers.logic.formula import Formula
+from solvers.logic.operators import OPERATORS
 from solvers.support.errors import InputError, LtlkitError
 from solvers.syntax import polish
+from solvers.syntax.rewriting import with_operators
 
 
 class Network(nn.Module, ABC):
@@ -104,6 +106,11 @@ class Model(Proposer, Protocol):
     def propose(self, formulas: Sequence[Formula], decoding: Decoding) -> list[Candidates]:
         """Give candidate answers to each formula, in the formula's own names. None is checked."""
         return list(self.proposals(formulas, decoding))
+
+    def as_read(self, formula: Formula) -> Formula | None:
+        """Write a formula in the operators of training, or give None if it is then too large."""
+        known = [OPERATORS[token] for token in self.metadata.operators]
+        return with_operators(formula, known, self.max_tokens)
 
     def budget(self, decoding: Decoding) -> dict[str, int]:
         """Give the limits on its search for an answer, with its defaults filled in."""

@@ -76,8 +76,8 @@ class Reading(NamedTuple):
     is_lenient: bool = False  # whether the strict rule would refuse the answer
 
 
-def parse_record(line: str, rules: Rules = DEFAULT_RULES) -> Record:
-    return record_of(pair_in(line, rules), rules)
+def parse_record(entry: str | Pair, rules: Rules = DEFAULT_RULES) -> Record:
+    return record_of(pair_in(entry, rules), rules)
 
 
 def pair_in(entry: str | Pair, rules: Rules) -> Pair:

@@ -41,8 +41,9 @@ def page(review: Review) -> str:
     body = ["<h1>The model's drafts</h1>", f"<p><code>{_safe(record.formula_text)}</code></p>"]
     body += [f"<p>{_safe(text)}</p>" for text in (outcome, *_ABOUT, _left_out(review)) if text]
     rows: list[list[ReviewedDraft]] = [[]]
+    labels = _labels(review)
     for draft in review.drafts:
-        if rows[-1] and _edges(review, [*rows[-1], draft])[-1] > _PAGE_WIDTH:
+        if rows[-1] and _edges(labels, [*rows[-1], draft])[-1] > _PAGE_WIDTH:
             rows.append([])
         rows[-1].append(draft)
     body += [f"<figure>{_svg(review, row)}</figure>" for row in rows]
@@ -65,7 +66,8 @@ def _left_out(review: Review) -> str:
 
 def _svg(review: Review, drafts: Sequence[ReviewedDraft], note: str = "") -> str:
     """Lay out the labels and the drafts on common lines, each of which is one cell high."""
-    labels, (*lefts, width) = _labels(review), _edges(review, drafts)
+    labels = _labels(review)
+    *lefts, width = _edges(labels, drafts)
     is_temporal, names = review.record.logic.is_temporal, len(review.names[:MOST_ROWS])
     beliefs_line, legend_line = 7 + names, 7.6 + len(labels)
     shapes = [
@@ -108,9 +110,9 @@ def _labels(review: Review) -> list[tuple[int, str]]:
     ]
 
 
-def _edges(review: Review, drafts: Sequence[ReviewedDraft]) -> list[int]:
+def _edges(labels: Sequence[tuple[int, str]], drafts: Sequence[ReviewedDraft]) -> list[int]:
     """Give the left edge of each draft, and then the width of the whole."""
-    letters = max(20, *(indent + len(text) for indent, text in _labels(review)))
+    letters = max(20, *(indent + len(text) for indent, text in labels))
     widths = (_width(draft) + _GAP for draft in drafts)
     return list(accumulate(widths, initial=2 * _GAP + letters * _LETTER))
 

@@ -42,6 +42,10 @@ class OwnJudge:
         return bool(verdict)
 
 
+def load_judge(judge: str | Callable[..., object] | None) -> OwnJudge | None:
+    return OwnJudge(judge) if judge else None
+
+
 def _import(name: str) -> Any:
     """Find `MODULE:FUNCTION`, from the working folder too, or `FILE.py:FUNCTION`."""
     module, _, function = name.rpartition(":")

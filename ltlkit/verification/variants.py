@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from ltlkit.records.parse import Entry, Pair, pair_in, record_of
+from ltlkit.records.parse import Entry, Pair, pair_in, parse_record, record_of
 from ltlkit.records.spellings import Rules
 from ltlkit.verification.scoreboard import Scoreboard
 from solvers.logic.formula import Formula
@@ -32,7 +32,7 @@ def add_variants(
     implied: dict[str, dict[Formula, list[int]]] = defaultdict(lambda: defaultdict(list))
     for line, entry in variants:
         try:
-            variant = record_of(pair_in(entry, rules), rules)
+            variant = parse_record(entry, rules)
         except InputError as error:
             yield line, error
             continue

@@ -42,7 +42,7 @@ def read_records(
     if answers is not None:
         return answered(*open_both(path, answers, syntax, rules), logic, rules)
     file = UserFile.open(path, Role.PREDICTIONS, syntax)
-    if file.first and '"problem":' in file.first[0] and '"formula":' not in file.first[0]:
+    if file.first and file.kind is Kind.PAIRS:
         advice = "score it with `ltlkit evaluate DATA --predictions FILE`"
         raise InputError(f"has answers to problems that are no formulas; {advice}", file.source)
     if file.first and file.kind is Kind.TABLE_WITH_ANSWERS:

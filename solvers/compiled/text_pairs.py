@@ -26,7 +26,7 @@ INFIX, POLISH, POLISH_OR_INFIX, POLISH_ASSIGNMENT = "ipea"
 NO_FORMULA, NO_TRACE, NO_REFERENCE = -3, -2, -1  # the statuses of a text that a parser declined
 DECLINED = "\n\n\n"  # in place of a pair that is not for compiled code
 
-_INFIX, _POLISH, _EITHER, _ASSIGNMENT, _NEWLINE = b"ipea\n"
+_INFIX, _EITHER, _ASSIGNMENT, _NEWLINE = map(ord, (INFIX, POLISH_OR_INFIX, POLISH_ASSIGNMENT, "\n"))
 _NOT = Op.NOT.value
 _LONGEST_TEXT = 4 * MAX_TOKENS
 _FACTS = 8  # the fields of `Facts`

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from solvers.logic.expressions import (
@@ -38,6 +39,7 @@ class Theory:
     # The formula's own theory, if an answer has made a whole number real, or a word a variable.
     original: "Theory | None" = None
 
+    @cached_property
     def parts(self) -> list["Theory"]:
         """Split the theory into parts that share no name, and so can be tested one by one."""
         leaders: dict[str, str] = {}

@@ -168,6 +168,10 @@ def _is_fret(file: UserFile) -> bool:
     return _is_json(file) and fret.is_fret(file.text) and bool(fret.form_of(file.column, False))
 
 
+def _is_pairs(file: UserFile) -> bool:
+    return any('"problem":' in line and '"formula":' not in line for line in file.first[:1])
+
+
 def _is_xes(file: UserFile) -> bool:
     return inner_suffix(file.source) == ".xes" or any(map(_XML.match, file.first[:1]))
 
@@ -243,6 +247,7 @@ class Kind(Enum):
         likely=lambda file: file.likely_syntax == Syntax.DEEPLTL,
     )
     FORMULA_LINES = Format(Role.FORMULAS, likely=lambda file: True)
+    PAIRS = Format(Role.PREDICTIONS, _is_pairs, set(Syntax))  # of a task without formulas
     RECORDS = Format(
         Role.PREDICTIONS,
         lambda file: any(map(_KEY.search, file.first)),

@@ -27,7 +27,6 @@ from solvers.logic.operators import OPERATORS
 from solvers.support.errors import InputError, LtlkitError
 from solvers.support.options import SettingError
 from solvers.syntax import polish
-from solvers.syntax.rewriting import with_operators
 
 _FORMULAS_AT_ONCE = 1024
 
@@ -79,11 +78,6 @@ class DraftingModel(Model):
             readable = list(map(self.as_read, chunk))
             found = iter(search(self.network, [Skeleton.of(x) for x in readable if x], limits))
             yield from (next(found) if formula else too_large for formula in readable)
-
-    def as_read(self, formula: Formula) -> Formula | None:
-        """Write a formula in the operators of training, or give None if it is then too large."""
-        known = [OPERATORS[token] for token in self.metadata.operators]
-        return with_operators(formula, known, self.max_tokens)
 
     def features(self, problems: Sequence[str]) -> tuple[Tensor, Tensor]:
         """Give each node's features at the first step of the best draft, and a mask of padding."""

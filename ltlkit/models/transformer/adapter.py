@@ -26,11 +26,9 @@ from ltlkit.models.transformer.symbol_heads import start_symbol_heads
 from ltlkit.models.transformer.vocabulary import Vocabulary
 from ltlkit.runtime.device import send
 from solvers.logic.formula import Formula
-from solvers.logic.operators import OPERATORS
 from solvers.support.errors import InputError, LtlkitError
 from solvers.support.options import SettingError
 from solvers.syntax import polish
-from solvers.syntax.rewriting import with_operators
 
 _LOSS_BATCH = 32  # The choice of a draw depends on it, and so does every score.
 
@@ -224,8 +222,7 @@ class TransformerModel(Model):
 
     def _read(self, formula: Formula) -> tuple[str, dict[str, str]] | LtlkitError:
         """Write the formula in the model's operators and symbols, and map those symbols back."""
-        operators = [OPERATORS[token] for token in self.metadata.operators]
-        rewritten = with_operators(formula, operators, MAX_TOKENS)
+        rewritten = self.as_read(formula)
         if rewritten is None:
             return LtlkitError(f"larger than the model's limit of {MAX_TOKENS} tokens")
         if error := self._overflow(len(names := formula.names)):

@@ -52,7 +52,7 @@ class WitnessChecker:
     """A checker tests witnesses of one theory and logic, within one budget."""
 
     def __init__(self, theory: Theory, logic: Logic, budget: Budget) -> None:
-        self._parts = [_PartChecker(part, logic, budget) for part in theory.parts()]
+        self._parts = [_PartChecker(part, logic, budget) for part in theory.parts]
 
     def conflicts(self, cubes: Sequence[Cube], loop_start: int) -> list[Conflict]:
         """List conflicts in a witness. There are none exactly if values were found for it."""

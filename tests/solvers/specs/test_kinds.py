@@ -24,6 +24,7 @@ FILES = [
     (Kind.FORMULA_LINES, Role.FORMULAS, "f.smv", "G a\nF b"),
     (Kind.TABLE_WITH_ANSWERS, Role.PREDICTIONS, "p.txt", 'formula,answer\na,"{""a"": true}"'),
     (Kind.DATA, Role.PREDICTIONS, "p.txt", "Xa\n1;{a}"),
+    (Kind.PAIRS, Role.PREDICTIONS, "p.jsonl", '{"problem": "f(x)", "answer": "x"}'),
     (Kind.RECORDS, Role.PREDICTIONS, "p.csv", '{"formula": "a", "answer": "a1"}'),
     (Kind.RECORDS, Role.PREDICTIONS, "p.txt", "anything else"),
     (Kind.SOLVED_RECORDS, SECOND, "a.txt", '{"formula": "x1", "answer": null}'),
