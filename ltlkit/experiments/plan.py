@@ -239,6 +239,6 @@ def _stored_run(value: Value, task: Task) -> Path:
     found = [run for run in (locate(name), value.path.parent / name) if (run / WEIGHTS).is_file()]
     if not found:
         raise value.error(f"{name} is neither a run folder nor a shipped model")
-    if read_config(found[0]).task is not task:
+    if read_config(found[0]).task.name != task.name:
         raise value.error(f"{name} is not a model for {task.name}")
     return found[0]

@@ -92,6 +92,23 @@ def test_a_file_of_pairs_is_sent_to_the_right_command(ltlkit, folder):
         api.evaluate(folder / "unseen", list, extract=True)
 
 
+def test_an_experiment_takes_a_stored_run(ltlkit, folder):
+    plan = {
+        "task": "pairs",
+        "data": {"source": str(folder / "a.jsonl"), "symbols": PATTERN},
+        "tests": {
+            "more": {"source": str(folder / "b.jsonl"), "symbols": r"w\d+", "all_test": True}
+        },
+        "evaluate": {"draws": 1, "renamings": 0},
+        "models": {"mine": {"use": str(folder / "run")}},
+    }
+    Path("e.yaml").write_text(yaml.safe_dump(plan))
+    result = ltlkit("experiment", "e.yaml", "--json")
+    assert result.code == 0, result.err
+    (score,) = result.records[0]["tests"][0]["models"][0]["scores"]
+    assert score["correct"] > 80
+
+
 def test_solve_takes_text_and_files(ltlkit, folder):
     (record,) = ltlkit("solve", "-f", "g(v77,v1)", "--model", folder / "run", "--json").records
     _, new, *rest = record["answer"].split()
