@@ -21,7 +21,7 @@ for logic in ltl prop; do
     ltlkit train $logic-data --steps 10 --validation-samples 5 --out $logic-run
     ltlkit solve $logic-data/test.txt --model $logic-run --out $logic.jsonl >/dev/null
     ltlkit verify $logic.jsonl | tail -n 2
-    for model in $logic $logic-looped-small $logic-paper paper-$logic; do
+    for model in $logic $logic-looped-small paper-$logic; do
         ltlkit solve -f '!(p & !q) & p' --model $model --engine model
     done
 done
